@@ -1,0 +1,106 @@
+/* The records of a .ingot file, which are used where they lie. docs/format.md tells the rules.
+ *
+ * Tensors are numbered: first the inputs, then the constants, then each node's outputs in turn. A
+ * node reads only lower numbers than it writes, so a file cannot express a cycle. */
+#ifndef INGOT_LAYOUT_H
+#define INGOT_LAYOUT_H
+
+#include <stdint.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Ingot needs a little-endian target"
+#endif
+
+#define FLAT_MAGIC "\x89INGOT\r\n"
+#define FLAT_ABSENT UINT32_MAX /* in place of an optional input */
+
+enum {
+    FLAT_VERSION = 1,
+    FLAT_MAX_NODES = 1000000,
+    FLAT_RECORD_ALIGNMENT = 8,  /* of sections and attributes */
+    FLAT_WEIGHT_ALIGNMENT = 64, /* of the weights, and of each constant of that size or more */
+    FLAT_PANEL_WIDTH = 16,
+    FLAT_REQUIRED = 1, /* a section's flag: a reader that does not know it must refuse the file */
+};
+
+typedef struct {
+    char magic[8];
+    uint64_t graph_checksum; /* of the bytes from `version` up to `graph_bytes` */
+    uint32_t version;
+    uint32_t section_count; /* of the flat_section records that follow */
+    uint64_t graph_bytes;   /* where the weights begin */
+    uint64_t file_bytes;
+    uint64_t weights_checksum; /* of the bytes from `graph_bytes` on */
+} flat_header;
+
+typedef struct {
+    uint32_t type;
+    uint32_t flags;
+    uint64_t offset;
+    uint64_t bytes;
+} flat_section;
+
+/* Section types, and what each is an array of. */
+enum {
+    FLAT_STRINGS,    /* char: texts that end in NUL, referred to by offset; the first is "" */
+    FLAT_DIMS,       /* int64_t */
+    FLAT_INPUTS,     /* flat_port */
+    FLAT_OUTPUTS,    /* flat_port */
+    FLAT_CONSTANTS,  /* flat_constant */
+    FLAT_NODES,      /* flat_node, in the order of execution */
+    FLAT_LINKS,      /* uint32_t: the tensors that nodes read */
+    FLAT_ATTRIBUTES, /* bytes: the structs of attributes.h */
+    FLAT_METADATA,   /* flat_metadata */
+    FLAT_WEIGHTS,    /* bytes */
+    FLAT_SECTION_COUNT
+};
+
+/* In a port's dims, -1 is any size, and -1 - n is any size, named by the string at n. */
+typedef struct {
+    uint32_t name;
+    uint32_t tensor;
+    uint32_t first_dim;
+    uint16_t type;
+    int16_t rank; /* -1: any */
+} flat_port;
+
+/* How a constant's elements are ordered. */
+enum {
+    LAYOUT_ROWS,
+    /* The shape is [channels, depth], or [groups, channels, depth...]. Each group is stored as
+     * [panel][depth][FLAT_PANEL_WIDTH channels], the last panel filled up with zeros. */
+    LAYOUT_PANELS,
+    LAYOUT_COUNT
+};
+
+typedef struct {
+    uint64_t offset; /* in FLAT_WEIGHTS */
+    uint32_t name;
+    uint32_t first_dim;
+    uint16_t type;
+    uint8_t rank;
+    uint8_t layout;
+    uint32_t reserved;
+} flat_constant;
+
+typedef struct {
+    uint32_t code;
+    uint32_t name;
+    uint32_t first_link;
+    uint32_t input_count;
+    uint32_t first_output;
+    uint32_t output_count;
+    uint32_t attribute_offset;
+    uint32_t attribute_bytes;
+} flat_node;
+
+typedef struct {
+    uint32_t key;
+    uint32_t value;
+} flat_metadata;
+
+_Static_assert(sizeof(flat_header) == 48 && sizeof(flat_section) == 24 && sizeof(flat_port) == 16 &&
+                   sizeof(flat_constant) == 24 && sizeof(flat_node) == 32,
+               "records have no padding");
+
+#endif

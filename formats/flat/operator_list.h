@@ -1,0 +1,100 @@
+/* The operator set. The codes, the dispatch table, the verifier's arities and the table in
+ * docs/format.md all come from this list. A number is permanent.
+ *
+ * Columns: number, constant, name, fewest and most inputs, outputs, attribute struct. Inputs past
+ * the fewest are optional, and may be FLAT_ABSENT. */
+#ifndef INGOT_OPERATOR_LIST_H
+#define INGOT_OPERATOR_LIST_H
+
+#include "formats/flat/attributes.h"
+
+#define MANY UINT32_MAX
+
+/* clang-format off */
+#define OPERATOR_LIST(X) \
+    X(  1, OP_CUSTOM,         custom,         0, MANY, MANY, custom_attributes) \
+    X(  2, OP_IDENTITY,       identity,       1, 1,    1,    no_attributes) \
+    X(  3, OP_SHAPE,          shape,          1, 1,    1,    no_attributes) \
+    X(  4, OP_RESHAPE,        reshape,        2, 2,    1,    reshape_attributes) \
+    X(  5, OP_SQUEEZE,        squeeze,        1, 2,    1,    no_attributes) \
+    X(  6, OP_UNSQUEEZE,      unsqueeze,      2, 2,    1,    no_attributes) \
+    X(  7, OP_TRANSPOSE,      transpose,      1, 1,    1,    transpose_attributes) \
+    X(  8, OP_CONCAT,         concat,         1, MANY, 1,    axis_attributes) \
+    X(  9, OP_SLICE,          slice,          3, 5,    1,    no_attributes) \
+    X( 10, OP_GATHER,         gather,         2, 2,    1,    axis_attributes) \
+    X( 11, OP_EXPAND,         expand,         2, 2,    1,    no_attributes) \
+    X( 12, OP_PAD,            pad,            2, 4,    1,    pad_attributes) \
+    X( 13, OP_RANGE,          range,          3, 3,    1,    no_attributes) \
+    X( 14, OP_CAST,           cast,           1, 1,    1,    cast_attributes) \
+    X( 15, OP_WHERE,          where,          3, 3,    1,    no_attributes) \
+    X( 16, OP_ADD,            add,            2, 2,    1,    no_attributes) \
+    X( 17, OP_SUBTRACT,       subtract,       2, 2,    1,    no_attributes) \
+    X( 18, OP_MULTIPLY,       multiply,       2, 2,    1,    no_attributes) \
+    X( 19, OP_DIVIDE,         divide,         2, 2,    1,    no_attributes) \
+    X( 20, OP_POWER,          power,          2, 2,    1,    no_attributes) \
+    X( 21, OP_MINIMUM,        minimum,        2, 2,    1,    no_attributes) \
+    X( 22, OP_MAXIMUM,        maximum,        2, 2,    1,    no_attributes) \
+    X( 23, OP_EQUAL,          equal,          2, 2,    1,    no_attributes) \
+    X( 24, OP_LESS,           less,           2, 2,    1,    no_attributes) \
+    X( 25, OP_LESS_EQUAL,     less_equal,     2, 2,    1,    no_attributes) \
+    X( 26, OP_AND,            and,            2, 2,    1,    no_attributes) \
+    X( 27, OP_OR,             or,             2, 2,    1,    no_attributes) \
+    X( 28, OP_XOR,            xor,            2, 2,    1,    no_attributes) \
+    X( 29, OP_NEGATE,         negate,         1, 1,    1,    no_attributes) \
+    X( 30, OP_ABS,            abs,            1, 1,    1,    no_attributes) \
+    X( 31, OP_SQRT,           sqrt,           1, 1,    1,    no_attributes) \
+    X( 32, OP_LOG,            log,            1, 1,    1,    no_attributes) \
+    X( 33, OP_FLOOR,          floor,          1, 1,    1,    no_attributes) \
+    X( 34, OP_CEIL,           ceil,           1, 1,    1,    no_attributes) \
+    X( 35, OP_ROUND,          round,          1, 1,    1,    no_attributes) \
+    X( 36, OP_SIN,            sin,            1, 1,    1,    no_attributes) \
+    X( 37, OP_COS,            cos,            1, 1,    1,    no_attributes) \
+    X( 38, OP_CLIP,           clip,           1, 1,    1,    clip_attributes) \
+    X( 39, OP_EXP,            exp,            1, 1,    1,    no_attributes) \
+    X( 40, OP_ERF,            erf,            1, 1,    1,    no_attributes) \
+    X( 41, OP_TANH,           tanh,           1, 1,    1,    no_attributes) \
+    X( 42, OP_SIGMOID,        sigmoid,        1, 1,    1,    no_attributes) \
+    X( 43, OP_GELU,           gelu,           1, 1,    1,    no_attributes) \
+    X( 44, OP_GELU_TANH,      gelu_tanh,      1, 1,    1,    no_attributes) \
+    X( 45, OP_SILU,           silu,           1, 1,    1,    no_attributes) \
+    X( 46, OP_HARD_SWISH,     hard_swish,     1, 1,    1,    no_attributes) \
+    X( 47, OP_REDUCE_SUM,     reduce_sum,     1, 2,    1,    reduce_attributes) \
+    X( 48, OP_REDUCE_MEAN,    reduce_mean,    1, 2,    1,    reduce_attributes) \
+    X( 49, OP_REDUCE_PRODUCT, reduce_product, 1, 2,    1,    reduce_attributes) \
+    X( 50, OP_REDUCE_MIN,     reduce_min,     1, 2,    1,    reduce_attributes) \
+    X( 51, OP_REDUCE_MAX,     reduce_max,     1, 2,    1,    reduce_attributes) \
+    X( 52, OP_ARG_MIN,        arg_min,        1, 1,    1,    arg_attributes) \
+    X( 53, OP_ARG_MAX,        arg_max,        1, 1,    1,    arg_attributes) \
+    X( 54, OP_SOFTMAX,        softmax,        1, 1,    1,    axis_attributes) \
+    X( 55, OP_LAYER_NORM,     layer_norm,     1, 3,    1,    layer_norm_attributes) \
+    X( 56, OP_MATMUL,         matmul,         2, 2,    1,    matmul_attributes) \
+    X( 57, OP_DENSE,          dense,          2, 4,    1,    epilogue_attributes) \
+    X( 58, OP_CONV,           conv,           2, 4,    1,    conv_attributes) \
+    X( 59, OP_DEPTHWISE_CONV, depthwise_conv, 2, 3,    1,    conv_attributes) \
+    X( 60, OP_MAX_POOL,       max_pool,       1, 1,    1,    pool_attributes) \
+    X( 61, OP_AVERAGE_POOL,   average_pool,   1, 1,    1,    pool_attributes)
+/* clang-format on */
+
+#define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, attributes) \
+    constant = (number),
+typedef enum { OP_NONE, OPERATOR_LIST(OPERATOR_ENUMERATOR) OP_COUNT } op_code;
+
+/* Room for the attributes of any operator. */
+#define OPERATOR_MEMBER(number, constant, name, fewest, most, outputs, attributes) \
+    attributes of_##name;
+typedef union {
+    OPERATOR_LIST(OPERATOR_MEMBER)
+} any_attributes;
+
+typedef struct {
+    const char *name;
+    uint32_t fewest_inputs;
+    uint32_t most_inputs;
+    uint32_t outputs;
+    uint32_t attribute_bytes;
+} op_signature;
+
+/* NULL for a number that is not in the list. */
+const op_signature *op_signature_of(uint32_t code);
+
+#endif

@@ -1,0 +1,166 @@
+#include "formats/flat/reader.h"
+
+#include <string.h>
+
+#include "formats/flat/checksum.h"
+#include "formats/flat/report.h"
+
+static const uint8_t record_bytes[FLAT_SECTION_COUNT] = {
+    [FLAT_STRINGS] = 1,
+    [FLAT_DIMS] = sizeof(int64_t),
+    [FLAT_INPUTS] = sizeof(flat_port),
+    [FLAT_OUTPUTS] = sizeof(flat_port),
+    [FLAT_CONSTANTS] = sizeof(flat_constant),
+    [FLAT_NODES] = sizeof(flat_node),
+    [FLAT_LINKS] = sizeof(uint32_t),
+    [FLAT_ATTRIBUTES] = 1,
+    [FLAT_METADATA] = sizeof(flat_metadata),
+    [FLAT_WEIGHTS] = 1,
+};
+
+bool flat_has_magic(const void *data, size_t bytes)
+{
+    return bytes >= sizeof FLAT_MAGIC - 1 && memcmp(data, FLAT_MAGIC, sizeof FLAT_MAGIC - 1) == 0;
+}
+
+uint64_t flat_graph_checksum(const flat_header *header)
+{
+    size_t skipped = offsetof(flat_header, version);
+
+    return checksum_of((const char *)header + skipped, (size_t)header->graph_bytes - skipped);
+}
+
+static ingot_status check_header(const void *data, size_t bytes, ingot_error *error)
+{
+    if (!bytes)
+        return FAIL(error, INGOT_BAD_MODEL, "the file is empty");
+    if (memcmp(data, FLAT_MAGIC, size_min(bytes, sizeof FLAT_MAGIC - 1)) != 0)
+        return FAIL(error, INGOT_BAD_MODEL,
+                    "not an Ingot model (wrong magic number); `ingot convert` makes one");
+    if (bytes < sizeof(flat_header))
+        return FAIL(error, INGOT_BAD_MODEL, "truncated: %zu bytes hold no whole header", bytes);
+    if ((uintptr_t)data % INGOT_ALIGNMENT)
+        return FAIL(error, INGOT_BAD_ARGUMENT,
+                    "the model's bytes need an alignment of %d, or the option to copy them",
+                    INGOT_ALIGNMENT);
+
+    const flat_header *header = data;
+    if (header->version != FLAT_VERSION)
+        return FAIL(error, INGOT_UNSUPPORTED, "format version %u, but this runtime reads %d",
+                    (unsigned)header->version, FLAT_VERSION);
+    if (header->file_bytes > bytes)
+        return FAIL(error, INGOT_BAD_MODEL, "truncated: expected %llu bytes, got %zu",
+                    (unsigned long long)header->file_bytes, bytes);
+    uint64_t directory_end =
+        sizeof *header + (uint64_t)header->section_count * sizeof(flat_section);
+    if (header->graph_bytes < directory_end || header->graph_bytes > header->file_bytes)
+        return FAIL(error, INGOT_BAD_MODEL, "damaged: the header's sizes contradict each other");
+    if (flat_graph_checksum(header) != header->graph_checksum)
+        return FAIL(error, INGOT_BAD_MODEL, "damaged: the graph does not match its checksum");
+    return INGOT_OK;
+}
+
+static bool section_fits(const flat_header *header, const flat_section *section)
+{
+    bool is_weights = section->type == FLAT_WEIGHTS;
+    uint64_t end = is_weights ? header->file_bytes : header->graph_bytes;
+    size_t alignment = is_weights ? INGOT_ALIGNMENT : FLAT_RECORD_ALIGNMENT;
+
+    return section->offset <= end && section->bytes <= end - section->offset &&
+           (size_t)section->offset % alignment == 0 &&
+           (size_t)section->bytes % record_bytes[section->type] == 0 &&
+           (is_weights || section->bytes <= INT32_MAX);
+}
+
+static ingot_status find_sections(flat_model *model, const void **starts, ingot_error *error)
+{
+    const flat_header *header = model->header;
+    const flat_section *directory = (const flat_section *)(header + 1);
+
+    for (uint32_t i = 0; i < header->section_count; i++) {
+        const flat_section *section = &directory[i];
+        if (section->type >= FLAT_SECTION_COUNT && !(section->flags & FLAT_REQUIRED))
+            continue;
+        if (section->type >= FLAT_SECTION_COUNT || section->flags > FLAT_REQUIRED)
+            return FAIL(error, INGOT_UNSUPPORTED, "section type %u needs a newer runtime",
+                        (unsigned)section->type);
+        if (starts[section->type] || !section_fits(header, section))
+            return FAIL(error, INGOT_BAD_MODEL, "damaged: section %u is repeated or out of bounds",
+                        (unsigned)i);
+        starts[section->type] = (const char *)header + section->offset;
+        model->counts[section->type] = (size_t)section->bytes / record_bytes[section->type];
+    }
+    for (int type = 0; type < FLAT_SECTION_COUNT; type++)
+        if (!starts[type])
+            starts[type] = header; /* a missing section is an empty one */
+    return INGOT_OK;
+}
+
+ingot_status flat_open(const void *data, size_t bytes, flat_model *model, ingot_error *error)
+{
+    const void *starts[FLAT_SECTION_COUNT] = {0};
+
+    TRY(check_header(data, bytes, error));
+    *model = (flat_model){.header = data};
+    TRY(find_sections(model, starts, error));
+    model->strings = starts[FLAT_STRINGS];
+    model->dims = starts[FLAT_DIMS];
+    model->inputs = starts[FLAT_INPUTS];
+    model->outputs = starts[FLAT_OUTPUTS];
+    model->constants = starts[FLAT_CONSTANTS];
+    model->nodes = starts[FLAT_NODES];
+    model->links = starts[FLAT_LINKS];
+    model->attributes = starts[FLAT_ATTRIBUTES];
+    model->metadata = starts[FLAT_METADATA];
+    model->weights = starts[FLAT_WEIGHTS];
+    return flat_verify(model, error);
+}
+
+ingot_status flat_verify_weights(const flat_model *model, ingot_error *error)
+{
+    const flat_header *header = model->header;
+    const char *weights = (const char *)header + header->graph_bytes;
+    size_t bytes = (size_t)(header->file_bytes - header->graph_bytes);
+
+    if (checksum_of(weights, bytes) != header->weights_checksum)
+        return FAIL(error, INGOT_BAD_MODEL, "damaged: the weights do not match their checksum");
+    return INGOT_OK;
+}
+
+bool flat_stored_bytes(ingot_type type, const tensor_shape *shape, uint32_t layout, size_t *bytes)
+{
+    tensor_shape stored = *shape;
+    size_t count = 0;
+
+    if (!shape_count(shape, &count))
+        return false;
+    if (layout == LAYOUT_PANELS) {
+        if (type != INGOT_F32 || shape->rank < 2)
+            return false;
+        int64_t *channels = &stored.dims[shape->rank == 2 ? 0 : 1];
+        *channels = (int64_t)round_up((size_t)*channels, FLAT_PANEL_WIDTH);
+        if (!shape_count(&stored, &count))
+            return false;
+    }
+    *bytes = type_bytes(type, count);
+    return true;
+}
+
+tensor_shape flat_constant_shape(const flat_model *model, const flat_constant *constant)
+{
+    return shape_of(constant->rank, model->dims + constant->first_dim);
+}
+
+ingot_port flat_describe_port(const flat_model *model, const flat_port *port)
+{
+    ingot_port result = {
+        .name = model->strings + port->name, .type = port->type, .rank = port->rank};
+
+    for (int axis = 0; axis < port->rank; axis++) {
+        int64_t dim = model->dims[port->first_dim + (uint32_t)axis];
+        result.shape[axis] = dim < 0 ? -1 : dim;
+        if (dim < -1)
+            result.symbols[axis] = model->strings + (-1 - dim);
+    }
+    return result;
+}

@@ -1,0 +1,45 @@
+/* Reading a .ingot file in place. Nothing here allocates. */
+#ifndef INGOT_READER_H
+#define INGOT_READER_H
+
+#include "formats/flat/layout.h"
+#include "formats/flat/shape.h"
+
+typedef struct {
+    const flat_header *header;
+    const char *strings;
+    const int64_t *dims;
+    const flat_port *inputs;
+    const flat_port *outputs;
+    const flat_constant *constants;
+    const flat_node *nodes;
+    const uint32_t *links;
+    const uint8_t *attributes;
+    const flat_metadata *metadata;
+    const uint8_t *weights;
+    size_t counts[FLAT_SECTION_COUNT]; /* the records in each section */
+    uint32_t first_computed;           /* the first tensor that a node writes */
+    uint32_t tensor_count;
+} flat_model;
+
+bool flat_has_magic(const void *data, size_t bytes);
+
+/* Checks the header and the graph's checksum, finds the sections, and verifies them. After
+ * success, every index and offset in the model is in bounds. */
+ingot_status flat_open(const void *data, size_t bytes, flat_model *model, ingot_error *error);
+
+/* The last step of flat_open: checks each record, and numbers the tensors. */
+ingot_status flat_verify(flat_model *model, ingot_error *error);
+
+ingot_status flat_verify_weights(const flat_model *model, ingot_error *error);
+
+/* What the header's `graph_checksum` should be, given that `graph_bytes` is in bounds. */
+uint64_t flat_graph_checksum(const flat_header *header);
+
+/* The bytes that a constant takes in a layout. False if the layout cannot hold it. */
+bool flat_stored_bytes(ingot_type type, const tensor_shape *shape, uint32_t layout, size_t *bytes);
+
+tensor_shape flat_constant_shape(const flat_model *model, const flat_constant *constant);
+ingot_port flat_describe_port(const flat_model *model, const flat_port *port);
+
+#endif

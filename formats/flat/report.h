@@ -1,0 +1,38 @@
+/* The one way to report an error. It needs no stdio. */
+#ifndef INGOT_REPORT_H
+#define INGOT_REPORT_H
+
+#include "runtime/ingot.h"
+
+#ifdef __GNUC__
+#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
+#else
+#define PRINTF_LIKE(index)
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Returns from the calling function if `call` fails. */
+#define TRY(call)                    \
+    do {                             \
+        ingot_status tried = (call); \
+        if (tried != INGOT_OK)       \
+            return tried;            \
+    } while (0)
+
+/* Fills `error`, which may be NULL, and yields `status`. */
+#define FAIL(error, status, ...) (report(error, status, __VA_ARGS__), (ingot_status)(status))
+
+/* Formats take %s, %.*s, %d, %u, %zu, %lld and %llu. Control characters in a string become '?',
+ * since names come from files; and what does not fit is cut off. */
+void report(ingot_error *error, ingot_status status, const char *format, ...) PRINTF_LIKE(3);
+void report_append(ingot_error *error, const char *format, ...) PRINTF_LIKE(2);
+void report_prepend(ingot_error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* Records the size that would have done, after FAIL. */
+void report_needed(ingot_error *error, uint64_t bytes);
+
+/* Appends to the string in `text`, by the same rules. */
+void text_append(char *text, size_t capacity, const char *format, ...) PRINTF_LIKE(3);
+
+#endif

@@ -1,0 +1,86 @@
+/* Element types, shapes, and the checked arithmetic of their sizes. */
+#ifndef INGOT_SHAPE_H
+#define INGOT_SHAPE_H
+
+#include <stdbool.h>
+
+#include "runtime/ingot.h"
+
+/* While a model is converted, a size may be a symbol: a number in a range far below zero. Equal
+ * symbols are equal sizes, except for DIM_UNKNOWN, which equals nothing. A run sees none. */
+#define DIM_UNKNOWN (-((int64_t)1 << 62))
+#define DIM_LAST_SYMBOL (DIM_UNKNOWN - ((int64_t)1 << 40))
+#define RANK_UNKNOWN (-1)
+
+/* The most elements of a tensor. Sums and small multiples of byte counts then cannot overflow. */
+#define MAX_ELEMENTS (SIZE_MAX / 32)
+
+/* The largest tensor that counts as shape arithmetic: a pair of integers for each axis. */
+#define SHAPE_VALUE_BYTES (sizeof(int64_t) * 2 * INGOT_MAX_RANK)
+
+typedef struct {
+    int rank;
+    int64_t dims[INGOT_MAX_RANK];
+} tensor_shape;
+
+typedef struct {
+    char text[96];
+} tensor_text;
+
+static inline bool dim_is_symbol(int64_t dim)
+{
+    return dim <= DIM_UNKNOWN && dim >= DIM_LAST_SYMBOL;
+}
+
+/* False only if the sizes are sure to differ. */
+static inline bool dims_may_match(int64_t a, int64_t b)
+{
+    return a == b || a < 0 || b < 0;
+}
+
+static inline size_t size_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t size_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline size_t divide_up(size_t size, size_t divisor)
+{
+    return (size + divisor - 1) / divisor;
+}
+
+static inline size_t round_up(size_t size, size_t multiple)
+{
+    return divide_up(size, multiple) * multiple;
+}
+
+/* Multiplies *size by `factor`, unless the product would pass MAX_ELEMENTS. */
+bool size_multiply(size_t *size, uint64_t factor);
+
+/* The bytes of `count` elements, for a count within MAX_ELEMENTS. */
+size_t type_bytes(ingot_type type, size_t count);
+bool type_is_float(ingot_type type);
+
+/* Counts the elements. False if a size is unknown or negative, or if the nonzero sizes multiply to
+ * more than MAX_ELEMENTS. */
+bool shape_count(const tensor_shape *shape, size_t *count);
+
+/* The product of the sizes in [first, end), for a shape that shape_count accepts. */
+size_t shape_product(const tensor_shape *shape, int first, int end);
+
+bool shape_is_known(const tensor_shape *shape);
+
+/* True only if the shapes are sure to be the same. */
+bool shapes_equal(const tensor_shape *a, const tensor_shape *b);
+
+/* For a rank of at most INGOT_MAX_RANK. */
+tensor_shape shape_of(int rank, const int64_t *dims);
+
+/* For messages: "f32[?,3,224,224]". */
+tensor_text describe_tensor(ingot_type type, const tensor_shape *shape);
+
+#endif

@@ -1,0 +1,349 @@
+/* Ingot: neural networks on a CPU. This is the runtime's whole interface, for C99 and C++.
+ *
+ *     ingot_arena *arena = ingot_arena_create(NULL);
+ *     ingot_model_open(arena, "model.ingot", NULL, &model, &error);
+ *     ingot_session_create(arena, model, NULL, &session, &error);
+ *     ingot_run(session, &input, 1, &output, 1, NULL, &error);
+ *     ingot_arena_destroy(arena);
+ *
+ * Conventions:
+ * - An arena owns everything. No function frees a tensor, a name, a model or a session.
+ * - In an options struct zero means the default, and NULL means all defaults. Start every struct
+ *   from {0}: its reserved fields must be zero.
+ * - `error` may be NULL. It is written only by a call that fails.
+ * - Any function may be called from any thread, and none prints, aborts or writes a file.
+ */
+#ifndef INGOT_H
+#define INGOT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifndef INGOT_API
+#if defined(__GNUC__) && !defined(_WIN32)
+#define INGOT_API __attribute__((visibility("default")))
+#else
+#define INGOT_API
+#endif
+#endif
+
+#define INGOT_VERSION "0.1.0"
+#define INGOT_MAX_RANK 8
+#define INGOT_ALIGNMENT 16 /* of model bytes, workspaces and all that Ingot allocates */
+#define INGOT_NO_NODE UINT32_MAX
+
+/* The INGOT_VERSION of the library that is linked. */
+INGOT_API const char *ingot_version(void);
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+#define INGOT_STATUS_LIST(X)                                    \
+    X(INGOT_OK, 0, "no error")                                  \
+    X(INGOT_STALE, 1, "the handle's arena has been reset")      \
+    X(INGOT_CANCELLED, 2, "the call was cancelled")             \
+    X(INGOT_BUSY, 3, "another call is in progress")             \
+    X(INGOT_NO_MEMORY, 4, "out of memory")                      \
+    X(INGOT_BAD_MODEL, 5, "the model is damaged or invalid")    \
+    X(INGOT_BAD_INPUT, 6, "the inputs do not suit the model")   \
+    X(INGOT_BAD_ARGUMENT, 7, "an argument is invalid")          \
+    X(INGOT_UNSUPPORTED, 8, "not supported")                    \
+    X(INGOT_SHORT_BUFFER, 9, "a buffer is too short")           \
+    X(INGOT_SYSTEM_ERROR, 10, "the operating system refused")   \
+    X(INGOT_DATA_DEPENDENT, 11, "the sizes depend on the data") \
+    X(INGOT_CUSTOM_ERROR, 12, "a custom operator failed")
+
+#define INGOT_STATUS_ENUMERATOR(name, number, text) name = (number),
+enum { INGOT_STATUS_LIST(INGOT_STATUS_ENUMERATOR) INGOT_STATUS_COUNT };
+typedef int32_t ingot_status;
+
+typedef struct ingot_error {
+    ingot_status status;
+    uint32_t node;         /* the node that failed, or INGOT_NO_NODE */
+    uint64_t needed_bytes; /* INGOT_NO_MEMORY, INGOT_SHORT_BUFFER: the size that the step needed */
+    char message[1024];    /* one line that names the cause */
+    uint64_t reserved[2];
+} ingot_error;
+
+/* A static description of a status. */
+INGOT_API const char *ingot_status_text(ingot_status);
+
+/* ---- Tensors --------------------------------------------------------------------------------- */
+
+/* Constant, permanent number, name, bits. */
+#define INGOT_TYPE_LIST(X)       \
+    X(INGOT_F32, 1, "f32", 32)   \
+    X(INGOT_F64, 2, "f64", 64)   \
+    X(INGOT_F16, 3, "f16", 16)   \
+    X(INGOT_BF16, 4, "bf16", 16) \
+    X(INGOT_I8, 5, "i8", 8)      \
+    X(INGOT_U8, 6, "u8", 8)      \
+    X(INGOT_I16, 7, "i16", 16)   \
+    X(INGOT_U16, 8, "u16", 16)   \
+    X(INGOT_I32, 9, "i32", 32)   \
+    X(INGOT_U32, 10, "u32", 32)  \
+    X(INGOT_I64, 11, "i64", 64)  \
+    X(INGOT_U64, 12, "u64", 64)  \
+    X(INGOT_BOOL, 13, "bool", 8)
+
+#define INGOT_TYPE_ENUMERATOR(constant, number, name, bits) constant = (number),
+enum { INGOT_NO_TYPE, INGOT_TYPE_LIST(INGOT_TYPE_ENUMERATOR) INGOT_TYPE_COUNT };
+typedef uint32_t ingot_type;
+
+/* A type's static name, or "?"; and the size of its elements, or 0. */
+INGOT_API const char *ingot_type_name(ingot_type);
+INGOT_API uint32_t ingot_type_bits(ingot_type);
+
+/* A dense, row-major array. Its data is aligned to the size of an element. */
+typedef struct ingot_tensor {
+    const char *name; /* NULL: matched by position */
+    ingot_type type;
+    int32_t rank;
+    int64_t shape[INGOT_MAX_RANK];
+    const void *data;
+    size_t bytes;
+    void *buffer;    /* for an output, optionally: where to put it */
+    size_t capacity; /* the bytes of `buffer` */
+    uint64_t reserved[2];
+} ingot_tensor;
+
+/* ---- Arenas ---------------------------------------------------------------------------------- */
+
+typedef struct ingot_arena ingot_arena;
+
+/* Where a growing arena gets memory. `allocate` returns NULL or memory of any alignment. Calls for
+ * one arena and its children never overlap, and must not call Ingot. */
+typedef struct ingot_allocator {
+    void *(*allocate)(void *context, size_t bytes);
+    void (*release)(void *context, void *memory, size_t bytes);
+    void *context;
+} ingot_allocator;
+
+typedef struct ingot_arena_options {
+    size_t max_bytes;          /* the limit of ingot_arena_used; children have their own */
+    ingot_allocator allocator; /* default: the parent's, or malloc and free */
+    ingot_arena *parent;       /* resetting or destroying the parent does the same to this arena */
+    uint64_t reserved[4];
+} ingot_arena_options;
+
+/* An arena that grows on demand, or NULL if there is no memory. */
+INGOT_API ingot_arena *ingot_arena_create(const ingot_arena_options *);
+
+/* An arena that lies wholly in `buffer` and never uses the heap, or NULL if the buffer cannot hold
+ * even an empty one. Bytes before the first multiple of INGOT_ALIGNMENT go unused. */
+INGOT_API ingot_arena *ingot_arena_from_buffer(void *buffer, size_t bytes,
+                                               const ingot_arena_options *);
+
+/* Cancels the calls in flight in the arena and its children, waits for them, and releases all their
+ * memory, mappings, threads and custom-operator state. Their handles then answer INGOT_STALE, and
+ * the arenas can be used again. Safe at any time; from inside one of Ingot's callbacks it only
+ * cancels, and returns INGOT_BUSY. */
+INGOT_API ingot_status ingot_arena_reset(ingot_arena *);
+
+/* Resets, then frees the arena and its children. No other call on them may be in flight or follow.
+ * From inside a callback it only cancels. NULL is allowed. */
+INGOT_API void ingot_arena_destroy(ingot_arena *);
+
+/* The bytes in use, without children and mapped files: the size of a buffer that would hold it. */
+INGOT_API size_t ingot_arena_used(ingot_arena *);
+
+/* ---- Custom operators ------------------------------------------------------------------------ */
+
+/* What a custom operator's callbacks see of one node in one session. */
+typedef struct ingot_custom_call {
+    void *context;                  /* from ingot_custom_operator */
+    const char *node_name;          /* the source model's name for the node, or "" */
+    const ingot_tensor *attributes; /* by name; text is INGOT_U8, with a NUL after its `bytes` */
+    size_t attribute_count;
+    const ingot_tensor *inputs; /* an omitted one has INGOT_NO_TYPE */
+    size_t input_count;
+    ingot_tensor *outputs;
+    size_t output_count;
+    void *state;          /* `state_bytes`, at first zero, kept for the session's life */
+    void *scratch;        /* in `run`: `scratch_bytes` with no particular contents */
+    size_t scratch_bytes; /* set by `shape` */
+    const char *failure;  /* a callback that fails may say why; the text is copied */
+    uint64_t reserved[4];
+} ingot_custom_call;
+
+/* Callbacks come on the thread that called Ingot. Outputs, state and scratch are dense, aligned to
+ * INGOT_ALIGNMENT, and overlap nothing else. */
+typedef struct ingot_custom_operator {
+    const char *name; /* "domain.Type", or just "Type" to match any domain */
+    void *context;
+    size_t state_bytes;
+    /* Sets each output's type, rank and shape. Only constant inputs are sure to have `data`. */
+    ingot_status (*shape)(ingot_custom_call *);
+    /* Fills each output's `buffer`. */
+    ingot_status (*run)(ingot_custom_call *);
+    /* Optional: called once for each state, used or not, as the arena lets go of it. */
+    void (*release)(void *context, void *state);
+    uint64_t reserved[4];
+} ingot_custom_operator;
+
+/* A plug-in for the command line is a shared library that defines this function and links nothing.
+ * It returns an array that lives as long as the library, and stores its length. */
+INGOT_API const ingot_custom_operator *ingot_plugin_v1(size_t *count);
+
+/* ---- Models ---------------------------------------------------------------------------------- */
+
+/* An immutable network, shared freely between threads. Handles are passed by value. */
+typedef struct ingot_model {
+    ingot_arena *arena;
+    uint64_t generation;
+    void *object;
+} ingot_model;
+
+typedef struct ingot_model_options {
+    uint32_t copy;           /* copy the bytes into the arena, so that the original may change */
+    uint32_t verify_weights; /* check the weights' checksum too, which reads them all */
+    const ingot_custom_operator *operators; /* the array is copied */
+    size_t operator_count;
+    uint32_t allow_missing_operators; /* open to describe; creating a session then names them */
+    uint32_t unused;
+    uint64_t reserved[4];
+} ingot_model_options;
+
+/* Maps a .ingot file. Replacing or deleting the file is safe; writing into it before the reset is
+ * not. A failure leaves the arena as it was. */
+INGOT_API ingot_status ingot_model_open(ingot_arena *, const char *path,
+                                        const ingot_model_options *, ingot_model *, ingot_error *);
+
+/* Uses a model where it lies. Unless they are copied, the bytes must be aligned to INGOT_ALIGNMENT,
+ * and stay unchanged until the reset. */
+INGOT_API ingot_status ingot_model_from_memory(ingot_arena *, const void *data, size_t bytes,
+                                               const ingot_model_options *, ingot_model *,
+                                               ingot_error *);
+
+/* The descriptions below point into the model, and their texts last until the reset. */
+
+typedef struct ingot_model_info {
+    uint32_t format_version;
+    uint32_t input_count;
+    uint32_t output_count;
+    uint32_t node_count;
+    uint32_t metadata_count;
+    uint32_t unused;
+    uint64_t file_bytes;
+    uint64_t weight_bytes;
+    uint64_t parameter_count;
+    uint64_t reserved[8];
+} ingot_model_info;
+
+/* An input or an output, as the model declares it. */
+typedef struct ingot_port {
+    const char *name;
+    ingot_type type;
+    int32_t rank;                        /* -1: any */
+    int64_t shape[INGOT_MAX_RANK];       /* -1: any size */
+    const char *symbols[INGOT_MAX_RANK]; /* the name of such a size, or NULL */
+    uint64_t reserved[8];
+} ingot_port;
+
+typedef struct ingot_node_info {
+    const char *name; /* in the source model, or "" */
+    const char *operator_name;
+    uint64_t reserved[4];
+} ingot_node_info;
+
+typedef struct ingot_metadata {
+    const char *key;
+    const char *value;
+    uint64_t reserved[2];
+} ingot_metadata;
+
+/* An index past the count gives INGOT_BAD_ARGUMENT. */
+INGOT_API ingot_status ingot_model_describe(ingot_model, ingot_model_info *, ingot_error *);
+INGOT_API ingot_status ingot_model_input(ingot_model, size_t index, ingot_port *, ingot_error *);
+INGOT_API ingot_status ingot_model_output(ingot_model, size_t index, ingot_port *, ingot_error *);
+INGOT_API ingot_status ingot_model_node(ingot_model, size_t index, ingot_node_info *,
+                                        ingot_error *);
+INGOT_API ingot_status ingot_model_metadata(ingot_model, size_t index, ingot_metadata *,
+                                            ingot_error *);
+
+/* ---- Sessions -------------------------------------------------------------------------------- */
+
+/* The mutable half of a model. It serves one call at a time; a second gets INGOT_BUSY. */
+typedef struct ingot_session {
+    ingot_arena *arena;
+    uint64_t generation;
+    void *object;
+} ingot_session;
+
+#define INGOT_THREADS_AUTO (-1) /* as many as the affinity mask and the CPU quota allow */
+#define INGOT_MAX_THREADS 256
+
+/* The caller's own threads. `run` calls work(job, i) once for each i below `count`, in any order
+ * and on any threads, and returns when all have returned. */
+typedef struct ingot_thread_pool {
+    void (*run)(void *context, void (*work)(void *job, uint32_t index), void *job, uint32_t count);
+    void *context;
+} ingot_thread_pool;
+
+typedef struct ingot_session_options {
+    int32_t threads; /* the calling thread counts; 0 means 1 */
+    uint32_t unused;
+    const char *kernels;    /* one of ingot_kernel_set; default: the first */
+    ingot_thread_pool pool; /* if given, Ingot starts no thread */
+    void *workspace;        /* fixed scratch memory, which sessions may use in turn */
+    size_t workspace_bytes;
+    uint64_t reserved[4];
+} ingot_session_options;
+
+typedef struct ingot_session_info {
+    const char *kernels; /* static */
+    uint32_t threads;
+    uint32_t unused;
+    uint64_t reserved[4];
+} ingot_session_info;
+
+typedef struct ingot_plan {
+    uint64_t workspace_bytes; /* what a run with these shapes needs as `.workspace` */
+    uint64_t arena_bytes;     /* what ingot_arena_used will be after that run */
+    uint64_t reserved[4];
+} ingot_plan;
+
+/* The callbacks come between nodes, on the thread that called ingot_run. */
+typedef struct ingot_run_options {
+    int32_t (*cancel)(void *context); /* nonzero ends the run with INGOT_CANCELLED */
+    void (*timing)(void *context, uint32_t node, uint64_t nanoseconds);
+    void *context;
+    uint64_t reserved[4];
+} ingot_run_options;
+
+/* The static name of a kernel set that can run on this CPU, best first; NULL past the last. */
+INGOT_API const char *ingot_kernel_set(size_t index);
+
+/* Creates a session in the model's arena or a descendant of it. A failure leaves the arena as it
+ * was. */
+INGOT_API ingot_status ingot_session_create(ingot_arena *, ingot_model,
+                                            const ingot_session_options *, ingot_session *,
+                                            ingot_error *);
+
+INGOT_API ingot_status ingot_session_describe(ingot_session, ingot_session_info *, ingot_error *);
+
+/* Works out what a run with these input types and shapes needs, and sets the type, shape and bytes
+ * of the outputs. It reads no data and allocates nothing. `plan` may be NULL. Where a size depends
+ * on data the answer is INGOT_DATA_DEPENDENT. */
+INGOT_API ingot_status ingot_session_plan(ingot_session, const ingot_tensor *inputs,
+                                          size_t input_count, ingot_tensor *outputs,
+                                          size_t output_count, ingot_plan *plan, ingot_error *);
+
+/* Runs the model on all its inputs, and delivers any of its outputs. Inputs are never written, and
+ * must not lie in the session's workspace.
+ *
+ * Each output gets its type, shape, `data` and `bytes`. `data` is the output's `buffer` if it has
+ * one; a short buffer gives INGOT_SHORT_BUFFER, with every output's `bytes` set. Otherwise `data`
+ * points into the workspace, and lasts until the next run there or the reset. */
+INGOT_API ingot_status ingot_run(ingot_session, const ingot_tensor *inputs, size_t input_count,
+                                 ingot_tensor *outputs, size_t output_count,
+                                 const ingot_run_options *, ingot_error *);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
