@@ -1,0 +1,22 @@
+/* Kernels for AVX2 with FMA. Call them only where the CPU has both. */
+#ifndef INGOT_AVX2_H
+#define INGOT_AVX2_H
+
+#include "kernels/config.h"
+#include "kernels/kernels.h"
+
+void avx2_install(kernel_set *set);
+
+void avx2_product_f32(const product_block *block);
+void avx2_window_f32(window_kind kind, const window_run *run);
+void avx2_activation_f32(activation_kind kind, const float *x, float *y, size_t count);
+void avx2_arithmetic_f32(arithmetic_kind kind, operand_f32 a, operand_f32 b, float *y,
+                         size_t count);
+void avx2_clip_f32(float low, float high, const float *x, float *y, size_t count);
+float avx2_sum_f32(const float *x, size_t count);
+void avx2_softmax_f32(const float *x, float *y, size_t count);
+void avx2_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
+void avx2_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
+                       size_t columns);
+
+#endif

@@ -1,0 +1,18 @@
+#include "kernels/avx2/avx2.h"
+
+#if KERNELS_AVX2
+
+void avx2_install(kernel_set *set)
+{
+    set->product_f32 = avx2_product_f32;
+    set->window_f32 = avx2_window_f32;
+    set->activation_f32 = avx2_activation_f32;
+    set->arithmetic_f32 = avx2_arithmetic_f32;
+    set->clip_f32 = avx2_clip_f32;
+    set->sum_f32 = avx2_sum_f32;
+    set->softmax_f32 = avx2_softmax_f32;
+    set->layer_norm_f32 = avx2_layer_norm_f32;
+    set->transpose_32 = avx2_transpose_32;
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* Depthwise convolution and pooling, on tiles of a few pixels by a few vectors of channels. */
+#include "kernels/avx2/vector.h"
+
+#if KERNELS_AVX2
+
+enum { TILE_PIXELS = 4, TILE_VECTORS = 4 };
+
+typedef struct {
+    window_kind kind;
+    size_t pixels;
+    size_t vectors;
+    size_t lanes; /* in use in each vector */
+} window_tile;
+
+typedef __m256 window_sums[TILE_PIXELS][TILE_VECTORS];
+
+/* Takes in one line of taps, along the last axis. */
+AVX2_INLINE void take_line(const window_run *run, window_tile tile, size_t input, size_t weight,
+                           window_sums sums)
+{
+    for (size_t tap = 0; tap < run->taps[2]; tap++) {
+        UNROLL
+        for (size_t v = 0; v < tile.vectors; v++) {
+            __m256 factor = _mm256_setzero_ps();
+            if (tile.kind == WINDOW_DEPTHWISE)
+                factor = load_some(run->weights + weight + v * LANES, tile.lanes);
+            UNROLL
+            for (size_t p = 0; p < tile.pixels; p++) {
+                __m256 x =
+                    load_some(run->input + input + p * run->pixel_step + v * LANES, tile.lanes);
+                if (tile.kind == WINDOW_DEPTHWISE)
+                    sums[p][v] = _mm256_fmadd_ps(x, factor, sums[p][v]);
+                else if (tile.kind == WINDOW_MAX)
+                    sums[p][v] = _mm256_max_ps(x, sums[p][v]);
+                else
+                    sums[p][v] = _mm256_add_ps(x, sums[p][v]);
+            }
+        }
+        input += run->tap_steps[2];
+        weight += run->channels;
+    }
+}
+
+AVX2_INLINE void window_f32_tile(const window_run *run, window_tile tile, size_t pixel,
+                                 size_t channel)
+{
+    size_t input = pixel * run->pixel_step + channel;
+    window_sums sums;
+
+    UNROLL
+    for (size_t v = 0; v < tile.vectors; v++) {
+        __m256 start = splat(tile.kind == WINDOW_MAX ? -INFINITY : 0);
+        if (tile.kind == WINDOW_DEPTHWISE && run->bias)
+            start = load_some(run->bias + channel + v * LANES, tile.lanes);
+        UNROLL
+        for (size_t p = 0; p < tile.pixels; p++)
+            sums[p][v] = start;
+    }
+    for (size_t d = 0; d < run->taps[0]; d++)
+        for (size_t h = 0; h < run->taps[1]; h++)
+            take_line(run, tile, input + d * run->tap_steps[0] + h * run->tap_steps[1],
+                      channel + d * run->weight_steps[0] + h * run->weight_steps[1], sums);
+    UNROLL
+    for (size_t p = 0; p < tile.pixels; p++) {
+        UNROLL
+        for (size_t v = 0; v < tile.vectors; v++) {
+            __m256 y = sums[p][v];
+            if (tile.kind == WINDOW_DEPTHWISE)
+                y = clamp_vector(y, splat(run->low), splat(run->high));
+            else if (tile.kind == WINDOW_AVERAGE)
+                y = _mm256_div_ps(y, splat(run->divisor));
+            store_some(run->output + (pixel + p) * run->channels + channel + v * LANES, y,
+                       tile.lanes);
+        }
+    }
+}
+
+/* All channels of `pixels` pixels, in tiles that are `vectors` wide while that fits. */
+AVX2_INLINE void window_f32_pixels(const window_run *run, window_kind kind, size_t pixel,
+                                   size_t pixels, size_t vectors)
+{
+    size_t channel = 0;
+
+    for (; run->channels - channel >= vectors * LANES; channel += vectors * LANES)
+        window_f32_tile(run, (window_tile){kind, pixels, vectors, LANES}, pixel, channel);
+    for (; channel < run->channels; channel += LANES)
+        window_f32_tile(run, (window_tile){kind, pixels, 1, run->channels - channel}, pixel,
+                        channel);
+}
+
+AVX2_INLINE void window_f32_run(const window_run *run, window_kind kind)
+{
+    size_t pixel = 0;
+
+    for (; run->pixels - pixel >= TILE_PIXELS; pixel += TILE_PIXELS)
+        window_f32_pixels(run, kind, pixel, TILE_PIXELS, 2);
+    for (; pixel < run->pixels; pixel++)
+        window_f32_pixels(run, kind, pixel, 1, TILE_VECTORS);
+}
+
+AVX2 void avx2_window_f32(window_kind kind, const window_run *run)
+{
+    const window_run local = *run; /* which the stores are known not to change */
+
+    if (kind == WINDOW_DEPTHWISE)
+        window_f32_run(&local, WINDOW_DEPTHWISE);
+    else if (kind == WINDOW_MAX)
+        window_f32_run(&local, WINDOW_MAX);
+    else
+        window_f32_run(&local, WINDOW_AVERAGE);
+}
+
+#endif

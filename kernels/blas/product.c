@@ -1,0 +1,117 @@
+#include "kernels/blas/blas.h"
+
+#if KERNELS_BLAS
+
+#include <cblas.h>
+#include <limits.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "kernels/portable/portable.h"
+
+enum {
+    STRIP_COLUMNS = 8 * PANEL_WIDTH, /* of b, unpacked for one call */
+    LARGE_ROWS = 4,
+    LARGE_MULTIPLY_ADDS = 1 << 15,
+};
+
+/* The serial build of OpenBLAS is not thread-safe. This is Ingot's only global. */
+static pthread_mutex_t serial_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void enter_blas(void)
+{
+    if (!openblas_get_parallel())
+        pthread_mutex_lock(&serial_lock);
+}
+
+static void leave_blas(void)
+{
+    if (!openblas_get_parallel())
+        pthread_mutex_unlock(&serial_lock);
+}
+
+static void multiply_strip(const product_block *block, size_t first, size_t width)
+{
+    for (size_t column = 0; column < width; column += PANEL_WIDTH) {
+        const float *panel = block->b + (first + column) / PANEL_WIDTH * block->panel_step;
+        for (size_t k = 0; k < block->depth; k++)
+            memcpy(block->scratch + k * STRIP_COLUMNS + column, panel + k * PANEL_WIDTH,
+                   PANEL_WIDTH * sizeof(float));
+    }
+    enter_blas();
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)block->rows, (int)width,
+                (int)block->depth, 1, block->a, (int)block->a_step, block->scratch, STRIP_COLUMNS,
+                1, block->c + first, (int)block->c_step);
+    leave_blas();
+}
+
+static void blas_product_f32(const product_block *block)
+{
+    size_t row_bytes = block->columns * sizeof(float);
+
+    if (!block->depth || block->a_step > INT_MAX || block->c_step > INT_MAX) {
+        portable_product_f32(block);
+        return;
+    }
+    for (size_t row = 0; row < block->rows && !block->resume; row++) {
+        if (block->bias)
+            memcpy(block->c + row * block->c_step, block->bias, row_bytes);
+        else
+            memset(block->c + row * block->c_step, 0, row_bytes);
+    }
+    for (size_t first = 0; first < block->columns; first += STRIP_COLUMNS) {
+        size_t left = block->columns - first;
+        multiply_strip(block, first, left < STRIP_COLUMNS ? left : STRIP_COLUMNS);
+    }
+
+    /* What is left is a product of no depth: the residual and the clamp. */
+    product_block rest = *block;
+    rest.depth = 0;
+    rest.resume = true;
+    portable_product_f32(&rest);
+}
+
+static void blas_large_product_f32(const product_block *block)
+{
+    if (block->rows >= LARGE_ROWS &&
+        block->rows * block->columns * block->depth >= LARGE_MULTIPLY_ADDS)
+        blas_product_f32(block);
+    else
+        portable_product_f32(block);
+}
+
+static void blas_product_f64(const plain_product *product)
+{
+    if (!product->depth || (product->rows | product->columns | product->depth) > INT_MAX) {
+        portable_product_f64(product);
+        return;
+    }
+
+    int columns = (int)product->columns;
+    int depth = (int)product->depth;
+    enter_blas();
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, product->transpose_b ? CblasTrans : CblasNoTrans,
+                (int)product->rows, columns, depth, 1, product->a, depth, product->b,
+                product->transpose_b ? depth : columns, 0, product->c, columns);
+    leave_blas();
+}
+
+void blas_install_f64(kernel_set *set)
+{
+    set->product_f64 = blas_product_f64;
+}
+
+void blas_install_all(kernel_set *set)
+{
+    set->product_f32 = blas_product_f32;
+    set->product_scratch_columns = STRIP_COLUMNS;
+    set->cuts_change_bits = true;
+}
+
+void blas_install_large(kernel_set *set)
+{
+    blas_install_all(set);
+    set->product_f32 = blas_large_product_f32;
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* Chooses kernels from what the CPU reports. A set starts as the portable one, and overrides it. */
+#include "kernels/kernels.h"
+
+#include <string.h>
+
+#include "kernels/avx2/avx2.h"
+#include "kernels/blas/blas.h"
+#include "kernels/portable/portable.h"
+
+typedef struct {
+    const char *name;
+    bool (*can_run)(void);
+    void (*install)(kernel_set *);
+    bool needs_blas;
+} candidate;
+
+static bool always(void)
+{
+    return true;
+}
+
+#if KERNELS_AVX2
+static bool has_avx2(void)
+{
+    __builtin_cpu_init(); /* it may not have run yet, if the caller is a constructor */
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+#endif
+
+#if KERNELS_BLAS
+static bool lacks_simd(void);
+static void install_blas(kernel_set *set);
+#endif
+
+static const candidate candidates[] = {
+#if KERNELS_AVX2
+    {"avx2", has_avx2, avx2_install, false},
+#endif
+#if KERNELS_BLAS
+    {"portable+blas", lacks_simd, blas_install_large, true},
+#endif
+    {"portable", always, portable_install, false},
+#if KERNELS_BLAS
+    {"blas", always, install_blas, true},
+#endif
+};
+
+enum { CANDIDATE_COUNT = sizeof candidates / sizeof candidates[0] };
+
+#if KERNELS_BLAS
+/* The best set that is wholly our own. */
+static const candidate *best_native(void)
+{
+    const candidate *best = candidates;
+
+    while (best->needs_blas || !best->can_run())
+        best++;
+    return best;
+}
+
+static bool lacks_simd(void)
+{
+    return best_native()->install == portable_install;
+}
+
+static void install_blas(kernel_set *set)
+{
+    best_native()->install(set);
+    blas_install_all(set);
+}
+#endif
+
+const char *kernel_set_name(size_t index)
+{
+    for (size_t i = 0; i < CANDIDATE_COUNT; i++)
+        if (candidates[i].can_run() && index-- == 0)
+            return candidates[i].name;
+    return NULL;
+}
+
+bool kernel_set_select(const char *name, bool allow_blas, kernel_set *set)
+{
+    for (size_t i = 0; i < CANDIDATE_COUNT; i++) {
+        const candidate *choice = &candidates[i];
+        if ((name && strcmp(name, choice->name) != 0) || (choice->needs_blas && !allow_blas) ||
+            !choice->can_run())
+            continue;
+        portable_install(set);
+        choice->install(set);
+#if KERNELS_BLAS
+        if (allow_blas && choice->install != portable_install)
+            blas_install_f64(set);
+#endif
+        set->name = choice->name;
+        return true;
+    }
+    return false;
+}

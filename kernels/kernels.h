@@ -1,0 +1,133 @@
+/* Arithmetic on plain pointers and sizes, as one table of functions for each instruction set.
+ *
+ * No kernel allocates, needs more than its elements' alignment, or touches memory past a buffer.
+ * Steps count elements. An element's result never depends on where a caller cuts the work, which is
+ * why threads cannot change the bits; `cuts_change_bits` marks the one exception. */
+#ifndef INGOT_KERNELS_H
+#define INGOT_KERNELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { PANEL_WIDTH = 16, WINDOW_AXES = 3 };
+
+/* c = clamp(start + a b + residual), summed in the order of depth. `start` is the bias, or else the
+ * old c where a product is resumed. */
+typedef struct {
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    const float *a; /* [rows][depth] */
+    size_t a_step;
+    const float *b; /* panels of [depth][PANEL_WIDTH]; the last is whole too */
+    size_t panel_step;
+    float *c; /* [rows][columns] */
+    size_t c_step;
+    bool resume;
+    const float *bias;     /* [columns], or NULL */
+    const float *residual; /* laid out like c, or NULL */
+    float low;
+    float high;
+    float *scratch; /* depth * product_scratch_columns floats */
+} product_block;
+
+/* c = a b, all dense, with b given as [depth][columns], or the other way round. */
+typedef struct {
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    const void *a;
+    const void *b;
+    void *c;
+    bool transpose_b;
+} plain_product;
+
+/* Neighbouring output pixels whose windows cover the same box of taps. Channels are contiguous. */
+typedef struct {
+    size_t pixels;
+    size_t channels;
+    const float *input; /* the first tap of the first pixel */
+    size_t pixel_step;
+    size_t taps[WINDOW_AXES];
+    size_t tap_steps[WINDOW_AXES];
+    float *output;        /* [pixels][channels] */
+    const float *weights; /* depthwise: those of the first tap; the last axis steps by `channels` */
+    size_t weight_steps[WINDOW_AXES - 1];
+    const float *bias; /* depthwise: [channels], or NULL */
+    float low;         /* depthwise: the result is clamped */
+    float high;
+    float divisor; /* average */
+} window_run;
+
+typedef enum { WINDOW_DEPTHWISE, WINDOW_MAX, WINDOW_AVERAGE } window_kind;
+
+typedef enum {
+    ACTIVATION_EXP,
+    ACTIVATION_ERF,
+    ACTIVATION_TANH,
+    ACTIVATION_SIGMOID,
+    ACTIVATION_GELU,
+    ACTIVATION_GELU_TANH,
+    ACTIVATION_SILU,
+    ACTIVATION_HARD_SWISH,
+    ACTIVATION_COUNT
+} activation_kind;
+
+typedef enum {
+    ARITHMETIC_ADD,
+    ARITHMETIC_SUBTRACT,
+    ARITHMETIC_MULTIPLY,
+    ARITHMETIC_DIVIDE,
+    ARITHMETIC_MINIMUM, /* a NaN in either operand wins */
+    ARITHMETIC_MAXIMUM,
+    ARITHMETIC_COUNT
+} arithmetic_kind;
+
+/* An operand of an elementwise kernel: contiguous, or one element repeated. */
+typedef struct {
+    const float *data;
+    bool repeats;
+} operand_f32;
+
+typedef struct {
+    const float *scale; /* [count], or NULL */
+    const float *bias;  /* [count], or NULL */
+    float epsilon;
+} norm_parameters;
+
+/* Wherever a kernel maps x to y, they may be the same buffer; transpose_32 is the exception. */
+typedef struct {
+    const char *name;
+    bool cuts_change_bits; /* so products must be cut the same way for any number of threads */
+    size_t product_scratch_columns;
+
+    void (*product_f32)(const product_block *);
+    void (*product_f64)(const plain_product *);
+    void (*product_i64)(const plain_product *); /* it wraps */
+    void (*window_f32)(window_kind, const window_run *);
+    void (*activation_f32)(activation_kind, const float *x, float *y, size_t count);
+    void (*arithmetic_f32)(arithmetic_kind, operand_f32 a, operand_f32 b, float *y, size_t count);
+    void (*clip_f32)(float low, float high, const float *x, float *y, size_t count);
+    float (*sum_f32)(const float *x, size_t count);
+    void (*softmax_f32)(const float *x, float *y, size_t count);
+    void (*layer_norm_f32)(const norm_parameters *, const float *x, float *y, size_t count);
+    /* y[column][row] = x[row][column], for any four-byte elements. */
+    void (*transpose_32)(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
+                         size_t columns);
+} kernel_set;
+
+/* The sets that this build and this CPU can run, best first; NULL past the last. */
+const char *kernel_set_name(size_t index);
+
+/* Fills in the set of that name, or for NULL the best one. False if it cannot run here. */
+bool kernel_set_select(const char *name, bool allow_blas, kernel_set *set);
+
+/* Keeps a NaN. */
+static inline float clamp_f32(float x, float low, float high)
+{
+    x = x < low ? low : x;
+    return x > high ? high : x;
+}
+
+#endif

@@ -1,0 +1,18 @@
+#include "kernels/portable/portable.h"
+
+void portable_install(kernel_set *set)
+{
+    *set = (kernel_set){
+        .product_f32 = portable_product_f32,
+        .product_f64 = portable_product_f64,
+        .product_i64 = portable_product_i64,
+        .window_f32 = portable_window_f32,
+        .activation_f32 = portable_activation_f32,
+        .arithmetic_f32 = portable_arithmetic_f32,
+        .clip_f32 = portable_clip_f32,
+        .sum_f32 = portable_sum_f32,
+        .softmax_f32 = portable_softmax_f32,
+        .layer_norm_f32 = portable_layer_norm_f32,
+        .transpose_32 = portable_transpose_32,
+    };
+}

@@ -1,0 +1,42 @@
+/* Kernels that reduce a row. They sum in double, so that a long row loses nothing. */
+#include "kernels/portable/portable.h"
+
+#include <math.h>
+
+float portable_sum_f32(const float *x, size_t count)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += x[i];
+    return (float)sum;
+}
+
+void portable_softmax_f32(const float *x, float *y, size_t count)
+{
+    float largest = -INFINITY;
+
+    for (size_t i = 0; i < count; i++)
+        largest = x[i] > largest ? x[i] : largest;
+    for (size_t i = 0; i < count; i++)
+        y[i] = expf(x[i] - largest);
+
+    float scale = 1 / portable_sum_f32(y, count);
+    for (size_t i = 0; i < count; i++)
+        y[i] *= scale;
+}
+
+void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count)
+{
+    float mean = portable_sum_f32(x, count) / (float)count;
+    double squares = 0;
+
+    for (size_t i = 0; i < count; i++)
+        squares += (x[i] - mean) * (x[i] - mean);
+
+    float inverse = 1 / sqrtf((float)squares / (float)count + norm->epsilon);
+    for (size_t i = 0; i < count; i++) {
+        float normal = (x[i] - mean) * inverse;
+        y[i] = normal * (norm->scale ? norm->scale[i] : 1) + (norm->bias ? norm->bias[i] : 0);
+    }
+}

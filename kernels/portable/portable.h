@@ -1,0 +1,26 @@
+/* Plain C for every kernel: the fallback on any CPU, and the reference in tests. */
+#ifndef INGOT_PORTABLE_H
+#define INGOT_PORTABLE_H
+
+#include "kernels/kernels.h"
+
+void portable_install(kernel_set *set);
+
+void portable_product_f32(const product_block *block);
+void portable_product_f64(const plain_product *product);
+void portable_product_i64(const plain_product *product);
+void portable_window_f32(window_kind kind, const window_run *run);
+void portable_activation_f32(activation_kind kind, const float *x, float *y, size_t count);
+void portable_arithmetic_f32(arithmetic_kind kind, operand_f32 a, operand_f32 b, float *y,
+                             size_t count);
+void portable_clip_f32(float low, float high, const float *x, float *y, size_t count);
+float portable_sum_f32(const float *x, size_t count);
+void portable_softmax_f32(const float *x, float *y, size_t count);
+void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
+void portable_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
+                           size_t columns);
+
+/* The definition of an activation, which float64 tensors use as it is. */
+double portable_activation(activation_kind kind, double x);
+
+#endif

@@ -1,0 +1,53 @@
+#include "kernels/portable/portable.h"
+
+/* One row by one panel. The fixed width lets a compiler use whatever vectors the target has. */
+static void product_f32_1x16(const product_block *block, size_t row, size_t column)
+{
+    const float *a = block->a + row * block->a_step;
+    const float *b = block->b + column / PANEL_WIDTH * block->panel_step;
+    size_t at = row * block->c_step + column;
+    size_t width = block->columns - column < PANEL_WIDTH ? block->columns - column : PANEL_WIDTH;
+    float sums[PANEL_WIDTH] = {0};
+
+    for (size_t i = 0; i < width; i++) {
+        if (block->resume)
+            sums[i] = block->c[at + i];
+        else if (block->bias)
+            sums[i] = block->bias[column + i];
+    }
+    for (size_t k = 0; k < block->depth; k++, b += PANEL_WIDTH) {
+#pragma GCC unroll 16
+        for (size_t i = 0; i < PANEL_WIDTH; i++)
+            sums[i] += a[k] * b[i];
+    }
+    for (size_t i = 0; i < width; i++) {
+        float sum = block->residual ? sums[i] + block->residual[at + i] : sums[i];
+        block->c[at + i] = clamp_f32(sum, block->low, block->high);
+    }
+}
+
+void portable_product_f32(const product_block *block)
+{
+    for (size_t column = 0; column < block->columns; column += PANEL_WIDTH)
+        for (size_t row = 0; row < block->rows; row++)
+            product_f32_1x16(block, row, column);
+}
+
+#define PLAIN_PRODUCT(name, type)                                                             \
+    void name(const plain_product *product)                                                   \
+    {                                                                                         \
+        size_t depth_step = product->transpose_b ? 1 : product->columns;                      \
+        size_t column_step = product->transpose_b ? product->depth : 1;                       \
+        for (size_t row = 0; row < product->rows; row++) {                                    \
+            for (size_t column = 0; column < product->columns; column++) {                    \
+                type sum = 0;                                                                 \
+                for (size_t k = 0; k < product->depth; k++)                                   \
+                    sum += ((const type *)product->a)[row * product->depth + k] *             \
+                           ((const type *)product->b)[k * depth_step + column * column_step]; \
+                ((type *)product->c)[row * product->columns + column] = sum;                  \
+            }                                                                                 \
+        }                                                                                     \
+    }
+
+PLAIN_PRODUCT(portable_product_f64, double)
+PLAIN_PRODUCT(portable_product_i64, uint64_t)
