@@ -1,0 +1,59 @@
+#include "runtime/free_space.h"
+
+#include "formats/flat/shape.h"
+#include "runtime/config.h"
+
+/* The smallest gap of at least that size, or NULL. */
+static space_range *smallest_gap(free_space *space, size_t bytes)
+{
+    space_range *best = NULL;
+
+    for (space_range *gap = space->gaps; gap < space->gaps + space->gap_count; gap++)
+        if (gap->bytes >= bytes && (!best || gap->bytes < best->bytes))
+            best = gap;
+    return best;
+}
+
+static void remove_gap(free_space *space, space_range *gap)
+{
+    *gap = space->gaps[--space->gap_count];
+}
+
+bool space_take(free_space *space, size_t bytes, space_range *range)
+{
+    if (bytes > SIZE_MAX / 4 || space->top > SIZE_MAX / 4)
+        return false;
+    bytes = round_up(size_max(bytes, 1), TENSOR_ALIGNMENT);
+
+    space_range *gap = smallest_gap(space, bytes);
+    *range = (space_range){gap ? gap->offset : space->top, bytes};
+    if (!gap) {
+        space->top += bytes;
+        space->peak = size_max(space->peak, space->top);
+    } else if (gap->bytes == bytes) {
+        remove_gap(space, gap);
+    } else {
+        *gap = (space_range){gap->offset + bytes, gap->bytes - bytes};
+    }
+    return true;
+}
+
+void space_give_back(free_space *space, space_range range)
+{
+    for (size_t i = space->gap_count; i--;) {
+        space_range *gap = &space->gaps[i];
+        if (gap->offset + gap->bytes == range.offset || range.offset + range.bytes == gap->offset) {
+            range = (space_range){size_min(gap->offset, range.offset), gap->bytes + range.bytes};
+            remove_gap(space, gap);
+        }
+    }
+    if (range.offset + range.bytes == space->top) {
+        space->top = range.offset;
+    } else if (space->gap_count < MOST_GAPS) {
+        space->gaps[space->gap_count++] = range;
+    } else {
+        space_range *smallest = smallest_gap(space, 0);
+        if (smallest && smallest->bytes < range.bytes)
+            *smallest = range;
+    }
+}

@@ -1,0 +1,25 @@
+/* What an ingot_model refers to. It never changes once it is open. */
+#ifndef INGOT_MODEL_H
+#define INGOT_MODEL_H
+
+#include "formats/flat/reader.h"
+
+typedef struct {
+    flat_model file;
+    const ingot_custom_operator *operators;
+    size_t operator_count;
+} open_model;
+
+/* How many of a custom node's links are its own inputs. */
+uint32_t model_custom_input_count(const flat_model *file, const flat_node *node);
+
+/* The name that a custom node asks for, or NULL if the node is malformed. */
+const char *model_custom_name(const flat_model *file, const flat_node *node);
+
+/* The operator that serves a custom node, or NULL. */
+const ingot_custom_operator *model_find_custom(const open_model *model, const flat_node *node);
+
+/* Names every custom operator that the model needs and was not given. */
+ingot_status model_check_custom(const open_model *model, ingot_error *error);
+
+#endif

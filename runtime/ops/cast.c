@@ -1,0 +1,32 @@
+/* Converts elements to another type, by the rules of element.h. */
+#include "formats/flat/element.h"
+#include "runtime/ops/operator.h"
+
+static ingot_status cast_prepare(op_context *op)
+{
+    const cast_attributes *attributes = op_attributes(op);
+    const tensor *x = op_required(op, 0);
+
+    if (!ingot_type_bits(attributes->type))
+        return FAIL(op->error, INGOT_UNSUPPORTED, "unknown type %u", (unsigned)attributes->type);
+    op->is_view = attributes->type == x->type;
+    return op_set_output(op, 0, attributes->type, &x->shape);
+}
+
+static void cast_share(const work_share *share)
+{
+    const tensor *x = op_required(share->op, 0);
+    const tensor *y = op_output(share->op, 0);
+
+    elements_convert(x->type, (const char *)x->data + type_bytes(x->type, share->first), y->type,
+                     (char *)y->data + type_bytes(y->type, share->first),
+                     share->end - share->first);
+}
+
+static ingot_status cast_run(op_context *op)
+{
+    op_parallel(op, cast_share, NULL, op_output(op, 0)->count, 8);
+    return INGOT_OK;
+}
+
+const op_definition op_cast_definition = {cast_prepare, cast_run, OP_ANY_RANK, NULL};

@@ -1,0 +1,60 @@
+/* dense(x, weights, bias, residual): a fully connected layer on the last axis of x, with weights
+ * [channels, depth]. */
+#include "runtime/ops/product.h"
+
+static product_operands dense_operands(const op_context *op, const product *whole, size_t batch)
+{
+    (void)whole;
+    (void)batch;
+    return (product_operands){op_input_data(op, 0), op_input_data(op, 1), op_input_data(op, 2),
+                              op_input_data(op, 3), op_output(op, 0)->data};
+}
+
+static product dense_product(const op_context *op)
+{
+    const tensor_shape *x = &op_required(op, 0)->shape;
+    const tensor *weights = op_required(op, 1);
+    size_t columns = (size_t)weights->shape.dims[0];
+    size_t depth = (size_t)weights->shape.dims[1];
+
+    return (product){.batches = 1,
+                     .rows = shape_product(x, 0, x->rank - 1),
+                     .columns = columns,
+                     .depth = depth,
+                     .a_step = depth,
+                     .c_step = columns,
+                     .layout = product_layout_of(weights),
+                     .epilogue = epilogue_of(op_attributes(op)),
+                     .locate = dense_operands};
+}
+
+static ingot_status dense_prepare(op_context *op)
+{
+    const tensor *x = op_required(op, 0);
+    const tensor *weights = op_required(op, 1);
+    tensor_shape shape = x->shape;
+
+    TRY(epilogue_check(op, op_attributes(op)));
+    if (shape.rank < 1 || weights->shape.rank != 2 ||
+        !dims_may_match(shape.dims[shape.rank - 1], weights->shape.dims[1]))
+        return OP_FAIL(op, "%s does not suit the weights %s", tensor_name(x).text,
+                       tensor_name(weights).text);
+    shape.dims[shape.rank - 1] = weights->shape.dims[0];
+    TRY(op_set_output(op, 0, INGOT_F32, &shape));
+    TRY(layer_check_addends(op));
+    if (!op_is_sized(op))
+        return INGOT_OK;
+
+    product whole = dense_product(op);
+    return product_prepare(op, &whole);
+}
+
+static ingot_status dense_run(op_context *op)
+{
+    product whole = dense_product(op);
+
+    product_run(op, &whole);
+    return INGOT_OK;
+}
+
+const op_definition op_dense_definition = {dense_prepare, dense_run, OP_TAKES_PANELS, NULL};

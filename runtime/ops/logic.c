@@ -1,0 +1,19 @@
+/* Comparisons and Boolean operators, with broadcasting. Any nonzero byte is true. */
+#include "runtime/ops/binary.h"
+
+#define COMPARISON(name, expression)                     \
+    BINARY_ROW(name##_f32, float, uint8_t, expression)   \
+    BINARY_ROW(name##_f64, double, uint8_t, expression)  \
+    BINARY_ROW(name##_i64, int64_t, uint8_t, expression) \
+    BINARY_OPERATOR(name, name##_f32, name##_f64, name##_i64, .gives_bool = true)
+
+#define CONNECTIVE(name, expression)                      \
+    BINARY_ROW(name##_bool, uint8_t, uint8_t, expression) \
+    BINARY_OPERATOR(name, .boolean = name##_bool)
+
+COMPARISON(equal, a == b);
+COMPARISON(less, a < b);
+COMPARISON(less_equal, a <= b);
+CONNECTIVE(and, (a && b));
+CONNECTIVE(or, (a || b));
+CONNECTIVE(xor, !a != !b);

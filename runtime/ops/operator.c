@@ -1,0 +1,245 @@
+#include "runtime/ops/operator.h"
+
+#include <string.h>
+
+#define DEFINITION(number, constant, name, fewest, most, outputs, attributes) \
+    [constant] = &op_##name##_definition,
+static const op_definition *const definitions[OP_COUNT] = {OPERATOR_LIST(DEFINITION)};
+
+enum {
+    LEAST_SHARE_COST = 1 << 14, /* below this, handing work to a thread costs more than it saves */
+    MOST_SHARE_COST = 1 << 20,  /* a cancelled run stops after the share in hand */
+    SHARES_PER_THREAD = 4,
+};
+
+const op_definition *op_definition_of(uint32_t code)
+{
+    return code < OP_COUNT ? definitions[code] : NULL;
+}
+
+void op_select(op_context *op, uint32_t code, const void *attributes, size_t attribute_bytes)
+{
+    size_t needed = op_signature_of(code)->attribute_bytes;
+
+    op->code = (op_code)code;
+    op->definition = definitions[code];
+    op->attributes = attributes;
+    if (attribute_bytes < needed) {
+        op->attributes = memset(&op->padded, 0, needed);
+        if (attribute_bytes)
+            memcpy(&op->padded, attributes, attribute_bytes);
+    }
+}
+
+ingot_status op_prepare(op_context *op)
+{
+    bool has_ranks = true;
+
+    op->is_view = false;
+    op->scratch_bytes = 0;
+    for (uint32_t i = 0; i < op->input_count; i++) {
+        const tensor *x = op_input(op, i);
+        if (x && x->layout != LAYOUT_ROWS && !(i == 1 && op->definition->flags & OP_TAKES_PANELS))
+            return FAIL(op->error, INGOT_BAD_MODEL, "input %u cannot be packed", (unsigned)i);
+        has_ranks = has_ranks && (!x || x->shape.rank != RANK_UNKNOWN);
+    }
+    if (!has_ranks && !(op->definition->flags & OP_ANY_RANK))
+        return op_output_unknown(op, op_required(op, 0)->type, RANK_UNKNOWN);
+    return op->definition->prepare(op);
+}
+
+bool op_has_work(const op_context *op)
+{
+    for (uint32_t i = 0; i < op->output_count; i++)
+        if (op_output(op, i)->count)
+            return true;
+    return op->code == OP_CUSTOM; /* which may have state to update */
+}
+
+size_t op_scratch_total(const op_context *op)
+{
+    size_t total = op->scratch_bytes;
+
+    return size_multiply(&total, op->code == OP_CUSTOM ? 1 : op->threads) ? total : SIZE_MAX;
+}
+
+ingot_status op_expect_types(op_context *op, const tensor *x, uint32_t types)
+{
+    const char *separator = "";
+
+    if (!x || types & TYPE_BIT(x->type))
+        return INGOT_OK;
+    report(op->error, INGOT_UNSUPPORTED, "expected ");
+    for (ingot_type type = 0; type < INGOT_TYPE_COUNT; type++) {
+        if (types & TYPE_BIT(type)) {
+            report_append(op->error, "%s%s", separator, ingot_type_name(type));
+            separator = " or ";
+        }
+    }
+    report_append(op->error, ", got %s", tensor_name(x).text);
+    return INGOT_UNSUPPORTED;
+}
+
+ingot_status op_expect_type(op_context *op, const tensor *x, ingot_type type)
+{
+    return op_expect_types(op, x, TYPE_BIT(type));
+}
+
+ingot_status op_expect_count(op_context *op, const tensor *x, int64_t count)
+{
+    if (x && shape_is_known(&x->shape) && !dims_may_match((int64_t)x->count, count))
+        return OP_FAIL(op, "expected %lld elements, got %s", (long long)count, tensor_name(x).text);
+    return INGOT_OK;
+}
+
+ingot_status op_axis(op_context *op, int64_t axis, int rank, int *result)
+{
+    if (axis < -rank || axis >= rank)
+        return OP_FAIL(op, "axis %lld is out of range for rank %d", (long long)axis, rank);
+    *result = (int)(axis < 0 ? axis + rank : axis);
+    return INGOT_OK;
+}
+
+ingot_status op_axes(op_context *op, integer_list *axes, int rank, unsigned *mask)
+{
+    *mask = 0;
+    for (int i = 0; i < axes->count; i++) {
+        int axis = 0;
+        TRY(op_axis(op, axes->values[i], rank, &axis));
+        if (*mask >> axis & 1)
+            return OP_FAIL(op, "axis %d is listed twice", axis);
+        *mask |= 1u << axis;
+        axes->values[i] = axis;
+    }
+    return INGOT_OK;
+}
+
+ingot_status op_need_data(op_context *op, uint32_t index)
+{
+    if (op_required(op, index)->is_known || op->is_converting)
+        return INGOT_OK;
+    if (op->links[index] >= op->available)
+        return INGOT_DATA_DEPENDENT;
+    op->has_read_data = true;
+    return INGOT_OK;
+}
+
+ingot_status op_integers(op_context *op, uint32_t index, integer_list *list)
+{
+    const tensor *x = op_input(op, index);
+
+    list->count = x && !shape_is_known(&x->shape) ? -1 : 0;
+    TRY(op_expect_type(op, x, INGOT_I64));
+    if (!x || !x->count)
+        return INGOT_OK;
+    if (x->count > COUNT_OF(list->values))
+        return OP_FAIL(op, "%s is too long a list: the limit is rank %d", tensor_name(x).text,
+                       INGOT_MAX_RANK);
+    TRY(op_need_data(op, index));
+
+    const int64_t *values = x->data;
+    for (; list->count < (int)x->count; list->count++) {
+        int64_t value = values ? values[list->count] : DIM_UNKNOWN;
+        if (dim_is_symbol(value) && !op->is_converting)
+            return OP_FAIL(op, "%lld is out of range", (long long)value);
+        list->values[list->count] = value;
+    }
+    return INGOT_OK;
+}
+
+bool integers_are_known(const integer_list *list)
+{
+    for (int i = 0; i < list->count; i++)
+        if (dim_is_symbol(list->values[i]))
+            return false;
+    return list->count >= 0;
+}
+
+ingot_status op_set_output(op_context *op, uint32_t index, ingot_type type,
+                           const tensor_shape *shape)
+{
+    tensor_shape known = *shape;
+    size_t count = 0;
+
+    for (int axis = 0; axis < shape->rank && op->is_converting; axis++)
+        if (dim_is_symbol(known.dims[axis]))
+            known.dims[axis] = 0;
+    if (!shape_count(&known, &count) && !(op->is_converting && shape->rank == RANK_UNKNOWN))
+        return OP_FAIL(op, "the output, %s, has a negative size or too many elements",
+                       describe_tensor(type, shape).text);
+    *op_output(op, index) = (tensor){.shape = *shape, .count = count, .type = (uint16_t)type};
+    return INGOT_OK;
+}
+
+ingot_status op_output_like(op_context *op, uint32_t index, const tensor *x)
+{
+    return op_set_output(op, index, x->type, &x->shape);
+}
+
+ingot_status op_output_unknown(op_context *op, ingot_type type, int rank)
+{
+    tensor_shape shape = {.rank = rank};
+
+    for (int axis = 0; axis < rank; axis++)
+        shape.dims[axis] = DIM_UNKNOWN;
+    return op_set_output(op, 0, type, &shape);
+}
+
+bool op_is_sized(const op_context *op)
+{
+    for (uint32_t i = 0; i < op->input_count && op->is_converting; i++)
+        if (op_input(op, i) && !shape_is_known(&op_required(op, i)->shape))
+            return false;
+    return op_output(op, 0)->count != 0;
+}
+
+ingot_status op_copy_input(op_context *op)
+{
+    const tensor *y = op_output(op, 0);
+
+    memmove(y->data, op_required(op, 0)->data, tensor_bytes(y));
+    return INGOT_OK;
+}
+
+ingot_status op_need_scratch(op_context *op, size_t bytes)
+{
+    if (bytes > MAX_ELEMENTS)
+        return FAIL(op->error, INGOT_NO_MEMORY, "%zu bytes of scratch memory are too many", bytes);
+    op->scratch_bytes = round_up(bytes, TENSOR_ALIGNMENT);
+    return INGOT_OK;
+}
+
+typedef struct {
+    work_share whole;
+    size_t share_items;
+    void (*work)(const work_share *);
+} shared_work;
+
+static void do_share(const void *job, size_t index, uint32_t lane)
+{
+    const shared_work *shared = job;
+    work_share share = shared->whole;
+
+    share.first = index * shared->share_items;
+    share.end = size_min(share.first + shared->share_items, share.end);
+    share.lane = lane;
+    shared->work(&share);
+}
+
+void op_parallel(const op_context *op, void (*work)(const work_share *), const void *job,
+                 size_t count, size_t cost)
+{
+    shared_work shared = {{op, job, 0, count, 0}, 0, work};
+
+    cost = size_min(size_max(cost, 1), MOST_SHARE_COST);
+    if (count <= LEAST_SHARE_COST && count * (uint64_t)cost <= LEAST_SHARE_COST) {
+        if (count)
+            work(&shared.whole);
+        return;
+    }
+
+    size_t even = divide_up(count, op->threads == 1 ? 1 : (size_t)op->threads * SHARES_PER_THREAD);
+    shared.share_items =
+        size_min(size_max(even, divide_up(LEAST_SHARE_COST, cost)), MOST_SHARE_COST / cost);
+    pool_run(op->pool, op->call, do_share, &shared, divide_up(count, shared.share_items));
+}

@@ -1,0 +1,264 @@
+#include "runtime/ops/product.h"
+
+#include <math.h>
+#include <string.h>
+
+_Static_assert((int)PANEL_WIDTH == (int)FLAT_PANEL_WIDTH, "kernels read the file's panels");
+
+/* A block of a stays in the second-level cache while panels of b pass through the first. */
+enum {
+    ROW_MULTIPLE = 6,
+    MOST_ROWS = 36 * ROW_MULTIPLE,
+    MOST_GATHERED_ROWS = 18 * ROW_MULTIPLE,
+    MOST_DEPTH = 384,
+    MOST_COLUMNS = 32 * PANEL_WIDTH,
+    MOST_PACKED_COLUMNS = 8 * PANEL_WIDTH,
+    WIDE_COLUMNS = 4 * PANEL_WIDTH, /* what the one-row kernel takes at once */
+    TASKS_PER_THREAD = 4,
+    LEAST_TASK_WORK = 1 << 16, /* multiply-adds */
+};
+
+/* A task is one block of rows by one block of columns, through all the depth. */
+typedef struct {
+    const op_context *op;
+    const product *whole;
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    size_t row_blocks;
+    size_t column_blocks;
+} product_blocking;
+
+b_layout product_layout_of(const tensor *weights)
+{
+    return weights->layout == LAYOUT_PANELS ? B_PANELS : B_BY_COLUMN;
+}
+
+size_t product_b_floats(const product *whole)
+{
+    size_t multiple = whole->layout == B_PANELS ? PANEL_WIDTH : 1;
+
+    return round_up(whole->columns, multiple) * whole->depth;
+}
+
+ingot_status layer_check_addends(op_context *op)
+{
+    const tensor *residual = op_input(op, 3);
+    const tensor *y = op_output(op, 0);
+
+    for (uint32_t i = 0; i < op->input_count; i++)
+        TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
+    TRY(op_expect_count(op, op_input(op, 2), y->shape.dims[y->shape.rank - 1]));
+    if (residual && !op->is_converting && !shapes_equal(&residual->shape, &y->shape))
+        return OP_FAIL(op, "cannot add %s to %s", tensor_name(residual).text, tensor_name(y).text);
+    return INGOT_OK;
+}
+
+/* The size of each of `parts` nearly equal blocks. */
+static size_t block_size(size_t size, size_t parts, size_t multiple)
+{
+    return size_min(round_up(divide_up(size, parts), multiple), size);
+}
+
+static void cut(product_blocking *blocking, size_t row_parts, size_t column_parts)
+{
+    const product *whole = blocking->whole;
+
+    blocking->rows = block_size(whole->rows, row_parts, ROW_MULTIPLE);
+    blocking->columns =
+        block_size(whole->columns, column_parts, whole->rows == 1 ? WIDE_COLUMNS : PANEL_WIDTH);
+    blocking->row_blocks = divide_up(whole->rows, blocking->rows);
+    blocking->column_blocks = divide_up(whole->columns, blocking->columns);
+}
+
+static size_t task_count(const product_blocking *blocking)
+{
+    return blocking->whole->batches * blocking->row_blocks * blocking->column_blocks;
+}
+
+static bool wants_more_tasks(const product_blocking *blocking, size_t threads)
+{
+    size_t tasks = task_count(blocking);
+    uint64_t work = (uint64_t)blocking->rows * blocking->columns * blocking->whole->depth;
+    size_t enough = threads * TASKS_PER_THREAD;
+
+    return threads > 1 && work >= (uint64_t)2 * LEAST_TASK_WORK &&
+           (tasks < enough || (tasks < 4 * enough && tasks % threads));
+}
+
+/* For a product with at least one element of output. */
+static product_blocking choose_blocking(const op_context *op, const product *whole)
+{
+    size_t threads = op->kernels->cuts_change_bits ? 1 : op->threads;
+    size_t row_parts = divide_up(whole->rows, whole->gather ? MOST_GATHERED_ROWS : MOST_ROWS);
+    size_t column_parts =
+        divide_up(whole->columns, whole->layout == B_PANELS ? MOST_COLUMNS : MOST_PACKED_COLUMNS);
+    product_blocking blocking = {.op = op, .whole = whole};
+
+    if (whole->depth)
+        blocking.depth = block_size(whole->depth, divide_up(whole->depth, MOST_DEPTH), PANEL_WIDTH);
+    cut(&blocking, row_parts, column_parts);
+    while (wants_more_tasks(&blocking, threads)) {
+        /* More row blocks read b more often, and more column blocks read or gather a more often. */
+        if (blocking.rows > 4 * (size_t)ROW_MULTIPLE && blocking.rows > blocking.columns / 2)
+            row_parts++;
+        else if (blocking.columns > WIDE_COLUMNS)
+            column_parts++;
+        else
+            break;
+        cut(&blocking, row_parts, column_parts);
+    }
+    return blocking;
+}
+
+/* A thread's scratch holds a gathered block of a, a packed block of b, and the kernel's own. */
+static size_t gathered_floats(const product_blocking *blocking)
+{
+    return blocking->whole->gather ? round_up(blocking->rows * blocking->depth, PANEL_WIDTH) : 0;
+}
+
+static size_t packed_floats(const product_blocking *blocking)
+{
+    if (blocking->whole->layout == B_PANELS)
+        return 0;
+    return round_up(blocking->columns, PANEL_WIDTH) * blocking->depth;
+}
+
+ingot_status product_prepare(op_context *op, const product *whole)
+{
+    product_blocking blocking = choose_blocking(op, whole);
+    size_t floats = gathered_floats(&blocking) + packed_floats(&blocking) +
+                    blocking.depth * op->kernels->product_scratch_columns;
+
+    return op_need_scratch(op, floats * sizeof(float));
+}
+
+static void pack_block(const product_blocking *blocking, const float *b, index_span columns,
+                       index_span depth, float *panel)
+{
+    const product *whole = blocking->whole;
+
+    for (size_t done = 0; done < columns.count; done += PANEL_WIDTH) {
+        size_t column = columns.first + done;
+        size_t width = size_min(columns.count - done, PANEL_WIDTH);
+
+        if (width < PANEL_WIDTH)
+            memset(panel, 0, depth.count * PANEL_WIDTH * sizeof(float));
+        if (whole->layout == B_BY_COLUMN)
+            blocking->op->kernels->transpose_32(b + column * whole->depth + depth.first,
+                                                whole->depth, panel, PANEL_WIDTH, width,
+                                                depth.count);
+        for (size_t k = 0; k < depth.count && whole->layout == B_BY_DEPTH; k++) {
+            const float *line = b + (depth.first + k) * whole->columns + column;
+            if (width == PANEL_WIDTH) /* a constant size is copied inline */
+                memcpy(panel + k * PANEL_WIDTH, line, PANEL_WIDTH * sizeof(float));
+            else
+                memcpy(panel + k * PANEL_WIDTH, line, width * sizeof(float));
+        }
+        panel += depth.count * PANEL_WIDTH;
+    }
+}
+
+typedef struct {
+    product_operands operands;
+    index_span rows;
+    index_span columns;
+    float *scratch;
+} product_task;
+
+/* Points a block at a and b for one stretch of the depth. */
+static void supply_factors(const product_blocking *blocking, const product_task *task,
+                           index_span depth, product_block *block)
+{
+    const product *whole = blocking->whole;
+    float *scratch = task->scratch;
+
+    block->depth = depth.count;
+    if (!depth.count) {
+        block->a = block->b = block->c; /* never read */
+        return;
+    }
+    if (whole->gather) {
+        whole->gather(whole, task->operands.a, task->rows, depth, scratch);
+        block->a = scratch;
+        block->a_step = depth.count;
+        scratch += gathered_floats(blocking);
+    } else {
+        block->a = task->operands.a + task->rows.first * whole->a_step + depth.first;
+        block->a_step = whole->a_step;
+    }
+    if (whole->layout == B_PANELS) {
+        block->b =
+            task->operands.b + task->columns.first * whole->depth + depth.first * PANEL_WIDTH;
+        block->panel_step = whole->depth * PANEL_WIDTH;
+    } else {
+        pack_block(blocking, task->operands.b, task->columns, depth, scratch);
+        block->b = scratch;
+        block->panel_step = depth.count * PANEL_WIDTH;
+        scratch += packed_floats(blocking);
+    }
+    block->scratch = scratch;
+}
+
+static void multiply_blocks(const product_blocking *blocking, const product_task *task)
+{
+    const product *whole = blocking->whole;
+    const kernel_set *kernels = blocking->op->kernels;
+    const product_operands *operands = &task->operands;
+    size_t corner = task->rows.first * whole->c_step + task->columns.first;
+    product_block block = {.rows = task->rows.count,
+                           .columns = task->columns.count,
+                           .c = operands->c + corner,
+                           .c_step = whole->c_step,
+                           .bias = operands->bias ? operands->bias + task->columns.first : NULL,
+                           .low = -INFINITY,
+                           .high = INFINITY};
+
+    for (size_t k = 0; k < whole->depth || !block.resume; k += blocking->depth) {
+        supply_factors(blocking, task, (index_span){k, size_min(whole->depth - k, blocking->depth)},
+                       &block);
+        if (k + block.depth == whole->depth) {
+            block.residual = operands->residual ? operands->residual + corner : NULL;
+            block.low = whole->epilogue.low;
+            block.high = whole->epilogue.high;
+        }
+        kernels->product_f32(&block);
+        block.resume = true;
+    }
+    for (size_t row = 0; row < block.rows && whole->epilogue.activation; row++) {
+        float *c = block.c + row * block.c_step;
+        kernels->activation_f32(*whole->epilogue.activation, c, c, block.columns);
+    }
+}
+
+static index_span block_span(size_t index, size_t block, size_t size)
+{
+    return (index_span){index * block, size_min(size - index * block, block)};
+}
+
+static void do_tasks(const work_share *share)
+{
+    const product_blocking *blocking = share->job;
+    const product *whole = blocking->whole;
+
+    for (size_t index = share->first; index < share->end; index++) {
+        size_t column_block = index % blocking->column_blocks;
+        size_t row_block = index / blocking->column_blocks % blocking->row_blocks;
+        size_t batch = index / blocking->column_blocks / blocking->row_blocks;
+        product_task task = {whole->locate(share->op, whole, batch),
+                             block_span(row_block, blocking->rows, whole->rows),
+                             block_span(column_block, blocking->columns, whole->columns),
+                             share->op->scratch_bytes ? op_scratch(share->op, share->lane) : NULL};
+        multiply_blocks(blocking, &task);
+    }
+}
+
+void product_run(const op_context *op, const product *whole)
+{
+    product_blocking blocking = choose_blocking(op, whole);
+    size_t cost = blocking.rows * blocking.columns / 4 + blocking.columns;
+
+    if (!size_multiply(&cost, whole->depth))
+        cost = SIZE_MAX;
+    op_parallel(op, do_tasks, &blocking, task_count(&blocking), cost);
+}

@@ -1,0 +1,58 @@
+/* Float matrix products, for matmul, dense and conv: cache blocking and threads around a kernel. */
+#ifndef INGOT_PRODUCT_H
+#define INGOT_PRODUCT_H
+
+#include "runtime/ops/activation.h"
+
+typedef struct product product;
+
+typedef enum {
+    B_PANELS,    /* used in place */
+    B_BY_COLUMN, /* [columns][depth]; packed a block at a time, like the next */
+    B_BY_DEPTH,  /* [depth][columns] */
+} b_layout;
+
+/* One product of a batch. */
+typedef struct {
+    const float *a;
+    const float *b;
+    const float *bias;     /* or NULL */
+    const float *residual; /* or NULL */
+    float *c;
+} product_operands;
+
+typedef struct {
+    size_t first;
+    size_t count;
+} index_span;
+
+/* Writes a block of a, densely, where a is not a plain matrix. */
+typedef void product_gather(const product *whole, const float *a, index_span rows, index_span depth,
+                            float *block);
+
+struct product {
+    size_t batches;
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    size_t a_step;
+    size_t c_step;
+    b_layout layout;
+    layer_epilogue epilogue;
+    product_operands (*locate)(const op_context *op, const product *whole, size_t batch);
+    product_gather *gather; /* or NULL */
+    const void *job;        /* for those two */
+};
+
+/* The layout of a layer's weights, and the floats that one group of them takes. */
+b_layout product_layout_of(const tensor *weights);
+size_t product_b_floats(const product *whole);
+
+/* Checks a layer's optional inputs, the bias (2) and the residual (3), against its output. */
+ingot_status layer_check_addends(op_context *op);
+
+/* Reserves the scratch memory. */
+ingot_status product_prepare(op_context *op, const product *whole);
+void product_run(const op_context *op, const product *whole);
+
+#endif

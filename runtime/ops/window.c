@@ -1,0 +1,155 @@
+#include "runtime/ops/window.h"
+
+_Static_assert((int)WINDOW_AXES == (int)MAX_SPATIAL_RANK, "kernels cover every spatial rank");
+
+static int64_t extent_of(const window_axis *axis)
+{
+    return (axis->kernel - 1) * axis->dilation + 1;
+}
+
+static void pad_to_same(window_axis *axis, uint32_t padding)
+{
+    int64_t outputs = (axis->input + axis->stride - 1) / axis->stride;
+    int64_t total = (outputs - 1) * axis->stride + extent_of(axis) - axis->input;
+
+    total = total < 0 ? 0 : total;
+    axis->before = padding == PADDING_SAME_UPPER ? total / 2 : total - total / 2;
+    axis->after = total - axis->before;
+}
+
+/* False if not even one window fits. */
+static bool count_windows(window_axis *axis, const window_attributes *attributes)
+{
+    if (axis->input < 0 || axis->kernel < 0) {
+        bool keeps_size = axis->kernel > 0 && axis->stride == 1 &&
+                          (attributes->padding != PADDING_EXPLICIT ||
+                           axis->before + axis->after == extent_of(axis) - 1);
+        axis->output = keeps_size ? axis->input : DIM_UNKNOWN;
+        return true;
+    }
+    if (attributes->padding != PADDING_EXPLICIT)
+        pad_to_same(axis, attributes->padding);
+
+    int64_t room = axis->input + axis->before + axis->after - extent_of(axis);
+    if (attributes->ceil_mode)
+        room += axis->stride - 1;
+    axis->output = room / axis->stride + 1;
+    /* Rounding up adds no window that starts in the padding after the input. */
+    if (attributes->ceil_mode && (axis->output - 1) * axis->stride >= axis->input + axis->before)
+        axis->output--;
+    return room >= 0;
+}
+
+ingot_status window_measure(op_context *op, const window_attributes *attributes,
+                            const int64_t *kernel, sliding_window *window)
+{
+    const tensor *x = op_required(op, 0);
+    int spatial = x->shape.rank - 2;
+
+    if (spatial < 1 || spatial > WINDOW_AXES)
+        return OP_FAIL(op, "expected 1 to %d spatial axes, got %s", WINDOW_AXES,
+                       tensor_name(x).text);
+    if (attributes->padding >= PADDING_COUNT)
+        return FAIL(op->error, INGOT_UNSUPPORTED, "unknown kind of padding");
+    window->channels = (size_t)x->shape.dims[spatial + 1];
+    for (int i = 0; i < WINDOW_AXES; i++)
+        window->axes[i] = (window_axis){1, 1, 1, 1, 1, 0, 0};
+    for (int i = 0; i < spatial; i++) {
+        window_axis *axis = &window->axes[WINDOW_AXES - spatial + i];
+        *axis = (window_axis){.input = x->shape.dims[i + 1],
+                              .kernel = kernel[i],
+                              .stride = attributes->strides[i],
+                              .dilation = attributes->dilations[i],
+                              .before = attributes->before[i],
+                              .after = attributes->after[i]};
+        if ((axis->kernel < 1 && !dim_is_symbol(axis->kernel)) || axis->kernel > INT32_MAX ||
+            axis->stride < 1 || axis->dilation < 1 || axis->before < 0 || axis->after < 0)
+            return OP_FAIL(op, "spatial axis %d has an invalid kernel, stride, dilation or padding",
+                           i);
+        if (!count_windows(axis, attributes))
+            return OP_FAIL(op, "a window of %lld does not fit axis %d of %s",
+                           (long long)extent_of(axis), i + 1, tensor_name(x).text);
+    }
+    return INGOT_OK;
+}
+
+ingot_status window_set_output(op_context *op, const sliding_window *window, int64_t channels)
+{
+    tensor_shape shape = op_required(op, 0)->shape;
+    int spatial = shape.rank - 2;
+
+    for (int i = 0; i < spatial; i++)
+        shape.dims[i + 1] = window->axes[WINDOW_AXES - spatial + i].output;
+    shape.dims[spatial + 1] = channels;
+    return op_set_output(op, 0, op_required(op, 0)->type, &shape);
+}
+
+size_t window_taps(const sliding_window *window)
+{
+    size_t taps = 1;
+
+    for (int i = 0; i < WINDOW_AXES; i++)
+        taps *= (size_t)window->axes[i].kernel;
+    return taps;
+}
+
+/* How many taps of a window that begins at `start` lie before `limit`. */
+static int64_t taps_before(const window_axis *axis, int64_t start, int64_t limit)
+{
+    if (limit <= start)
+        return 0;
+    if (limit - start >= extent_of(axis))
+        return axis->kernel;
+    return axis->dilation == 1 ? limit - start : (limit - start - 1) / axis->dilation + 1;
+}
+
+window_stretch window_stretch_at(const sliding_window *window, size_t pixel, size_t end)
+{
+    window_stretch stretch = {.pixels = 1, .padded_taps = 1};
+    size_t step = window->channels;
+    size_t rest = pixel;
+    bool misses = false;
+
+    for (int i = WINDOW_AXES; i--;) {
+        const window_axis *axis = &window->axes[i];
+        int64_t position = (int64_t)(rest % (size_t)axis->output);
+        int64_t start = position * axis->stride - axis->before;
+        int64_t first = taps_before(axis, start, 0);
+        int64_t taps = taps_before(axis, start, axis->input) - first;
+
+        if (i == WINDOW_AXES - 1 && taps == axis->kernel) {
+            int64_t inside = (axis->input - extent_of(axis) - start) / axis->stride + 1;
+            stretch.pixels = size_min((size_t)inside, end - pixel);
+            stretch.pixels = size_min(stretch.pixels, (size_t)(axis->output - position));
+            stretch.pixel_step = (size_t)axis->stride * step;
+        }
+        misses = misses || taps == 0;
+        stretch.first_tap[i] = (size_t)first;
+        stretch.taps[i] = (size_t)taps;
+        stretch.padded_taps *= (size_t)taps_before(axis, start, axis->input + axis->after);
+        stretch.offset += (size_t)(start + first * axis->dilation) * step;
+        stretch.tap_steps[i] = (size_t)axis->dilation * step;
+        step *= (size_t)axis->input;
+        rest /= (size_t)axis->output;
+    }
+    stretch.offset += rest * step;
+    if (misses)
+        return (window_stretch){.pixels = stretch.pixels, .padded_taps = stretch.padded_taps};
+    return stretch;
+}
+
+window_run window_run_of(const op_context *op, const sliding_window *window,
+                         const window_stretch *stretch, size_t pixel)
+{
+    window_run run = {.pixels = stretch->pixels,
+                      .channels = window->channels,
+                      .input = (const float *)op_required(op, 0)->data + stretch->offset,
+                      .pixel_step = stretch->pixel_step,
+                      .output = (float *)op_output(op, 0)->data + pixel * window->channels};
+
+    for (int i = 0; i < WINDOW_AXES; i++) {
+        run.taps[i] = stretch->taps[i];
+        run.tap_steps[i] = stretch->tap_steps[i];
+    }
+    return run;
+}

@@ -1,0 +1,144 @@
+/* One forward loop over the nodes: it applies each shape rule, evaluates shape arithmetic, and
+ * gives out the workspace, taking a tensor's memory back after its last reader. */
+#include "runtime/session.h"
+
+static ingot_status take_space(open_session *session, op_context *op, size_t bytes,
+                               space_range *range)
+{
+    if (!space_take(&session->space, bytes, range))
+        return FAIL(op->error, INGOT_NO_MEMORY, "the workspace outgrows the address space");
+    return INGOT_OK;
+}
+
+static placement *owner_of(const open_session *session, uint32_t index)
+{
+    return &session->placements[session->placements[index].owner];
+}
+
+static bool can_evaluate(const open_session *session, const op_context *op)
+{
+    if (op->output_count != 1 || !session->placements[op->first_output].shape_value ||
+        op->scratch_bytes || tensor_bytes(op_output(op, 0)) > SHAPE_VALUE_BYTES)
+        return false;
+    for (uint32_t i = 0; i < op->input_count && op->code != OP_SHAPE; i++)
+        if (op_input(op, i) && !op_input(op, i)->is_known)
+            return false;
+    return true;
+}
+
+/* An input whose memory the node's first output can use, or FLAT_ABSENT. */
+static uint32_t find_donor(const open_session *session, uint32_t node, const op_context *op)
+{
+    if (op->is_view) {
+        /* An output must end up in the workspace, even if it only repeats an input. */
+        bool is_output = session->placements[op->first_output].last_reader == LIVES_TO_THE_END;
+        if (!is_output || owner_of(session, op->links[0])->range.bytes)
+            return op->links[0];
+    }
+    for (uint32_t i = 0; i < op->input_count && op->definition->flags & OP_IN_PLACE; i++) {
+        const tensor *x = op_input(op, i);
+        const tensor *y = op_output(op, 0);
+        if (!x || x->count != y->count || x->type != y->type)
+            continue;
+
+        const placement *owner = owner_of(session, op->links[i]);
+        if (owner->range.bytes && owner->released_by == node)
+            return op->links[i];
+    }
+    return FLAT_ABSENT;
+}
+
+static void share_memory(open_session *session, uint32_t index, uint32_t donor)
+{
+    placement *place = &session->placements[index];
+    placement *owner = owner_of(session, donor);
+
+    place->owner = session->placements[donor].owner;
+    if (owner->released_by < place->last_reader)
+        owner->released_by = place->last_reader;
+}
+
+static void release_if_dead(open_session *session, uint32_t index, uint32_t node)
+{
+    placement *owner = owner_of(session, index);
+
+    if (owner->range.bytes && owner->released_by == node) {
+        space_give_back(&session->space, owner->range);
+        owner->released_by = LIVES_TO_THE_END; /* so that it is given back once */
+    }
+}
+
+static ingot_status place_outputs(open_session *session, uint32_t node, op_context *op)
+{
+    node_step *step = &session->steps[node];
+    uint32_t donor = find_donor(session, node, op);
+
+    step->has_work = op_has_work(op) && !(op->is_view && donor != FLAT_ABSENT);
+    for (uint32_t i = 0; i < op->output_count; i++) {
+        if (i == 0 && donor != FLAT_ABSENT)
+            share_memory(session, op->first_output, donor);
+        else
+            TRY(take_space(session, op, tensor_bytes(op_output(op, i)),
+                           &session->placements[op->first_output + i].range));
+    }
+    if (step->has_work && op->scratch_bytes) {
+        space_range scratch = {0};
+        step->scratch_bytes = op->scratch_bytes;
+        TRY(take_space(session, op, op_scratch_total(op), &scratch));
+        step->scratch_offset = scratch.offset;
+        space_give_back(&session->space, scratch);
+    }
+    return INGOT_OK;
+}
+
+static ingot_status plan_node(open_session *session, uint32_t node, op_context *op)
+{
+    node_step *step = &session->steps[node];
+
+    TRY(op_prepare(op));
+    *step = (node_step){.custom = step->custom};
+    for (uint32_t i = op->first_output; i < op->first_output + op->output_count; i++) {
+        placement *place = &session->placements[i];
+        place->owner = i;
+        place->released_by = place->last_reader;
+        place->range = (space_range){0};
+    }
+    if (can_evaluate(session, op)) {
+        tensor *y = op_output(op, 0);
+        y->data = session->placements[op->first_output].shape_value;
+        y->is_known = true;
+        if (op_has_work(op))
+            TRY(op->definition->run(op));
+    } else {
+        TRY(place_outputs(session, node, op));
+    }
+    for (uint32_t i = 0; i < op->input_count; i++)
+        if (op->links[i] != FLAT_ABSENT)
+            release_if_dead(session, op->links[i], node);
+    for (uint32_t i = 0; i < op->output_count; i++)
+        release_if_dead(session, op->first_output + i, node);
+    return INGOT_OK;
+}
+
+ingot_status plan_nodes(open_session *session, arena_call *call, uint32_t available)
+{
+    op_context op = session_operator(session, call);
+    bool is_first_stage = session->planned == 0;
+
+    if (is_first_stage)
+        session->space = (free_space){0};
+    session->is_plan_reusable = false;
+    op.available = available;
+    for (; session->planned < session->file->counts[FLAT_NODES]; session->planned++) {
+        session_select(session, session->planned, &op);
+
+        ingot_status status = plan_node(session, session->planned, &op);
+        TRY(arena_check_cancelled(call));
+        if (status == INGOT_DATA_DEPENDENT)
+            return status;
+        if (status != INGOT_OK)
+            return session_blame(session, session->planned, status, call->error);
+    }
+    session->is_plan_reusable = is_first_stage && !op.has_read_data;
+    return INGOT_OK;
+}

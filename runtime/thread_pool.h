@@ -1,0 +1,26 @@
+/* A session's threads. They claim tasks from one counter, spin only during a run, and sleep between
+ * runs. The calling thread works too, and never waits for a worker that has claimed nothing. */
+#ifndef INGOT_THREAD_POOL_H
+#define INGOT_THREAD_POOL_H
+
+#include "runtime/arena.h"
+
+typedef struct thread_pool thread_pool;
+
+/* `lane` is below the number of threads, and no two tasks have the same one at once. */
+typedef void pool_task(const void *job, size_t index, uint32_t lane);
+
+/* The pool belongs to the arena. It starts threads - 1 workers, unless `borrowed` has a `run`. */
+ingot_status pool_create(arena_call *call, uint32_t threads, ingot_thread_pool borrowed,
+                         thread_pool **pool);
+
+/* These bracket a run. In the child of a fork, which has no workers, the caller does every task. */
+void pool_begin_run(thread_pool *pool);
+void pool_end_run(thread_pool *pool);
+
+/* Does tasks 0 to count - 1, and returns when all are done. Once `call` is cancelled, the rest are
+ * skipped. `pool` may be NULL. */
+void pool_run(thread_pool *pool, const arena_call *call, pool_task *task, const void *job,
+              size_t count);
+
+#endif
