@@ -1,0 +1,171 @@
+#include "formats/graph/expressions.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "formats/flat/element.h"
+#include "formats/graph/rewrite.h"
+
+graph_value *graph_integers(model_graph *graph, const int64_t *values, size_t count)
+{
+    graph_value *list =
+        graph_constant(graph, INGOT_I64, &(tensor_shape){1, {(int64_t)count}}, LAYOUT_ROWS);
+
+    if (list->block && count)
+        memcpy(list->block, values, count * sizeof *values);
+    return list;
+}
+
+graph_value *graph_axes(model_graph *graph, int first, int end)
+{
+    int64_t axes[INGOT_MAX_RANK] = {0};
+    size_t count = 0;
+
+    for (int axis = first; axis < end && count < INGOT_MAX_RANK; axis++)
+        axes[count++] = axis;
+    return graph_integers(graph, axes, count);
+}
+
+graph_value *graph_number(model_graph *graph, ingot_type type, double number)
+{
+    graph_value *scalar = graph_constant(graph, type, &(tensor_shape){0}, LAYOUT_ROWS);
+
+    if (scalar->block)
+        elements_convert(INGOT_F64, &number, type, scalar->block, 1);
+    return scalar;
+}
+
+bool graph_is_number(const graph_value *value, double *number)
+{
+    if (!value || !value->is_constant || shape_product(&value->shape, 0, value->shape.rank) != 1)
+        return false;
+    *number = element_value(value->type, value->data, 0);
+    return true;
+}
+
+graph_value *graph_unary(model_graph *graph, op_code code, graph_value *x)
+{
+    return GRAPH_ADD(graph, code, NULL, x);
+}
+
+graph_value *graph_binary(model_graph *graph, op_code code, graph_value *a, graph_value *b)
+{
+    return GRAPH_ADD(graph, code, NULL, a, b);
+}
+
+graph_value *graph_with_number(model_graph *graph, op_code code, graph_value *x, double number)
+{
+    if (number == 1 && (code == OP_MULTIPLY || code == OP_DIVIDE))
+        return x;
+    return graph_binary(graph, code, x, graph_number(graph, x->type, number));
+}
+
+graph_value *graph_clip(model_graph *graph, graph_value *x, double low, double high)
+{
+    if (x->type == INGOT_F32)
+        return GRAPH_ADD(graph, OP_CLIP, (&(clip_attributes){(float)low, (float)high}), x);
+    if (low != -INFINITY)
+        x = graph_with_number(graph, OP_MAXIMUM, x, low);
+    return high == INFINITY ? x : graph_with_number(graph, OP_MINIMUM, x, high);
+}
+
+graph_value *graph_reduce(model_graph *graph, op_code code, graph_value *x, graph_value *axes,
+                          bool keep_axes)
+{
+    reduce_attributes attributes = {.keep_axes = keep_axes, .empty_means_none = axes != NULL};
+
+    return GRAPH_ADD(graph, code, &attributes, x, axes);
+}
+
+graph_value *graph_cast(model_graph *graph, graph_value *x, ingot_type type)
+{
+    return x->type == type ? x : GRAPH_ADD(graph, OP_CAST, &(cast_attributes){type}, x);
+}
+
+graph_value *graph_widen(model_graph *graph, graph_value *x)
+{
+    if (x->unrounded)
+        return x->unrounded;
+    if (x->type == INGOT_F64 || x->type == INGOT_BOOL)
+        return x;
+    return graph_cast(graph, x, type_is_float(x->type) ? INGOT_F32 : INGOT_I64);
+}
+
+graph_value *graph_narrow(model_graph *graph, graph_value *x, ingot_type type)
+{
+    graph_value *narrow = graph_cast(graph, x, type);
+
+    if (graph->status == INGOT_OK && x->type == INGOT_F32 && type_is_float(type) &&
+        ingot_type_bits(type) < 32)
+        narrow->unrounded = x;
+    return narrow;
+}
+
+graph_value *graph_reshape(model_graph *graph, graph_value *x, graph_value *sizes)
+{
+    return GRAPH_ADD(graph, OP_RESHAPE, &(reshape_attributes){.zero_is_size = true}, x, sizes);
+}
+
+graph_value *graph_transpose(model_graph *graph, graph_value *x, transpose_attributes order)
+{
+    graph_node *inner = graph_made_by(x, OP_TRANSPOSE);
+    bool moves = x->shape.rank != order.rank;
+
+    if (inner && !moves) {
+        for (int axis = 0; axis < order.rank; axis++)
+            order.order[axis] = inner->attributes.of_transpose.order[order.order[axis]];
+        x = inner->inputs[0];
+        moves = x->shape.rank != order.rank;
+    }
+    for (int axis = 0; axis < order.rank; axis++)
+        moves = moves || order.order[axis] != axis;
+    return moves ? GRAPH_ADD(graph, OP_TRANSPOSE, &order, x) : x;
+}
+
+graph_value *graph_move_axis(model_graph *graph, graph_value *x, int rank, int from, int to)
+{
+    transpose_attributes order = {.rank = rank};
+
+    if (rank > INGOT_MAX_RANK || from < 0 || from >= rank || to < 0 || to >= rank)
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%s has the wrong rank",
+                          describe_tensor(x->type, &x->shape).text);
+    for (int axis = 0, source = 0; axis < rank; axis++) {
+        source += source == from && axis != to;
+        order.order[axis] = (uint8_t)(axis == to ? from : source++);
+    }
+    return GRAPH_ADD(graph, OP_TRANSPOSE, &order, x);
+}
+
+graph_value *graph_slice(model_graph *graph, graph_value *x, int64_t axis, int64_t start,
+                         int64_t end)
+{
+    if (start == 0 && end == INT64_MAX)
+        return x;
+
+    graph_value *starts = GRAPH_INTEGERS(graph, start);
+    graph_value *ends = GRAPH_INTEGERS(graph, end);
+    graph_value *axes = GRAPH_INTEGERS(graph, axis);
+    return GRAPH_ADD(graph, OP_SLICE, NULL, x, starts, ends, axes);
+}
+
+graph_value *graph_sizes(model_graph *graph, graph_value *x, int64_t start, int64_t end)
+{
+    return graph_slice(graph, graph_unary(graph, OP_SHAPE, x), 0, start, end);
+}
+
+graph_value *graph_size_product(model_graph *graph, graph_value *x, int64_t start, int64_t end)
+{
+    graph_value *sizes = graph_sizes(graph, x, start, end);
+
+    if (sizes->shape.dims[0] == 1)
+        return sizes; /* which keeps its symbol */
+    return graph_reduce(graph, OP_REDUCE_PRODUCT, sizes, NULL, true);
+}
+
+graph_value *graph_flatten(model_graph *graph, graph_value *x, int64_t axis)
+{
+    graph_value *rows = graph_size_product(graph, x, 0, axis);
+    graph_value *columns = graph_size_product(graph, x, axis, INT64_MAX);
+
+    return graph_reshape(graph, x, GRAPH_CONCAT(graph, 0, rows, columns));
+}

@@ -1,0 +1,63 @@
+/* Short ways to build what importers and passes often need. */
+#ifndef INGOT_EXPRESSIONS_H
+#define INGOT_EXPRESSIONS_H
+
+#include "formats/graph/graph.h"
+
+/* An i64 vector of the arguments. */
+#define GRAPH_INTEGERS(graph, ...) \
+    graph_integers(graph, (int64_t[]){__VA_ARGS__}, COUNT_OF(((int64_t[]){__VA_ARGS__})))
+
+graph_value *graph_integers(model_graph *graph, const int64_t *values, size_t count);
+
+/* The i64 vector first, first + 1, ..., end - 1, of at most INGOT_MAX_RANK elements. */
+graph_value *graph_axes(model_graph *graph, int first, int end);
+
+/* A scalar. */
+graph_value *graph_number(model_graph *graph, ingot_type type, double number);
+
+/* Whether a value is a constant with one element, and which. */
+bool graph_is_number(const graph_value *value, double *number);
+
+graph_value *graph_unary(model_graph *graph, op_code code, graph_value *x);
+graph_value *graph_binary(model_graph *graph, op_code code, graph_value *a, graph_value *b);
+
+/* x `code` number, in the type of x. */
+graph_value *graph_with_number(model_graph *graph, op_code code, graph_value *x, double number);
+
+graph_value *graph_clip(model_graph *graph, graph_value *x, double low, double high);
+graph_value *graph_reduce(model_graph *graph, op_code code, graph_value *x, graph_value *axes,
+                          bool keep_axes);
+graph_value *graph_cast(model_graph *graph, graph_value *x, ingot_type type);
+
+/* Casts x to the type that operators compute in: f32 for short floats, i64 for all integers. */
+graph_value *graph_widen(model_graph *graph, graph_value *x);
+
+/* Casts a result back. Widening that again undoes it, so a chain of operators on short floats
+ * rounds only at its end. */
+graph_value *graph_narrow(model_graph *graph, graph_value *x, ingot_type type);
+
+/* In `sizes`, 0 means 0. */
+graph_value *graph_reshape(model_graph *graph, graph_value *x, graph_value *sizes);
+
+/* Merges with a transpose that made x, and adds nothing where the two cancel. */
+graph_value *graph_transpose(model_graph *graph, graph_value *x, transpose_attributes order);
+
+/* Moves one axis of a tensor of that rank to another place. */
+graph_value *graph_move_axis(model_graph *graph, graph_value *x, int rank, int from, int to);
+
+/* x[start:end] along one axis. */
+graph_value *graph_slice(model_graph *graph, graph_value *x, int64_t axis, int64_t start,
+                         int64_t end);
+
+/* The sizes of the axes [start, end), as an i64 vector; and their product, as one of length 1. */
+graph_value *graph_sizes(model_graph *graph, graph_value *x, int64_t start, int64_t end);
+graph_value *graph_size_product(model_graph *graph, graph_value *x, int64_t start, int64_t end);
+
+/* A matrix whose rows are the axes before `axis`, and whose columns are the rest. */
+graph_value *graph_flatten(model_graph *graph, graph_value *x, int64_t axis);
+
+#define GRAPH_CONCAT(graph, along, ...) \
+    GRAPH_ADD(graph, OP_CONCAT, &(axis_attributes){along}, __VA_ARGS__)
+
+#endif

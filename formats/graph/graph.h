@@ -1,0 +1,149 @@
+/* The editable graph that importers build and passes rewrite.
+ *
+ * Adding a node infers its shapes, and computes it at once if it is small and constant. Errors are
+ * sticky: the first one is kept in `status`, and from then on every function yields a harmless
+ * value of no type. So lowerings read as plain expressions, and their caller checks once. */
+#ifndef INGOT_GRAPH_H
+#define INGOT_GRAPH_H
+
+#include "formats/flat/layout.h"
+#include "formats/flat/operator_list.h"
+#include "formats/flat/report.h"
+#include "formats/flat/shape.h"
+
+typedef struct graph_node graph_node;
+
+typedef struct graph_value {
+    ingot_type type;
+    tensor_shape shape;
+    graph_node *producer; /* NULL for an input or a constant */
+    size_t uses;
+
+    /* A constant's data may lie unaligned in the source: read it through graph_data. Shape
+     * arithmetic has data too, with symbols for what is not known. */
+    bool is_constant;
+    uint32_t layout;
+    const void *data;
+    void *block;       /* the data, if it is ours to release */
+    const char *label; /* a constant's name, where the file needs one */
+
+    struct graph_value *replacement; /* while a pass is under way */
+    struct graph_value *next_idle;   /* likewise; see model_graph */
+    struct graph_value *unrounded;   /* see graph_narrow */
+    uint32_t number;                 /* for the writer */
+} graph_value;
+
+struct graph_node {
+    op_code code;
+    const char *name;
+    any_attributes attributes;
+    graph_value **inputs; /* NULL for an absent one */
+    size_t input_count;
+    graph_value *outputs;
+    size_t output_count;
+    graph_node *previous;
+    graph_node *next;
+};
+
+typedef struct graph_port {
+    struct graph_port *next;
+    const char *name;
+    graph_value *value;
+    tensor_shape shape; /* as it is declared to users */
+    const char *symbols[INGOT_MAX_RANK];
+} graph_port;
+
+typedef struct graph_note {
+    struct graph_note *next;
+    const char *key;
+    const char *text;
+} graph_note;
+
+/* What a graph needs of its surroundings. Each function reports its own failure. */
+typedef struct {
+    void *context;
+    void *(*allocate)(void *context, size_t count, size_t size); /* zeroed */
+    void *(*take_block)(void *context, size_t bytes);
+    void (*release_block)(void *context, void *block);
+    /* Sets the outputs' types and shapes. With `results`, computes the outputs there instead. */
+    ingot_status (*evaluate)(void *context, graph_node *node, void *const *results);
+    /* Maps a file that the source model refers to. */
+    ingot_status (*open_file)(void *context, const char *name, const void **data, size_t *bytes);
+} graph_host;
+
+typedef struct {
+    graph_host host;
+    ingot_error *error;
+    ingot_status status;
+    graph_value broken;
+
+    graph_node ends;    /* the nodes form a ring through this one, in the order of execution */
+    graph_node *cursor; /* new nodes go before it */
+    const char *origin; /* the name that they get */
+    size_t node_count;
+    int64_t last_symbol;
+    graph_value *idle; /* constants that lost their last use; the list ends at `broken` */
+
+    graph_port *inputs;
+    graph_port *outputs;
+    graph_note *metadata; /* newest first */
+} model_graph;
+
+/* Records the graph's first error, and yields the broken value. */
+#define GRAPH_FAIL(graph, code, ...)                                         \
+    ((graph)->status == INGOT_OK                                             \
+         ? (void)((graph)->status = FAIL((graph)->error, code, __VA_ARGS__)) \
+         : (void)0,                                                          \
+     &(graph)->broken)
+
+/* Adds a node with one output; the arguments are its inputs. */
+#define GRAPH_ADD(graph, code, attributes, ...)                        \
+    graph_add(graph, code, attributes, (graph_value *[]){__VA_ARGS__}, \
+              COUNT_OF(((graph_value *[]){__VA_ARGS__})))
+
+void graph_begin(model_graph *graph, graph_host host, ingot_error *error);
+
+/* Zeroed memory that lasts as long as the graph, or NULL. */
+void *graph_allocate(model_graph *graph, size_t count, size_t size);
+
+/* Copies a string, and ends it with a NUL. On failure it is "". */
+const char *graph_text(model_graph *graph, const void *text, size_t length);
+
+/* A value that nothing computes. Its unknown sizes get symbols of their own. */
+graph_value *graph_input(model_graph *graph, ingot_type type, const tensor_shape *shape);
+
+/* A constant on data that outlives the graph, and need not be aligned. */
+graph_value *graph_borrow(model_graph *graph, ingot_type type, const tensor_shape *shape,
+                          const void *data);
+
+/* A constant whose `block` the caller fills, unless that is NULL. */
+graph_value *graph_constant(model_graph *graph, ingot_type type, const tensor_shape *shape,
+                            uint32_t layout);
+
+/* A constant's aligned data, or NULL. */
+const void *graph_data(model_graph *graph, graph_value *value);
+size_t graph_value_bytes(const graph_value *value);
+
+/* `attributes` is the operator's struct, or NULL for zeros. The result is the array of outputs. */
+graph_value *graph_add(model_graph *graph, op_code code, const void *attributes,
+                       graph_value *const *inputs, size_t input_count);
+
+/* A node that is not linked in yet, for one with several outputs; NULL on failure. */
+graph_node *graph_new_node(model_graph *graph, op_code code, const void *attributes,
+                           graph_value *const *inputs, size_t input_count, size_t output_count);
+
+/* The rest of graph_add, for such a node. */
+graph_value *graph_insert(model_graph *graph, graph_node *node);
+
+/* Links a node in as it is: the caller has given its outputs their types and shapes. */
+void graph_link(model_graph *graph, graph_node *node);
+
+/* Whether a node has constants alone as inputs, and can be computed. */
+bool graph_can_compute(const graph_node *node);
+
+/* Turns such a node's outputs into constants. The caller disposes of the node. */
+void graph_compute(model_graph *graph, graph_node *node);
+
+void graph_add_note(model_graph *graph, const char *key, const char *text);
+
+#endif

@@ -1,0 +1,230 @@
+/* Arithmetic, comparisons and activations. */
+#include <float.h>
+#include <math.h>
+
+#include "formats/graph/layers.h"
+#include "formats/onnx/node.h"
+#include "formats/onnx/tensor.h"
+
+static graph_value *lower_unary(onnx_node *node)
+{
+    return graph_unary(node->graph, node->code, onnx_input(node, 0));
+}
+
+/* A function that is defined on integers only by way of floats. */
+static graph_value *lower_real_function(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    graph_value *real = x->type == INGOT_I64 ? graph_cast(node->graph, x, INGOT_F64) : x;
+
+    return graph_cast(node->graph, graph_unary(node->graph, node->code, real), x->type);
+}
+
+/* Before opset 7, the second input could be lined up with any axis of the first. */
+static graph_value *second_operand(onnx_node *node)
+{
+    graph_value *b = onnx_input(node, 1);
+
+    if (node->opset >= 7 || !onnx_has(node, "axis"))
+        return b;
+
+    int rank = onnx_rank(node, onnx_input(node, 0));
+    int64_t axis = onnx_int32(node, "axis", 0);
+    int64_t end = rank - (axis < 0 ? axis + rank : axis);
+    if (end < onnx_rank(node, b) || end > rank)
+        return ONNX_INVALID(node, "axis %lld is out of range", (long long)axis);
+    return graph_binary(node->graph, OP_UNSQUEEZE, b,
+                        graph_axes(node->graph, b->shape.rank, (int)end));
+}
+
+static graph_value *lower_binary(onnx_node *node)
+{
+    return graph_binary(node->graph, node->code, onnx_input(node, 0), second_operand(node));
+}
+
+static graph_value *lower_swapped(onnx_node *node)
+{
+    return graph_binary(node->graph, node->code, second_operand(node), onnx_input(node, 0));
+}
+
+static graph_value *lower_not(onnx_node *node)
+{
+    return graph_with_number(node->graph, OP_XOR, onnx_input(node, 0), 1);
+}
+
+static graph_value *lower_equal(onnx_node *node)
+{
+    if (onnx_input(node, 0)->type != INGOT_BOOL)
+        return lower_binary(node);
+    node->code = OP_XOR;
+    return graph_with_number(node->graph, OP_XOR, lower_binary(node), 1);
+}
+
+static graph_value *lower_variadic(onnx_node *node)
+{
+    graph_value *result = onnx_input(node, 0);
+
+    for (size_t i = 1; i < node->input_count; i++)
+        result = graph_binary(node->graph, node->code, result, onnx_input(node, i));
+    return result;
+}
+
+static graph_value *lower_mean(onnx_node *node)
+{
+    return graph_with_number(node->graph, OP_DIVIDE, lower_variadic(node),
+                             (double)node->input_count);
+}
+
+static graph_value *lower_pow(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *base = onnx_input(node, 0);
+    graph_value *exponent = second_operand(node);
+    ingot_type type =
+        base->type == INGOT_I64 && exponent->type != INGOT_I64 ? INGOT_F64 : base->type;
+    graph_value *wide_base = graph_cast(graph, base, type);
+
+    return graph_cast(graph,
+                      graph_binary(graph, OP_POWER, wide_base, graph_cast(graph, exponent, type)),
+                      base->type);
+}
+
+static graph_value *lower_reciprocal(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+
+    return graph_binary(node->graph, OP_DIVIDE, graph_number(node->graph, x->type, 1), x);
+}
+
+static graph_value *lower_where(onnx_node *node)
+{
+    return graph_add(node->graph, OP_WHERE, NULL, node->inputs, node->input_count);
+}
+
+static graph_value *lower_cast(onnx_node *node)
+{
+    ingot_type type = onnx_element_type(node->graph, (uint64_t)onnx_int(node, "to", 0));
+
+    return graph_cast(node->graph, onnx_input(node, 0), type);
+}
+
+static graph_value *lower_cast_like(onnx_node *node)
+{
+    return graph_cast(node->graph, onnx_input(node, 0), onnx_input(node, 1)->type);
+}
+
+static graph_value *lower_relu(onnx_node *node)
+{
+    return graph_clip(node->graph, onnx_input(node, 0), 0, INFINITY);
+}
+
+static graph_value *lower_clip(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    graph_value *low = onnx_optional(node, 1);
+    graph_value *high = onnx_optional(node, 2);
+    double least = -INFINITY;
+    double most = INFINITY;
+
+    if (node->opset < 11)
+        return graph_clip(node->graph, x, onnx_float(node, "min", -FLT_MAX),
+                          onnx_float(node, "max", FLT_MAX));
+    if (x->type == INGOT_F32 && (!low || graph_is_number(low, &least)) &&
+        (!high || graph_is_number(high, &most)))
+        return graph_clip(node->graph, x, least, most);
+    if (low)
+        x = graph_binary(node->graph, OP_MAXIMUM, x, low);
+    return high ? graph_binary(node->graph, OP_MINIMUM, x, high) : x;
+}
+
+/* x where it is positive, and otherwise slope * x. */
+static graph_value *leaky(model_graph *graph, graph_value *x, graph_value *slope)
+{
+    graph_value *scaled = graph_binary(graph, OP_MULTIPLY, x, slope);
+    double number = 0;
+
+    if (graph_is_number(slope, &number) && number > 0 && number <= 1)
+        return graph_binary(graph, OP_MAXIMUM, x, scaled);
+    return GRAPH_ADD(graph, OP_WHERE, NULL, graph_with_number(graph, OP_LESS, x, 0), scaled, x);
+}
+
+static graph_value *lower_leaky_relu(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+
+    return leaky(node->graph, x,
+                 graph_number(node->graph, x->type, onnx_float(node, "alpha", 0.01f)));
+}
+
+static graph_value *lower_prelu(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    graph_value *slope = onnx_input(node, 1);
+
+    if (node->opset < 7 && slope->shape.rank == 1)
+        slope = graph_per_channel(node->graph, slope, onnx_rank(node, x));
+    return leaky(node->graph, x, slope);
+}
+
+static graph_value *lower_hard_sigmoid(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+
+    x = graph_with_number(graph, OP_MULTIPLY, x, onnx_float(node, "alpha", 0.2f));
+    x = graph_with_number(graph, OP_ADD, x, onnx_float(node, "beta", 0.5f));
+    return graph_clip(graph, x, 0, 1);
+}
+
+static graph_value *lower_gelu(onnx_node *node)
+{
+    bool uses_tanh = onnx_choice(node, "approximate", (const char *[]){"none", "tanh", NULL});
+
+    return graph_unary(node->graph, uses_tanh ? OP_GELU_TANH : OP_GELU, onnx_input(node, 0));
+}
+
+const onnx_lowering onnx_elementwise_lowerings[] = {
+    {"Abs", lower_unary, OP_ABS, WIDENED},
+    {"Add", lower_binary, OP_ADD, WIDENED},
+    {"And", lower_binary, OP_AND, AS_GIVEN},
+    {"Cast", lower_cast, OP_NONE, AS_GIVEN},
+    {"CastLike", lower_cast_like, OP_NONE, AS_GIVEN},
+    {"Ceil", lower_unary, OP_CEIL, WIDENED},
+    {"Clip", lower_clip, OP_NONE, WIDENED},
+    {"Cos", lower_unary, OP_COS, WIDENED},
+    {"Div", lower_binary, OP_DIVIDE, WIDENED},
+    {"Equal", lower_equal, OP_EQUAL, WIDENED},
+    {"Erf", lower_real_function, OP_ERF, WIDENED},
+    {"Exp", lower_unary, OP_EXP, WIDENED},
+    {"Floor", lower_unary, OP_FLOOR, WIDENED},
+    {"Gelu", lower_gelu, OP_NONE, WIDENED},
+    {"Greater", lower_swapped, OP_LESS, WIDENED},
+    {"GreaterOrEqual", lower_swapped, OP_LESS_EQUAL, WIDENED},
+    {"HardSigmoid", lower_hard_sigmoid, OP_NONE, WIDENED},
+    {"HardSwish", lower_unary, OP_HARD_SWISH, WIDENED},
+    {"LeakyRelu", lower_leaky_relu, OP_NONE, WIDENED},
+    {"Less", lower_binary, OP_LESS, WIDENED},
+    {"LessOrEqual", lower_binary, OP_LESS_EQUAL, WIDENED},
+    {"Log", lower_unary, OP_LOG, WIDENED},
+    {"Max", lower_variadic, OP_MAXIMUM, WIDENED},
+    {"Mean", lower_mean, OP_ADD, WIDENED},
+    {"Min", lower_variadic, OP_MINIMUM, WIDENED},
+    {"Mul", lower_binary, OP_MULTIPLY, WIDENED},
+    {"Neg", lower_unary, OP_NEGATE, WIDENED},
+    {"Not", lower_not, OP_NONE, AS_GIVEN},
+    {"Or", lower_binary, OP_OR, AS_GIVEN},
+    {"PRelu", lower_prelu, OP_NONE, WIDENED},
+    {"Pow", lower_pow, OP_NONE, WIDENED},
+    {"Reciprocal", lower_reciprocal, OP_NONE, WIDENED},
+    {"Relu", lower_relu, OP_NONE, WIDENED},
+    {"Round", lower_unary, OP_ROUND, WIDENED},
+    {"Sigmoid", lower_unary, OP_SIGMOID, WIDENED},
+    {"Sin", lower_unary, OP_SIN, WIDENED},
+    {"Sqrt", lower_unary, OP_SQRT, WIDENED},
+    {"Sub", lower_binary, OP_SUBTRACT, WIDENED},
+    {"Sum", lower_variadic, OP_ADD, WIDENED},
+    {"Tanh", lower_unary, OP_TANH, WIDENED},
+    {"Where", lower_where, OP_NONE, AS_GIVEN},
+    {"Xor", lower_binary, OP_XOR, AS_GIVEN},
+    {NULL, NULL, OP_NONE, AS_GIVEN},
+};

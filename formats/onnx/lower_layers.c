@@ -1,0 +1,155 @@
+/* Products, convolution, pooling and normalization. */
+#include "formats/graph/layers.h"
+#include "formats/onnx/node.h"
+
+static graph_value *lower_matmul(onnx_node *node)
+{
+    return graph_add(node->graph, OP_MATMUL, NULL, node->inputs, node->input_count);
+}
+
+static graph_value *lower_gemm(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    matmul_attributes attributes = {onnx_int(node, "transB", 0) != 0};
+    graph_value *a = onnx_input(node, 0);
+    graph_value *c = onnx_optional(node, 2);
+    float beta = onnx_float(node, "beta", 1);
+
+    if (onnx_int(node, "transA", 0))
+        a = graph_move_axis(graph, a, 2, 0, 1);
+
+    graph_value *y = GRAPH_ADD(graph, OP_MATMUL, &attributes, a, onnx_input(node, 1));
+    y = graph_with_number(graph, OP_MULTIPLY, y, onnx_float(node, "alpha", 1));
+    if (!c || beta == 0)
+        return y;
+    return graph_binary(graph, OP_ADD, y, graph_with_number(graph, OP_MULTIPLY, c, beta));
+}
+
+static window_attributes window_of(onnx_node *node)
+{
+    static const char *const paddings[] = {[PADDING_EXPLICIT] = "NOTSET",
+                                           [PADDING_SAME_UPPER] = "SAME_UPPER",
+                                           [PADDING_SAME_LOWER] = "SAME_LOWER",
+                                           [PADDING_COUNT] = "VALID",
+                                           NULL};
+    window_attributes window = {.strides = {1, 1, 1}, .dilations = {1, 1, 1}};
+    uint32_t padding = onnx_choice(node, "auto_pad", paddings);
+    int32_t pads[2 * MAX_SPATIAL_RANK] = {0};
+    size_t spatial = onnx_int32s(node, "pads", pads, COUNT_OF(pads)) / 2;
+
+    onnx_int32s(node, "strides", window.strides, MAX_SPATIAL_RANK);
+    onnx_int32s(node, "dilations", window.dilations, MAX_SPATIAL_RANK);
+    window.padding = padding == PADDING_COUNT ? PADDING_EXPLICIT : padding;
+    window.ceil_mode = window.padding == PADDING_EXPLICIT && onnx_int(node, "ceil_mode", 0);
+    for (size_t i = 0; i < spatial && padding == PADDING_EXPLICIT; i++) {
+        window.before[i] = pads[i];
+        window.after[i] = pads[spatial + i];
+    }
+    return window;
+}
+
+static graph_value *lower_conv(onnx_node *node)
+{
+    window_attributes window = window_of(node);
+    graph_value *x = onnx_input(node, 0);
+
+    return graph_conv(node->graph, x, onnx_input(node, 1), onnx_optional(node, 2),
+                      onnx_int(node, "group", 1), &window);
+}
+
+static graph_value *lower_pool(onnx_node *node)
+{
+    pool_attributes attributes = {.window = window_of(node),
+                                  .count_padding = onnx_int(node, "count_include_pad", 0) != 0};
+    size_t spatial = onnx_int32s(node, "kernel_shape", attributes.kernel, MAX_SPATIAL_RANK);
+
+    return graph_pool(node->graph, node->code, onnx_input(node, 0), (int)spatial, &attributes);
+}
+
+/* x * scale + shift, which a pass folds into the layer before. */
+static graph_value *lower_batch_norm(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+    float epsilon = onnx_float(node, "epsilon", 1e-5f);
+
+    if (onnx_int(node, "training_mode", 0))
+        return ONNX_UNSUPPORTED(node, "training mode is not supported");
+
+    graph_value *spread =
+        graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, onnx_input(node, 4), epsilon));
+    graph_value *scale = graph_binary(graph, OP_DIVIDE, onnx_input(node, 1), spread);
+    graph_value *offset = graph_binary(graph, OP_MULTIPLY, onnx_input(node, 3), scale);
+    graph_value *shift = graph_binary(graph, OP_SUBTRACT, onnx_input(node, 2), offset);
+    if (scale->shape.rank == 1) { /* otherwise each position has its own statistics */
+        scale = graph_per_channel(graph, scale, onnx_rank(node, x));
+        shift = graph_per_channel(graph, shift, onnx_rank(node, x));
+    }
+    return graph_binary(graph, OP_ADD, graph_binary(graph, OP_MULTIPLY, x, scale), shift);
+}
+
+/* The optional outputs: the mean, and the inverse of the standard deviation. */
+static void layer_norm_statistics(onnx_node *node, graph_value *x, layer_norm_attributes norm)
+{
+    model_graph *graph = node->graph;
+    graph_value *axes = graph_axes(graph, norm.axis, norm.axis < 0 ? 0 : onnx_rank(node, x));
+    graph_value *mean = graph_reduce(graph, OP_REDUCE_MEAN, x, axes, true);
+    graph_value *offset = graph_binary(graph, OP_SUBTRACT, x, mean);
+    graph_value *variance = graph_reduce(
+        graph, OP_REDUCE_MEAN, graph_binary(graph, OP_MULTIPLY, offset, offset), axes, true);
+
+    node->outputs[1] = mean;
+    if (node->output_count > 2)
+        node->outputs[2] = graph_with_number(
+            graph, OP_POWER, graph_with_number(graph, OP_ADD, variance, norm.epsilon), -0.5);
+}
+
+/* Whether a parameter has one element for each that is normalized together. */
+static bool spans_axes(const graph_value *parameter, const graph_value *x, int axis)
+{
+    int first = axis < 0 ? axis + x->shape.rank : axis;
+
+    if (!parameter)
+        return true;
+    if (first < 0 || first >= x->shape.rank)
+        return false;
+
+    tensor_shape normalized = shape_of(x->shape.rank - first, x->shape.dims + first);
+    /* A vector longer than 1 cannot be broadcast, so it fits a last axis of unknown size. */
+    return shapes_equal(&parameter->shape, &normalized) ||
+           (normalized.rank == 1 && normalized.dims[0] < 0 && parameter->shape.rank == 1 &&
+            parameter->shape.dims[0] > 1);
+}
+
+static graph_value *lower_layer_norm(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    layer_norm_attributes norm = {onnx_int32(node, "axis", -1), onnx_float(node, "epsilon", 1e-5f)};
+    graph_value *x = onnx_input(node, 0);
+    graph_value *scale = onnx_input(node, 1);
+    graph_value *bias = onnx_optional(node, 2);
+    graph_value *y = NULL;
+
+    if (node->output_count > 1)
+        layer_norm_statistics(node, x, norm);
+    if (spans_axes(scale, x, norm.axis) && spans_axes(bias, x, norm.axis)) {
+        y = GRAPH_ADD(graph, OP_LAYER_NORM, &norm, x, scale, bias);
+    } else {
+        y = graph_binary(graph, OP_MULTIPLY, GRAPH_ADD(graph, OP_LAYER_NORM, &norm, x), scale);
+        y = bias ? graph_binary(graph, OP_ADD, y, bias) : y;
+    }
+    y = graph_narrow(graph, y, node->result_type);
+    node->result_type = INGOT_NO_TYPE; /* the statistics stay f32 */
+    return y;
+}
+
+const onnx_lowering onnx_layer_lowerings[] = {
+    {"AveragePool", lower_pool, OP_AVERAGE_POOL, AS_FLOATS},
+    {"BatchNormalization", lower_batch_norm, OP_NONE, WIDENED},
+    {"Conv", lower_conv, OP_NONE, AS_FLOATS},
+    {"Gemm", lower_gemm, OP_NONE, WIDENED},
+    {"LayerNormalization", lower_layer_norm, OP_NONE, AS_FLOATS},
+    {"MatMul", lower_matmul, OP_NONE, WIDENED},
+    {"MaxPool", lower_pool, OP_MAX_POOL, AS_FLOATS},
+    {NULL, NULL, OP_NONE, AS_GIVEN},
+};

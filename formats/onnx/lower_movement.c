@@ -1,0 +1,200 @@
+/* Constants, shapes, and operators that only move elements. */
+#include "formats/onnx/node.h"
+#include "formats/onnx/schema.h"
+
+static graph_value *lower_constant(onnx_node *node)
+{
+    if (onnx_has(node, "value_string") || onnx_has(node, "value_strings"))
+        return ONNX_UNSUPPORTED(node, "string tensors are not supported");
+    return onnx_attribute_value(node, pb_find(node->proto, NODE_ATTRIBUTE).bytes);
+}
+
+static graph_value *lower_constant_of_shape(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *value = onnx_has(node, "value")
+                             ? onnx_attribute_value(node, onnx_attribute(node, "value"))
+                             : graph_number(graph, INGOT_F32, 0);
+
+    value = graph_reshape(graph, value, graph_integers(graph, NULL, 0));
+    return graph_binary(graph, OP_EXPAND, value, onnx_input(node, 0));
+}
+
+static graph_value *lower_as_it_is(onnx_node *node)
+{
+    return graph_add(node->graph, node->code, NULL, node->inputs, node->input_count);
+}
+
+static graph_value *lower_identity(onnx_node *node)
+{
+    return onnx_input(node, 0);
+}
+
+static graph_value *lower_dropout(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+    graph_value *is_training = onnx_optional(node, 2);
+    double number = 0;
+
+    if (is_training && !(graph_is_number(is_training, &number) && number == 0))
+        return ONNX_UNSUPPORTED(node, "training mode is not supported");
+    if (node->output_count > 1) {
+        graph_value *kept = graph_number(graph, node->opset < 10 ? x->type : INGOT_BOOL, 1);
+        node->outputs[1] = graph_binary(graph, OP_EXPAND, kept, graph_unary(graph, OP_SHAPE, x));
+    }
+    return x;
+}
+
+static graph_value *lower_shape(onnx_node *node)
+{
+    return graph_sizes(node->graph, onnx_input(node, 0), onnx_int(node, "start", 0),
+                       onnx_int(node, "end", INT64_MAX));
+}
+
+static graph_value *lower_size(onnx_node *node)
+{
+    graph_value *sizes = graph_unary(node->graph, OP_SHAPE, onnx_input(node, 0));
+
+    return graph_reduce(node->graph, OP_REDUCE_PRODUCT, sizes, NULL, false);
+}
+
+static graph_value *lower_reshape(onnx_node *node)
+{
+    reshape_attributes attributes = {onnx_int(node, "allowzero", 0) != 0};
+    graph_value *x = onnx_input(node, 0);
+
+    return GRAPH_ADD(node->graph, OP_RESHAPE, &attributes, x, onnx_list(node, "shape", 1));
+}
+
+static graph_value *lower_flatten(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    int32_t axis = onnx_int32(node, "axis", 1);
+
+    if (x->shape.rank != RANK_UNKNOWN && (axis < -x->shape.rank || axis > x->shape.rank))
+        return ONNX_INVALID(node, "axis %d is out of range for rank %d", (int)axis, x->shape.rank);
+    return graph_flatten(node->graph, x, axis);
+}
+
+static graph_value *lower_with_axes(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+
+    return GRAPH_ADD(node->graph, node->code, NULL, x, onnx_list(node, "axes", 1));
+}
+
+static graph_value *lower_transpose(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    int32_t order[INGOT_MAX_RANK] = {0};
+    bool is_given = onnx_has(node, "perm");
+    transpose_attributes attributes = {
+        .rank =
+            is_given ? (int)onnx_int32s(node, "perm", order, INGOT_MAX_RANK) : onnx_rank(node, x)};
+
+    for (int axis = 0; axis < attributes.rank; axis++) {
+        int32_t source = is_given ? order[axis] : attributes.rank - 1 - axis;
+        attributes.order[axis] = source < 0 || source >= INGOT_MAX_RANK ? 255 : (uint8_t)source;
+    }
+    return GRAPH_ADD(node->graph, OP_TRANSPOSE, &attributes, x);
+}
+
+static graph_value *lower_concat(onnx_node *node)
+{
+    axis_attributes attributes = {onnx_int32(node, "axis", 1)};
+
+    return graph_add(node->graph, OP_CONCAT, &attributes, node->inputs, node->input_count);
+}
+
+/* Equal parts, of which the last may be shorter. */
+static graph_value *even_part(onnx_node *node, graph_value *length)
+{
+    double parts = (double)node->output_count;
+
+    length = graph_with_number(node->graph, OP_ADD, length, parts - 1);
+    return graph_with_number(node->graph, OP_DIVIDE, length, parts);
+}
+
+static graph_value *lower_split(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+    graph_value *axis = GRAPH_INTEGERS(graph, onnx_int(node, "axis", 0));
+    graph_value *sizes = onnx_list(node, "split", 1);
+    graph_value *start = GRAPH_INTEGERS(graph, 0);
+    graph_value *even = NULL;
+
+    if (sizes && sizes->shape.rank == 1 &&
+        !dims_may_match(sizes->shape.dims[0], (int64_t)node->output_count))
+        return ONNX_INVALID(node, "%lld sizes are given for %zu outputs",
+                            (long long)sizes->shape.dims[0], node->output_count);
+    if (!sizes)
+        even =
+            even_part(node, graph_binary(graph, OP_GATHER, graph_unary(graph, OP_SHAPE, x), axis));
+    for (size_t i = 0; i < node->output_count; i++) {
+        graph_value *size = sizes ? graph_slice(graph, sizes, 0, (int64_t)i, (int64_t)i + 1) : even;
+        graph_value *end = graph_binary(graph, OP_ADD, start, size);
+        node->outputs[i] = GRAPH_ADD(graph, OP_SLICE, NULL, x, start, end, axis);
+        start = end;
+    }
+    return node->outputs[0];
+}
+
+static graph_value *lower_slice(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    graph_value *starts = onnx_list(node, "starts", 1);
+    graph_value *ends = onnx_list(node, "ends", 2);
+    graph_value *axes = onnx_list(node, "axes", 3);
+
+    return GRAPH_ADD(node->graph, OP_SLICE, NULL, x, starts, ends, axes,
+                     onnx_list(node, "steps", 4));
+}
+
+static graph_value *lower_gather(onnx_node *node)
+{
+    axis_attributes attributes = {onnx_int32(node, "axis", 0)};
+    graph_value *indices = graph_widen(node->graph, onnx_input(node, 1));
+
+    return GRAPH_ADD(node->graph, OP_GATHER, &attributes, onnx_input(node, 0), indices);
+}
+
+static graph_value *lower_pad(onnx_node *node)
+{
+    static const char *const modes[PAD_MODE_COUNT + 1] = {[PAD_CONSTANT] = "constant",
+                                                          [PAD_EDGE] = "edge",
+                                                          [PAD_REFLECT] = "reflect",
+                                                          [PAD_WRAP] = "wrap"};
+    pad_attributes attributes = {onnx_choice(node, "mode", modes)};
+    graph_value *x = onnx_input(node, 0);
+    graph_value *amounts = onnx_list(node, "pads", 1);
+    graph_value *value = onnx_optional(node, 2);
+
+    if (onnx_has(node, "value"))
+        value = graph_number(node->graph, x->type, onnx_float(node, "value", 0));
+    return GRAPH_ADD(node->graph, OP_PAD, &attributes, x, amounts, value,
+                     onnx_list(node, "axes", 3));
+}
+
+const onnx_lowering onnx_movement_lowerings[] = {
+    {"Concat", lower_concat, OP_NONE, AS_GIVEN},
+    {"Constant", lower_constant, OP_NONE, AS_GIVEN},
+    {"ConstantOfShape", lower_constant_of_shape, OP_NONE, AS_GIVEN},
+    {"Dropout", lower_dropout, OP_NONE, AS_GIVEN},
+    {"Expand", lower_as_it_is, OP_EXPAND, AS_GIVEN},
+    {"Flatten", lower_flatten, OP_NONE, AS_GIVEN},
+    {"Gather", lower_gather, OP_NONE, AS_GIVEN},
+    {"Identity", lower_identity, OP_NONE, AS_GIVEN},
+    {"Pad", lower_pad, OP_NONE, AS_GIVEN},
+    {"Range", lower_as_it_is, OP_RANGE, WIDENED},
+    {"Reshape", lower_reshape, OP_NONE, AS_GIVEN},
+    {"Shape", lower_shape, OP_NONE, AS_GIVEN},
+    {"Size", lower_size, OP_NONE, AS_GIVEN},
+    {"Slice", lower_slice, OP_NONE, AS_GIVEN},
+    {"Split", lower_split, OP_NONE, AS_GIVEN},
+    {"Squeeze", lower_with_axes, OP_SQUEEZE, AS_GIVEN},
+    {"Transpose", lower_transpose, OP_NONE, AS_GIVEN},
+    {"Unsqueeze", lower_with_axes, OP_UNSQUEEZE, AS_GIVEN},
+    {NULL, NULL, OP_NONE, AS_GIVEN},
+};

@@ -1,0 +1,94 @@
+/* Reductions, and what is built on them. */
+#include "formats/onnx/node.h"
+
+static graph_value *reduce(onnx_node *node, op_code code, graph_value *x)
+{
+    reduce_attributes attributes = {onnx_int(node, "keepdims", 1) != 0,
+                                    onnx_int(node, "noop_with_empty_axes", 0) != 0};
+
+    return GRAPH_ADD(node->graph, code, &attributes, x, onnx_list(node, "axes", 1));
+}
+
+static graph_value *lower_reduce(onnx_node *node)
+{
+    return reduce(node, node->code, onnx_input(node, 0));
+}
+
+static graph_value *lower_reduce_l1(onnx_node *node)
+{
+    return reduce(node, OP_REDUCE_SUM, graph_unary(node->graph, OP_ABS, onnx_input(node, 0)));
+}
+
+static graph_value *lower_sum_of_squares(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+
+    return reduce(node, OP_REDUCE_SUM, graph_binary(node->graph, OP_MULTIPLY, x, x));
+}
+
+static graph_value *lower_reduce_l2(onnx_node *node)
+{
+    return graph_unary(node->graph, OP_SQRT, lower_sum_of_squares(node));
+}
+
+static graph_value *lower_arg_extreme(onnx_node *node)
+{
+    arg_attributes attributes = {onnx_int32(node, "axis", 0), onnx_int(node, "keepdims", 1) != 0,
+                                 onnx_int(node, "select_last_index", 0) != 0};
+
+    node->result_type = INGOT_NO_TYPE;
+    return GRAPH_ADD(node->graph, node->code, &attributes, onnx_input(node, 0));
+}
+
+static graph_value *lower_global_pool(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+
+    return graph_reduce(node->graph, node->code, x, graph_axes(node->graph, 2, onnx_rank(node, x)),
+                        true);
+}
+
+static graph_value *log_softmax(model_graph *graph, graph_value *x, int32_t axis)
+{
+    graph_value *axes = GRAPH_INTEGERS(graph, axis);
+
+    x = graph_binary(graph, OP_SUBTRACT, x, graph_reduce(graph, OP_REDUCE_MAX, x, axes, true));
+
+    graph_value *sum =
+        graph_reduce(graph, OP_REDUCE_SUM, graph_unary(graph, OP_EXP, x), axes, true);
+    return graph_binary(graph, OP_SUBTRACT, x, graph_unary(graph, OP_LOG, sum));
+}
+
+/* Before opset 13, these work on all the axes from `axis` on, as one. */
+static graph_value *lower_softmax(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+    int32_t axis = onnx_int32(node, "axis", node->opset < 13 ? 1 : -1);
+    bool is_last = axis == -1 || (x->shape.rank > 0 && axis == x->shape.rank - 1);
+    bool flattens = node->opset < 13 && !is_last;
+    graph_value *y = flattens ? graph_flatten(graph, x, axis) : x;
+
+    axis = flattens ? 1 : axis;
+    y = node->code == OP_LOG ? log_softmax(graph, y, axis)
+                             : GRAPH_ADD(graph, OP_SOFTMAX, &(axis_attributes){axis}, y);
+    return flattens ? graph_reshape(graph, y, graph_unary(graph, OP_SHAPE, x)) : y;
+}
+
+const onnx_lowering onnx_reduction_lowerings[] = {
+    {"ArgMax", lower_arg_extreme, OP_ARG_MAX, WIDENED},
+    {"ArgMin", lower_arg_extreme, OP_ARG_MIN, WIDENED},
+    {"GlobalAveragePool", lower_global_pool, OP_REDUCE_MEAN, WIDENED},
+    {"GlobalMaxPool", lower_global_pool, OP_REDUCE_MAX, WIDENED},
+    {"LogSoftmax", lower_softmax, OP_LOG, WIDENED},
+    {"ReduceL1", lower_reduce_l1, OP_NONE, WIDENED},
+    {"ReduceL2", lower_reduce_l2, OP_NONE, WIDENED},
+    {"ReduceMax", lower_reduce, OP_REDUCE_MAX, WIDENED},
+    {"ReduceMean", lower_reduce, OP_REDUCE_MEAN, WIDENED},
+    {"ReduceMin", lower_reduce, OP_REDUCE_MIN, WIDENED},
+    {"ReduceProd", lower_reduce, OP_REDUCE_PRODUCT, WIDENED},
+    {"ReduceSum", lower_reduce, OP_REDUCE_SUM, WIDENED},
+    {"ReduceSumSquare", lower_sum_of_squares, OP_NONE, WIDENED},
+    {"Softmax", lower_softmax, OP_SOFTMAX, AS_FLOATS},
+    {NULL, NULL, OP_NONE, AS_GIVEN},
+};

@@ -1,0 +1,204 @@
+#include "formats/onnx/node.h"
+
+#include <string.h>
+
+#include "formats/onnx/schema.h"
+#include "formats/onnx/tensor.h"
+
+const onnx_lowering *onnx_find_lowering(pb_bytes type)
+{
+    static const onnx_lowering *const tables[] = {onnx_elementwise_lowerings,
+                                                  onnx_movement_lowerings, onnx_layer_lowerings,
+                                                  onnx_reduction_lowerings};
+
+    for (size_t i = 0; i < COUNT_OF(tables) && type.size; i++)
+        for (const onnx_lowering *row = tables[i]; row->type; row++)
+            if (row->type[0] == (char)type.data[0] && pb_is(type, row->type))
+                return row;
+    return NULL;
+}
+
+void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
+{
+    model_graph *graph = node->graph;
+
+    node->code = lowering->code;
+    if (lowering->casts != AS_GIVEN)
+        node->result_type = onnx_input(node, 0)->type;
+    for (size_t i = 0; i < node->input_count && lowering->casts != AS_GIVEN; i++) {
+        graph_value *x = node->inputs[i];
+        if (x && lowering->casts == AS_FLOATS && (i == 0 || x->type == INGOT_F64))
+            node->inputs[i] = graph_cast(graph, x->unrounded ? x->unrounded : x, INGOT_F32);
+        else if (x)
+            node->inputs[i] = graph_widen(graph, x);
+    }
+
+    ingot_type wide = node->result_type ? onnx_input(node, 0)->type : INGOT_NO_TYPE;
+    node->outputs[0] = lowering->lower(node);
+    for (size_t i = 0; i < node->output_count && node->result_type; i++)
+        if (node->outputs[i] && node->outputs[i]->type == wide)
+            node->outputs[i] = graph_narrow(graph, node->outputs[i], node->result_type);
+}
+
+graph_value *onnx_optional(const onnx_node *node, size_t index)
+{
+    return index < node->input_count ? node->inputs[index] : NULL;
+}
+
+graph_value *onnx_input(onnx_node *node, size_t index)
+{
+    graph_value *x = onnx_optional(node, index);
+
+    return x ? x : ONNX_INVALID(node, "input %zu is missing", index);
+}
+
+int onnx_rank(onnx_node *node, const graph_value *x)
+{
+    if (x->shape.rank != RANK_UNKNOWN)
+        return x->shape.rank;
+    (void)ONNX_UNSUPPORTED(node, "the rank of its input must be known while converting");
+    return 0;
+}
+
+pb_bytes onnx_attribute(const onnx_node *node, const char *name)
+{
+    pb_bytes rest = node->proto;
+
+    for (pb_field attribute; pb_next_of(&rest, NODE_ATTRIBUTE, &attribute);)
+        if (pb_is(pb_find(attribute.bytes, ATTRIBUTE_NAME).bytes, name))
+            return attribute.bytes;
+    return (pb_bytes){0};
+}
+
+bool onnx_has(const onnx_node *node, const char *name)
+{
+    return onnx_attribute(node, name).size != 0;
+}
+
+int64_t onnx_int(const onnx_node *node, const char *name, int64_t fallback)
+{
+    pb_bytes attribute = onnx_attribute(node, name);
+
+    return attribute.size ? (int64_t)pb_find(attribute, ATTRIBUTE_INT).scalar : fallback;
+}
+
+static int32_t narrow_int(onnx_node *node, const char *name, int64_t value)
+{
+    if (value >= INT32_MIN && value <= INT32_MAX)
+        return (int32_t)value;
+    (void)ONNX_INVALID(node, "%s = %lld is out of range", name, (long long)value);
+    return 0;
+}
+
+int32_t onnx_int32(onnx_node *node, const char *name, int32_t fallback)
+{
+    return narrow_int(node, name, onnx_int(node, name, fallback));
+}
+
+float onnx_float(const onnx_node *node, const char *name, float fallback)
+{
+    pb_bytes attribute = onnx_attribute(node, name);
+
+    return attribute.size ? pb_float(pb_find(attribute, ATTRIBUTE_FLOAT).scalar) : fallback;
+}
+
+uint32_t onnx_choice(onnx_node *node, const char *name, const char *const *choices)
+{
+    pb_bytes text = pb_find(onnx_attribute(node, name), ATTRIBUTE_STRING).bytes;
+
+    for (uint32_t i = 0; choices[i]; i++)
+        if (!text.size || pb_is(text, choices[i]))
+            return i;
+    (void)ONNX_UNSUPPORTED(node, "%s = \"%.*s\" is not supported", name, PB_SHOW(text));
+    return 0;
+}
+
+size_t onnx_int32s(onnx_node *node, const char *name, int32_t *values, size_t capacity)
+{
+    pb_scalars list = pb_scalars_of(onnx_attribute(node, name), ATTRIBUTE_INTS, PB_VARINT);
+    size_t count = 0;
+
+    for (uint64_t value = 0; pb_next_scalar(&list, &value); count++) {
+        if (count == capacity) {
+            (void)ONNX_UNSUPPORTED(node, "%s is over the limit of %zu values", name, capacity);
+            break;
+        }
+        values[count] = narrow_int(node, name, (int64_t)value);
+    }
+    return count;
+}
+
+static graph_value *vector_of(model_graph *graph, ingot_type type, pb_scalars scalars)
+{
+    return onnx_scalars(graph, type, &(tensor_shape){1, {(int64_t)pb_scalar_count(scalars)}},
+                        scalars);
+}
+
+static graph_value *texts_of(model_graph *graph, pb_bytes attribute, uint32_t number)
+{
+    pb_bytes rest = attribute;
+    size_t bytes = 0;
+
+    for (pb_field text; pb_next_of(&rest, number, &text);)
+        bytes += text.bytes.size + 1;
+
+    tensor_shape shape = {1, {(int64_t)size_max(bytes, 1)}};
+    graph_value *value = graph_constant(graph, INGOT_U8, &shape, LAYOUT_ROWS);
+    char *next = value->block ? memset(value->block, 0, (size_t)shape.dims[0]) : NULL;
+    for (pb_field text; next && pb_next_of(&attribute, number, &text); next += text.bytes.size + 1)
+        if (text.bytes.size)
+            memcpy(next, text.bytes.data, text.bytes.size);
+    return value;
+}
+
+/* The field that has the value. Early files do not say, and leave it to be found. */
+static uint64_t value_field(pb_bytes attribute)
+{
+    uint64_t kind = pb_find(attribute, ATTRIBUTE_KIND).scalar;
+
+    for (pb_field field; !kind && pb_next(&attribute, &field);)
+        if (field.number >= ATTRIBUTE_FLOAT && field.number <= ATTRIBUTE_STRINGS)
+            return field.number;
+    return kind + 1;
+}
+
+graph_value *onnx_attribute_value(onnx_node *node, pb_bytes attribute)
+{
+    model_graph *graph = node->graph;
+    uint64_t field = value_field(attribute);
+    graph_value *scalar = NULL;
+
+    switch (field) {
+    case ATTRIBUTE_FLOAT:
+        return graph_number(graph, INGOT_F32, pb_float(pb_find(attribute, ATTRIBUTE_FLOAT).scalar));
+    case ATTRIBUTE_INT:
+        scalar = graph_number(graph, INGOT_I64, 0);
+        if (scalar->block)
+            *(uint64_t *)scalar->block = pb_find(attribute, ATTRIBUTE_INT).scalar;
+        return scalar;
+    case ATTRIBUTE_TENSOR:
+        return onnx_tensor(graph, pb_find(attribute, ATTRIBUTE_TENSOR).bytes);
+    case ATTRIBUTE_FLOATS:
+        return vector_of(graph, INGOT_F32, pb_scalars_of(attribute, ATTRIBUTE_FLOATS, PB_FIXED32));
+    case ATTRIBUTE_INTS:
+        return vector_of(graph, INGOT_I64, pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
+    case ATTRIBUTE_STRING:
+    case ATTRIBUTE_STRINGS:
+        return texts_of(graph, attribute, (uint32_t)field);
+    default:
+        return ONNX_UNSUPPORTED(node, "attribute \"%.*s\" is not numbers, a dense tensor or text",
+                                PB_SHOW(pb_find(attribute, ATTRIBUTE_NAME).bytes));
+    }
+}
+
+graph_value *onnx_list(onnx_node *node, const char *name, size_t index)
+{
+    graph_value *x = onnx_optional(node, index);
+    pb_bytes attribute = onnx_attribute(node, name);
+
+    if (x)
+        return graph_cast(node->graph, x, INGOT_I64);
+    if (!attribute.size)
+        return NULL;
+    return vector_of(node->graph, INGOT_I64, pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
+}

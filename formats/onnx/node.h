@@ -1,0 +1,83 @@
+/* What a lowering sees of an ONNX node, and the tables of lowerings. */
+#ifndef INGOT_ONNX_NODE_H
+#define INGOT_ONNX_NODE_H
+
+#include "formats/graph/expressions.h"
+#include "formats/wire/protobuf.h"
+
+typedef struct onnx_node onnx_node;
+
+/* What happens around a lowering. With the last two, results of the type that input 0 was cast to
+ * are cast back. */
+typedef enum {
+    AS_GIVEN,
+    WIDENED,   /* the inputs are cast to types that operators compute in */
+    AS_FLOATS, /* input 0 and all other floats are cast to f32, which alone the operator takes */
+} input_casts;
+
+typedef struct {
+    const char *type;
+    graph_value *(*lower)(onnx_node *node); /* returns output 0, and stores any others */
+    op_code code;                           /* for a lowering that serves several types */
+    input_casts casts;
+} onnx_lowering;
+
+struct onnx_node {
+    model_graph *graph;
+    pb_bytes proto;
+    int64_t opset;
+    op_code code;
+    graph_value **inputs; /* NULL for an omitted one */
+    size_t input_count;
+    graph_value **outputs;
+    size_t output_count;
+    ingot_type result_type; /* a lowering clears it if its result is not to be cast back */
+};
+
+/* Each table ends with a NULL type. */
+extern const onnx_lowering onnx_elementwise_lowerings[];
+extern const onnx_lowering onnx_layer_lowerings[];
+extern const onnx_lowering onnx_movement_lowerings[];
+extern const onnx_lowering onnx_reduction_lowerings[];
+
+/* The lowering for an operator of the default domain, or NULL. */
+const onnx_lowering *onnx_find_lowering(pb_bytes type);
+
+/* Applies a lowering, with its casts, and fills the node's outputs. */
+void onnx_lower(onnx_node *node, const onnx_lowering *lowering);
+
+/* Fills them with the outputs of a custom node, which have the types and ranks of `declared`. */
+void onnx_lower_custom(onnx_node *node, const char *name, const graph_value *declared);
+
+#define ONNX_INVALID(node, ...) GRAPH_FAIL((node)->graph, INGOT_BAD_MODEL, __VA_ARGS__)
+#define ONNX_UNSUPPORTED(node, ...) GRAPH_FAIL((node)->graph, INGOT_UNSUPPORTED, __VA_ARGS__)
+
+/* A missing input is an error; a missing optional one is NULL. */
+graph_value *onnx_input(onnx_node *node, size_t index);
+graph_value *onnx_optional(const onnx_node *node, size_t index);
+
+/* A rank that is not known while converting is an error, and gives 0. */
+int onnx_rank(onnx_node *node, const graph_value *x);
+
+/* The AttributeProto of that name; its size is 0 if there is none. */
+pb_bytes onnx_attribute(const onnx_node *node, const char *name);
+
+bool onnx_has(const onnx_node *node, const char *name);
+int64_t onnx_int(const onnx_node *node, const char *name, int64_t fallback);
+int32_t onnx_int32(onnx_node *node, const char *name, int32_t fallback);
+float onnx_float(const onnx_node *node, const char *name, float fallback);
+
+/* The place of a string attribute in `choices`, which ends with NULL. The first is the default. */
+uint32_t onnx_choice(onnx_node *node, const char *name, const char *const *choices);
+
+/* Stores a list attribute, and returns its length. One that does not fit is an error. */
+size_t onnx_int32s(onnx_node *node, const char *name, int32_t *values, size_t capacity);
+
+/* Any attribute that is numbers, a tensor or text, as a constant. Texts are u8 vectors, in which a
+ * NUL follows each text. */
+graph_value *onnx_attribute_value(onnx_node *node, pb_bytes attribute);
+
+/* An i64 list that was an attribute in early opsets, and is an input in later ones; or NULL. */
+graph_value *onnx_list(onnx_node *node, const char *name, size_t index);
+
+#endif

@@ -1,0 +1,136 @@
+/* The model's inputs and outputs. */
+#include "formats/onnx/importer.h"
+#include "formats/onnx/schema.h"
+#include "formats/onnx/tensor.h"
+
+static int64_t fixed_size(const import_options *options, pb_bytes symbol)
+{
+    int64_t size = DIM_UNKNOWN;
+
+    for (size_t i = 0; i < options->dimension_count && symbol.size; i++) {
+        if (pb_is(symbol, options->dimensions[i].name)) {
+            options->dimensions[i].is_used = true;
+            size = options->dimensions[i].size;
+        }
+    }
+    return size;
+}
+
+ingot_type onnx_read_declaration(onnx_importer *importer, pb_bytes type, graph_port *port)
+{
+    model_graph *graph = importer->graph;
+    pb_bytes tensor = pb_find(type, TYPE_TENSOR).bytes;
+    pb_field shape = pb_find(tensor, TENSOR_TYPE_SHAPE);
+    uint64_t element = pb_find(tensor, TENSOR_TYPE_ELEMENT).scalar;
+
+    port->shape.rank = shape.number ? 0 : RANK_UNKNOWN;
+    for (pb_field dim; pb_next_of(&shape.bytes, SHAPE_DIM, &dim); port->shape.rank++) {
+        if (port->shape.rank == INGOT_MAX_RANK) {
+            (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "its rank is over the limit of %d",
+                             INGOT_MAX_RANK);
+            break;
+        }
+
+        pb_field size = pb_find(dim.bytes, DIM_SIZE);
+        pb_bytes symbol = pb_find(dim.bytes, DIM_NAME).bytes;
+        bool is_fixed = size.number && (int64_t)size.scalar >= 0;
+        port->shape.dims[port->shape.rank] =
+            is_fixed ? (int64_t)size.scalar : fixed_size(importer->options, symbol);
+        port->symbols[port->shape.rank] = graph_text(graph, symbol.data, symbol.size);
+    }
+    return element ? onnx_element_type(graph, element) : INGOT_NO_TYPE;
+}
+
+static graph_port *append_port(model_graph *graph, graph_port ***link, pb_bytes name)
+{
+    graph_port *port = graph_allocate(graph, 1, sizeof *port);
+
+    if (port) {
+        port->name = graph_text(graph, name.data, name.size);
+        **link = port;
+        *link = &port->next;
+    }
+    return port;
+}
+
+void onnx_import_inputs(onnx_importer *importer)
+{
+    model_graph *graph = importer->graph;
+    graph_port **link = &graph->inputs;
+    pb_bytes rest = importer->proto;
+
+    for (pb_field input; graph->status == INGOT_OK && pb_next_of(&rest, GRAPH_INPUT, &input);) {
+        source_name *name =
+            source_graph_find(&importer->source, pb_find(input.bytes, INFO_NAME).bytes);
+        if (name->initializer.size) /* old files list their weights as inputs */
+            continue;
+
+        graph_port *port = append_port(graph, &link, name->name);
+        if (!port)
+            return;
+
+        ingot_type type = onnx_read_declaration(importer, name->declared, port);
+        if (!type)
+            (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
+                             "only tensors of a stated type are supported");
+        /* Sizes that share a name get a symbol each: exporters reuse names for unequal sizes. */
+        port->value = name->value = graph_input(graph, type, &port->shape);
+        if (graph->status != INGOT_OK)
+            report_prepend(graph->error, "input \"%s\": ", port->name);
+    }
+}
+
+static void choose_output(onnx_importer *importer, graph_port ***link, pb_bytes text)
+{
+    const source_name *name = source_graph_find(&importer->source, text);
+
+    if (!name) {
+        (void)GRAPH_FAIL(importer->graph,
+                         importer->options->output_count ? INGOT_BAD_ARGUMENT : INGOT_BAD_MODEL,
+                         "output \"%.*s\": the graph has no tensor of that name", PB_SHOW(text));
+        return;
+    }
+    append_port(importer->graph, link, text);
+    source_graph_need(&importer->source, name);
+}
+
+void onnx_choose_outputs(onnx_importer *importer)
+{
+    const import_options *options = importer->options;
+    graph_port **link = &importer->graph->outputs;
+    pb_bytes rest = importer->proto;
+
+    for (size_t i = 0; i < options->output_count; i++)
+        choose_output(importer, &link, pb_text(options->outputs[i]));
+    for (pb_field output; !options->output_count && pb_next_of(&rest, GRAPH_OUTPUT, &output);)
+        choose_output(importer, &link, pb_find(output.bytes, INFO_NAME).bytes);
+    if (!importer->graph->outputs)
+        (void)GRAPH_FAIL(importer->graph, INGOT_BAD_MODEL, "the graph has no outputs");
+}
+
+/* What was inferred wins over what is declared, which may be out of date, and lends only names. */
+static void settle_shape(graph_port *port)
+{
+    const tensor_shape *real = &port->value->shape;
+
+    for (int axis = 0; axis < real->rank && real->rank != port->shape.rank; axis++)
+        port->symbols[axis] = NULL;
+    if (real->rank != RANK_UNKNOWN)
+        port->shape = *real;
+}
+
+void onnx_bind_outputs(onnx_importer *importer)
+{
+    model_graph *graph = importer->graph;
+
+    for (graph_port *port = graph->outputs; port && graph->status == INGOT_OK; port = port->next) {
+        const source_name *name = source_graph_find(&importer->source, pb_text(port->name));
+        port->value = onnx_value_of(importer, pb_text(port->name));
+        port->value->uses++;
+        if (name)
+            onnx_read_declaration(importer, name->declared, port);
+        settle_shape(port);
+        if (graph->status != INGOT_OK)
+            report_prepend(graph->error, "output \"%s\": ", port->name);
+    }
+}

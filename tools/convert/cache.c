@@ -1,0 +1,208 @@
+/* The cached compile. An entry's key covers the source's bytes, the options and the converter. The
+ * files that the source refers to are known only after importing, so the entry lists them itself,
+ * each with its checksum. */
+#include <string.h>
+#include <unistd.h>
+
+#include "formats/flat/checksum.h"
+#include "formats/flat/reader.h"
+#include "tools/convert/cache_folder.h"
+#include "tools/convert/pipeline.h"
+
+/* The Makefile defines it as a checksum of the sources. */
+#ifndef INGOT_BUILD_ID
+#define INGOT_BUILD_ID __DATE__ " " __TIME__
+#endif
+
+#define DEFAULT_CACHE_BYTES ((uint64_t)1 << 30)
+#define KEY_NOTE "ingot.cache.key"
+#define COMPANION_NOTE "ingot.cache.file" /* the checksum's digits, then the name */
+
+typedef struct {
+    model_source source;
+    const char *folder;
+    ingot_convert_options options;
+    uint64_t key;
+    const char *path; /* of the entry */
+    os_mapping entry;
+    bool was_cached;
+} cache_lookup;
+
+static void add_number(checksum *sum, uint64_t number)
+{
+    checksum_add(sum, &number, sizeof number);
+}
+
+static void add_text(checksum *sum, const char *text)
+{
+    checksum_add(sum, text, strlen(text) + 1);
+}
+
+static uint64_t key_of(const model_source *source, const ingot_convert_options *options)
+{
+    checksum sum = checksum_begin();
+
+    add_text(&sum, INGOT_VERSION " " INGOT_BUILD_ID);
+    add_number(&sum, options->allow_custom != 0);
+    add_number(&sum, options->skipped_passes);
+    add_number(&sum, options->dimension_count);
+    for (size_t i = 0; i < options->dimension_count; i++) {
+        add_text(&sum, options->dimensions[i].name);
+        add_number(&sum, (uint64_t)options->dimensions[i].size);
+    }
+    add_number(&sum, options->output_count);
+    for (size_t i = 0; i < options->output_count; i++)
+        add_text(&sum, options->outputs[i]);
+    checksum_add(&sum, source->data, source->bytes);
+    return checksum_end(&sum);
+}
+
+static key_text fingerprint(const os_mapping *file)
+{
+    return cache_key_text(checksum_of(file->data, file->bytes));
+}
+
+static ingot_status check_companion(model_source *source, const char *note, bool *is_same)
+{
+    const os_mapping *file = NULL;
+
+    *is_same = strlen(note) > KEY_DIGITS;
+    if (*is_same) {
+        TRY(source_open_companion(source, note + KEY_DIGITS, &file));
+        *is_same = strncmp(note, fingerprint(file).digits, KEY_DIGITS) == 0;
+    }
+    return INGOT_OK;
+}
+
+/* Ours are the first notes, and end with the key; a source cannot pass its own off as such. */
+static ingot_status check_entry(cache_lookup *lookup, bool *is_sound)
+{
+    flat_model model;
+
+    *is_sound = false;
+    if (flat_open(lookup->entry.data, lookup->entry.bytes, &model, NULL) != INGOT_OK ||
+        flat_verify_weights(&model, NULL) != INGOT_OK)
+        return INGOT_OK;
+    for (size_t i = 0; i < model.counts[FLAT_METADATA]; i++) {
+        const char *key = model.strings + model.metadata[i].key;
+        const char *text = model.strings + model.metadata[i].value;
+        bool is_same = false;
+
+        if (strcmp(key, COMPANION_NOTE) != 0) {
+            *is_sound =
+                strcmp(key, KEY_NOTE) == 0 && strcmp(text, cache_key_text(lookup->key).digits) == 0;
+            break;
+        }
+        TRY(check_companion(&lookup->source, text, &is_same));
+        if (!is_same)
+            break;
+    }
+    return INGOT_OK;
+}
+
+/* An entry that is missing, unreadable, damaged or out of date is simply not found. */
+static ingot_status find_entry(cache_lookup *lookup)
+{
+    if (os_map(lookup->path, &lookup->entry, NULL) != INGOT_OK)
+        return INGOT_OK;
+    TRY(check_entry(lookup, &lookup->was_cached));
+    if (lookup->was_cached)
+        cache_touch(lookup->path);
+    else
+        os_unmap(&lookup->entry);
+    return INGOT_OK;
+}
+
+static void add_notes(model_graph *graph, const cache_lookup *lookup)
+{
+    graph_add_note(graph, KEY_NOTE,
+                   graph_text(graph, cache_key_text(lookup->key).digits, KEY_DIGITS));
+    for (const companion_file *file = lookup->source.companions; file; file = file->next) {
+        size_t bytes = strlen(file->name) + 1;
+        char *note = graph_allocate(graph, KEY_DIGITS + bytes, 1);
+        if (!note)
+            return;
+        memcpy(note, fingerprint(file->mapping).digits, KEY_DIGITS);
+        memcpy(note + KEY_DIGITS, file->name, bytes);
+        graph_add_note(graph, COMPANION_NOTE, note);
+    }
+}
+
+/* With the folder locked. Room is made first, so that the limit holds at every moment. */
+static ingot_status make_entry(cache_lookup *lookup)
+{
+    arena_call *call = lookup->source.call;
+    uint64_t limit =
+        lookup->options.cache_bytes ? lookup->options.cache_bytes : DEFAULT_CACHE_BYTES;
+    conversion work;
+
+    TRY(find_entry(lookup)); /* another process may have been at it */
+    if (lookup->was_cached)
+        return INGOT_OK;
+    TRY(pipeline_build(&work, &lookup->source, &lookup->options));
+    add_notes(&work.graph, lookup);
+    TRY(flat_lay_out(&work.graph, &work.image));
+
+    uint64_t bytes = work.image.head->file_bytes;
+    if (bytes > limit) {
+        report(call->error, INGOT_SHORT_BUFFER,
+               "the converted model has %llu bytes, over the limit of %llu for the cache \"%s\"",
+               (unsigned long long)bytes, (unsigned long long)limit, lookup->folder);
+        report_needed(call->error, bytes);
+        return INGOT_SHORT_BUFFER;
+    }
+    unlink(lookup->path);
+    TRY(cache_trim(call, lookup->folder, limit - bytes));
+    TRY(pipeline_write(&work, lookup->path));
+    return os_map(lookup->path, &lookup->entry, call->error);
+}
+
+static ingot_status look_up(arena_call *call, const char *source, cache_lookup *lookup)
+{
+    int lock = -1;
+
+    TRY(pipeline_check_options(&lookup->options, call->error));
+    TRY(source_open(call, source, &lookup->source));
+    lookup->key = key_of(&lookup->source, &lookup->options);
+    lookup->path = cache_entry_path(call, lookup->folder, lookup->key);
+    if (!lookup->path)
+        return INGOT_NO_MEMORY;
+    TRY(find_entry(lookup));
+    if (lookup->was_cached)
+        return INGOT_OK;
+    TRY(cache_lock(call, lookup->folder, &lock));
+
+    ingot_status status = make_entry(lookup);
+    close(lock);
+    return status;
+}
+
+ingot_status ingot_convert_cached(ingot_arena *arena, const char *source, const char *cache_folder,
+                                  const ingot_convert_options *options, ingot_converted *result,
+                                  ingot_error *error)
+{
+    cache_lookup lookup = {.folder = cache_folder};
+    os_mapping *kept = NULL;
+    arena_call call;
+
+    if (!cache_folder || !result)
+        return FAIL(error, INGOT_BAD_ARGUMENT, "the cache folder or the result is NULL");
+    *result = (ingot_converted){0};
+    if (options)
+        lookup.options = *options;
+    TRY(arena_begin(&call, arena, error));
+
+    ingot_status status = look_up(&call, source, &lookup);
+    if (status == INGOT_OK) {
+        arena_rewind(&call, NULL);
+        status = arena_own_mapping(&call, &kept);
+    }
+    if (status == INGOT_OK)
+        *kept = lookup.entry;
+    else
+        os_unmap(&lookup.entry);
+    TRY(arena_leave(&call, status));
+    *result = (ingot_converted){
+        .data = lookup.entry.data, .bytes = lookup.entry.bytes, .was_cached = lookup.was_cached};
+    return INGOT_OK;
+}

@@ -1,0 +1,93 @@
+/* Converting to a file or to memory. */
+#include <string.h>
+
+#include "tools/convert/pipeline.h"
+
+/* One of `path` and `data` is the source; without a `destination`, the result goes to memory. */
+typedef struct {
+    const char *path;
+    const void *data;
+    size_t bytes;
+    const char *destination;
+    ingot_convert_options options;
+} request;
+
+static ingot_status append_bytes(void *cursor, const void *data, size_t bytes)
+{
+    char **next = cursor;
+
+    memcpy(*next, data, bytes);
+    *next += bytes;
+    return INGOT_OK;
+}
+
+static ingot_status write_to_block(arena_call *call, const flat_image *image,
+                                   ingot_converted *result)
+{
+    size_t bytes = (size_t)image->head->file_bytes;
+    char *block = arena_take_block(call, bytes);
+    char *next = block;
+
+    if (!block)
+        return INGOT_NO_MEMORY;
+    *result = (ingot_converted){.data = block, .bytes = bytes};
+    return flat_write(image, append_bytes, &next);
+}
+
+static ingot_status convert(arena_call *call, const request *asked, ingot_converted *result)
+{
+    model_source source = {call, NULL, asked->options.folder, asked->data, asked->bytes, NULL};
+    conversion work;
+
+    TRY(pipeline_check_options(&asked->options, call->error));
+    if (!asked->data)
+        TRY(source_open(call, asked->path, &source));
+    TRY(pipeline_build(&work, &source, &asked->options));
+    TRY(flat_lay_out(&work.graph, &work.image));
+    if (asked->destination)
+        TRY(pipeline_write(&work, asked->destination));
+    else
+        TRY(write_to_block(call, &work.image, result));
+    arena_rewind(call, (void *)result->data);
+    return INGOT_OK;
+}
+
+static ingot_status serve(ingot_arena *arena, request asked, const ingot_convert_options *options,
+                          ingot_converted *result, ingot_error *error)
+{
+    ingot_converted made = {0};
+    arena_call call;
+
+    if (!asked.destination && !result)
+        return FAIL(error, INGOT_BAD_ARGUMENT, "the destination is NULL");
+    if (result)
+        *result = made;
+    if (options)
+        asked.options = *options;
+    TRY(arena_begin(&call, arena, error));
+    TRY(arena_leave(&call, convert(&call, &asked, &made)));
+    if (result)
+        *result = made;
+    return INGOT_OK;
+}
+
+ingot_status ingot_convert_file(ingot_arena *arena, const char *source, const char *destination,
+                                const ingot_convert_options *options, ingot_error *error)
+{
+    return serve(arena, (request){.path = source, .destination = destination}, options, NULL,
+                 error);
+}
+
+ingot_status ingot_convert_to_memory(ingot_arena *arena, const char *source,
+                                     const ingot_convert_options *options, ingot_converted *result,
+                                     ingot_error *error)
+{
+    return serve(arena, (request){.path = source}, options, result, error);
+}
+
+ingot_status ingot_convert_memory(ingot_arena *arena, const void *source, size_t bytes,
+                                  const ingot_convert_options *options, ingot_converted *result,
+                                  ingot_error *error)
+{
+    return serve(arena, (request){.data = source, .bytes = bytes}, options, result, error);
+}

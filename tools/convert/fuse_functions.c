@@ -1,0 +1,182 @@
+/* Recognizes functions that exporters spell out, in whatever order they multiply and add. */
+#include <math.h>
+
+#include "tools/convert/passes.h"
+
+enum { MOST_FACTORS = 4 };
+
+/* coefficient * factors[0] * factors[1] ... */
+typedef struct {
+    double coefficient;
+    graph_value *factors[MOST_FACTORS];
+    size_t count;
+} factorization;
+
+/* A number that broadcasting cannot add axes with. */
+static bool is_scalar_for(const graph_value *value, const graph_value *partner, double *number)
+{
+    return graph_is_number(value, number) &&
+           (value->shape.rank == 0 || value->shape.rank <= partner->shape.rank);
+}
+
+/* If y is x `code` number, or the other way round where that is the same, returns x. */
+static graph_value *without_number(const graph_value *y, op_code code, double *number)
+{
+    const graph_node *node = graph_made_by(y, code);
+
+    if (!node)
+        return NULL;
+    if (is_scalar_for(node->inputs[1], node->inputs[0], number))
+        return node->inputs[0];
+    if ((code == OP_ADD || code == OP_MULTIPLY) &&
+        is_scalar_for(node->inputs[0], node->inputs[1], number))
+        return node->inputs[1];
+    return NULL;
+}
+
+/* Exporters round their constants. */
+static bool is_near(double number, double expected)
+{
+    return fabs(number - expected) <= 1e-5 * fabs(expected);
+}
+
+/* If y is x times or over a number, returns x and multiplies the coefficient. */
+static graph_value *without_factor(const graph_value *y, double *coefficient)
+{
+    double number = 1;
+    graph_value *x = without_number(y, OP_MULTIPLY, &number);
+
+    if (x) {
+        *coefficient *= number;
+        return x;
+    }
+    x = without_number(y, OP_DIVIDE, &number);
+    *coefficient /= x ? number : 1;
+    return x;
+}
+
+/* Splits a product into two factors and a number, looking through nodes that nothing else uses. */
+static bool factorize(graph_node *node, factorization *product)
+{
+    *product = (factorization){1, {node->outputs}, 1};
+    for (size_t i = 0, steps = 0; i < product->count && steps < 2 * MOST_FACTORS; steps++) {
+        graph_value *y = product->factors[i];
+        bool is_private = y == node->outputs || y->uses == 1;
+        graph_value *x = is_private ? without_factor(y, &product->coefficient) : NULL;
+        const graph_node *inner = is_private ? graph_made_by(y, OP_MULTIPLY) : NULL;
+
+        if (x) {
+            product->factors[i] = x;
+        } else if (inner && product->count < MOST_FACTORS) {
+            product->factors[i] = inner->inputs[0];
+            product->factors[product->count++] = inner->inputs[1];
+        } else {
+            i++;
+        }
+    }
+    return product->count == 2;
+}
+
+/* Whether gate is 1 + erf(x / sqrt 2). */
+static bool is_gelu_gate(const graph_value *gate, const graph_value *x)
+{
+    double one = 0;
+    double scale = 1;
+    const graph_node *erf_node = graph_made_by(without_number(gate, OP_ADD, &one), OP_ERF);
+
+    return erf_node && one == 1 && without_factor(erf_node->inputs[0], &scale) == x &&
+           is_near(scale, sqrt(0.5));
+}
+
+static graph_value *fuse_gated(model_graph *graph, graph_node *node)
+{
+    factorization product;
+
+    if (!factorize(node, &product))
+        return NULL;
+    for (size_t i = 0; i < 2; i++) {
+        graph_value *x = product.factors[i];
+        const graph_value *gate = product.factors[1 - i];
+        const graph_node *sigmoid = graph_made_by(gate, OP_SIGMOID);
+
+        if (product.coefficient == 0.5 && is_gelu_gate(gate, x))
+            return graph_unary(graph, OP_GELU, x);
+        if (product.coefficient == 1 && sigmoid && sigmoid->inputs[0] == x)
+            return graph_unary(graph, OP_SILU, x);
+    }
+    return NULL;
+}
+
+/* If y is the mean of x over its last axis, kept, returns x. */
+static graph_value *without_last_mean(const graph_value *y)
+{
+    const graph_node *mean = graph_made_by(y, OP_REDUCE_MEAN);
+    double axis = 0;
+
+    if (!mean || !mean->attributes.of_reduce_mean.keep_axes ||
+        !graph_is_number(graph_node_input(mean, 1), &axis))
+        return NULL;
+    return axis == -1 || axis == y->shape.rank - 1 ? mean->inputs[0] : NULL;
+}
+
+static bool is_square_of(const graph_value *square, const graph_value *x)
+{
+    const graph_node *product = graph_made_by(square, OP_MULTIPLY);
+    double exponent = 0;
+
+    return (product && product->inputs[0] == x && product->inputs[1] == x) ||
+           (without_number(square, OP_POWER, &exponent) == x && exponent == 2);
+}
+
+/* d / sqrt(mean(d * d) + epsilon), where d = x - mean(x) */
+static graph_value *fuse_layer_norm(model_graph *graph, graph_node *node)
+{
+    graph_value *offset = node->inputs[0];
+    const graph_node *centering = graph_made_by(offset, OP_SUBTRACT);
+    const graph_node *root = graph_made_by(node->inputs[1], OP_SQRT);
+    double epsilon = 0;
+
+    if (!centering || !root || without_last_mean(centering->inputs[1]) != centering->inputs[0] ||
+        !is_square_of(without_last_mean(without_number(root->inputs[0], OP_ADD, &epsilon)), offset))
+        return NULL;
+    return GRAPH_ADD(graph, OP_LAYER_NORM, (&(layer_norm_attributes){-1, (float)epsilon}),
+                     centering->inputs[0]);
+}
+
+/* Takes a following product, or sum, with a vector as a layer norm's scale, or bias. */
+static graph_value *fuse_norm_parameter(model_graph *graph, const graph_node *node, size_t side)
+{
+    const graph_value *y = node->inputs[side];
+    const graph_node *norm = graph_made_by(y, OP_LAYER_NORM);
+    graph_value *vector = node->inputs[1 - side];
+    size_t slot = node->code == OP_MULTIPLY ? 1 : 2;
+
+    if (!norm || y->uses != 1 || norm->input_count > slot || y->shape.rank < 1 ||
+        !vector->is_constant || vector->shape.rank != 1 ||
+        vector->shape.dims[0] != y->shape.dims[y->shape.rank - 1])
+        return NULL;
+
+    int axis = norm->attributes.of_layer_norm.axis;
+    graph_value *inputs[] = {norm->inputs[0], graph_node_input(norm, 1), NULL};
+    if (axis != -1 && axis != y->shape.rank - 1)
+        return NULL;
+    inputs[slot] = vector;
+    graph->origin = norm->name;
+    return graph_add(graph, OP_LAYER_NORM, &norm->attributes, inputs, COUNT_OF(inputs));
+}
+
+graph_value *fuse_functions(model_graph *graph, graph_node *node)
+{
+    graph_value *fused = NULL;
+
+    if (node->outputs->type != INGOT_F32)
+        return NULL;
+    if (node->code == OP_MULTIPLY || node->code == OP_DIVIDE)
+        fused = fuse_gated(graph, node);
+    if (!fused && node->code == OP_DIVIDE)
+        fused = fuse_layer_norm(graph, node);
+    for (size_t side = 0; side < 2 && !fused && (node->code == OP_MULTIPLY || node->code == OP_ADD);
+         side++)
+        fused = fuse_norm_parameter(graph, node, side);
+    return fused;
+}

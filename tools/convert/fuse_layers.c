@@ -1,0 +1,169 @@
+/* Turns products with constant matrices into dense layers, and folds into each layer what follows
+ * it: scales and shifts for each channel (which is all that batch norm is), a residual, and an
+ * activation, in that order. */
+#include <math.h>
+
+#include "tools/convert/passes.h"
+
+enum { WEIGHTS = 1, BIAS, RESIDUAL, LAYER_INPUTS };
+
+/* A copy of a layer's node, to change and add again. */
+typedef struct {
+    const graph_node *node;
+    any_attributes attributes;
+    graph_value *inputs[LAYER_INPUTS];
+} layer_draft;
+
+static epilogue_attributes *draft_epilogue(layer_draft *layer)
+{
+    return layer->node->code == OP_DENSE ? &layer->attributes.of_dense
+                                         : &layer->attributes.of_conv.epilogue;
+}
+
+/* False unless y comes from a layer with no activation yet, and nothing else reads it. */
+static bool draft_layer(const graph_value *y, layer_draft *layer)
+{
+    const graph_node *node = y->producer;
+
+    if (!node || y->uses != 1 || y->shape.rank < 1 ||
+        (node->code != OP_DENSE && node->code != OP_CONV && node->code != OP_DEPTHWISE_CONV))
+        return false;
+    *layer = (layer_draft){.node = node, .attributes = node->attributes};
+    for (size_t i = 0; i < LAYER_INPUTS; i++)
+        layer->inputs[i] = graph_node_input(node, i);
+    return draft_epilogue(layer)->activation == OP_NONE;
+}
+
+static graph_value *add_layer(model_graph *graph, const layer_draft *layer)
+{
+    graph->origin = layer->node->name;
+    return graph_add(graph, layer->node->code, &layer->attributes, layer->inputs, LAYER_INPUTS);
+}
+
+static graph_value *folded(model_graph *graph, op_code code, graph_value *a, graph_value *b)
+{
+    return graph_fold(graph, graph_binary(graph, code, a, b));
+}
+
+/* A constant that varies along the channels of y alone, as a vector of them; otherwise NULL. */
+static graph_value *as_channel_vector(model_graph *graph, graph_value *constant,
+                                      const graph_value *y)
+{
+    const tensor_shape *shape = &constant->shape;
+    int64_t channels = y->shape.dims[y->shape.rank - 1];
+
+    if (!constant->is_constant || shape->rank > y->shape.rank || channels < 1 ||
+        shape_product(shape, 0, shape->rank - 1) != 1 ||
+        shape_product(shape, 0, shape->rank) > (size_t)channels)
+        return NULL;
+    constant = folded(graph, OP_RESHAPE, constant, GRAPH_INTEGERS(graph, -1));
+    return folded(graph, OP_EXPAND, constant, GRAPH_INTEGERS(graph, channels));
+}
+
+static bool is_safe_scale(model_graph *graph, graph_value *vector)
+{
+    const float *scales = graph_data(graph, vector);
+
+    for (int64_t i = 0; scales && i < vector->shape.dims[0]; i++)
+        if (!(fabsf(scales[i]) < 1e15f)) /* beyond, weights might overflow where results do not */
+            return false;
+    return scales != NULL;
+}
+
+static graph_value *scale_layer(model_graph *graph, layer_draft *layer, graph_value *scales)
+{
+    const tensor_shape *shape = &layer->inputs[WEIGHTS]->shape;
+    int channel_axes = layer->node->code == OP_CONV ? 2 : 1;
+    int64_t sizes[INGOT_MAX_RANK] = {0};
+
+    if (!layer->inputs[WEIGHTS]->is_constant || !is_safe_scale(graph, scales))
+        return NULL;
+    if (layer->inputs[BIAS])
+        layer->inputs[BIAS] = folded(graph, OP_MULTIPLY, layer->inputs[BIAS], scales);
+    if (layer->node->code != OP_DEPTHWISE_CONV) { /* whose weights have the channels last */
+        for (int axis = 0; axis < shape->rank; axis++)
+            sizes[axis] = axis < channel_axes ? shape->dims[axis] : 1;
+        scales =
+            folded(graph, OP_RESHAPE, scales, graph_integers(graph, sizes, (size_t)shape->rank));
+    }
+    layer->inputs[WEIGHTS] = folded(graph, OP_MULTIPLY, layer->inputs[WEIGHTS], scales);
+    return add_layer(graph, layer);
+}
+
+static graph_value *shift_layer(model_graph *graph, layer_draft *layer, graph_value *shifts)
+{
+    graph_value *bias = layer->inputs[BIAS];
+
+    layer->inputs[BIAS] = bias ? folded(graph, OP_ADD, bias, shifts) : shifts;
+    return add_layer(graph, layer);
+}
+
+/* `side` is the input of the node that may come from a layer. */
+static graph_value *fuse_arithmetic(model_graph *graph, const graph_node *node, size_t side)
+{
+    const graph_value *y = node->inputs[side];
+    graph_value *other = node->inputs[1 - side];
+    layer_draft layer;
+
+    if (!draft_layer(y, &layer) || layer.inputs[RESIDUAL] ||
+        (layer.inputs[BIAS] && layer.inputs[BIAS]->shape.rank != 1))
+        return NULL;
+
+    graph_value *vector = as_channel_vector(graph, other, y);
+    if (!vector) {
+        layer.inputs[RESIDUAL] = other;
+        return node->code == OP_ADD && layer.node->code != OP_DEPTHWISE_CONV &&
+                       shapes_equal(&y->shape, &other->shape)
+                   ? add_layer(graph, &layer)
+                   : NULL;
+    }
+    if (node->code == OP_SUBTRACT)
+        vector = folded(graph, OP_MULTIPLY, vector, graph_number(graph, INGOT_F32, -1));
+    if (node->code == OP_DIVIDE)
+        vector = folded(graph, OP_DIVIDE, graph_number(graph, INGOT_F32, 1), vector);
+    return node->code == OP_ADD || node->code == OP_SUBTRACT ? shift_layer(graph, &layer, vector)
+                                                             : scale_layer(graph, &layer, vector);
+}
+
+static graph_value *fuse_activation(model_graph *graph, const graph_node *node)
+{
+    layer_draft layer;
+
+    if (!draft_layer(node->inputs[0], &layer))
+        return NULL;
+    draft_epilogue(&layer)->activation = node->code;
+    if (node->code == OP_CLIP)
+        draft_epilogue(&layer)->clip = node->attributes.of_clip;
+    return add_layer(graph, &layer);
+}
+
+static graph_value *matmul_to_dense(model_graph *graph, const graph_node *node)
+{
+    graph_value *weights = node->inputs[1];
+
+    if (!weights->is_constant || weights->shape.rank != 2 || weights->type != INGOT_F32)
+        return NULL;
+    if (!node->attributes.of_matmul.transpose_b)
+        weights = graph_fold(graph, graph_move_axis(graph, weights, 2, 0, 1));
+    return graph_binary(graph, OP_DENSE, node->inputs[0], weights);
+}
+
+graph_value *fuse_layers(model_graph *graph, graph_node *node)
+{
+    graph_value *fused = NULL;
+
+    switch (node->code) {
+    case OP_MATMUL:
+        return matmul_to_dense(graph, node);
+    case OP_ADD:
+    case OP_MULTIPLY:
+        fused = fuse_arithmetic(graph, node, 0);
+        return fused ? fused : fuse_arithmetic(graph, node, 1);
+    case OP_SUBTRACT:
+    case OP_DIVIDE:
+        return fuse_arithmetic(graph, node, 0);
+    default:
+        return node->code >= OP_CLIP && node->code <= OP_HARD_SWISH ? fuse_activation(graph, node)
+                                                                    : NULL;
+    }
+}

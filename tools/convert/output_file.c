@@ -1,0 +1,181 @@
+#include "tools/convert/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "formats/flat/report.h"
+#include "formats/flat/shape.h"
+#include "tools/convert/paths.h"
+
+enum {
+    BUFFER_BYTES = 1 << 16,
+    LARGEST_WRITE = 1 << 22, /* a reset is noticed between writes */
+    LONGEST_STEM = 200,      /* of a partial name, which must fit where the whole name does */
+    LOCK_POLL_NANOSECONDS = 2000000,
+};
+
+static ingot_status write_failed(const output_file *file)
+{
+    return os_fail(file->call->error, errno, "write", file->path);
+}
+
+ingot_status lock_descriptor(arena_call *call, int descriptor, const char *path)
+{
+    while (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK && errno != EINTR)
+            return os_fail(call->error, errno, "lock", path);
+        TRY(arena_check_cancelled(call));
+        nanosleep(&(struct timespec){.tv_nsec = LOCK_POLL_NANOSECONDS}, NULL);
+    }
+    return INGOT_OK;
+}
+
+/* While we waited for the lock, its holder may have renamed or removed the file. */
+static ingot_status still_has_name(const output_file *file, bool *is_ours)
+{
+    struct stat held;
+    struct stat named;
+
+    *is_ours = false;
+    if (fstat(file->descriptor, &held) != 0)
+        return write_failed(file);
+    if (lstat(file->partial, &named) != 0)
+        return errno == ENOENT ? INGOT_OK : write_failed(file);
+    *is_ours = held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+    return INGOT_OK;
+}
+
+static ingot_status claim_partial(output_file *file)
+{
+    for (;;) {
+        bool is_ours = false;
+        file->descriptor =
+            open(file->partial, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK, 0666);
+        if (file->descriptor < 0)
+            return write_failed(file);
+
+        ingot_status status = lock_descriptor(file->call, file->descriptor, file->path);
+        if (status == INGOT_OK)
+            status = still_has_name(file, &is_ours);
+        if (is_ours)
+            return INGOT_OK;
+        /* Unless another writer has the file, it is one that we may just have made. */
+        if (status != INGOT_OK && status != INGOT_CANCELLED)
+            unlink(file->partial);
+        close(file->descriptor);
+        TRY(status);
+    }
+}
+
+static ingot_status name_partial(output_file *file, bool exists)
+{
+    char name[LONGEST_STEM + sizeof PARTIAL_SUFFIX + 1] = "";
+    ingot_status status = INGOT_OK;
+
+    file->destination = exists ? path_resolve(file->call, file->path, &status) : file->path;
+    if (!file->destination)
+        return status;
+    text_append(name, sizeof name, ".%.*s" PARTIAL_SUFFIX, LONGEST_STEM,
+                path_name(file->destination));
+    file->folder = path_folder(file->call, file->destination);
+    file->partial = file->folder ? path_join(file->call, file->folder, name) : NULL;
+    return file->partial ? INGOT_OK : INGOT_NO_MEMORY;
+}
+
+ingot_status output_open(arena_call *call, const char *path, output_file *file)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+
+    *file = (output_file){.call = call, .path = path};
+    if (!exists && errno != ENOENT)
+        return write_failed(file);
+    file->buffer = arena_allocate(call, BUFFER_BYTES, 1);
+    if (!file->buffer)
+        return INGOT_NO_MEMORY;
+    if (exists && !S_ISREG(old.st_mode)) {
+        file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        return file->descriptor < 0 ? write_failed(file) : INGOT_OK;
+    }
+    TRY(name_partial(file, exists));
+    TRY(claim_partial(file));
+    if (ftruncate(file->descriptor, 0) != 0)
+        return output_close(file, write_failed(file));
+    if (exists) /* the owner must be able to reclaim it; and some file systems have no modes */
+        (void)fchmod(file->descriptor, (old.st_mode & 0777) | S_IWUSR);
+    return INGOT_OK;
+}
+
+static ingot_status write_all(const output_file *file, const char *data, size_t bytes)
+{
+    while (bytes) {
+        TRY(arena_check_cancelled(file->call));
+
+        ssize_t written = write(file->descriptor, data, size_min(bytes, LARGEST_WRITE));
+        if (written < 0 && errno != EINTR)
+            return write_failed(file);
+        data += written < 0 ? 0 : written;
+        bytes -= written < 0 ? 0 : (size_t)written;
+    }
+    return INGOT_OK;
+}
+
+static ingot_status flush(output_file *file)
+{
+    size_t bytes = file->buffered;
+
+    file->buffered = 0;
+    return write_all(file, file->buffer, bytes);
+}
+
+ingot_status output_write(void *context, const void *data, size_t bytes)
+{
+    output_file *file = context;
+
+    if (bytes > BUFFER_BYTES - file->buffered)
+        TRY(flush(file));
+    if (bytes > BUFFER_BYTES)
+        return write_all(file, data, bytes);
+    if (bytes)
+        memcpy(file->buffer + file->buffered, data, bytes);
+    file->buffered += bytes;
+    return INGOT_OK;
+}
+
+/* Makes the rename last through a power cut. The file is in place either way. */
+static void sync_folder(const char *folder)
+{
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+static ingot_status publish(output_file *file)
+{
+    TRY(flush(file));
+    if (!file->partial)
+        return INGOT_OK;
+    if (fsync(file->descriptor) != 0 || rename(file->partial, file->destination) != 0)
+        return write_failed(file);
+    sync_folder(file->folder);
+    return INGOT_OK;
+}
+
+ingot_status output_close(output_file *file, ingot_status status)
+{
+    if (status == INGOT_OK)
+        status = publish(file);
+    if (status != INGOT_OK && file->partial)
+        unlink(file->partial);
+    close(file->descriptor);
+    return status;
+}

@@ -1,0 +1,151 @@
+#include "tools/convert/pipeline.h"
+
+#include "formats/flat/reader.h"
+#include "formats/onnx/onnx.h"
+#include "tools/convert/output_file.h"
+#include "tools/convert/passes.h"
+
+static const struct {
+    uint32_t flag;
+    rewrite_rule *rule;
+} passes[] = {
+    {INGOT_PASS_FOLD, fold_constants},      {INGOT_PASS_SHAPES, simplify_shapes},
+    {INGOT_PASS_FUNCTIONS, fuse_functions}, {INGOT_PASS_TRANSPOSES, sink_transposes},
+    {INGOT_PASS_LAYERS, fuse_layers},       {INGOT_PASS_PACK, pack_weights},
+};
+
+static arena_call *call_of(void *work)
+{
+    return ((conversion *)work)->source->call;
+}
+
+static void *host_allocate(void *work, size_t count, size_t size)
+{
+    return arena_allocate(call_of(work), count, size);
+}
+
+static void *host_take_block(void *work, size_t bytes)
+{
+    return arena_take_block(call_of(work), bytes);
+}
+
+static void host_release_block(void *work, void *block)
+{
+    arena_release_block(call_of(work), block);
+}
+
+static ingot_status host_evaluate(void *work, graph_node *node, void *const *results)
+{
+    return evaluate_node(&((conversion *)work)->machine, node, results);
+}
+
+static ingot_status host_open_file(void *work, const char *name, const void **data, size_t *bytes)
+{
+    const os_mapping *mapping = NULL;
+
+    TRY(source_open_companion(((conversion *)work)->source, name, &mapping));
+    *data = mapping->data;
+    *bytes = mapping->bytes;
+    return INGOT_OK;
+}
+
+ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_error *error)
+{
+    for (size_t i = 0; i < options->dimension_count; i++)
+        if (!options->dimensions || !options->dimensions[i].name || options->dimensions[i].size < 0)
+            return FAIL(error, INGOT_BAD_ARGUMENT, "dimension %zu has no name, or a negative size",
+                        i);
+    for (size_t i = 0; i < options->output_count; i++)
+        if (!options->outputs || !options->outputs[i])
+            return FAIL(error, INGOT_BAD_ARGUMENT, "output %zu has no name", i);
+    return INGOT_OK;
+}
+
+static ingot_status check_dimensions_used(const model_graph *graph, const import_options *options)
+{
+    for (size_t i = 0; i < options->dimension_count; i++) {
+        if (options->dimensions[i].is_used)
+            continue;
+        report(graph->error, INGOT_BAD_ARGUMENT, "no size is named \"%s\"",
+               options->dimensions[i].name);
+        for (const graph_port *port = graph->inputs; port; port = port->next)
+            for (int axis = 0; axis < port->shape.rank; axis++)
+                if (port->symbols[axis] && *port->symbols[axis])
+                    report_append(graph->error, "; %s has \"%s\"", port->name, port->symbols[axis]);
+        return INGOT_BAD_ARGUMENT;
+    }
+    return INGOT_OK;
+}
+
+static ingot_status import(conversion *work, const ingot_convert_options *given)
+{
+    const model_source *source = work->source;
+    import_options options = {
+        graph_allocate(&work->graph, given->dimension_count, sizeof(fixed_dimension)),
+        given->dimension_count, given->outputs, given->output_count, given->allow_custom != 0};
+
+    if (!options.dimensions)
+        return work->graph.status;
+    for (size_t i = 0; i < options.dimension_count; i++)
+        options.dimensions[i] =
+            (fixed_dimension){given->dimensions[i].name, given->dimensions[i].size, false};
+    if (!source->bytes)
+        return FAIL(work->graph.error, INGOT_BAD_MODEL, "the file is empty");
+    if (flat_has_magic(source->data, source->bytes))
+        return FAIL(work->graph.error, INGOT_BAD_MODEL, "it is an Ingot model already");
+    TRY(onnx_import(&work->graph, source->data, source->bytes, &options));
+    return check_dimensions_used(&work->graph, &options);
+}
+
+/* The chosen outputs may not depend on every input. */
+static void drop_unused_inputs(model_graph *graph)
+{
+    for (graph_port **link = &graph->inputs; *link;) {
+        if ((*link)->value->uses)
+            link = &(*link)->next;
+        else
+            *link = (*link)->next;
+    }
+}
+
+static ingot_status build(conversion *work, const ingot_convert_options *options)
+{
+    model_graph *graph = &work->graph;
+
+    TRY(import(work, options));
+    graph_drop_dead_nodes(graph);
+    if (options->output_count)
+        drop_unused_inputs(graph);
+    for (size_t i = 0; i < COUNT_OF(passes); i++)
+        if (!(options->skipped_passes & passes[i].flag))
+            graph_rewrite(graph, passes[i].rule);
+    return graph->status;
+}
+
+ingot_status pipeline_build(conversion *work, model_source *source,
+                            const ingot_convert_options *options)
+{
+    graph_host host = {work,          host_allocate, host_take_block, host_release_block,
+                       host_evaluate, host_open_file};
+
+    work->source = source;
+    work->machine = evaluator_for(source->call);
+    graph_begin(&work->graph, host, source->call->error);
+
+    ingot_status status = build(work, options);
+    if (status != INGOT_OK && source->path)
+        report_prepend(source->call->error, "%s: ", source->path);
+    return status;
+}
+
+ingot_status pipeline_write(const conversion *work, const char *destination)
+{
+    arena_call *call = work->source->call;
+    output_file file;
+
+    if (source_includes(work->source, destination))
+        return FAIL(call->error, INGOT_BAD_ARGUMENT,
+                    "cannot write \"%s\": it is a part of the source", destination);
+    TRY(output_open(call, destination, &file));
+    return output_close(&file, flat_write(&work->image, output_write, &file));
+}

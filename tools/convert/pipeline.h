@@ -1,0 +1,27 @@
+/* The way from a source to a file's image: importer, passes, layout. */
+#ifndef INGOT_PIPELINE_H
+#define INGOT_PIPELINE_H
+
+#include "formats/flat/writer.h"
+#include "tools/convert/evaluate.h"
+#include "tools/convert/ingot_convert.h"
+#include "tools/convert/source.h"
+
+/* It points into itself, and so must stay where it is. */
+typedef struct {
+    model_source *source;
+    evaluator machine;
+    model_graph graph;
+    flat_image image;
+} conversion;
+
+ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_error *error);
+
+/* Builds the final graph, for checked options. */
+ingot_status pipeline_build(conversion *work, model_source *source,
+                            const ingot_convert_options *options);
+
+/* Writes `image`, which the caller has laid out. */
+ingot_status pipeline_write(const conversion *work, const char *destination);
+
+#endif

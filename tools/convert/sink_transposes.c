@@ -1,0 +1,178 @@
+/* Moves each transpose down past the operators that do not care about the order of axes, until it
+ * meets another and they merge. So the channels stay last from one layer to the next. */
+#include "tools/convert/passes.h"
+
+static bool is_elementwise(op_code code)
+{
+    return code == OP_CAST || code == OP_WHERE || (code >= OP_ADD && code <= OP_HARD_SWISH);
+}
+
+static bool is_reduction(op_code code)
+{
+    return code >= OP_REDUCE_SUM && code <= OP_REDUCE_MAX;
+}
+
+static const transpose_attributes *order_of(const graph_value *value)
+{
+    const graph_node *transpose = graph_made_by(value, OP_TRANSPOSE);
+
+    return transpose ? &transpose->attributes.of_transpose : NULL;
+}
+
+static transpose_attributes inverse_of(const transpose_attributes *order)
+{
+    transpose_attributes inverse = {.rank = order->rank};
+
+    for (int axis = 0; axis < order->rank; axis++)
+        inverse.order[order->order[axis]] = (uint8_t)axis;
+    return inverse;
+}
+
+/* The axes of the transpose's input that the output's axes come from, as a tensor. */
+static graph_value *source_axes(model_graph *graph, const transpose_attributes *order)
+{
+    int64_t axes[INGOT_MAX_RANK] = {0};
+
+    for (int axis = 0; axis < order->rank; axis++)
+        axes[axis] = order->order[axis];
+    return graph_integers(graph, axes, (size_t)order->rank);
+}
+
+/* Whether undoing `order` on x costs nothing at run time: it cancels, is folded, or is a view. */
+static bool undoes_freely(const graph_value *x, const transpose_attributes *order)
+{
+    const transpose_attributes *own = order_of(x);
+    int missing = order->rank - x->shape.rank;
+    bool cancels = own && own->rank == order->rank;
+    bool is_view = true;
+
+    if (x->shape.rank == RANK_UNKNOWN || missing < 0)
+        return false;
+    for (int axis = missing, previous = -1; axis < order->rank; axis++) {
+        cancels = cancels && own->order[axis] == order->order[axis];
+        if (x->shape.dims[axis - missing] != 1) {
+            is_view = is_view && order->order[axis] > previous;
+            previous = order->order[axis];
+        }
+    }
+    return cancels || is_view || x->is_constant;
+}
+
+static graph_value *undo(model_graph *graph, graph_value *x, const transpose_attributes *order)
+{
+    if (x->shape.rank == 0)
+        return x;
+    if (x->shape.rank < order->rank)
+        x = graph_fold(graph, graph_binary(graph, OP_UNSQUEEZE, x,
+                                           graph_axes(graph, 0, order->rank - x->shape.rank)));
+
+    graph_value *undone = graph_transpose(graph, x, inverse_of(order));
+    return x->is_constant ? graph_fold(graph, undone) : undone;
+}
+
+static int32_t source_axis(const transpose_attributes *order, int32_t axis)
+{
+    return order->order[axis < 0 ? axis + order->rank : axis];
+}
+
+/* For operators whose inputs all have their axes in the same order. */
+static graph_value *sink_through_all(model_graph *graph, const graph_node *node)
+{
+    const transpose_attributes *order = NULL;
+    any_attributes attributes = node->attributes;
+
+    for (size_t i = 0; i < node->input_count && !order; i++)
+        if (order_of(node->inputs[i]) && node->inputs[i]->shape.rank == node->outputs->shape.rank)
+            order = order_of(node->inputs[i]);
+    for (size_t i = 0; i < node->input_count; i++)
+        if (!order || !node->inputs[i] || !undoes_freely(node->inputs[i], order))
+            return NULL;
+
+    graph_value **inputs = graph_allocate(graph, node->input_count, sizeof(graph_value *));
+    if (!order || !inputs)
+        return NULL;
+    for (size_t i = 0; i < node->input_count; i++)
+        inputs[i] = undo(graph, node->inputs[i], order);
+    if (node->code == OP_CONCAT)
+        attributes.of_concat.axis = source_axis(order, attributes.of_concat.axis);
+    return graph_transpose(
+        graph, graph_add(graph, node->code, &attributes, inputs, node->input_count), *order);
+}
+
+/* For operators on input 0 alone, whose input `slot` lists axes; `axes` stands in for that. */
+static graph_value *sink_with_axes(model_graph *graph, const graph_node *node, size_t slot,
+                                   graph_value *axes, const void *attributes)
+{
+    const transpose_attributes *order = order_of(node->inputs[0]);
+    graph_value *inputs[5] = {0};
+
+    for (size_t i = 0; i < node->input_count; i++)
+        inputs[i] = node->inputs[i];
+    inputs[0] = node->inputs[0]->producer->inputs[0];
+    inputs[slot] = graph_binary(graph, OP_GATHER, source_axes(graph, order), axes);
+    return graph_transpose(
+        graph, graph_add(graph, node->code, attributes, inputs, COUNT_OF(inputs)), *order);
+}
+
+static graph_value *sink_through_reduction(model_graph *graph, const graph_node *node)
+{
+    reduce_attributes attributes = node->attributes.of_reduce_sum;
+    graph_value *axes = graph_node_input(node, 1);
+    bool keeps_axes = attributes.keep_axes;
+
+    if (!axes || !axes->is_constant || !graph_value_bytes(axes))
+        return NULL;
+    attributes.keep_axes = true;
+
+    graph_value *y = sink_with_axes(graph, node, 1, axes, &attributes);
+    return keeps_axes ? y : graph_binary(graph, OP_SQUEEZE, y, axes);
+}
+
+static graph_value *sink_through_box(model_graph *graph, const graph_node *node)
+{
+    graph_value *axes = graph_node_input(node, 3);
+
+    if (!axes && node->code == OP_PAD)
+        axes = graph_axes(graph, 0, node->inputs[0]->shape.rank);
+    return axes && axes->is_constant ? sink_with_axes(graph, node, 3, axes, &node->attributes)
+                                     : NULL;
+}
+
+/* A product can read its second factor either way round. */
+static graph_value *absorb_into_matmul(model_graph *graph, const graph_node *node)
+{
+    const transpose_attributes *order = order_of(node->inputs[1]);
+    matmul_attributes flipped = {!node->attributes.of_matmul.transpose_b};
+
+    if (!order || order->rank < 2 || order->order[order->rank - 2] != order->rank - 1)
+        return NULL;
+    for (int axis = 0; axis < order->rank - 2; axis++)
+        if (order->order[axis] != axis)
+            return NULL;
+    return GRAPH_ADD(graph, OP_MATMUL, &flipped, node->inputs[0],
+                     node->inputs[1]->producer->inputs[0]);
+}
+
+graph_value *sink_transposes(model_graph *graph, graph_node *node)
+{
+    graph_value *x = node->inputs[0];
+    const transpose_attributes *order = order_of(x);
+
+    if (is_elementwise(node->code) || node->code == OP_CONCAT)
+        return sink_through_all(graph, node);
+    if (node->code == OP_MATMUL)
+        return absorb_into_matmul(graph, node);
+    if (node->code == OP_TRANSPOSE)
+        return graph_transpose(graph, x, node->attributes.of_transpose);
+    if (!order)
+        return NULL;
+    if (is_reduction(node->code))
+        return sink_through_reduction(graph, node);
+    if (node->code == OP_SLICE || node->code == OP_PAD)
+        return sink_through_box(graph, node);
+    if (node->code == OP_SHAPE) {
+        graph_value *sizes = graph_unary(graph, OP_SHAPE, x->producer->inputs[0]);
+        return graph_binary(graph, OP_GATHER, sizes, source_axes(graph, order));
+    }
+    return NULL;
+}
