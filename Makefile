@@ -1,0 +1,110 @@
+# `make` builds the program and the libraries, and needs only a C compiler. All goes under build/.
+#
+#   make deps demo     install the packages, then convert and run the bundled model
+#   make deps test     install the packages, then run the unit tests
+#   make test-models   compare with other runtimes on real models (Python, network)
+#   make test-sanitized, test-threads, fuzz, freestanding, lint, format, bench
+#
+# Switches: BLAS=0, THREADS=0, WERROR=1, SANITIZE=address,undefined, BUILD=FOLDER.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+THREADS ?= 1
+
+# Debian's serial OpenBLAS comes first, since the threaded one starts threads as it loads.
+BLAS_SEARCH := $(wildcard /usr/lib/$(shell $(CC) -dumpmachine)/openblas-serial/pkgconfig)
+blas_config = $(shell PKG_CONFIG_PATH="$(BLAS_SEARCH):$$PKG_CONFIG_PATH" \
+                pkg-config $1 openblas 2>/dev/null)
+BLAS_FOUND := $(if $(and $(filter 1,$(THREADS)),$(call blas_config,--libs)),1,0)
+BLAS ?= $(BLAS_FOUND)
+
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
+           -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
+LANGUAGE = -std=c11 -I. -Iruntime -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64
+SWITCHES := $(if $(filter 1,$(THREADS)),-pthread,-DINGOT_NO_THREADS)
+LIBRARIES := -lm
+ifeq ($(BLAS),1)
+SWITCHES += -DINGOT_BLAS $(patsubst -I%,-isystem %,$(call blas_config,--cflags))
+LIBRARIES += $(call blas_config,--libs) \
+             $(if $(BLAS_SEARCH),-Xlinker -rpath -Xlinker $(dir $(BLAS_SEARCH)))
+endif
+ifdef SANITIZE
+SWITCHES += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SWITCHES) -fPIC -fvisibility=hidden -fno-math-errno \
+          -ffp-contract=off $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(SWITCHES) $(CFLAGS) $(LDFLAGS)
+
+RUNTIME_SOURCES = $(wildcard runtime/*.c runtime/*/*.c kernels/*.c kernels/*/*.c) \
+                  $(filter-out %/writer.c,$(wildcard formats/flat/*.c))
+CONVERT_SOURCES = formats/flat/writer.c \
+                  $(wildcard formats/graph/*.c formats/onnx/*.c formats/wire/*.c tools/convert/*.c)
+ARRAY_SOURCES = $(wildcard formats/npy/*.c)
+CLI_SOURCES = $(wildcard tools/cli/*.c)
+
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
+LIBRARY_OBJECTS = $(call objects,$(RUNTIME_SOURCES) $(CONVERT_SOURCES))
+CORE_OBJECTS = $(LIBRARY_OBJECTS) $(call objects,$(ARRAY_SOURCES))
+
+.PHONY: all deps demo clean always
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/ingot $(BUILD)/libingot.a $(BUILD)/libingot.so $(BUILD)/libingot_convert.a
+ifeq ($(BLAS)$(THREADS)$(origin BLAS),01file)
+	@echo "OpenBLAS is off; the packages libopenblas-serial-dev and pkg-config turn it on."
+endif
+
+$(BUILD)/ingot: $(CORE_OBJECTS) $(call objects,$(CLI_SOURCES))
+	@$(LINK) $^ $(LIBRARIES) -ldl -o $@
+
+$(BUILD)/libingot.so: $(call objects,$(RUNTIME_SOURCES))
+	@$(LINK) -shared $^ $(LIBRARIES) -o $@
+
+# In the archives, internal names get a prefix, so that they cannot clash with an app's own.
+$(BUILD)/private-names: $(LIBRARY_OBJECTS)
+	@nm -g --defined-only $^ | \
+	    awk 'NF == 3 && $$3 !~ /^_|^ingot_|[.]/ { print $$3, "ingot_private_" $$3 }' >$@
+
+$(BUILD)/libingot.a: $(call objects,$(RUNTIME_SOURCES))
+$(BUILD)/libingot_convert.a: $(call objects,$(CONVERT_SOURCES))
+$(BUILD)/%.a: $(BUILD)/private-names
+	@rm -f $@
+	@$(AR) qcs $@ $(filter %.o,$^)
+	@if command -v objcopy >/dev/null; then objcopy --redefine-syms=$< $@; fi
+
+$(BUILD)/objects/%.o: %.c $(BUILD)/command
+	@mkdir -p $(@D)
+	@echo "  cc $<"
+	@$(COMPILE) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+
+# It changes with the compiler's flags, and then everything is built again.
+$(BUILD)/command: always
+	@mkdir -p $(@D)
+	@echo '$(COMPILE)' | cmp -s - $@ || echo '$(COMPILE)' >$@
+
+# The compile cache tells converters apart by a checksum of their sources.
+CONVERTER_FILES = $(sort $(RUNTIME_SOURCES) $(CONVERT_SOURCES) \
+                    $(wildcard runtime/*.h runtime/*/*.h formats/*/*.h tools/convert/*.h))
+$(call objects,tools/convert/cache.c): $(CONVERTER_FILES)
+$(call objects,tools/convert/cache.c): \
+    FILE_FLAGS = -DINGOT_BUILD_ID='"$(shell cat $(CONVERTER_FILES) | cksum)"'
+
+PACKAGES = gcc libc6-dev pkg-config check libopenblas-serial-dev
+
+deps:
+	@tools/package/install-packages $(PACKAGES)
+
+# What `deps` installs is looked for when make starts, so the goals after it start make again.
+demo: | $(filter deps,$(MAKECMDGOALS))
+	@$(MAKE) --no-print-directory $(PARALLEL) all
+	$(BUILD)/ingot convert examples/digits/digits.onnx -o $(BUILD)/digits.ingot
+	$(BUILD)/ingot run $(BUILD)/digits.ingot examples/digits/seven.npy --top 3
+
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc 2>/dev/null || echo 2))
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

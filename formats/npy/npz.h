@@ -1,0 +1,32 @@
+/* NumPy's .npz files: zip archives of .npy files, stored without compression. */
+#ifndef INGOT_NPZ_H
+#define INGOT_NPZ_H
+
+#include "formats/npy/npy.h"
+
+typedef struct {
+    const uint8_t *file;
+    size_t bytes;
+    uint64_t next; /* the offset of the next entry in the directory */
+    uint64_t left; /* entries */
+} npz_reader;
+
+typedef struct {
+    const char *name; /* without ".npy", and with no NUL after it */
+    size_t name_length;
+    npy_array array;
+} npz_member;
+
+typedef ingot_status npz_sink(void *context, const void *data, size_t bytes);
+
+bool npz_has_magic(const void *data, size_t bytes);
+ingot_status npz_open(const void *data, size_t bytes, npz_reader *reader, ingot_error *error);
+
+/* Reads a member, while any are `left`, and checks its CRC. */
+ingot_status npz_next(npz_reader *reader, npz_member *member, ingot_error *error);
+
+/* Writes an archive of named tensors. */
+ingot_status npz_write(const ingot_tensor *tensors, size_t count, npz_sink *sink, void *context,
+                       ingot_error *error);
+
+#endif

@@ -1,0 +1,108 @@
+"""The real models that the tests and benchmarks run, fetched or exported once into a cache."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+Feeds = dict[str, np.ndarray]
+
+ROOT = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("INGOT_CACHE", Path.home() / ".cache" / "ingot")) / "models"
+CORPUS = Path(os.environ.get("INGOT_CORPUS", ROOT.parent / "shared" / "corpus"))
+
+
+def _timm(name: str) -> object:
+    import timm
+
+    return timm.create_model(name, pretrained=True)
+
+
+def _vit() -> object:
+    from transformers import ViTForImageClassification
+
+    return ViTForImageClassification.from_pretrained("google/vit-base-patch16-224")
+
+
+def _mobilenet_v2() -> object:
+    """Random weights. Batch statistics are measured, or the signal would vanish on the way."""
+    import torch
+    import torchvision
+
+    torch.manual_seed(0)
+    network = torchvision.models.mobilenet_v2()
+    for module in network.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 1.0
+    with torch.no_grad():
+        network.train()(torch.randn(8, 3, 224, 224))
+    return network
+
+
+IMAGE_NETWORKS: dict[str, Callable[[], object]] = {
+    "resnet18": lambda: _timm("resnet18.a1_in1k"),
+    "resnet50": lambda: _timm("resnet50.a1_in1k"),
+    "mobilenet_v2": _mobilenet_v2,
+    "vit_base": _vit,
+}
+
+
+def _export(name: str, exporter: str, folder: Path) -> None:
+    import torch
+
+    network = IMAGE_NETWORKS[name]()
+    assert isinstance(network, torch.nn.Module)
+    dynamo = exporter == "dynamo"
+    torch.onnx.export(
+        network.eval(),
+        (torch.zeros(2, 3, 224, 224),),
+        str(folder / "model.onnx"),
+        input_names=["pixels"],
+        output_names=["logits"],
+        dynamic_axes=None if dynamo else {"pixels": {0: "N"}, "logits": {0: "N"}},
+        dynamic_shapes=({0: "N"},) if dynamo else None,
+        opset_version=None if dynamo else 17,
+        dynamo=dynamo,
+        verbose=False,
+    )
+
+
+def image_model(name: str, exporter: str = "script") -> Path:
+    """The ONNX export of one of IMAGE_NETWORKS, by PyTorch's "script" or "dynamo" exporter."""
+    folder = CACHE / f"{name}-{exporter}"
+    if not folder.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        staging = Path(tempfile.mkdtemp(dir=CACHE))
+        try:
+            _export(name, exporter, staging)
+            staging.rename(folder)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    return folder / "model.onnx"
+
+
+def minilm() -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+
+
+def image_feeds(batch: int) -> Feeds:
+    random = np.random.default_rng(batch)
+    return {"pixels": random.standard_normal((batch, 3, 224, 224), dtype=np.float32)}
+
+
+def token_feeds(batch: int, length: int) -> Feeds:
+    """Random tokens. The first row is full, and the others are padded from a random place on."""
+    random = np.random.default_rng(1000 * batch + length)
+    lengths = random.integers(1, length + 1, batch)
+    lengths[0] = length
+    mask = (np.arange(length) < lengths[:, None]).astype(np.int64)
+    return {
+        "input_ids": random.integers(1000, 30000, (batch, length)) * mask,
+        "attention_mask": mask,
+        "token_type_ids": random.integers(0, 2, (batch, length)) * mask,
+    }

@@ -1,0 +1,60 @@
+# Tests, linters and benchmarks. The top-level Makefile includes this.
+
+.PHONY: test test-sanitized test-threads test-models bench freestanding lint format python
+
+AGAIN = $(MAKE) --no-print-directory $(PARALLEL)
+
+test: | $(filter deps,$(MAKECMDGOALS))
+	@pkg-config --exists check || { echo "The tests need Check: run make deps." >&2; exit 1; }
+	@$(AGAIN) unit-tests
+
+# The sanitized builds do without OpenBLAS, so that the tests run both with it and without.
+test-sanitized:
+	@$(AGAIN) BUILD=$(BUILD)/asan SANITIZE=address,undefined BLAS=0 CFLAGS='-O1 -g' unit-tests
+
+test-threads:
+	@$(AGAIN) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' unit-tests
+
+# Python lives in a cache outside the tree.
+INGOT_CACHE ?= $(HOME)/.cache/ingot
+PYTHON = INGOT_CACHE="$(INGOT_CACHE)" INGOT_BUILD="$(BUILD)" PYTHONDONTWRITEBYTECODE=1 \
+         "$(INGOT_CACHE)/python/bin/python"
+
+python:
+	@tests/models/install-python "$(INGOT_CACHE)/python"
+
+test-models: python
+	@$(AGAIN) all
+	$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/models $(ARGS)
+
+bench: python
+	@$(AGAIN) all
+	$(PYTHON) -m tools.bench.compare $(ARGS)
+
+# The runtime for a Cortex-M4 with no system. It may call on nothing but strings and mathematics.
+FIRMWARE_FLAGS = -std=c11 -I. -Os -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 \
+                 -ffreestanding -DINGOT_NO_OS $(WARNINGS) -Werror
+
+freestanding:
+	@mkdir -p $(BUILD)
+	@arm-none-eabi-gcc $(FIRMWARE_FLAGS) -r -nostdlib $(RUNTIME_SOURCES) -lm -lgcc \
+	    -o $(BUILD)/cortex-m4.o
+	@! arm-none-eabi-nm -u $(BUILD)/cortex-m4.o | grep -vE ' (mem|str)[a-z]+$$| (__errno|_impure_ptr)$$'
+	@arm-none-eabi-size $(BUILD)/cortex-m4.o
+
+C_FILES = $(shell find runtime kernels formats tools tests examples -name '*.[ch]' | sort)
+
+format: python
+	clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff format --no-cache .
+
+lint: python
+	@clang-format --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -n 4 sh -c \
+	    'clang-tidy --quiet "$$@" -- $(LANGUAGE) $(SWITCHES) -Itools/convert -DBUILD_FOLDER=\"build\"' - \
+	    2>&1 | { ! grep -v 'warnings\? generated'; }
+	$(PYTHON) -m ruff check --no-cache .
+	$(PYTHON) -m ruff format --no-cache --check .
+	$(PYTHON) -m mypy --cache-dir "$(INGOT_CACHE)/mypy" $(shell find tools examples -name '*.py')
+
+include $(wildcard tests/*/*.mk)

@@ -1,0 +1,46 @@
+/* Converting and running models that are written in the notation of notation.h. */
+#ifndef INGOT_TEST_MODELS_H
+#define INGOT_TEST_MODELS_H
+
+#include "tests/unit/support/notation.h"
+#include "tools/convert/ingot_convert.h"
+
+enum { MOST_TENSORS = 16 };
+
+typedef struct {
+    ingot_tensor items[MOST_TENSORS];
+    size_t count;
+} tensor_list;
+
+typedef struct {
+    ingot_arena *arena; /* the caller destroys it */
+    ingot_model model;
+    ingot_session session;
+} test_model;
+
+/* Tensors with semicolons between them. */
+tensor_list tensors_from_text(const char *text);
+
+/* The .ingot bytes, which last until the test ends. `options` may be NULL, here and below. */
+ingot_status try_convert(const char *model, const ingot_convert_options *options,
+                         byte_string *converted, ingot_error *error);
+byte_string converted_from_text(const char *model, const ingot_convert_options *options);
+
+test_model open_test_model(byte_string converted, const ingot_session_options *options);
+
+/* Asserts equal types and shapes. Floats may differ by tolerance * (1 + |expected|). */
+void assert_tensors_match(const ingot_tensor *actual, const ingot_tensor *expected,
+                          double tolerance);
+
+/* Asserts that the model turns the inputs into the outputs, within 1e-5: with the passes and
+ * without, on every kernel set, on one thread and on three, and twice in each session. */
+void assert_model_gives(const char *model, const char *inputs, const char *outputs);
+void assert_model_maps(const char *model, const tensor_list *inputs, const tensor_list *outputs);
+
+/* Converts and runs, and returns the first failure. */
+ingot_status try_model(const char *model, const char *inputs, ingot_error *error);
+
+/* The operators that the model converts to, in order, with spaces between them. */
+const char *operators_of(const char *model, const ingot_convert_options *options);
+
+#endif

@@ -1,0 +1,165 @@
+/* ingot bench */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "formats/flat/shape.h"
+#include "tools/cli/inputs.h"
+#include "tools/cli/print.h"
+#include "tools/cli/tally.h"
+
+enum { DEFAULT_MILLISECONDS = 2000, FEWEST_RUNS = 5, MOST_DEFAULT_RUNS = 100000 };
+
+typedef struct {
+    loaded_model model;
+    input_set inputs;
+    ingot_session_info session;
+    double load_ms;
+    double first_ms;
+    double *times_ms; /* sorted */
+    size_t runs;
+    uint64_t *node_nanoseconds; /* summed over as many runs again */
+    operator_tally operators;
+} measurements;
+
+static double milliseconds_since(uint64_t start)
+{
+    return (double)(os_nanoseconds() - start) / 1e6;
+}
+
+static void add_node_time(void *times, uint32_t node, uint64_t nanoseconds)
+{
+    ((uint64_t *)times)[node] += nanoseconds;
+}
+
+static ingot_status time_run(cli *program, const measurements *bench,
+                             const ingot_run_options *options, double *ms)
+{
+    const loaded_model *model = &bench->model;
+    uint64_t start = os_nanoseconds();
+
+    TRY(ingot_run(model->session, bench->inputs.tensors, bench->inputs.count, model->results,
+                  model->info.output_count, options, &program->error));
+    *ms = milliseconds_since(start);
+    return INGOT_OK;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static ingot_status time_warm_runs(cli *program, measurements *bench)
+{
+    size_t most = program->options.runs ? program->options.runs : MOST_DEFAULT_RUNS;
+    uint64_t start = os_nanoseconds();
+
+    bench->times_ms = arena_allocate(&program->memory, most, sizeof(double));
+    if (!bench->times_ms)
+        return INGOT_NO_MEMORY;
+    while (bench->runs < most && (program->options.runs || bench->runs < FEWEST_RUNS ||
+                                  milliseconds_since(start) < DEFAULT_MILLISECONDS))
+        TRY(time_run(program, bench, NULL, &bench->times_ms[bench->runs++]));
+    qsort(bench->times_ms, bench->runs, sizeof(double), by_time);
+    return INGOT_OK;
+}
+
+/* Reading the clock at each node takes time, so the profile has runs of its own. */
+static ingot_status time_nodes(cli *program, measurements *bench)
+{
+    ingot_run_options options = {.timing = add_node_time};
+    double ms = 0;
+
+    options.context = bench->node_nanoseconds =
+        arena_allocate(&program->memory, bench->model.info.node_count, sizeof(uint64_t));
+    if (!options.context)
+        return INGOT_NO_MEMORY;
+    for (size_t run = 0; run < bench->runs; run++)
+        TRY(time_run(program, bench, &options, &ms));
+    return tally_operators(program, &bench->model, bench->node_nanoseconds, &bench->operators);
+}
+
+static ingot_status measure(cli *program, measurements *bench)
+{
+    uint64_t start = os_nanoseconds();
+
+    TRY(load_model(program, false, &bench->model));
+    TRY(start_session(program, &bench->model));
+    bench->load_ms = milliseconds_since(start);
+    TRY(ingot_session_describe(bench->model.session, &bench->session, &program->error));
+    TRY(read_inputs(program, &bench->model, 1, program->options.words.count, &bench->inputs));
+    TRY(invent_inputs(program, &bench->model, &bench->inputs));
+    TRY(time_run(program, bench, NULL, &bench->first_ms));
+    TRY(time_warm_runs(program, bench));
+    return program->options.profile ? time_nodes(program, bench) : INGOT_OK;
+}
+
+static double percentile(const measurements *bench, size_t percent)
+{
+    return bench->times_ms[divide_up(bench->runs * percent, 100) - 1];
+}
+
+static void print_profile_row(const measurements *bench, const char *name, const char *kind,
+                              uint64_t nanoseconds, bool json)
+{
+    double ms = (double)nanoseconds / 1e6 / (double)bench->runs;
+    uint64_t total = 1;
+
+    for (size_t i = 0; i < bench->operators.count; i++)
+        total += bench->operators.totals[i].nanoseconds;
+
+    double share = (double)nanoseconds / (double)total;
+    if (json) {
+        printf("{\"ms\": %.6g, \"share\": %.4f, \"operator\": ", ms, share);
+        print_json_text(kind);
+        fputs(name ? ", \"name\": " : "", stdout);
+        if (name)
+            print_json_text(name);
+        putchar('}');
+        return;
+    }
+    printf("%10.4f ms %5.1f%%  ", ms, 100 * share);
+    print_text(kind);
+    fputs(name ? "  " : "", stdout);
+    print_text(name ? name : "");
+    putchar('\n');
+}
+
+static ingot_status print_profile(cli *program, const measurements *bench, bool json)
+{
+    fputs(json ? ", \"nodes\": [" : "\nby node\n", stdout);
+    for (size_t i = 0, shown = 0; i < bench->model.info.node_count; i++) {
+        ingot_node_info node;
+        if (!bench->node_nanoseconds[i])
+            continue;
+        TRY(ingot_model_node(bench->model.handle, i, &node, &program->error));
+        fputs(json && shown++ ? ", " : "", stdout);
+        print_profile_row(bench, node.name, node.operator_name, bench->node_nanoseconds[i], json);
+    }
+    fputs(json ? "], \"operators\": [" : "\nby operator\n", stdout);
+    for (size_t i = 0; i < bench->operators.count && bench->operators.totals[i].nanoseconds; i++) {
+        const operator_total *total = &bench->operators.totals[i];
+        fputs(json && i ? ", " : "", stdout);
+        print_profile_row(bench, NULL, total->name, total->nanoseconds, json);
+    }
+    fputs(json ? "]" : "", stdout);
+    return INGOT_OK;
+}
+
+ingot_status bench_command(cli *program)
+{
+    bool json = program->options.json;
+    measurements bench = {0};
+
+    TRY(measure(program, &bench));
+    printf(json ? "{\"load_ms\": %.6g, \"first_ms\": %.6g, \"median_ms\": %.6g, \"p99_ms\": %.6g, "
+                  "\"runs\": %zu, \"arena_bytes\": %zu, \"threads\": %u, \"kernels\": \"%s\""
+                : "load     %.4g ms\nfirst    %.4g ms\nmedian   %.4g ms\np99      %.4g ms\n"
+                  "runs     %zu\narena    %zu bytes\nthreads  %u\nkernels  %s\n",
+           bench.load_ms, bench.first_ms, percentile(&bench, 50), percentile(&bench, 99),
+           bench.runs, ingot_arena_used(program->arena) - bench.model.converted_bytes,
+           (unsigned)bench.session.threads, bench.session.kernels);
+    if (program->options.profile)
+        TRY(print_profile(program, &bench, json));
+    fputs(json ? "}\n" : "", stdout);
+    return INGOT_OK;
+}

@@ -1,0 +1,59 @@
+/* What the commands share. A command returns a status and fills `error`; main prints it. */
+#ifndef INGOT_CLI_H
+#define INGOT_CLI_H
+
+#include "formats/flat/report.h"
+#include "runtime/arena.h"
+#include "tools/convert/ingot_convert.h"
+
+typedef struct {
+    const char **items;
+    size_t count;
+} word_list;
+
+typedef struct {
+    word_list words; /* MODEL, then the other operands */
+    const char *output;
+    const char *kernels;
+    word_list plugins;
+    ingot_convert_options convert;
+    int32_t threads;
+    uint32_t runs;
+    uint32_t top;
+    bool json;
+    bool profile;
+    bool verify;
+    bool help;
+} cli_options;
+
+typedef struct {
+    cli_options options;
+    arena_call memory;  /* a creation that lasts as long as the command, for its own needs */
+    ingot_arena *arena; /* the model's, which holds nothing else */
+    ingot_error error;
+    bool is_misused; /* the error is one of usage */
+} cli;
+
+#define USAGE_ERROR(program, ...) \
+    ((program)->is_misused = true, FAIL(&(program)->error, INGOT_BAD_ARGUMENT, __VA_ARGS__))
+
+enum { FOR_CONVERT = 1, FOR_INFO = 2, FOR_RUN = 4, FOR_BENCH = 8 };
+
+typedef struct {
+    const char *name;
+    unsigned flag;
+    const char *operands;
+    const char *summary;
+    ingot_status (*run)(cli *program);
+} cli_command;
+
+ingot_status convert_command(cli *program);
+ingot_status info_command(cli *program);
+ingot_status run_command(cli *program);
+ingot_status bench_command(cli *program);
+
+/* Reads the arguments after the command's name into `options`. */
+ingot_status parse_options(cli *program, const cli_command *command, int count, char **arguments);
+void print_options(const cli_command *command);
+
+#endif

@@ -1,0 +1,125 @@
+#include "tools/cli/load.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "formats/flat/reader.h"
+#include "tools/convert/paths.h"
+
+typedef const ingot_custom_operator *plugin_entry(size_t *count);
+
+static void close_plugin(void *library)
+{
+    dlclose(library);
+}
+
+static ingot_status open_plugin(cli *program, const char *path, plugin_entry **entry)
+{
+    /* Without a slash, dlopen would search the system's folders instead of this one. */
+    const char *explicit_path = strchr(path, '/') ? path : path_join(&program->memory, ".", path);
+    void *library = explicit_path ? dlopen(explicit_path, RTLD_NOW | RTLD_LOCAL) : NULL;
+
+    if (!explicit_path)
+        return INGOT_NO_MEMORY;
+    if (!library)
+        return FAIL(&program->error, INGOT_SYSTEM_ERROR, "cannot load the plug-in: %s", dlerror());
+    TRY(arena_on_release(&program->memory, close_plugin, library));
+
+    void *symbol = dlsym(library, "ingot_plugin_v1");
+    if (!symbol)
+        return FAIL(&program->error, INGOT_BAD_ARGUMENT,
+                    "%s: not a plug-in, since it does not export ingot_plugin_v1", path);
+    memcpy(entry, &symbol, sizeof *entry);
+    return INGOT_OK;
+}
+
+static ingot_status load_plugins(cli *program, ingot_model_options *options)
+{
+    for (size_t i = 0; i < program->options.plugins.count; i++) {
+        plugin_entry *entry = NULL;
+        size_t count = 0;
+        TRY(open_plugin(program, program->options.plugins.items[i], &entry));
+
+        const ingot_custom_operator *offered = entry(&count);
+        size_t had = options->operator_count;
+        size_t total = had + (offered ? count : 0);
+        ingot_custom_operator *all = arena_allocate(&program->memory, total, sizeof *all);
+        if (!all)
+            return INGOT_NO_MEMORY;
+        for (size_t at = 0; at < total; at++)
+            all[at] = at < had ? options->operators[at] : offered[at - had];
+        options->operators = all;
+        options->operator_count = total;
+    }
+    return INGOT_OK;
+}
+
+/* A file that is named like a converted model is taken for one, so that damage is called that. */
+static ingot_status is_converted(cli *program, const char *path, bool *result)
+{
+    const char *dot = strrchr(path, '.');
+    os_mapping file = {0};
+
+    *result = dot && strcmp(dot, ".ingot") == 0;
+    if (*result)
+        return INGOT_OK;
+    TRY(os_map(path, &file, &program->error));
+    *result = flat_has_magic(file.data, file.bytes);
+    os_unmap(&file);
+    return INGOT_OK;
+}
+
+static ingot_status open_or_convert(cli *program, const ingot_model_options *options,
+                                    loaded_model *model)
+{
+    const char *path = program->options.words.items[0];
+    ingot_convert_options convert = program->options.convert;
+    ingot_converted converted;
+    bool is_ready = false;
+
+    TRY(is_converted(program, path, &is_ready));
+    if (is_ready && (convert.output_count || convert.skipped_passes))
+        return USAGE_ERROR(program,
+                           "--outputs and --skip-passes need a source, and %s is converted", path);
+    if (is_ready)
+        return ingot_model_open(program->arena, path, options, &model->handle, &program->error);
+    convert.allow_custom |= options->operator_count != 0;
+    TRY(ingot_convert_to_memory(program->arena, path, &convert, &converted, &program->error));
+    model->converted_bytes = heap_block_cost(converted.bytes);
+    return ingot_model_from_memory(program->arena, converted.data, converted.bytes, options,
+                                   &model->handle, &program->error);
+}
+
+ingot_status load_model(cli *program, bool to_describe, loaded_model *model)
+{
+    ingot_model_options options = {.verify_weights = program->options.verify,
+                                   .allow_missing_operators = to_describe};
+    ingot_error *error = &program->error;
+
+    *model = (loaded_model){0};
+    TRY(load_plugins(program, &options));
+    TRY(open_or_convert(program, &options, model));
+    TRY(ingot_model_describe(model->handle, &model->info, error));
+    model->inputs = arena_allocate(&program->memory, model->info.input_count, sizeof(ingot_port));
+    model->outputs = arena_allocate(&program->memory, model->info.output_count, sizeof(ingot_port));
+    model->results =
+        arena_allocate(&program->memory, model->info.output_count, sizeof(ingot_tensor));
+    if (!model->inputs || !model->outputs || !model->results)
+        return INGOT_NO_MEMORY;
+    for (size_t i = 0; i < model->info.input_count; i++)
+        TRY(ingot_model_input(model->handle, i, &model->inputs[i], error));
+    for (size_t i = 0; i < model->info.output_count; i++) {
+        TRY(ingot_model_output(model->handle, i, &model->outputs[i], error));
+        model->results[i].name = model->outputs[i].name;
+    }
+    return INGOT_OK;
+}
+
+ingot_status start_session(cli *program, loaded_model *model)
+{
+    ingot_session_options options = {.threads = program->options.threads,
+                                     .kernels = program->options.kernels};
+
+    return ingot_session_create(program->arena, model->handle, &options, &model->session,
+                                &program->error);
+}

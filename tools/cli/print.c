@@ -1,0 +1,65 @@
+#include "tools/cli/print.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* The bytes of the well-formed, printable character that starts here, or 0. */
+static size_t printable_bytes(const unsigned char *text)
+{
+    static const uint32_t least[] = {0, 0x20, 0xa0, 0x800, 0x10000};
+    size_t length = *text < 0x80 ? 1 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    uint32_t point = length == 1 ? *text : *text & 0x7fu >> length;
+
+    if ((*text & 0xc0) == 0x80 || *text >= 0xf8)
+        return 0;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (text[i] & 0x3fu);
+    }
+    if (point < least[length] || point == 0x7f || point > 0x10ffff || point >> 11 == 0xd800 >> 11)
+        return 0;
+    return length;
+}
+
+static void print_characters(const char *string, bool is_json)
+{
+    for (const unsigned char *text = (const unsigned char *)string; *text;) {
+        size_t length = printable_bytes(text);
+        if (is_json && (*text == '"' || *text == '\\'))
+            putchar('\\');
+        if (length)
+            fwrite(text, 1, length, stdout);
+        else if (is_json)
+            printf("\\u%04x", *text < 0x80 ? *text : 0xfffd);
+        else
+            putchar('?');
+        text += length ? length : 1;
+    }
+}
+
+void print_text(const char *text)
+{
+    print_characters(text, false);
+}
+
+void print_json_text(const char *text)
+{
+    putchar('"');
+    print_characters(text, true);
+    putchar('"');
+}
+
+void print_port_type(const ingot_port *port)
+{
+    printf("%s[%s", ingot_type_name(port->type), port->rank < 0 ? "..." : "");
+    for (int axis = 0; axis < port->rank; axis++) {
+        if (axis)
+            putchar(',');
+        if (port->shape[axis] >= 0)
+            printf("%lld", (long long)port->shape[axis]);
+        else
+            print_text(port->symbols[axis] ? port->symbols[axis] : "?");
+    }
+    putchar(']');
+}

@@ -1,0 +1,22 @@
+/* A model's nodes, summed up by operator. */
+#ifndef INGOT_TALLY_H
+#define INGOT_TALLY_H
+
+#include "tools/cli/load.h"
+
+typedef struct {
+    const char *name;
+    size_t nodes;
+    uint64_t nanoseconds;
+} operator_total;
+
+typedef struct {
+    operator_total *totals; /* the most time first, then the most nodes */
+    size_t count;
+} operator_tally;
+
+/* `nanoseconds` has an entry for each node, or is NULL. */
+ingot_status tally_operators(cli *program, const loaded_model *model, const uint64_t *nanoseconds,
+                             operator_tally *tally);
+
+#endif
