@@ -25,11 +25,17 @@ python:
 
 test-models: python
 	@$(AGAIN) all
-	$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/models $(ARGS)
+	@$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/models $(ARGS)
+
+BENCH_PROGRAMS = $(patsubst tools/%.c,$(BUILD)/%,$(wildcard tools/bench/*.c))
+
+$(BUILD)/bench/%: $(BUILD)/objects/tools/bench/%.o $(BUILD)/libingot.a
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(LIBRARIES) -o $@
 
 bench: python
-	@$(AGAIN) all
-	$(PYTHON) -m tools.bench.compare $(ARGS)
+	@$(AGAIN) all $(BENCH_PROGRAMS)
+	@$(PYTHON) -m tools.bench.compare $(ARGS)
 
 # The runtime for a Cortex-M4 with no system. It may call on nothing but strings and mathematics.
 FIRMWARE_FLAGS = -std=c11 -I. -Os -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 \
@@ -46,15 +52,15 @@ C_FILES = $(shell find runtime kernels formats tools tests examples -name '*.[ch
 
 format: python
 	clang-format -i $(C_FILES)
-	$(PYTHON) -m ruff format --no-cache .
+	@$(PYTHON) -m ruff format --no-cache .
 
 lint: python
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -n 4 sh -c \
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -n 1 sh -c \
 	    'clang-tidy --quiet "$$@" -- $(LANGUAGE) $(SWITCHES) -Itools/convert -DBUILD_FOLDER=\"build\"' - \
 	    2>&1 | { ! grep -v 'warnings\? generated'; }
-	$(PYTHON) -m ruff check --no-cache .
-	$(PYTHON) -m ruff format --no-cache --check .
-	$(PYTHON) -m mypy --cache-dir "$(INGOT_CACHE)/mypy" $(shell find tools examples -name '*.py')
+	@$(PYTHON) -m ruff check --no-cache .
+	@$(PYTHON) -m ruff format --no-cache --check .
+	@$(PYTHON) -m mypy --cache-dir "$(INGOT_CACHE)/mypy" $(shell find tools examples -name '*.py')
 
 include $(wildcard tests/*/*.mk)

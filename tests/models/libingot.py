@@ -1,0 +1,131 @@
+"""Ingot's shared library and command line, as the tests and benchmarks call them."""
+
+import ctypes
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+BUILD = Path(__file__).resolve().parents[2] / os.environ.get("INGOT_BUILD", "build")
+PROGRAM = BUILD / "ingot"
+
+TYPES = {
+    1: "float32", 2: "float64", 3: "float16", 5: "int8", 6: "uint8", 7: "int16", 8: "uint16",
+    9: "int32", 10: "uint32", 11: "int64", 12: "uint64", 13: "bool",
+}  # fmt: skip
+TYPE_NUMBERS = {np.dtype(name): number for number, name in TYPES.items()}
+
+
+class IngotError(Exception):
+    pass
+
+
+class _Handle(ctypes.Structure):
+    _fields_ = (
+        ("arena", ctypes.c_void_p),
+        ("generation", ctypes.c_uint64),
+        ("object", ctypes.c_void_p),
+    )
+
+
+class _Error(ctypes.Structure):
+    _fields_ = (
+        ("status", ctypes.c_int32),
+        ("node", ctypes.c_uint32),
+        ("needed_bytes", ctypes.c_uint64),
+        ("message", ctypes.c_char * 1024),
+        ("reserved", ctypes.c_uint64 * 2),
+    )
+
+
+class _Tensor(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("type", ctypes.c_uint32),
+        ("rank", ctypes.c_int32),
+        ("shape", ctypes.c_int64 * 8),
+        ("data", ctypes.c_void_p),
+        ("bytes", ctypes.c_size_t),
+        ("buffer", ctypes.c_void_p),
+        ("capacity", ctypes.c_size_t),
+        ("reserved", ctypes.c_uint64 * 2),
+    )
+
+
+class _SessionOptions(ctypes.Structure):
+    _fields_ = (
+        ("threads", ctypes.c_int32),
+        ("unused", ctypes.c_uint32),
+        ("kernels", ctypes.c_char_p),
+        ("rest", ctypes.c_uint64 * 8),
+    )
+
+
+_library = ctypes.CDLL(str(BUILD / "libingot.so"))
+_library.ingot_arena_create.restype = ctypes.c_void_p
+_library.ingot_kernel_set.restype = ctypes.c_char_p
+
+
+def _call(function: str, *arguments: object) -> None:
+    error = _Error()
+    if getattr(_library, function)(*arguments, ctypes.byref(error)):
+        raise IngotError(error.message.decode())
+
+
+def kernel_sets() -> list[str]:
+    names: list[str] = []
+    while name := _library.ingot_kernel_set(ctypes.c_size_t(len(names))):
+        names.append(name.decode())
+    return names
+
+
+def command(*arguments: object) -> subprocess.CompletedProcess[str]:
+    words = [str(word) for word in (PROGRAM, *arguments)]
+    return subprocess.run(words, capture_output=True, text=True, check=False)
+
+
+def convert(source: Path, destination: Path, *options: str) -> Path:
+    result = command("convert", source, "-o", destination, *options)
+    if result.returncode:
+        raise IngotError(result.stderr)
+    return destination
+
+
+class Session:
+    """A model and a session, in an arena of their own."""
+
+    def __init__(self, path: Path, threads: int = 1, kernels: str | None = None) -> None:
+        self._arena = ctypes.c_void_p(_library.ingot_arena_create(None))
+        self._session = _Handle()
+        model = _Handle()
+        info = (ctypes.c_uint32 * 64)()
+        options = _SessionOptions(threads=threads, kernels=kernels.encode() if kernels else None)
+        _call("ingot_model_open", self._arena, bytes(path), None, ctypes.byref(model))
+        _call("ingot_model_describe", model, info)
+        self._output_count = info[2]
+        session = ctypes.byref(self._session)
+        _call("ingot_session_create", self._arena, model, ctypes.byref(options), session)
+
+    def __del__(self) -> None:
+        _library.ingot_arena_destroy(self._arena)
+
+    def run(self, feeds: dict[str, np.ndarray]) -> list[np.ndarray]:
+        arrays = [np.asarray(array, order="C") for array in feeds.values()]
+        inputs = (_Tensor * len(arrays))()
+        outputs = (_Tensor * self._output_count)()
+        for tensor, name, array in zip(inputs, feeds, arrays, strict=True):
+            tensor.name = name.encode()
+            tensor.type = TYPE_NUMBERS[array.dtype]
+            tensor.rank = array.ndim
+            tensor.shape[: array.ndim] = array.shape
+            tensor.data = array.ctypes.data
+            tensor.bytes = array.nbytes
+        counts = ctypes.c_size_t(len(inputs)), ctypes.c_size_t(len(outputs))
+        _call("ingot_run", self._session, inputs, counts[0], outputs, counts[1], None)
+        return [
+            np.frombuffer(ctypes.string_at(y.data, y.bytes), TYPES[y.type]).reshape(
+                y.shape[: y.rank]
+            )
+            for y in outputs
+        ]
