@@ -1,0 +1,83 @@
+"""Ingot beside ONNX Runtime: the same models, inputs and threads, in turns, in one process."""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import onnxruntime
+
+from tests.models import libingot, zoo
+from tests.models.reference import reference_session, relative_error
+from tools.bench import life_cycle
+from tools.bench.timing import Work, compare, milliseconds
+
+TURN_SECONDS = 0.3
+PAUSE_SECONDS = 0.15  # for the other runtime's threads to stop spinning
+
+
+@dataclass
+class Case:
+    name: str
+    source: Callable[[], Path]
+    feeds: zoo.Feeds
+
+
+def cases() -> list[Case]:
+    shapes = [(1, 16), (1, 128), (1, 512), (8, 128)]
+    texts = [Case(f"minilm {b}x{n}", zoo.minilm, zoo.token_feeds(b, n)) for b, n in shapes]
+    images = [
+        Case(name, partial(zoo.image_model, name), zoo.image_feeds(1))
+        for name in zoo.IMAGE_NETWORKS
+    ]
+    return texts + images
+
+
+def take_turn(work: Work) -> float:
+    time.sleep(PAUSE_SECONDS)
+    work()
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < TURN_SECONDS * 1e3:
+        times.append(milliseconds(work))
+    return statistics.median(times)
+
+
+def compare_runs(case: Case, converted: Path, threads: int, kernels: str | None) -> str:
+    ours = partial(libingot.Session(converted, threads, kernels).run, case.feeds)
+    theirs = partial(reference_session(case.source(), threads).run, None, case.feeds)
+    error = relative_error(ours(), theirs())
+    if not error <= 1e-4:
+        raise SystemExit(f"{case.name}: the outputs differ by {error:.1e} of the largest")
+    times = compare(ours, theirs, take_turn)
+    return (
+        f"| {case.name} | {threads} | {times.first_ms:.1f} | {times.second_ms:.1f} "
+        f"| {times.ratio:.2f} | {times.ratios[0]:.2f} to {times.ratios[-1]:.2f} | {error:.0e} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only the models whose names start so, or 'life'")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--kernels", help="Ingot's kernel set")
+    options = parser.parse_args()
+    print(f"ONNX Runtime {onnxruntime.__version__}; ratios are Ingot's time over its\n")
+    print("| Model | Threads | Ingot, ms | ONNX Runtime, ms | Ratio | Spread | Difference |")
+    print("|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory(dir=libingot.BUILD) as folder:
+        for case in cases():
+            if case.name.startswith(tuple(options.names) or ""):
+                converted = libingot.convert(case.source(), Path(folder) / "model.ingot")
+                for threads in options.threads:
+                    print(compare_runs(case, converted, threads, options.kernels), flush=True)
+        if "life".startswith(tuple(options.names) or ""):
+            print()
+            life_cycle.report(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

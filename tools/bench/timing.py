@@ -1,0 +1,37 @@
+"""Timing two things in turns, so that a noisy machine treats them alike."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Work = Callable[[], object]
+
+TURNS = 7
+
+
+@dataclass
+class Comparison:
+    first_ms: float
+    second_ms: float
+    ratios: list[float]  # of each turn, sorted
+
+    @property
+    def ratio(self) -> float:
+        return statistics.median(self.ratios)
+
+
+def milliseconds(work: Work) -> float:
+    start = time.perf_counter()
+    result = work()  # kept, so that releasing it is not timed
+    elapsed = time.perf_counter() - start
+    del result
+    return elapsed * 1e3
+
+
+def compare(
+    first: Work, second: Work, measure: Callable[[Work], float] = milliseconds
+) -> Comparison:
+    turns = [(measure(first), measure(second)) for _ in range(TURNS)]
+    first_ms, second_ms = (statistics.median(times) for times in zip(*turns, strict=True))
+    return Comparison(first_ms, second_ms, sorted(a / b for a, b in turns))
