@@ -1,0 +1,21 @@
+/* What the tests of kernels share: every kernel set, and buffers that cannot be overrun. */
+#ifndef INGOT_TEST_KERNEL_FIXTURES_H
+#define INGOT_TEST_KERNEL_FIXTURES_H
+
+#include "kernels/kernels.h"
+#include "tests/unit/support/test.h"
+
+size_t kernel_set_count(void);
+kernel_set kernel_set_at(size_t index);
+
+/* Random floats that end against an inaccessible page, since a sanitizer does not see masked loads
+ * and stores. A call reuses the memory of the last call with that slot, which is below 8. */
+float *guarded_floats(size_t slot, size_t count);
+
+/* Lengths on both sides of each vector's and block's edge; 0 past the last. */
+size_t edge_length(size_t index);
+
+/* Within tolerance * (1 + |expected|), or else the same infinity, or both NaN. */
+void assert_near(double actual, double expected, double tolerance, const char *what);
+
+#endif

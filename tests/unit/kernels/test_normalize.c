@@ -1,0 +1,65 @@
+#include <math.h>
+
+#include "tests/unit/kernels/fixtures.h"
+
+static double sum_of_powers(const float *x, size_t count, double center, double power)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += pow(x[i] - center, power);
+    return sum;
+}
+
+LOOP_TEST(sums_match_the_definition, kernel_set_count())
+{
+    kernel_set set = kernel_set_at((size_t)_i);
+
+    ck_assert(set.sum_f32(guarded_floats(0, 0), 0) == 0);
+    for (size_t each = 0, count = 0; (count = edge_length(each)); each++) {
+        const float *x = guarded_floats(0, count);
+        assert_near(set.sum_f32(x, count), sum_of_powers(x, count, 0, 1), 1e-5, set.name);
+    }
+}
+
+LOOP_TEST(softmax_matches_the_definition_far_below_zero, kernel_set_count())
+{
+    kernel_set set = kernel_set_at((size_t)_i);
+
+    for (size_t each = 0, count = 0; (count = edge_length(each)); each++) {
+        float *x = guarded_floats(0, count);
+        float *y = guarded_floats(1, count);
+        double sum = 0;
+        for (size_t i = 0; i < count; i++) {
+            x[i] = i % 5 == 3 ? -INFINITY : 8 * x[i] - 200;
+            sum += exp((double)x[i]);
+        }
+        set.softmax_f32(x, y, count);
+        for (size_t i = 0; i < count; i++)
+            assert_near(y[i] * (double)count, exp((double)x[i]) / sum * (double)count, 1e-5,
+                        set.name);
+        x[count / 2] = NAN;
+        set.softmax_f32(x, x, count);
+        ck_assert(isnan(x[0]) && isnan(x[count - 1]));
+    }
+}
+
+LOOP_TEST(layer_norm_matches_the_definition, kernel_set_count())
+{
+    kernel_set set = kernel_set_at((size_t)_i);
+
+    for (size_t each = 0, count = 0; (count = edge_length(each / 4)); each++) {
+        norm_parameters norm = {each & 1 ? guarded_floats(2, count) : NULL,
+                                each & 2 ? guarded_floats(3, count) : NULL, 0.01f};
+        const float *x = guarded_floats(0, count);
+        float *y = guarded_floats(1, count);
+        double mean = sum_of_powers(x, count, 0, 1) / (double)count;
+        double spread = sqrt(sum_of_powers(x, count, mean, 2) / (double)count + norm.epsilon);
+        set.layer_norm_f32(&norm, x, y, count);
+        for (size_t i = 0; i < count; i++)
+            assert_near(y[i],
+                        (x[i] - mean) / spread * (norm.scale ? norm.scale[i] : 1) +
+                            (norm.bias ? norm.bias[i] : 0),
+                        1e-5, set.name);
+    }
+}
