@@ -1,4 +1,6 @@
-/* The position of the least or greatest element along one axis. */
+/* The position of the least or greatest element along one axis. A NaN wins, as in NumPy. */
+#include <math.h>
+
 #include "runtime/ops/operator.h"
 
 typedef struct {
@@ -25,15 +27,23 @@ static ingot_status extreme_prepare(op_context *op)
     return op_set_output(op, 0, INGOT_I64, &shape);
 }
 
-#define COMPARE(type)                                            \
-    ((((const type *)x->data)[a] > ((const type *)x->data)[b]) - \
-     (((const type *)x->data)[a] < ((const type *)x->data)[b]))
+static int compare_reals(double a, double b, int nan_order)
+{
+    if (isnan(a) || isnan(b))
+        return nan_order * (!isnan(b) - !isnan(a));
+    return (a > b) - (a < b);
+}
 
-static int compare_elements(const tensor *x, size_t a, size_t b)
+/* -1, 0 or 1. `nan_order` is what a NaN gives against a number. */
+static int compare_elements(const tensor *x, size_t a, size_t b, int nan_order)
 {
     if (x->type == INGOT_F32)
-        return COMPARE(float);
-    return x->type == INGOT_F64 ? COMPARE(double) : COMPARE(int64_t);
+        return compare_reals(((const float *)x->data)[a], ((const float *)x->data)[b], nan_order);
+    if (x->type == INGOT_F64)
+        return compare_reals(((const double *)x->data)[a], ((const double *)x->data)[b], nan_order);
+
+    const int64_t *integers = x->data;
+    return (integers[a] > integers[b]) - (integers[a] < integers[b]);
 }
 
 static void find_extremes(const work_share *share)
@@ -48,7 +58,8 @@ static void find_extremes(const work_share *share)
         size_t start = line / job->step * job->length * job->step + line % job->step;
         size_t best = 0;
         for (size_t i = 1; i < job->length; i++) {
-            int order = compare_elements(x, start + i * job->step, start + best * job->step);
+            int order =
+                compare_elements(x, start + i * job->step, start + best * job->step, better);
             if (order == better || (order == 0 && attributes->last_wins))
                 best = i;
         }
