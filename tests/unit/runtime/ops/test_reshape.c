@@ -1,0 +1,23 @@
+#include "tests/unit/runtime/ops/nodes.h"
+
+TEST(reshape_copies_a_zero_and_works_out_one_free_size)
+{
+    assert_nodes_give("y = Reshape(a,b); z = Identity(a);", "f32[2,2,1] 1 2 3 4; i64[2] 0 -1",
+                      "f32[2,2] 1 2 3 4; f32[2,2,1] 1 2 3 4");
+    assert_nodes_give("y = Reshape(a,b) allowzero=1;", "f32[2,0]; i64[2] 0 3", "f32[0,3]");
+    assert_nodes_give("y = Reshape(a,b);", "u8[1] 7; i64[0]", "u8[] 7");
+    assert_nodes_fail("y = Reshape(a,b);", "f32[3] 1 2 3; i64[2] 2 -1", INGOT_BAD_MODEL,
+                      "cannot reshape f32[3]");
+    assert_nodes_fail("y = Reshape(a,b);", "f32[1] 1; i64[2] -1 -1", INGOT_BAD_MODEL,
+                      "cannot reshape f32[1]");
+}
+
+TEST(axes_of_size_one_come_and_go)
+{
+    assert_nodes_give("y = Squeeze(a); z = Squeeze(a,b); w = Unsqueeze(a,b);",
+                      "f32[1,2,1] 1 2; i64[1] -1", "f32[2] 1 2; f32[1,2] 1 2; f32[1,2,1,1] 1 2");
+    assert_nodes_fail("y = Squeeze(a,b);", "f32[2] 1 2; i64[1] 0", INGOT_BAD_MODEL,
+                      "axis 0 of f32[2] does not have size 1");
+    assert_nodes_fail("y = Unsqueeze(a,b);", "f32[1,1,1,1,1,1,1,1] 1; i64[1] 0", INGOT_UNSUPPORTED,
+                      "rank 9 is over the limit of 8");
+}
