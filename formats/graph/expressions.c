@@ -82,6 +82,13 @@ graph_value *graph_cast(model_graph *graph, graph_value *x, ingot_type type)
     return x->type == type ? x : GRAPH_ADD(graph, OP_CAST, &(cast_attributes){type}, x);
 }
 
+graph_value *graph_real_function(model_graph *graph, op_code code, graph_value *x)
+{
+    graph_value *real = x->type == INGOT_I64 ? graph_cast(graph, x, INGOT_F64) : x;
+
+    return graph_cast(graph, graph_unary(graph, code, real), x->type);
+}
+
 graph_value *graph_widen(model_graph *graph, graph_value *x)
 {
     if (x->unrounded)

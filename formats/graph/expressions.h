@@ -30,6 +30,9 @@ graph_value *graph_reduce(model_graph *graph, op_code code, graph_value *x, grap
                           bool keep_axes);
 graph_value *graph_cast(model_graph *graph, graph_value *x, ingot_type type);
 
+/* A unary function of floats, which an i64 reaches by way of f64. */
+graph_value *graph_real_function(model_graph *graph, op_code code, graph_value *x);
+
 /* Casts x to the type that operators compute in: f32 for short floats, i64 for all integers. */
 graph_value *graph_widen(model_graph *graph, graph_value *x);
 

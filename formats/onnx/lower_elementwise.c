@@ -11,13 +11,9 @@ static graph_value *lower_unary(onnx_node *node)
     return graph_unary(node->graph, node->code, onnx_input(node, 0));
 }
 
-/* A function that is defined on integers only by way of floats. */
 static graph_value *lower_real_function(onnx_node *node)
 {
-    graph_value *x = onnx_input(node, 0);
-    graph_value *real = x->type == INGOT_I64 ? graph_cast(node->graph, x, INGOT_F64) : x;
-
-    return graph_cast(node->graph, graph_unary(node->graph, node->code, real), x->type);
+    return graph_real_function(node->graph, node->code, onnx_input(node, 0));
 }
 
 /* Before opset 7, the second input could be lined up with any axis of the first. */
@@ -161,7 +157,7 @@ static graph_value *lower_prelu(onnx_node *node)
     graph_value *x = onnx_input(node, 0);
     graph_value *slope = onnx_input(node, 1);
 
-    if (node->opset < 7 && slope->shape.rank == 1)
+    if (node->opset < 7 && onnx_rank(node, slope) == 1)
         slope = graph_per_channel(node->graph, slope, onnx_rank(node, x));
     return leaky(node->graph, x, slope);
 }
@@ -190,7 +186,7 @@ const onnx_lowering onnx_elementwise_lowerings[] = {
     {"Cast", lower_cast, OP_NONE, AS_GIVEN},
     {"CastLike", lower_cast_like, OP_NONE, AS_GIVEN},
     {"Ceil", lower_unary, OP_CEIL, WIDENED},
-    {"Clip", lower_clip, OP_NONE, WIDENED},
+    {"Clip", lower_clip, OP_NONE, ORDERED},
     {"Cos", lower_unary, OP_COS, WIDENED},
     {"Div", lower_binary, OP_DIVIDE, WIDENED},
     {"Equal", lower_equal, OP_EQUAL, WIDENED},
@@ -198,17 +194,17 @@ const onnx_lowering onnx_elementwise_lowerings[] = {
     {"Exp", lower_unary, OP_EXP, WIDENED},
     {"Floor", lower_unary, OP_FLOOR, WIDENED},
     {"Gelu", lower_gelu, OP_NONE, WIDENED},
-    {"Greater", lower_swapped, OP_LESS, WIDENED},
-    {"GreaterOrEqual", lower_swapped, OP_LESS_EQUAL, WIDENED},
+    {"Greater", lower_swapped, OP_LESS, ORDERED},
+    {"GreaterOrEqual", lower_swapped, OP_LESS_EQUAL, ORDERED},
     {"HardSigmoid", lower_hard_sigmoid, OP_NONE, WIDENED},
     {"HardSwish", lower_unary, OP_HARD_SWISH, WIDENED},
     {"LeakyRelu", lower_leaky_relu, OP_NONE, WIDENED},
-    {"Less", lower_binary, OP_LESS, WIDENED},
-    {"LessOrEqual", lower_binary, OP_LESS_EQUAL, WIDENED},
+    {"Less", lower_binary, OP_LESS, ORDERED},
+    {"LessOrEqual", lower_binary, OP_LESS_EQUAL, ORDERED},
     {"Log", lower_unary, OP_LOG, WIDENED},
-    {"Max", lower_variadic, OP_MAXIMUM, WIDENED},
+    {"Max", lower_variadic, OP_MAXIMUM, ORDERED},
     {"Mean", lower_mean, OP_ADD, WIDENED},
-    {"Min", lower_variadic, OP_MINIMUM, WIDENED},
+    {"Min", lower_variadic, OP_MINIMUM, ORDERED},
     {"Mul", lower_binary, OP_MULTIPLY, WIDENED},
     {"Neg", lower_unary, OP_NEGATE, WIDENED},
     {"Not", lower_not, OP_NONE, AS_GIVEN},

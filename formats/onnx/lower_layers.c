@@ -76,12 +76,17 @@ static graph_value *lower_batch_norm(onnx_node *node)
     if (onnx_int(node, "training_mode", 0))
         return ONNX_UNSUPPORTED(node, "training mode is not supported");
 
+    graph_value *gain = graph_cast(graph, onnx_input(node, 1), x->type);
+    graph_value *bias = graph_cast(graph, onnx_input(node, 2), x->type);
+    graph_value *mean = graph_cast(graph, onnx_input(node, 3), x->type);
+    graph_value *variance = graph_cast(graph, onnx_input(node, 4), x->type);
     graph_value *spread =
-        graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, onnx_input(node, 4), epsilon));
-    graph_value *scale = graph_binary(graph, OP_DIVIDE, onnx_input(node, 1), spread);
-    graph_value *offset = graph_binary(graph, OP_MULTIPLY, onnx_input(node, 3), scale);
-    graph_value *shift = graph_binary(graph, OP_SUBTRACT, onnx_input(node, 2), offset);
-    if (scale->shape.rank == 1) { /* otherwise each position has its own statistics */
+        graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, variance, epsilon));
+    graph_value *scale = graph_binary(graph, OP_DIVIDE, gain, spread);
+    graph_value *offset = graph_binary(graph, OP_MULTIPLY, mean, scale);
+    graph_value *shift = graph_binary(graph, OP_SUBTRACT, bias, offset);
+    /* Before opset 9, each position could have its own statistics. */
+    if (node->opset >= 9 || onnx_rank(node, scale) == 1) {
         scale = graph_per_channel(graph, scale, onnx_rank(node, x));
         shift = graph_per_channel(graph, shift, onnx_rank(node, x));
     }

@@ -14,6 +14,18 @@ static graph_value *lower_reduce(onnx_node *node)
     return reduce(node, node->code, onnx_input(node, 0));
 }
 
+/* Of Booleans, the greatest is whether their sum is nonzero, and the least is their product. */
+static graph_value *lower_extreme(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    op_code code = node->code == OP_REDUCE_MAX ? OP_REDUCE_SUM : OP_REDUCE_PRODUCT;
+
+    if (x->type != INGOT_BOOL)
+        return lower_reduce(node);
+    x = reduce(node, code, graph_cast(node->graph, x, INGOT_I64));
+    return graph_cast(node->graph, x, INGOT_BOOL);
+}
+
 static graph_value *lower_reduce_l1(onnx_node *node)
 {
     return reduce(node, OP_REDUCE_SUM, graph_unary(node->graph, OP_ABS, onnx_input(node, 0)));
@@ -28,7 +40,7 @@ static graph_value *lower_sum_of_squares(onnx_node *node)
 
 static graph_value *lower_reduce_l2(onnx_node *node)
 {
-    return graph_unary(node->graph, OP_SQRT, lower_sum_of_squares(node));
+    return graph_real_function(node->graph, OP_SQRT, lower_sum_of_squares(node));
 }
 
 static graph_value *lower_arg_extreme(onnx_node *node)
@@ -76,16 +88,16 @@ static graph_value *lower_softmax(onnx_node *node)
 }
 
 const onnx_lowering onnx_reduction_lowerings[] = {
-    {"ArgMax", lower_arg_extreme, OP_ARG_MAX, WIDENED},
-    {"ArgMin", lower_arg_extreme, OP_ARG_MIN, WIDENED},
+    {"ArgMax", lower_arg_extreme, OP_ARG_MAX, ORDERED},
+    {"ArgMin", lower_arg_extreme, OP_ARG_MIN, ORDERED},
     {"GlobalAveragePool", lower_global_pool, OP_REDUCE_MEAN, WIDENED},
     {"GlobalMaxPool", lower_global_pool, OP_REDUCE_MAX, WIDENED},
     {"LogSoftmax", lower_softmax, OP_LOG, WIDENED},
     {"ReduceL1", lower_reduce_l1, OP_NONE, WIDENED},
     {"ReduceL2", lower_reduce_l2, OP_NONE, WIDENED},
-    {"ReduceMax", lower_reduce, OP_REDUCE_MAX, WIDENED},
+    {"ReduceMax", lower_extreme, OP_REDUCE_MAX, ORDERED},
     {"ReduceMean", lower_reduce, OP_REDUCE_MEAN, WIDENED},
-    {"ReduceMin", lower_reduce, OP_REDUCE_MIN, WIDENED},
+    {"ReduceMin", lower_extreme, OP_REDUCE_MIN, ORDERED},
     {"ReduceProd", lower_reduce, OP_REDUCE_PRODUCT, WIDENED},
     {"ReduceSum", lower_reduce, OP_REDUCE_SUM, WIDENED},
     {"ReduceSumSquare", lower_sum_of_squares, OP_NONE, WIDENED},

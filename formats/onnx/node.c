@@ -18,6 +18,12 @@ const onnx_lowering *onnx_find_lowering(pb_bytes type)
     return NULL;
 }
 
+/* Maps the order of u64 onto that of i64, and back. */
+static graph_value *flip_top_bit(model_graph *graph, graph_value *x)
+{
+    return graph_with_number(graph, OP_ADD, x, (double)INT64_MIN);
+}
+
 void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
 {
     model_graph *graph = node->graph;
@@ -29,15 +35,22 @@ void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
         graph_value *x = node->inputs[i];
         if (x && lowering->casts == AS_FLOATS && (i == 0 || x->type == INGOT_F64))
             node->inputs[i] = graph_cast(graph, x->unrounded ? x->unrounded : x, INGOT_F32);
+        else if (x && lowering->casts == ORDERED && x->type == INGOT_U64)
+            node->inputs[i] = flip_top_bit(graph, graph_widen(graph, x));
         else if (x)
             node->inputs[i] = graph_widen(graph, x);
     }
 
     ingot_type wide = node->result_type ? onnx_input(node, 0)->type : INGOT_NO_TYPE;
     node->outputs[0] = lowering->lower(node);
-    for (size_t i = 0; i < node->output_count && node->result_type; i++)
-        if (node->outputs[i] && node->outputs[i]->type == wide)
-            node->outputs[i] = graph_narrow(graph, node->outputs[i], node->result_type);
+    for (size_t i = 0; i < node->output_count && node->result_type; i++) {
+        graph_value *y = node->outputs[i];
+        if (!y || y->type != wide)
+            continue;
+        if (lowering->casts == ORDERED && node->result_type == INGOT_U64)
+            y = flip_top_bit(graph, y);
+        node->outputs[i] = graph_narrow(graph, y, node->result_type);
+    }
 }
 
 graph_value *onnx_optional(const onnx_node *node, size_t index)

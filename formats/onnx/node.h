@@ -7,11 +7,12 @@
 
 typedef struct onnx_node onnx_node;
 
-/* What happens around a lowering. With the last two, results of the type that input 0 was cast to
- * are cast back. */
+/* What happens around a lowering. With all but the first, results of the type that input 0 was cast
+ * to are cast back. */
 typedef enum {
     AS_GIVEN,
     WIDENED,   /* the inputs are cast to types that operators compute in */
+    ORDERED,   /* likewise, for an operator that only compares: a u64 keeps its order as an i64 */
     AS_FLOATS, /* input 0 and all other floats are cast to f32, which alone the operator takes */
 } input_casts;
 

@@ -1,0 +1,45 @@
+#include "tests/unit/runtime/ops/nodes.h"
+
+TEST(softmax_flattens_before_opset_13)
+{
+    assert_nodes_give("opset 11; s = Softmax(a); y = ReduceMax(s) keepdims=0; z = Shape(s);",
+                      "f32[2,3,4] 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0",
+                      "f32[] .08333333; i64[3] 2 3 4");
+    assert_nodes_give("opset 12; y = Softmax(a); z = LogSoftmax(a);", "f32[1,2,2] 0 0 0 0",
+                      "f32[1,2,2] .25 .25 .25 .25;"
+                      "f32[1,2,2] -1.3862944 -1.3862944 -1.3862944 -1.3862944");
+    assert_nodes_give("opset 13; y = Softmax(a);", "f32[1,2,2] 0 0 0 0", "f32[1,2,2] .5 .5 .5 .5");
+}
+
+TEST(log_softmax_does_not_overflow)
+{
+    assert_nodes_give("y = LogSoftmax(a);", "f32[2] 1000 0", "f32[2] 0 -1000");
+}
+
+TEST(norms_take_floats_and_integers)
+{
+    assert_nodes_give("y = ReduceL1(a); z = ReduceL2(a); w = ReduceSumSquare(a);", "f32[2] -3 4",
+                      "f32[1] 7; f32[1] 5; f32[1] 25");
+    assert_nodes_give("y = ReduceL1(a); z = ReduceL2(a);", "i32[2] -3 4", "i32[1] 7; i32[1] 5");
+}
+
+TEST(extremes_take_booleans)
+{
+    assert_nodes_give("opset 20; y = ReduceMax(a,b); z = ReduceMin(a,b);",
+                      "bool[3,2] 0 0 0 1 1 1; i64[1] 1", "bool[3,1] 0 1 1; bool[3,1] 0 0 1");
+    assert_nodes_give("opset 20; y = ReduceMax(a); z = ReduceMin(a);", "bool[0]",
+                      "bool[1] 0; bool[1] 1");
+}
+
+TEST(global_pools_cover_the_spatial_axes)
+{
+    assert_nodes_give("y = GlobalAveragePool(a); z = GlobalMaxPool(a);", "f32[1,2,1,2] 1 3 -4 -8",
+                      "f32[1,2,1,1] 2 -6; f32[1,2,1,1] 3 -4");
+}
+
+TEST(extremes_of_unsigned_64_bit_integers_keep_their_order)
+{
+    assert_nodes_give("y = ReduceMax(a); z = ReduceMin(a); w = ArgMax(a);",
+                      "u64[2] 1 0x8000000000000000",
+                      "u64[1] 0x8000000000000000; u64[1] 1; i64[1] 1");
+}
