@@ -3,7 +3,7 @@
 
 #include "tools/convert/passes.h"
 
-enum { MOST_FACTORS = 4 };
+enum { MOST_FACTORS = 4, MOST_STEPS = 2 * MOST_FACTORS };
 
 /* coefficient * factors[0] * factors[1] ... */
 typedef struct {
@@ -59,7 +59,7 @@ static graph_value *without_factor(const graph_value *y, double *coefficient)
 static bool factorize(graph_node *node, factorization *product)
 {
     *product = (factorization){1, {node->outputs}, 1};
-    for (size_t i = 0, steps = 0; i < product->count && steps < 2 * MOST_FACTORS; steps++) {
+    for (size_t i = 0, steps = 0; i < product->count && steps < MOST_STEPS; steps++) {
         graph_value *y = product->factors[i];
         bool is_private = y == node->outputs || y->uses == 1;
         graph_value *x = is_private ? without_factor(y, &product->coefficient) : NULL;
@@ -107,6 +107,11 @@ static graph_value *fuse_gated(model_graph *graph, graph_node *node)
     return NULL;
 }
 
+static bool is_last_axis(const graph_value *y, double axis)
+{
+    return axis == -1 || (y->shape.rank > 0 && axis == y->shape.rank - 1);
+}
+
 /* If y is the mean of x over its last axis, kept, returns x. */
 static graph_value *without_last_mean(const graph_value *y)
 {
@@ -116,7 +121,7 @@ static graph_value *without_last_mean(const graph_value *y)
     if (!mean || !mean->attributes.of_reduce_mean.keep_axes ||
         !graph_is_number(graph_node_input(mean, 1), &axis))
         return NULL;
-    return axis == -1 || axis == y->shape.rank - 1 ? mean->inputs[0] : NULL;
+    return is_last_axis(y, axis) ? mean->inputs[0] : NULL;
 }
 
 static bool is_square_of(const graph_value *square, const graph_value *x)
@@ -156,9 +161,8 @@ static graph_value *fuse_norm_parameter(model_graph *graph, const graph_node *no
         vector->shape.dims[0] != y->shape.dims[y->shape.rank - 1])
         return NULL;
 
-    int axis = norm->attributes.of_layer_norm.axis;
     graph_value *inputs[] = {norm->inputs[0], graph_node_input(norm, 1), NULL};
-    if (axis != -1 && axis != y->shape.rank - 1)
+    if (!is_last_axis(y, norm->attributes.of_layer_norm.axis))
         return NULL;
     inputs[slot] = vector;
     graph->origin = norm->name;

@@ -53,8 +53,11 @@ static graph_value *as_channel_vector(model_graph *graph, graph_value *constant,
     int64_t channels = y->shape.dims[y->shape.rank - 1];
 
     if (!constant->is_constant || shape->rank > y->shape.rank || channels < 1 ||
-        shape_product(shape, 0, shape->rank - 1) != 1 ||
-        shape_product(shape, 0, shape->rank) > (size_t)channels)
+        shape_product(shape, 0, shape->rank - 1) != 1)
+        return NULL;
+
+    size_t count = shape_product(shape, 0, shape->rank);
+    if (count != 1 && count != (size_t)channels)
         return NULL;
     constant = folded(graph, OP_RESHAPE, constant, GRAPH_INTEGERS(graph, -1));
     return folded(graph, OP_EXPAND, constant, GRAPH_INTEGERS(graph, channels));

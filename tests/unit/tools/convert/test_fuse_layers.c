@@ -1,0 +1,74 @@
+#include <math.h>
+
+#include "tests/unit/tools/convert/rewrites.h"
+
+#define LAYER "input x f32[N,2]; weight w f32[2,2] 1 2 3 4; weight v f32[2] 2 -4; p = MatMul(x,w);"
+
+TEST(a_layer_takes_in_scales_shifts_a_residual_and_an_activation)
+{
+    assert_rewritten(LAYER "a = Add(v,p); b = Mul(a,v); c = Sub(b,v); d = Div(c,v); e = Add(x,d);"
+                           "y = Relu(e); output y;",
+                     "dense", "f32[2,2] 1 1 0 0", "f32[2,2] 6 2 1 0");
+    assert_rewritten("input x f32[1,2,1]; weight w f32[2,1,1] 2 3; weight v f32[2,1] 2 -1;"
+                     "c = Conv(x,w) group=2; m = Mul(c,v); y = Relu(m); output y;",
+                     "transpose depthwise_conv transpose", "f32[1,2,1] 1 -1", "f32[1,2,1] 4 3");
+}
+
+TEST(a_result_that_is_read_elsewhere_is_kept)
+{
+    assert_rewritten(LAYER "y = Mul(p,v); output y; output p;", "dense multiply", "f32[1,2] 1 1",
+                     "f32[1,2] 8 -24; f32[1,2] 4 6");
+    assert_rewritten(LAYER "y = Add(p,p); output y;", "dense add", "f32[1,2] 1 1", "f32[1,2] 8 12");
+}
+
+TEST(nothing_moves_ahead_of_a_residual_or_an_activation)
+{
+    assert_rewritten(LAYER "r = Relu(p); y = Add(r,v); output y;", "dense add", "f32[1,2] -1 0",
+                     "f32[1,2] 2 -4");
+    assert_rewritten(LAYER "r = Add(p,x); y = Mul(r,v); output y;", "dense multiply",
+                     "f32[1,2] 1 1", "f32[1,2] 10 -28");
+}
+
+TEST(operands_that_are_not_one_number_for_each_channel_stay)
+{
+    assert_rewritten(LAYER "weight k f32[1,1,2] 1 2; y = Add(p,k); output y;", "dense add",
+                     "f32[1,2] 1 1", "f32[1,1,2] 5 8");
+    assert_rewritten(LAYER "weight k f32[2,1] 1 2; y = Mul(p,k); output y;", "dense multiply",
+                     "f32[1,2] 1 1", "f32[2,2] 4 6 8 12");
+    assert_rewritten(LAYER "input r f32[M,2]; y = Add(p,r); output y;", "dense add",
+                     "f32[1,2] 1 1; f32[2,2] 1 2 3 4", "f32[2,2] 5 8 7 10");
+    assert_rewritten(LAYER "y = Sub(v,p); output y;", "dense subtract", "f32[1,2] 1 1",
+                     "f32[1,2] -2 -10");
+    assert_rewritten("input x f32[1,1]; weight w f32[1,1] 2; weight k f32[0]; p = MatMul(x,w);"
+                     "y = Add(p,k); output y;",
+                     "dense add", "f32[1,1] 1", "f32[1,0]");
+}
+
+TEST(a_division_by_zero_is_not_folded_into_the_weights)
+{
+    assert_rewritten(LAYER "weight k f32[] 0; y = Div(p,k); output y;", "dense divide",
+                     "f32[1,2] 1 0", "f32[1,2] inf inf");
+}
+
+TEST(scaling_a_layer_leaves_shared_weights_alone)
+{
+    assert_rewritten(LAYER "y = Mul(p,v); z = MatMul(y,w); output z;", "dense dense",
+                     "f32[1,2] 1 1", "f32[1,2] -64 -80");
+}
+
+TEST(batch_norm_of_many_channels_folds_into_a_convolution)
+{
+    float *w = NULL;
+    float *v = NULL;
+    float *y = NULL;
+    ingot_tensor weights = floats_to_fill("1100,1,1", &w);
+    ingot_tensor vector = floats_to_fill("1100", &v);
+    ingot_tensor output = floats_to_fill("1,1100,1", &y);
+
+    for (size_t i = 0; i < 1100; i++)
+        y[i] = (float)((3.0 * w[i] - v[i]) / sqrt(v[i] + 2.0) * v[i] + v[i]);
+    assert_rewritten(test_format("input x f32[1,1,1]; weight w %s; weight v %s; c = Conv(x,w);"
+                                 "y = BatchNormalization(c,v,v,v,v) epsilon=2.0; output y;",
+                                 text_of_floats(&weights), text_of_floats(&vector)),
+                     "transpose conv transpose", "f32[1,1,1] 3", text_of_floats(&output));
+}
