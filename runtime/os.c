@@ -279,6 +279,7 @@ uint32_t os_core_count(void)
     cores = apply_quotas(cores, groups, "0::", "/sys/fs/cgroup");
     cores = apply_quotas(cores, groups, ":cpu:", "/sys/fs/cgroup/cpu");
     cores = apply_quotas(cores, groups, ":cpu,cpuacct:", "/sys/fs/cgroup/cpu");
+    cores = apply_quotas(cores, groups, ":cpuacct,cpu:", "/sys/fs/cgroup/cpu");
     return (uint32_t)cores;
 }
 
