@@ -7,6 +7,7 @@
 #include "formats/flat/checksum.h"
 #include "formats/flat/reader.h"
 #include "tools/convert/cache_folder.h"
+#include "tools/convert/output_file.h"
 #include "tools/convert/pipeline.h"
 
 /* The Makefile defines it as a checksum of the sources. */
@@ -173,7 +174,7 @@ static ingot_status look_up(arena_call *call, const char *source, cache_lookup *
     TRY(cache_lock(call, lookup->folder, &lock));
 
     ingot_status status = make_entry(lookup);
-    close(lock);
+    unlock_and_close(lock);
     return status;
 }
 

@@ -16,7 +16,7 @@ key_text cache_key_text(uint64_t key);
 /* NULL if there is no memory. */
 const char *cache_entry_path(arena_call *call, const char *folder, uint64_t key);
 
-/* Creates the folder if need be, and locks it until the descriptor is closed. */
+/* Creates the folder if need be, and locks it until unlock_and_close. */
 ingot_status cache_lock(arena_call *call, const char *folder, int *descriptor);
 
 /* With the lock held: removes what killed writers left, then the least recently used entries, until

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "formats/flat/report.h"
@@ -17,7 +17,7 @@ enum {
     BUFFER_BYTES = 1 << 16,
     LARGEST_WRITE = 1 << 22, /* a reset is noticed between writes */
     LONGEST_STEM = 200,      /* of a partial name, which must fit where the whole name does */
-    LOCK_POLL_NANOSECONDS = 2000000,
+    POLL_MILLISECONDS = 2,
 };
 
 static ingot_status write_failed(const output_file *file)
@@ -31,9 +31,15 @@ ingot_status lock_descriptor(arena_call *call, int descriptor, const char *path)
         if (errno != EWOULDBLOCK && errno != EINTR)
             return os_fail(call->error, errno, "lock", path);
         TRY(arena_check_cancelled(call));
-        nanosleep(&(struct timespec){.tv_nsec = LOCK_POLL_NANOSECONDS}, NULL);
+        poll(NULL, 0, POLL_MILLISECONDS);
     }
     return INGOT_OK;
+}
+
+void unlock_and_close(int descriptor)
+{
+    flock(descriptor, LOCK_UN);
+    close(descriptor);
 }
 
 /* While we waited for the lock, its holder may have renamed or removed the file. */
@@ -51,26 +57,58 @@ static ingot_status still_has_name(const output_file *file, bool *is_ours)
     return INGOT_OK;
 }
 
+/* Makes the partial file, or else opens the one that is there, which may be another user's. */
+static int open_partial(const char *path, bool *is_new)
+{
+    enum { FLAGS = O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK };
+
+    for (;;) {
+        int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | FLAGS, 0666);
+        *is_new = descriptor >= 0;
+        if (*is_new || errno != EEXIST)
+            return descriptor;
+        descriptor = open(path, O_WRONLY | FLAGS); /* NFS locks only what can be written */
+        if (descriptor < 0 && errno == EACCES)
+            descriptor = open(path, O_RDONLY | FLAGS);
+        if (descriptor >= 0 || errno != ENOENT)
+            return descriptor;
+    }
+}
+
+/* A leftover is removed and not reused, since its owner and its mode may be anything. */
 static ingot_status claim_partial(output_file *file)
 {
     for (;;) {
+        bool is_new = false;
         bool is_ours = false;
-        file->descriptor =
-            open(file->partial, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK, 0666);
+        file->descriptor = open_partial(file->partial, &is_new);
         if (file->descriptor < 0)
             return write_failed(file);
 
         ingot_status status = lock_descriptor(file->call, file->descriptor, file->path);
         if (status == INGOT_OK)
             status = still_has_name(file, &is_ours);
-        if (is_ours)
+        if (is_ours && is_new)
             return INGOT_OK;
-        /* Unless another writer has the file, it is one that we may just have made. */
-        if (status != INGOT_OK && status != INGOT_CANCELLED)
+        if (is_ours && unlink(file->partial) != 0)
+            status = os_fail(file->call->error, errno, "remove", file->partial);
+        else if (is_new && status == INGOT_SYSTEM_ERROR)
             unlink(file->partial);
-        close(file->descriptor);
+        unlock_and_close(file->descriptor);
         TRY(status);
     }
+}
+
+/* Nothing here blocks for long, so that a reset can end the wait for a pipe's reader. */
+static ingot_status open_in_place(output_file *file, bool is_pipe)
+{
+    while ((file->descriptor = open(file->path, O_WRONLY | O_CLOEXEC | O_NONBLOCK)) < 0) {
+        if (!is_pipe || errno != ENXIO)
+            return write_failed(file);
+        TRY(arena_check_cancelled(file->call));
+        poll(NULL, 0, POLL_MILLISECONDS);
+    }
+    return INGOT_OK;
 }
 
 static ingot_status name_partial(output_file *file, bool exists)
@@ -99,16 +137,12 @@ ingot_status output_open(arena_call *call, const char *path, output_file *file)
     file->buffer = arena_allocate(call, BUFFER_BYTES, 1);
     if (!file->buffer)
         return INGOT_NO_MEMORY;
-    if (exists && !S_ISREG(old.st_mode)) {
-        file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return file->descriptor < 0 ? write_failed(file) : INGOT_OK;
-    }
+    if (exists && !S_ISREG(old.st_mode))
+        return open_in_place(file, S_ISFIFO(old.st_mode));
     TRY(name_partial(file, exists));
     TRY(claim_partial(file));
-    if (ftruncate(file->descriptor, 0) != 0)
-        return output_close(file, write_failed(file));
     if (exists) /* the owner must be able to reclaim it; and some file systems have no modes */
-        (void)fchmod(file->descriptor, (old.st_mode & 0777) | S_IWUSR);
+        (void)fchmod(file->descriptor, (old.st_mode & 0777) | S_IRUSR);
     return INGOT_OK;
 }
 
@@ -118,7 +152,9 @@ static ingot_status write_all(const output_file *file, const char *data, size_t 
         TRY(arena_check_cancelled(file->call));
 
         ssize_t written = write(file->descriptor, data, size_min(bytes, LARGEST_WRITE));
-        if (written < 0 && errno != EINTR)
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){.fd = file->descriptor, .events = POLLOUT}, 1, POLL_MILLISECONDS);
+        else if (written < 0 && errno != EINTR)
             return write_failed(file);
         data += written < 0 ? 0 : written;
         bytes -= written < 0 ? 0 : (size_t)written;
@@ -176,6 +212,6 @@ ingot_status output_close(output_file *file, ingot_status status)
         status = publish(file);
     if (status != INGOT_OK && file->partial)
         unlink(file->partial);
-    close(file->descriptor);
+    unlock_and_close(file->descriptor);
     return status;
 }
