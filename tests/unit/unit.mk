@@ -6,7 +6,12 @@ UNIT_OBJECTS = $(call objects,$(shell find tests/unit -name '*.c' | sort))
 
 $(UNIT_OBJECTS): FILE_FLAGS = -DBUILD_FOLDER='"$(BUILD)"' $(shell pkg-config --cflags check)
 
-$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(CORE_OBJECTS)
+# The calls that support/system_calls.c stands in front of.
+WRAPPED_CALLS = malloc open64 fstat64 stat64 lstat64 mmap64 write fsync rename flock \
+                mkdir opendir realpath pthread_create pthread_mutex_init pthread_cond_init
+UNIT_LINK_FLAGS += $(WRAPPED_CALLS:%=-Wl,--wrap=%)
+
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(CORE_OBJECTS) | $(BUILD)/libingot.so
 	@$(LINK) $^ $(UNIT_LINK_FLAGS) $(LIBRARIES) $(shell pkg-config --libs check) -ldl -o $@
 
 unit-tests: all $(BUILD)/unit-tests

@@ -1,0 +1,16 @@
+/* An allocator that keeps count. Its memory is dirty, and aligned to nothing. */
+#ifndef INGOT_TEST_COUNTING_ALLOCATOR_H
+#define INGOT_TEST_COUNTING_ALLOCATOR_H
+
+#include "runtime/ingot.h"
+
+typedef struct {
+    size_t allocations;
+    size_t live_bytes;
+    size_t peak_bytes;
+} allocation_counts;
+
+ingot_allocator counting_allocator(allocation_counts *counts);
+ingot_arena *counted_arena(allocation_counts *counts);
+
+#endif
