@@ -137,6 +137,19 @@ static uint64_t truncate_real(double x, ingot_type type)
     return (uint64_t)(x >= 0x1p63 ? INT64_MAX : x < -0x1p63 ? INT64_MIN : (int64_t)x);
 }
 
+/* On the way to a narrower float, the bits that a double would round away are kept as one, so that
+ * the number is rounded only once. */
+static double integer_to_real(uint64_t bits, bool is_signed, ingot_type type)
+{
+    const uint64_t excess = 0x7ff;
+    bool is_negative = is_signed && bits >> 63;
+    uint64_t size = is_negative ? 0 - bits : bits;
+
+    if (type != INGOT_F64 && size >> 53 && size & excess)
+        size = (size & ~excess) | (excess + 1);
+    return is_negative ? -(double)size : (double)size;
+}
+
 void elements_convert(ingot_type from_type, const void *from, ingot_type to_type, void *to,
                       size_t count)
 {
@@ -151,10 +164,8 @@ void elements_convert(ingot_type from_type, const void *from, ingot_type to_type
         for (size_t i = 0; i < length && changes_kind; i++) {
             if (is_real)
                 wide.naturals[i] = truncate_real(wide.reals[i], to_type);
-            else if (from_type == INGOT_U64)
-                wide.reals[i] = (double)wide.naturals[i];
             else
-                wide.reals[i] = (double)wide.integers[i];
+                wide.reals[i] = integer_to_real(wide.naturals[i], from_type != INGOT_U64, to_type);
         }
         store(to_type, &wide, (char *)to + type_bytes(to_type, done), length);
     }
