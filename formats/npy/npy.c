@@ -25,12 +25,17 @@ bool npy_has_magic(const void *data, size_t bytes)
     return bytes >= MAGIC_BYTES && memcmp(data, NPY_MAGIC, MAGIC_BYTES) == 0;
 }
 
+static bool is_space(char letter)
+{
+    return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+}
+
 /* Steps over spaces, and then over `word` if that comes next. */
 static bool skip_word(header_text *text, const char *word)
 {
     size_t length = strlen(word);
 
-    while (text->next < text->end && *text->next == ' ')
+    while (text->next < text->end && is_space(*text->next))
         text->next++;
     if ((size_t)(text->end - text->next) < length || memcmp(text->next, word, length) != 0)
         return false;
@@ -48,8 +53,8 @@ static header_text value_of(header_text text, const char *key)
 {
     for (; text.next < text.end; text.next++) {
         header_text rest = text;
-        if (*text.next != ' ' && skip_quote(&rest) && skip_word(&rest, key) && skip_quote(&rest) &&
-            skip_word(&rest, ":"))
+        if (!is_space(*text.next) && skip_quote(&rest) && skip_word(&rest, key) &&
+            skip_quote(&rest) && skip_word(&rest, ":"))
             return rest;
     }
     return text;
@@ -84,7 +89,8 @@ static bool read_shape(header_text text, tensor_shape *shape)
             return false;
         shape->dims[shape->rank++] = size;
         skip_word(&text, "L"); /* Python 2 wrote that */
-        skip_word(&text, ",");
+        if (!skip_word(&text, ","))
+            return skip_word(&text, ")");
     }
     return true;
 }
@@ -99,8 +105,9 @@ static ingot_status read_dictionary(header_text text, npy_array *array, ingot_er
     if (type.next == type.end || !(array->is_column_major || skip_word(&order, "False")))
         return FAIL(error, INGOT_BAD_INPUT, "the .npy header is damaged");
     if (!read_type(type, array)) {
+        skip_word(&type, "");
         const char *comma = memchr(type.next, ',', (size_t)(type.end - type.next));
-        return FAIL(error, INGOT_UNSUPPORTED, "the NumPy type%.*s is not a plain real number",
+        return FAIL(error, INGOT_UNSUPPORTED, "the NumPy type %.*s is not a plain real number",
                     (int)size_min((size_t)((comma ? comma : type.end) - type.next), 40), type.next);
     }
     if (!read_shape(value_of(text, "shape"), &array->shape) || !shape_count(&array->shape, &count))

@@ -87,6 +87,14 @@ bool npz_has_magic(const void *data, size_t bytes)
     return signature == LOCAL_SIGNATURE || signature == END_SIGNATURE;
 }
 
+/* The count and the directory must run out together, or damage could hide arrays. */
+static ingot_status check_count(const npz_reader *reader, ingot_error *error)
+{
+    bool is_sound = reader->left ? reader->next < reader->end : reader->next == reader->end;
+
+    return is_sound ? INGOT_OK : damaged_archive(error);
+}
+
 ingot_status npz_open(const void *data, size_t bytes, npz_reader *reader, ingot_error *error)
 {
     *reader = (npz_reader){.file = data, .bytes = bytes};
@@ -101,7 +109,10 @@ ingot_status npz_open(const void *data, size_t bytes, npz_reader *reader, ingot_
             reader->left = field_at(reader, end + END64_COUNT, 8);
             reader->next = field_at(reader, end + END64_OFFSET, 8);
         }
-        return reader->left <= bytes / ENTRY_BYTES ? INGOT_OK : damaged_archive(error);
+        reader->end = end;
+        if (end > bytes || reader->left > bytes / ENTRY_BYTES)
+            return damaged_archive(error);
+        return check_count(reader, error);
     }
     return damaged_archive(error);
 }
@@ -160,6 +171,7 @@ ingot_status npz_next(npz_reader *reader, npz_member *member, ingot_error *error
     reader->next = extra + field_at(reader, entry + ENTRY_EXTRA_LENGTH, 2) +
                    field_at(reader, entry + ENTRY_COMMENT_LENGTH, 2);
     reader->left--;
+    TRY(check_count(reader, error));
 
     ingot_status status = read_contents(reader, entry, extra, &member->array, error);
     if (status != INGOT_OK)

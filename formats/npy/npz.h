@@ -8,6 +8,7 @@ typedef struct {
     const uint8_t *file;
     size_t bytes;
     uint64_t next; /* the offset of the next entry in the directory */
+    uint64_t end;  /* of the directory */
     uint64_t left; /* entries */
 } npz_reader;
 
