@@ -12,6 +12,7 @@ void graph_begin(model_graph *graph, graph_host host, ingot_error *error)
     *graph = (model_graph){.host = host, .error = error, .origin = "", .last_symbol = DIM_UNKNOWN};
     graph->ends.previous = graph->ends.next = graph->cursor = &graph->ends;
     graph->idle = &graph->broken;
+    graph->metadata_end = &graph->metadata;
 }
 
 static void *checked(model_graph *graph, void *memory)
@@ -272,7 +273,8 @@ void graph_add_note(model_graph *graph, const char *key, const char *text)
     graph_note *note = graph_allocate(graph, 1, sizeof *note);
 
     if (note) {
-        *note = (graph_note){graph->metadata, key, text};
-        graph->metadata = note;
+        *note = (graph_note){NULL, key, text};
+        *graph->metadata_end = note;
+        graph->metadata_end = &note->next;
     }
 }

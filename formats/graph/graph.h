@@ -86,7 +86,8 @@ typedef struct {
 
     graph_port *inputs;
     graph_port *outputs;
-    graph_note *metadata; /* newest first */
+    graph_note *metadata;
+    graph_note **metadata_end;
 } model_graph;
 
 /* Records the graph's first error, and yields the broken value. */

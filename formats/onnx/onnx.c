@@ -6,7 +6,7 @@
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensor.h"
 
-enum { NEWEST_OPSET = 27 };
+enum { NO_OPSET = 0, NEWEST_OPSET = 27, FIRST_IR_WITH_OPSETS = 3 };
 
 graph_value *onnx_value_of(onnx_importer *importer, pb_bytes text)
 {
@@ -73,6 +73,8 @@ static void lower_node(onnx_importer *importer, pb_bytes proto)
     pb_bytes rest = proto;
     pb_field field;
 
+    if (lowering && node.opset == NO_OPSET)
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "the model names no opset for standard operators");
     node.output_count = pb_count(proto, NODE_OUTPUT);
     node.inputs = graph_allocate(graph, pb_count(proto, NODE_INPUT), sizeof(graph_value *));
     node.outputs = graph_allocate(graph, node.output_count, sizeof(graph_value *));
@@ -106,15 +108,22 @@ static void lower_nodes(onnx_importer *importer, const source_node *node)
 
 static int64_t default_opset(model_graph *graph, pb_bytes model)
 {
-    /* A model of custom operators alone need not name one. */
-    int64_t opset = pb_count(model, MODEL_OPSET) ? NEWEST_OPSET : 1;
+    bool is_old = pb_find(model, MODEL_IR_VERSION).scalar < FIRST_IR_WITH_OPSETS;
+    int64_t opset = is_old ? 1 : NO_OPSET; /* a model of custom operators alone need not name one */
 
-    for (pb_field entry; pb_next_of(&model, MODEL_OPSET, &entry);)
-        if (onnx_is_default_domain(pb_find(entry.bytes, OPSET_DOMAIN).bytes))
-            opset = (int64_t)pb_find(entry.bytes, OPSET_VERSION).scalar;
-    if (opset < 1 || opset > NEWEST_OPSET)
-        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "opset %lld: the newest that is supported is %d",
-                         (long long)opset, NEWEST_OPSET);
+    /* The opsets follow the graph, so a file that is cut between them is well formed. */
+    if (!is_old && !pb_count(model, MODEL_OPSET))
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL,
+                         "the ONNX file is truncated or damaged: it names no opset");
+    for (pb_field entry; pb_next_of(&model, MODEL_OPSET, &entry);) {
+        if (!onnx_is_default_domain(pb_find(entry.bytes, OPSET_DOMAIN).bytes))
+            continue;
+        opset = (int64_t)pb_find(entry.bytes, OPSET_VERSION).scalar;
+        if (opset < 1 || opset > NEWEST_OPSET)
+            (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
+                             "opset %lld: the newest that is supported is %d", (long long)opset,
+                             NEWEST_OPSET);
+    }
     return opset;
 }
 

@@ -1,19 +1,21 @@
 /* The model's inputs and outputs. */
+#include <string.h>
+
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensor.h"
 
-static int64_t fixed_size(const import_options *options, pb_bytes symbol)
+/* Only an input's sizes can be fixed; all others follow from them. */
+static void fix_sizes(const import_options *options, graph_port *input)
 {
-    int64_t size = DIM_UNKNOWN;
-
-    for (size_t i = 0; i < options->dimension_count && symbol.size; i++) {
-        if (pb_is(symbol, options->dimensions[i].name)) {
-            options->dimensions[i].is_used = true;
-            size = options->dimensions[i].size;
+    for (int axis = 0; axis < input->shape.rank; axis++) {
+        for (size_t i = 0; i < options->dimension_count && *input->symbols[axis]; i++) {
+            if (strcmp(input->symbols[axis], options->dimensions[i].name) == 0) {
+                options->dimensions[i].is_used = true;
+                input->shape.dims[axis] = options->dimensions[i].size;
+            }
         }
     }
-    return size;
 }
 
 ingot_type onnx_read_declaration(onnx_importer *importer, pb_bytes type, graph_port *port)
@@ -32,10 +34,9 @@ ingot_type onnx_read_declaration(onnx_importer *importer, pb_bytes type, graph_p
         }
 
         pb_field size = pb_find(dim.bytes, DIM_SIZE);
-        pb_bytes symbol = pb_find(dim.bytes, DIM_NAME).bytes;
         bool is_fixed = size.number && (int64_t)size.scalar >= 0;
-        port->shape.dims[port->shape.rank] =
-            is_fixed ? (int64_t)size.scalar : fixed_size(importer->options, symbol);
+        pb_bytes symbol = is_fixed ? (pb_bytes){0} : pb_find(dim.bytes, DIM_NAME).bytes;
+        port->shape.dims[port->shape.rank] = is_fixed ? (int64_t)size.scalar : DIM_UNKNOWN;
         port->symbols[port->shape.rank] = graph_text(graph, symbol.data, symbol.size);
     }
     return element ? onnx_element_type(graph, element) : INGOT_NO_TYPE;
@@ -73,6 +74,7 @@ void onnx_import_inputs(onnx_importer *importer)
         if (!type)
             (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
                              "only tensors of a stated type are supported");
+        fix_sizes(importer->options, port);
         /* Sizes that share a name get a symbol each: exporters reuse names for unequal sizes. */
         port->value = name->value = graph_input(graph, type, &port->shape);
         if (graph->status != INGOT_OK)

@@ -1,5 +1,7 @@
 #include "formats/onnx/source_graph.h"
 
+#include <string.h>
+
 #include "formats/flat/checksum.h"
 #include "formats/onnx/schema.h"
 
@@ -26,6 +28,9 @@ static source_name *define(source_graph *source, pb_bytes name)
 
     if (!name.size)
         (void)GRAPH_FAIL(source->graph, INGOT_BAD_MODEL, "an input or a weight has no name");
+    else if (memchr(name.data, '\0', name.size)) /* as a C string, it would be another name */
+        (void)GRAPH_FAIL(source->graph, INGOT_BAD_MODEL, "the name \"%.*s\" goes on after a NUL",
+                         PB_SHOW(name));
     slot->name = name;
     return slot;
 }
