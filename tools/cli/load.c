@@ -90,6 +90,27 @@ static ingot_status open_or_convert(cli *program, const ingot_model_options *opt
                                    &model->handle, &program->error);
 }
 
+static bool has_symbol(const loaded_model *model, const char *name)
+{
+    for (size_t i = 0; i < model->info.input_count; i++)
+        for (int axis = 0; axis < model->inputs[i].rank; axis++)
+            if (model->inputs[i].symbols[axis] && strcmp(model->inputs[i].symbols[axis], name) == 0)
+                return true;
+    return false;
+}
+
+/* For a source, the converter has seen to this. */
+static ingot_status check_dimensions(cli *program, const loaded_model *model)
+{
+    const ingot_convert_options *options = &program->options.convert;
+
+    for (size_t i = 0; i < options->dimension_count && !model->converted_bytes; i++)
+        if (!has_symbol(model, options->dimensions[i].name))
+            return FAIL(&program->error, INGOT_BAD_ARGUMENT, "%s: no size is named \"%s\"",
+                        program->options.words.items[0], options->dimensions[i].name);
+    return INGOT_OK;
+}
+
 ingot_status load_model(cli *program, bool to_describe, loaded_model *model)
 {
     ingot_model_options options = {.verify_weights = program->options.verify,
@@ -112,7 +133,7 @@ ingot_status load_model(cli *program, bool to_describe, loaded_model *model)
         TRY(ingot_model_output(model->handle, i, &model->outputs[i], error));
         model->results[i].name = model->outputs[i].name;
     }
-    return INGOT_OK;
+    return check_dimensions(program, model);
 }
 
 ingot_status start_session(cli *program, loaded_model *model)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/cli/cli.h"
+#include "tools/cli/print.h"
 
 static const cli_command commands[] = {
     {"convert", FOR_CONVERT, "SOURCE -o MODEL.ingot", "Convert an ONNX model", convert_command},
@@ -88,6 +89,7 @@ int main(int count, char **arguments)
 {
     cli program = {0};
 
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* so that a message is written in one piece */
     if (count < 2) {
         print_overview(stderr);
         return 2;
@@ -95,7 +97,7 @@ int main(int count, char **arguments)
     signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then an error like a full disk */
     if (serve(&program, count - 1, arguments + 1) == INGOT_OK)
         return 0;
-    fprintf(stderr, "ingot: %s\n", program.error.message);
+    print_error(&program.error);
     if (program.is_misused)
         fputs("Try `ingot --help`, or `ingot COMMAND --help`.\n", stderr);
     return program.is_misused ? 2 : 1;

@@ -22,31 +22,38 @@ static size_t printable_bytes(const unsigned char *text)
     return length;
 }
 
-static void print_characters(const char *string, bool is_json)
+static void print_characters(FILE *stream, const char *string, bool is_json)
 {
     for (const unsigned char *text = (const unsigned char *)string; *text;) {
         size_t length = printable_bytes(text);
         if (is_json && (*text == '"' || *text == '\\'))
-            putchar('\\');
+            putc('\\', stream);
         if (length)
-            fwrite(text, 1, length, stdout);
+            fwrite(text, 1, length, stream);
         else if (is_json)
-            printf("\\u%04x", *text < 0x80 ? *text : 0xfffd);
+            fprintf(stream, "\\u%04x", *text < 0x80 ? *text : 0xfffd);
         else
-            putchar('?');
+            putc('?', stream);
         text += length ? length : 1;
     }
 }
 
 void print_text(const char *text)
 {
-    print_characters(text, false);
+    print_characters(stdout, text, false);
+}
+
+void print_error(const ingot_error *error)
+{
+    fputs("ingot: ", stderr);
+    print_characters(stderr, error->message, false);
+    putc('\n', stderr);
 }
 
 void print_json_text(const char *text)
 {
     putchar('"');
-    print_characters(text, true);
+    print_characters(stdout, text, true);
     putchar('"');
 }
 

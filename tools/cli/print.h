@@ -13,4 +13,7 @@ void print_json_text(const char *text);
 /* "f32[N,3,224,224]" */
 void print_port_type(const ingot_port *port);
 
+/* The one thing here that goes to standard error. */
+void print_error(const ingot_error *error);
+
 #endif

@@ -105,6 +105,13 @@ static ingot_status print_output(cli *program, const ingot_tensor *tensor)
     return INGOT_OK;
 }
 
+static ingot_status print_outputs(cli *program, const loaded_model *model)
+{
+    for (size_t i = 0; i < model->info.output_count; i++)
+        TRY(print_output(program, &model->results[i]));
+    return INGOT_OK;
+}
+
 /* ---- Saving ---------------------------------------------------------------------------------- */
 
 static bool saves_npy(const cli *program)
@@ -147,6 +154,15 @@ static ingot_status keep_output(cli *program, size_t run, ingot_tensor *tensor)
     return INGOT_OK;
 }
 
+/* In NAME=FILE, the name may have '=' in it too. */
+static bool may_name_file(const char *operand, const char *path)
+{
+    for (const char *equals = operand; (equals = strchr(equals, '='));)
+        if (paths_are_one_file(path, ++equals))
+            return true;
+    return paths_are_one_file(path, operand);
+}
+
 static ingot_status check_destination(cli *program, size_t tensor_count)
 {
     const cli_options *options = &program->options;
@@ -154,13 +170,9 @@ static ingot_status check_destination(cli *program, size_t tensor_count)
     if (saves_npy(program) && tensor_count != 1)
         return USAGE_ERROR(program, "a .npy file holds one array, and there will be %zu; use .npz",
                            tensor_count);
-    for (size_t i = 0; options->output && i < options->words.count; i++) {
-        const char *word = options->words.items[i];
-        const char *equals = strchr(word, '=');
-        if (paths_are_one_file(options->output, word) ||
-            (equals && paths_are_one_file(options->output, equals + 1)))
-            return USAGE_ERROR(program, "-o would overwrite %s", word);
-    }
+    for (size_t i = 0; options->output && i < options->words.count; i++)
+        if (may_name_file(options->words.items[i], options->output))
+            return USAGE_ERROR(program, "-o would overwrite %s", options->words.items[i]);
     return INGOT_OK;
 }
 
@@ -180,8 +192,6 @@ static ingot_status run_once(cli *program, const loaded_model *model, size_t fir
     TRY(status);
     for (size_t i = 0; i < inputs.count; i++)
         arena_release_block(&program->memory, (void *)inputs.tensors[i].data);
-    for (size_t i = 0; i < model->info.output_count; i++)
-        TRY(print_output(program, &model->results[i]));
     return INGOT_OK;
 }
 
@@ -196,10 +206,11 @@ static ingot_status run_each(cli *program, const loaded_model *model)
         return INGOT_NO_MEMORY;
     TRY(check_destination(program, total));
     for (size_t run = 0; run + 1 < words->count; run++) {
+        TRY(run_once(program, model, run + 1, run + 2));
         fputs("# ", stdout);
         print_text(words->items[run + 1]);
         putchar('\n');
-        TRY(run_once(program, model, run + 1, run + 2));
+        TRY(print_outputs(program, model));
         for (size_t i = 0; i < each; i++) {
             kept[run * each + i] = model->results[i];
             TRY(keep_output(program, run, &kept[run * each + i]));
@@ -218,6 +229,7 @@ ingot_status run_command(cli *program)
         return run_each(program, &model);
     TRY(check_destination(program, model.info.output_count));
     TRY(run_once(program, &model, 1, program->options.words.count));
-    return program->options.output ? save(program, model.results, model.info.output_count)
-                                   : INGOT_OK;
+    if (program->options.output)
+        TRY(save(program, model.results, model.info.output_count));
+    return print_outputs(program, &model);
 }

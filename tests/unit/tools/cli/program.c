@@ -1,0 +1,74 @@
+#include "tests/unit/tools/cli/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+typedef struct {
+    int status;
+    const char *output;
+    const char *errors;
+} program_result;
+
+void given_onnx(const char *name, const char *model)
+{
+    test_write_file(test_path(name), onnx_from_text(model));
+}
+
+void given_npy(const char *name, const char *tensor)
+{
+    test_write_file(test_path(name), npy_from_text(tensor));
+}
+
+void given_npz(const char *name, const char *tensors)
+{
+    test_write_file(test_path(name), npz_from_text(tensors));
+}
+
+static program_result run_program(const char *arguments)
+{
+    /* A sanitizer's report must not pass for a refusal, whose exit status is 1 too. */
+    int status = system(test_format("BUILD=$(cd '" BUILD_FOLDER "' && pwd) && cd '%s' && "
+                                    "ASAN_OPTIONS=$ASAN_OPTIONS:exitcode=99 "
+                                    "UBSAN_OPTIONS=$UBSAN_OPTIONS:exitcode=99 "
+                                    "\"$BUILD/ingot\" >stdout 2>stderr %s",
+                                    test_folder(), arguments));
+
+    return (program_result){WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+                            (const char *)test_read_file(test_path("stdout")).data,
+                            (const char *)test_read_file(test_path("stderr")).data};
+}
+
+const char *output_of(const char *arguments)
+{
+    program_result result = run_program(arguments);
+
+    ck_assert_msg(result.status == 0 && !*result.errors, "ingot %s: status %d: %.2000s", arguments,
+                  result.status, result.errors);
+    return result.output;
+}
+
+void assert_refused(const char *arguments, int status, const char *words)
+{
+    program_result result = run_program(arguments);
+
+    ck_assert_msg(result.status == status, "ingot %s: status %d: %.2000s", arguments, result.status,
+                  result.errors);
+    ck_assert_str_eq(result.output, "");
+    assert_contains(result.errors, words);
+}
+
+void assert_contains(const char *text, const char *words)
+{
+    ck_assert_msg(strstr(text, words), "expected \"%s\" in \"%.2000s\"", words, text);
+}
+
+double number_after(const char *text, const char *label)
+{
+    const char *found = strstr(text, label);
+    char *end = NULL;
+    double number = found ? strtod(found + strlen(label), &end) : 0;
+
+    ck_assert_msg(found && end != found + strlen(label), "no number after %s in %s", label, text);
+    return number;
+}

@@ -1,0 +1,45 @@
+#include <unistd.h>
+
+#include "tests/unit/tools/cli/program.h"
+
+#define MODEL "input x f32[N,T]; a = Neg(x); b = Abs(x); y = Add(a,b); output y;"
+
+TEST(a_converted_model_runs_without_its_source)
+{
+    given_onnx("m.onnx", MODEL);
+    given_npy("x.npy", "f32[1,2] -1 2");
+    ck_assert_str_eq(output_of("convert m.onnx -o m.ingot"), "");
+    ck_assert_int_eq(unlink(test_path("m.onnx")), 0);
+    ck_assert_str_eq(output_of("run m.ingot x.npy --verify"), "y: f32[1,2]\n  2 0\n");
+}
+
+TEST(convert_fixes_sizes_and_chooses_outputs)
+{
+    given_onnx("m.onnx", MODEL);
+    output_of("convert --dim N=2 --dim=T=3 m.onnx --outputs b,a --outputs y -o m.ingot");
+    assert_contains(output_of("info m.ingot"), "input       x: f32[2,3]\n"
+                                               "output      b: f32[2,3]\n"
+                                               "output      a: f32[2,3]\n"
+                                               "output      y: f32[2,3]\n");
+}
+
+static const struct {
+    const char *arguments;
+    const char *words;
+} failures[] = {
+    {"missing.onnx", "\"missing.onnx\": No such file"},
+    {"odd.onnx", "odd.onnx: unsupported operators: Fold, my.Spindle\n"},
+    {"x.npy", "x.npy: not an ONNX model"},
+    {"m.onnx --dim M=1", "no size is named \"M\""},
+    {"m.onnx --outputs z", "output \"z\""},
+};
+
+LOOP_TEST(a_failed_conversion_has_exit_status_1_and_leaves_no_file, COUNT_OF(failures))
+{
+    given_onnx("m.onnx", MODEL);
+    given_onnx("odd.onnx", "input x f32[1]; a = Fold(x); y = my.Spindle(a); output y;");
+    given_npy("x.npy", "f32[1] 1");
+    assert_refused(test_format("convert %s -o m.ingot", failures[_i].arguments), 1,
+                   failures[_i].words);
+    ck_assert_int_ne(access(test_path("m.ingot"), F_OK), 0);
+}

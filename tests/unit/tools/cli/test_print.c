@@ -1,0 +1,33 @@
+#include "tests/unit/tools/cli/program.h"
+
+/* An escape, the one-character form of "escape [", a stray byte, an overlong letter, half of a
+ * surrogate pair; and then what is harmless. */
+#define HOSTILE "\033c\302\233\377\301\201\355\240\200\"\\%s山"
+#define PLAIN "?c????????\"\\%s山"
+#define JSON "\\u001bc\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\\"\\\\%s山"
+
+static const struct {
+    const char *arguments;
+    const char *words;
+} views[] = {
+    {"info m.onnx", "output      " PLAIN ": f32[" PLAIN "]\n"},
+    {"info m.onnx --json",
+     "{\"name\": \"" JSON "\", \"type\": \"f32\", \"shape\": [\"" JSON "\"]}"},
+    {"run m.onnx x.npy", PLAIN ": f32[4096]\n"},
+    {"bench m.onnx x.npy --runs 1 --profile", "negate  " PLAIN "\n"},
+    {"bench m.onnx x.npy --runs 1 --profile --json", "\"name\": \"" JSON "\"}"},
+};
+
+LOOP_TEST(a_hostile_name_is_plain_text_in_a_result, COUNT_OF(views))
+{
+    given_onnx("m.onnx",
+               "input x f32[N];" HOSTILE " = Neg(x); output " HOSTILE " f32[" HOSTILE "];");
+    given_npy("x.npy", "f32[4096] random");
+    assert_contains(output_of(views[_i].arguments), views[_i].words);
+}
+
+TEST(a_hostile_name_is_plain_text_in_an_error)
+{
+    given_onnx("m.onnx", "y = Neg(" HOSTILE "); output y;");
+    assert_refused("info m.onnx", 1, "nothing defines \"" PLAIN "\"\n");
+}
