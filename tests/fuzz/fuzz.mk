@@ -1,0 +1,29 @@
+# libFuzzer targets, under ASan and UBSan. `make fuzz FUZZ_SECONDS=600 FUZZERS=onnx` runs one for
+# longer. What a fuzzer learns stays in $(FUZZ)/corpus, and an input that fails goes to
+# $(FUZZ)/failures; give that file to the fuzzer to see the failure again.
+
+.PHONY: fuzz fuzzers fuzz-seeds
+
+FUZZ = $(BUILD)/fuzz
+FUZZ_SECONDS ?= 5
+FUZZERS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+
+# The suites that are quick, and whose models or arrays make good seeds.
+SEED_SUITES = $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/runtime/ops/test_*.c \
+                tests/unit/formats/onnx/test_*.c tests/unit/formats/npy/test_*.c \
+                tests/unit/formats/flat/test_writer.c))
+
+fuzz:
+	@$(AGAIN) fuzz-seeds
+	@$(AGAIN) BUILD=$(FUZZ) CC=clang SANITIZE=address,undefined BLAS=0 \
+	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' fuzzers
+	@for name in $(FUZZERS); do tests/fuzz/run-fuzzer $(FUZZ) $$name $(FUZZ_SECONDS) || exit; done
+
+fuzz-seeds: $(BUILD)/ingot $(BUILD)/unit-tests
+	@tests/fuzz/gather-seeds $(BUILD) $(FUZZ)/seeds $(SEED_SUITES)
+
+fuzzers: $(FUZZERS:%=$(BUILD)/fuzz-%)
+
+$(BUILD)/fuzz-%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/trial.c tests/fuzz/watchdog.c) \
+                 $(CORE_OBJECTS)
+	@$(LINK) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@

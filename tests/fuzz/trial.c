@@ -1,0 +1,168 @@
+#include "tests/fuzz/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/flat/checksum.h"
+#include "formats/flat/element.h"
+#include "formats/flat/report.h"
+#include "formats/flat/shape.h"
+#include "tests/fuzz/watchdog.h"
+
+enum {
+    ARENA_BYTES = 32 << 20,
+    MOST_PORTS = 16,
+    MOST_OPERATORS = 64,
+    MOST_INPUT_ELEMENTS = 1 << 16,
+    MOST_TOUCHED_BYTES = 1 << 12,
+};
+
+ingot_arena *trial_arena(void)
+{
+    ingot_arena *arena = ingot_arena_create(&(ingot_arena_options){.max_bytes = ARENA_BYTES});
+
+    if (!arena)
+        abort();
+    return arena;
+}
+
+/* Reads the end of some memory, for the sanitizer to check. */
+static void touch(const void *data, size_t bytes)
+{
+    size_t touched = size_min(bytes, MOST_TOUCHED_BYTES);
+
+    if (touched)
+        checksum_of((const char *)data + bytes - touched, touched);
+}
+
+static void touch_text(const char *text)
+{
+    touch(text, strlen(text) + 1);
+}
+
+/* ---- The stand-in: zeros, in the shape of its first input ------------------------------------ */
+
+static ingot_status stand_in_shape(ingot_custom_call *call)
+{
+    for (size_t i = 0; i < call->output_count; i++)
+        call->outputs[i] = call->input_count ? call->inputs[0] : (ingot_tensor){.type = INGOT_F32};
+    return INGOT_OK;
+}
+
+static ingot_status stand_in_run(ingot_custom_call *call)
+{
+    touch_text(call->node_name);
+    for (size_t i = 0; i < call->attribute_count; i++) {
+        touch_text(call->attributes[i].name);
+        touch(call->attributes[i].data, call->attributes[i].bytes);
+    }
+    for (size_t i = 0; i < call->input_count; i++)
+        touch(call->inputs[i].data, call->inputs[i].bytes);
+    for (size_t i = 0; i < call->output_count; i++)
+        if (call->outputs[i].bytes)
+            memset(call->outputs[i].buffer, 0, call->outputs[i].bytes);
+    return INGOT_OK;
+}
+
+static size_t list_stand_ins(ingot_model model, ingot_custom_operator *operators)
+{
+    ingot_node_info node;
+    size_t count = 0;
+
+    for (size_t i = 0; ingot_model_node(model, i, &node, NULL) == INGOT_OK; i++) {
+        touch_text(node.name);
+        if (count < MOST_OPERATORS && node.operator_name)
+            operators[count++] = (ingot_custom_operator){
+                .name = node.operator_name, .shape = stand_in_shape, .run = stand_in_run};
+    }
+    return count;
+}
+
+/* ---- Running --------------------------------------------------------------------------------- */
+
+/* The data comes from malloc, so that the sanitizer knows its bounds. An input that is too large
+ * gets none. Its elements are small, to serve as sizes, axes and indexes too. */
+static ingot_tensor invent_input(const ingot_port *port, int64_t free_size)
+{
+    ingot_tensor input = {.type = port->type, .rank = port->rank < 0 ? 2 : port->rank};
+    size_t count = 0;
+
+    for (int axis = 0; axis < input.rank; axis++)
+        input.shape[axis] = port->rank < 0 || port->shape[axis] < 0 ? free_size : port->shape[axis];
+
+    tensor_shape shape = shape_of(input.rank, input.shape);
+    if (!shape_count(&shape, &count) || !count || count > MOST_INPUT_ELEMENTS)
+        return input;
+    input.bytes = type_bytes(input.type, count);
+
+    char *data = malloc(input.bytes);
+    for (size_t i = 0; data && i < count; i++)
+        elements_convert(INGOT_I64, &(int64_t){(free_size + (int64_t)i) % 4 - 1}, input.type,
+                         data + type_bytes(input.type, i), 1);
+    input.data = data;
+    return input;
+}
+
+static void run_once(ingot_model model, ingot_session session, int64_t free_size)
+{
+    ingot_tensor inputs[MOST_PORTS];
+    ingot_tensor outputs[MOST_PORTS] = {0};
+    size_t input_count = 0;
+    size_t output_count = 0;
+    ingot_port port;
+    ingot_error error;
+
+    while (input_count < MOST_PORTS &&
+           ingot_model_input(model, input_count, &port, NULL) == INGOT_OK)
+        inputs[input_count++] = invent_input(&port, free_size);
+    while (output_count < MOST_PORTS &&
+           ingot_model_output(model, output_count, &port, NULL) == INGOT_OK)
+        output_count++;
+
+    watchdog_start(session.arena);
+    ingot_session_plan(session, inputs, input_count, outputs, output_count, NULL, &error);
+    ingot_status status =
+        ingot_run(session, inputs, input_count, outputs, output_count, NULL, &error);
+    if (!watchdog_stop() && status == INGOT_OK)
+        for (size_t i = 0; i < output_count; i++)
+            touch(outputs[i].data, outputs[i].bytes);
+    for (size_t i = 0; i < input_count; i++)
+        free((void *)inputs[i].data);
+}
+
+static ingot_status describe_and_run(ingot_arena *arena, const void *data, size_t bytes,
+                                     ingot_error *error)
+{
+    ingot_custom_operator operators[MOST_OPERATORS];
+    ingot_model_options options = {.operators = operators, .allow_missing_operators = true};
+    ingot_model model;
+    ingot_metadata entry;
+
+    TRY(ingot_model_from_memory(arena, data, bytes, &options, &model, error));
+    ingot_model_describe(model, &(ingot_model_info){0}, NULL);
+    for (size_t i = 0; ingot_model_metadata(model, i, &entry, NULL) == INGOT_OK; i++) {
+        touch_text(entry.key);
+        touch_text(entry.value);
+    }
+    options.operator_count = list_stand_ins(model, operators);
+    TRY(ingot_model_from_memory(arena, data, bytes, &options, &model, error));
+
+    for (size_t set = 0; ingot_kernel_set(set); set++) {
+        ingot_session_options choice = {.kernels = ingot_kernel_set(set)};
+        ingot_session session;
+        if (ingot_session_create(arena, model, &choice, &session, error) != INGOT_OK)
+            break;
+        run_once(model, session, 2);
+        run_once(model, session, set ? 0 : 5);
+    }
+    return INGOT_OK;
+}
+
+ingot_status trial_run(const void *data, size_t bytes, ingot_error *error)
+{
+    ingot_arena *arena = trial_arena();
+    ingot_status status = describe_and_run(arena, data, bytes, error);
+
+    ingot_arena_destroy(arena);
+    return status;
+}
