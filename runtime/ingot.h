@@ -74,20 +74,30 @@ INGOT_API const char *ingot_status_text(ingot_status);
 /* ---- Tensors --------------------------------------------------------------------------------- */
 
 /* Constant, permanent number, name, bits. */
-#define INGOT_TYPE_LIST(X)       \
-    X(INGOT_F32, 1, "f32", 32)   \
-    X(INGOT_F64, 2, "f64", 64)   \
-    X(INGOT_F16, 3, "f16", 16)   \
-    X(INGOT_BF16, 4, "bf16", 16) \
-    X(INGOT_I8, 5, "i8", 8)      \
-    X(INGOT_U8, 6, "u8", 8)      \
-    X(INGOT_I16, 7, "i16", 16)   \
-    X(INGOT_U16, 8, "u16", 16)   \
-    X(INGOT_I32, 9, "i32", 32)   \
-    X(INGOT_U32, 10, "u32", 32)  \
-    X(INGOT_I64, 11, "i64", 64)  \
-    X(INGOT_U64, 12, "u64", 64)  \
-    X(INGOT_BOOL, 13, "bool", 8)
+#define INGOT_TYPE_LIST(X)                   \
+    X(INGOT_F32, 1, "f32", 32)               \
+    X(INGOT_F64, 2, "f64", 64)               \
+    X(INGOT_F16, 3, "f16", 16)               \
+    X(INGOT_BF16, 4, "bf16", 16)             \
+    X(INGOT_I8, 5, "i8", 8)                  \
+    X(INGOT_U8, 6, "u8", 8)                  \
+    X(INGOT_I16, 7, "i16", 16)               \
+    X(INGOT_U16, 8, "u16", 16)               \
+    X(INGOT_I32, 9, "i32", 32)               \
+    X(INGOT_U32, 10, "u32", 32)              \
+    X(INGOT_I64, 11, "i64", 64)              \
+    X(INGOT_U64, 12, "u64", 64)              \
+    X(INGOT_BOOL, 13, "bool", 8)             \
+    X(INGOT_F8E4M3FN, 14, "f8e4m3fn", 8)     \
+    X(INGOT_F8E4M3FNUZ, 15, "f8e4m3fnuz", 8) \
+    X(INGOT_F8E5M2, 16, "f8e5m2", 8)         \
+    X(INGOT_F8E5M2FNUZ, 17, "f8e5m2fnuz", 8) \
+    X(INGOT_F8E8M0, 18, "f8e8m0", 8)         \
+    X(INGOT_F4E2M1, 19, "f4e2m1", 4)         \
+    X(INGOT_I4, 20, "i4", 4)                 \
+    X(INGOT_U4, 21, "u4", 4)                 \
+    X(INGOT_I2, 22, "i2", 2)                 \
+    X(INGOT_U2, 23, "u2", 2)
 
 #define INGOT_TYPE_ENUMERATOR(constant, number, name, bits) constant = (number),
 enum { INGOT_NO_TYPE, INGOT_TYPE_LIST(INGOT_TYPE_ENUMERATOR) INGOT_TYPE_COUNT };
@@ -97,7 +107,11 @@ typedef uint32_t ingot_type;
 INGOT_API const char *ingot_type_name(ingot_type);
 INGOT_API uint32_t ingot_type_bits(ingot_type);
 
-/* A dense, row-major array. Its data is aligned to the size of an element. */
+/* A dense, row-major array. Its data is aligned to the size of an element; elements under 8 bits
+ * are packed, low bits first.
+ *
+ * A sequence is consecutive tensors of one name. As an input, an empty one is a single tensor of
+ * INGOT_NO_TYPE. As an output, the tensors past its end get that type. */
 typedef struct ingot_tensor {
     const char *name; /* NULL: matched by position */
     ingot_type type;
@@ -105,8 +119,9 @@ typedef struct ingot_tensor {
     int64_t shape[INGOT_MAX_RANK];
     const void *data;
     size_t bytes;
-    void *buffer;    /* for an output, optionally: where to put it */
-    size_t capacity; /* the bytes of `buffer` */
+    void *buffer;            /* for an output, optionally: where to put it */
+    size_t capacity;         /* the bytes of `buffer` */
+    int64_t sequence_length; /* an output's elements, if it is a sequence or optional; -1: absent */
     uint64_t reserved[2];
 } ingot_tensor;
 
@@ -233,6 +248,12 @@ typedef struct ingot_model_info {
     uint64_t reserved[8];
 } ingot_model_info;
 
+enum {
+    INGOT_PORT_SEQUENCE = 1, /* the type and shape are its elements' */
+    INGOT_PORT_OPTIONAL = 2, /* an input may be left out, and an output absent */
+    INGOT_PORT_STATE = 4, /* an input that, if left out, is an output of the last run, or zeros */
+};
+
 /* An input or an output, as the model declares it. */
 typedef struct ingot_port {
     const char *name;
@@ -240,6 +261,8 @@ typedef struct ingot_port {
     int32_t rank;                        /* -1: any */
     int64_t shape[INGOT_MAX_RANK];       /* -1: any size */
     const char *symbols[INGOT_MAX_RANK]; /* the name of such a size, or NULL */
+    uint32_t flags;                      /* a set of INGOT_PORT_ */
+    uint32_t unused;
     uint64_t reserved[8];
 } ingot_port;
 
@@ -341,6 +364,14 @@ INGOT_API ingot_status ingot_session_plan(ingot_session, const ingot_tensor *inp
 INGOT_API ingot_status ingot_run(ingot_session, const ingot_tensor *inputs, size_t input_count,
                                  ingot_tensor *outputs, size_t output_count,
                                  const ingot_run_options *, ingot_error *);
+
+/* Delivers outputs of the run just made, again: after INGOT_SHORT_BUFFER, or once the length of a
+ * sequence is known. Nothing may have used the workspace in between. */
+INGOT_API ingot_status ingot_session_outputs(ingot_session, ingot_tensor *outputs, size_t count,
+                                             ingot_error *);
+
+/* Forgets the state that runs have left, so that the next starts a new stream. */
+INGOT_API ingot_status ingot_session_reset_state(ingot_session, ingot_error *);
 
 #ifdef __cplusplus
 }

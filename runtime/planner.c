@@ -2,17 +2,30 @@
  * gives out the workspace, taking a tensor's memory back after its last reader. */
 #include "runtime/session.h"
 
-static ingot_status take_space(open_session *session, op_context *op, size_t bytes,
-                               space_range *range)
+void plan_restart(open_session *session)
+{
+    session->planned = 0;
+    session->space = (free_space){0};
+}
+
+ingot_status plan_take_space(open_session *session, size_t bytes, space_range *range,
+                             ingot_error *error)
 {
     if (!space_take(&session->space, bytes, range))
-        return FAIL(op->error, INGOT_NO_MEMORY, "the workspace outgrows the address space");
+        return FAIL(error, INGOT_NO_MEMORY, "the workspace outgrows the address space");
     return INGOT_OK;
 }
 
-static placement *owner_of(const open_session *session, uint32_t index)
+void plan_expire(open_session *session, moment when)
 {
-    return &session->placements[session->placements[index].owner];
+    for (uint32_t link = *first_to_expire(session, when); link;
+         link = session->placements[link - 1].next_to_expire) {
+        placement *owner = owner_of(session, link - 1);
+        if (owner->range.bytes && owner->released_at == when) {
+            space_give_back(&session->space, owner->range);
+            owner->released_at = NEVER; /* so that it is given back once */
+        }
+    }
 }
 
 static bool can_evaluate(const open_session *session, const op_context *op)
@@ -26,25 +39,37 @@ static bool can_evaluate(const open_session *session, const op_context *op)
     return true;
 }
 
+/* Whether the first output may be written over input `index`. */
+static bool may_overwrite(const open_session *session, uint32_t node, const op_context *op,
+                          uint32_t index)
+{
+    const tensor *x = op_input(op, index);
+    const tensor *y = op_output(op, 0);
+
+    if (!x)
+        return false;
+
+    const placement *owner = owner_of(session, op->links[index]);
+    if (!owner->range.bytes || owner->released_at != at_node(node))
+        return false;
+    if (op->definition->flags & OP_GROWS)
+        return index == 0 && tensor_bytes(y) <= owner->range.bytes;
+    return x->count == y->count && x->type == y->type;
+}
+
 /* An input whose memory the node's first output can use, or FLAT_ABSENT. */
 static uint32_t find_donor(const open_session *session, uint32_t node, const op_context *op)
 {
     if (op->is_view) {
         /* An output must end up in the workspace, even if it only repeats an input. */
-        bool is_output = session->placements[op->first_output].last_reader == LIVES_TO_THE_END;
+        bool is_output = session->placements[op->first_output].last_read == NEVER;
         if (!is_output || owner_of(session, op->links[0])->range.bytes)
             return op->links[0];
     }
-    for (uint32_t i = 0; i < op->input_count && op->definition->flags & OP_IN_PLACE; i++) {
-        const tensor *x = op_input(op, i);
-        const tensor *y = op_output(op, 0);
-        if (!x || x->count != y->count || x->type != y->type)
-            continue;
-
-        const placement *owner = owner_of(session, op->links[i]);
-        if (owner->range.bytes && owner->released_by == node)
+    for (uint32_t i = 0; i < op->input_count && op->definition->flags & (OP_IN_PLACE | OP_GROWS);
+         i++)
+        if (may_overwrite(session, node, op, i))
             return op->links[i];
-    }
     return FLAT_ABSENT;
 }
 
@@ -54,37 +79,28 @@ static void share_memory(open_session *session, uint32_t index, uint32_t donor)
     placement *owner = owner_of(session, donor);
 
     place->owner = session->placements[donor].owner;
-    if (owner->released_by < place->last_reader)
-        owner->released_by = place->last_reader;
-}
-
-static void release_if_dead(open_session *session, uint32_t index, uint32_t node)
-{
-    placement *owner = owner_of(session, index);
-
-    if (owner->range.bytes && owner->released_by == node) {
-        space_give_back(&session->space, owner->range);
-        owner->released_by = LIVES_TO_THE_END; /* so that it is given back once */
-    }
+    if (owner->released_at < place->last_read)
+        owner->released_at = place->last_read;
 }
 
 static ingot_status place_outputs(open_session *session, uint32_t node, op_context *op)
 {
     node_step *step = &session->steps[node];
     uint32_t donor = find_donor(session, node, op);
+    size_t room = op->definition->flags & OP_GROWS ? 2 : 1;
 
     step->has_work = op_has_work(op) && !(op->is_view && donor != FLAT_ABSENT);
     for (uint32_t i = 0; i < op->output_count; i++) {
         if (i == 0 && donor != FLAT_ABSENT)
             share_memory(session, op->first_output, donor);
         else
-            TRY(take_space(session, op, tensor_bytes(op_output(op, i)),
-                           &session->placements[op->first_output + i].range));
+            TRY(plan_take_space(session, room * tensor_bytes(op_output(op, i)),
+                                &session->placements[op->first_output + i].range, op->error));
     }
     if (step->has_work && op->scratch_bytes) {
         space_range scratch = {0};
         step->scratch_bytes = op->scratch_bytes;
-        TRY(take_space(session, op, op_scratch_total(op), &scratch));
+        TRY(plan_take_space(session, op_scratch_total(op), &scratch, op->error));
         step->scratch_offset = scratch.offset;
         space_give_back(&session->space, scratch);
     }
@@ -96,11 +112,12 @@ static ingot_status plan_node(open_session *session, uint32_t node, op_context *
     node_step *step = &session->steps[node];
 
     TRY(op_prepare(op));
-    *step = (node_step){.custom = step->custom};
+    step->has_work = false;
+    step->scratch_offset = step->scratch_bytes = 0;
     for (uint32_t i = op->first_output; i < op->first_output + op->output_count; i++) {
         placement *place = &session->placements[i];
         place->owner = i;
-        place->released_by = place->last_reader;
+        place->released_at = place->last_read;
         place->range = (space_range){0};
     }
     if (can_evaluate(session, op)) {
@@ -112,11 +129,7 @@ static ingot_status plan_node(open_session *session, uint32_t node, op_context *
     } else {
         TRY(place_outputs(session, node, op));
     }
-    for (uint32_t i = 0; i < op->input_count; i++)
-        if (op->links[i] != FLAT_ABSENT)
-            release_if_dead(session, op->links[i], node);
-    for (uint32_t i = 0; i < op->output_count; i++)
-        release_if_dead(session, op->first_output + i, node);
+    plan_expire(session, at_node(node));
     return INGOT_OK;
 }
 
@@ -125,9 +138,6 @@ ingot_status plan_nodes(open_session *session, arena_call *call, uint32_t availa
     op_context op = session_operator(session, call);
     bool is_first_stage = session->planned == 0;
 
-    if (is_first_stage)
-        session->space = (free_space){0};
-    session->is_plan_reusable = false;
     op.available = available;
     for (; session->planned < session->file->counts[FLAT_NODES]; session->planned++) {
         session_select(session, session->planned, &op);

@@ -1,169 +1,149 @@
 /* Running a session. */
-#include <string.h>
-
 #include "runtime/session.h"
 
 typedef struct {
     open_session *session;
     arena_call *call;
     ingot_run_options options;
-    uint32_t executed; /* nodes */
+    uint32_t next; /* node */
 } run_state;
 
-static void bind_tensor(open_session *session, uint32_t index)
+static ingot_status ask_cancel_hook(const run_state *run)
 {
-    uint32_t owner = session->placements[index].owner;
-    space_range range = session->placements[owner].range;
-
-    session->tensors[index].data =
-        range.bytes ? session->workspace + range.offset : session->tensors[owner].data;
-}
-
-/* The first tensor that has not been computed. */
-static uint32_t next_tensor(const run_state *run)
-{
-    return run->session->file->nodes[run->executed].first_output;
-}
-
-static ingot_status reserve_workspace(const run_state *run)
-{
-    open_session *session = run->session;
-    size_t bytes = session->space.peak;
-
-    if (bytes <= session->workspace_bytes)
-        return INGOT_OK;
-    if (session->is_workspace_fixed) {
-        report(run->call->error, INGOT_NO_MEMORY, "the workspace has %zu bytes, and needs %zu",
-               session->workspace_bytes, bytes);
-        report_needed(run->call->error, bytes);
-        return INGOT_NO_MEMORY;
-    }
-    if (!run->executed) { /* nothing in it is needed, so the old and the new never coexist */
-        arena_release_block(run->call, session->workspace);
-        session->workspace = NULL;
-        session->workspace_bytes = 0;
-    }
-
-    char *larger = arena_take_block(run->call, bytes);
-    if (!larger)
-        return INGOT_NO_MEMORY;
-    if (session->workspace)
-        memcpy(larger, session->workspace, session->workspace_bytes);
-    arena_release_block(run->call, session->workspace);
-    session->workspace = larger;
-    session->workspace_bytes = bytes;
-    for (uint32_t i = session->file->first_computed; i < next_tensor(run); i++)
-        bind_tensor(session, i);
+    if (run->options.cancel && run->options.cancel(run->options.context))
+        return FAIL(run->call->error, INGOT_CANCELLED, "cancelled by the run's hook");
     return INGOT_OK;
 }
 
-static ingot_status run_node(const run_state *run, uint32_t node, op_context *op)
+static ingot_status run_node(const run_state *run, op_context *op)
 {
     const ingot_run_options *options = &run->options;
-    const node_step *step = &run->session->steps[node];
+    const node_step *step = &run->session->steps[run->next];
 
-    if (options->cancel && options->cancel(options->context))
-        return FAIL(op->error, INGOT_CANCELLED, "cancelled by the run's hook");
-    session_select(run->session, node, op);
+    TRY(ask_cancel_hook(run));
+    session_select(run->session, run->next, op);
     op->scratch_bytes = step->scratch_bytes;
-    op->scratch = run->session->workspace + step->scratch_offset;
+    op->scratch = run->session->workspace.data + step->scratch_offset;
 
     uint64_t start = options->timing ? os_nanoseconds() : 0;
     ingot_status status = op->definition->run(op);
     if (status != INGOT_OK)
-        return session_blame(run->session, node, status, op->error);
+        return session_blame(run->session, run->next, status, op->error);
     if (options->timing)
-        options->timing(options->context, node, os_nanoseconds() - start);
+        options->timing(options->context, run->next, os_nanoseconds() - start);
     /* A cancelled node has skipped tasks, so nothing may read its output. */
     return arena_check_cancelled(run->call);
 }
 
-static ingot_status run_planned(run_state *run)
+static ingot_status run_stage(run_state *run)
 {
     open_session *session = run->session;
+    const flat_node *nodes = session->file->nodes;
     op_context op = session_operator(session, run->call);
 
+    if (!session->is_plan_reusable) {
+        ingot_status status = plan_nodes(session, run->call, nodes[run->next].first_output);
+        if (status != INGOT_DATA_DEPENDENT)
+            TRY(status);
+    }
+    TRY(workspace_reserve(session, run->call, run->next != 0));
     op.available = UINT32_MAX;
-    for (; run->executed < session->planned; run->executed++) {
-        const flat_node *node = &session->file->nodes[run->executed];
-        for (uint32_t i = 0; i < node->output_count; i++)
-            bind_tensor(session, node->first_output + i);
-        if (session->steps[run->executed].has_work)
-            TRY(run_node(run, run->executed, &op));
+    for (; run->next < session->planned; run->next++) {
+        for (uint32_t i = 0; i < nodes[run->next].output_count; i++)
+            workspace_bind(session, nodes[run->next].first_output + i);
+        if (session->steps[run->next].has_work)
+            TRY(run_node(run, &op));
     }
     return INGOT_OK;
 }
 
-static ingot_status run_stages(run_state *run)
+static ingot_status run_marker(run_state *run)
+{
+    uint32_t last = 0;
+
+    TRY(ask_cancel_hook(run));
+    TRY(arena_check_cancelled(run->call));
+
+    ingot_status status = cross_control(run->session, run->call, run->next, &last);
+    if (status != INGOT_OK)
+        return session_blame(run->session, run->next, status, run->call->error);
+    run->session->planned = run->next = last + 1;
+    return INGOT_OK;
+}
+
+static ingot_status run_nodes(run_state *run)
+{
+    const flat_model *file = run->session->file;
+
+    if (!run->session->is_plan_reusable)
+        plan_restart(run->session);
+    while (run->next < file->counts[FLAT_NODES])
+        TRY(op_is_marker(file->nodes[run->next].code) ? run_marker(run) : run_stage(run));
+    return state_remember(run->session, run->call);
+}
+
+static ingot_status plan_without_data(run_state *run)
 {
     open_session *session = run->session;
-    size_t node_count = session->file->counts[FLAT_NODES];
 
-    if (!session->is_plan_reusable)
-        session->planned = 0;
-    while (run->executed < node_count) {
-        if (session->planned < node_count) {
-            ingot_status status = plan_nodes(session, run->call, next_tensor(run));
-            if (status != INGOT_DATA_DEPENDENT)
-                TRY(status);
-        }
-        TRY(reserve_workspace(run));
-        TRY(run_planned(run));
-    }
-    return INGOT_OK;
+    if (session->is_plan_reusable)
+        return INGOT_OK;
+    plan_restart(session);
+
+    ingot_status status = plan_nodes(session, run->call, 0);
+    if (status != INGOT_DATA_DEPENDENT)
+        return status;
+    report(run->call->error, status, "its output's shape depends on data");
+    return session_blame(session, session->planned, status, run->call->error);
+}
+
+/* The tensors of one call. */
+typedef struct {
+    const ingot_tensor *inputs;
+    size_t input_count;
+    ingot_tensor *outputs;
+    size_t output_count;
+} call_tensors;
+
+static ingot_status serve(run_state *run, call_tensors tensors, bool with_data)
+{
+    open_session *session = run->session;
+    ingot_error *error = run->call->error;
+
+    session->has_outputs = false;
+    TRY(inputs_take(session, run->call, tensors.inputs, tensors.input_count, with_data));
+    TRY(outputs_check(session, tensors.outputs, tensors.output_count, error));
+
+    uint64_t mode = os_enter_float_mode();
+    pool_begin_run(session->pool);
+    ingot_status status = with_data ? run_nodes(run) : plan_without_data(run);
+    pool_end_run(session->pool);
+    os_restore_float_mode(mode);
+    TRY(status);
+    session->has_outputs = with_data;
+    return outputs_give(session, tensors.outputs, tensors.output_count, with_data, error);
 }
 
 ingot_status ingot_run(ingot_session handle, const ingot_tensor *inputs, size_t input_count,
                        ingot_tensor *outputs, size_t output_count, const ingot_run_options *options,
                        ingot_error *error)
 {
-    open_session *session = handle.object;
+    call_tensors tensors = {inputs, input_count, outputs, output_count};
     arena_call call;
-    run_state run = {session, &call, options ? *options : (ingot_run_options){0}, 0};
+    run_state run = {handle.object, &call, options ? *options : (ingot_run_options){0}, 0};
 
-    TRY(arena_enter(&call, handle.arena, handle.generation, session, error));
-
-    ingot_status status = ports_take_inputs(session, inputs, input_count, true, error);
-    if (status == INGOT_OK)
-        status = ports_check_outputs(session, outputs, output_count, error);
-    if (status == INGOT_OK) {
-        uint64_t mode = os_enter_float_mode();
-        pool_begin_run(session->pool);
-        status = run_stages(&run);
-        pool_end_run(session->pool);
-        os_restore_float_mode(mode);
-    }
-    if (status == INGOT_OK)
-        status = ports_give_outputs(session, outputs, output_count, true, error);
-    return arena_leave(&call, status);
-}
-
-static ingot_status plan_without_data(open_session *session, arena_call *call)
-{
-    if (session->is_plan_reusable)
-        return INGOT_OK;
-    session->planned = 0;
-
-    uint64_t mode = os_enter_float_mode();
-    pool_begin_run(session->pool);
-    ingot_status status = plan_nodes(session, call, 0);
-    pool_end_run(session->pool);
-    os_restore_float_mode(mode);
-    if (status != INGOT_DATA_DEPENDENT)
-        return status;
-    report(call->error, status, "its output's shape depends on data");
-    return session_blame(session, session->planned, status, call->error);
+    TRY(arena_enter(&call, handle.arena, handle.generation, handle.object, error));
+    return arena_leave(&call, serve(&run, tensors, true));
 }
 
 static ingot_plan summarize_plan(const open_session *session, ingot_arena *arena)
 {
+    growing_block workspace = session->workspace;
     ingot_plan plan = {.workspace_bytes = session->space.peak,
-                       .arena_bytes = ingot_arena_used(arena)};
+                       .arena_bytes = ingot_arena_used(arena) + inputs_growth(session)};
 
-    if (!session->is_workspace_fixed && session->space.peak > session->workspace_bytes) {
-        plan.arena_bytes += heap_block_cost(session->space.peak);
-        plan.arena_bytes -= session->workspace ? heap_block_cost(session->workspace_bytes) : 0;
-    }
+    if (!session->is_workspace_fixed)
+        plan.arena_bytes += block_pretend(&workspace, session->space.peak, false);
     return plan;
 }
 
@@ -171,19 +151,14 @@ ingot_status ingot_session_plan(ingot_session handle, const ingot_tensor *inputs
                                 size_t input_count, ingot_tensor *outputs, size_t output_count,
                                 ingot_plan *plan, ingot_error *error)
 {
-    open_session *session = handle.object;
+    call_tensors tensors = {inputs, input_count, outputs, output_count};
     arena_call call;
+    run_state run = {.session = handle.object, .call = &call};
 
-    TRY(arena_enter(&call, handle.arena, handle.generation, session, error));
+    TRY(arena_enter(&call, handle.arena, handle.generation, handle.object, error));
 
-    ingot_status status = ports_take_inputs(session, inputs, input_count, false, error);
-    if (status == INGOT_OK)
-        status = ports_check_outputs(session, outputs, output_count, error);
-    if (status == INGOT_OK)
-        status = plan_without_data(session, &call);
-    if (status == INGOT_OK)
-        status = ports_give_outputs(session, outputs, output_count, false, error);
+    ingot_status status = serve(&run, tensors, false);
     if (status == INGOT_OK && plan)
-        *plan = summarize_plan(session, handle.arena);
+        *plan = summarize_plan(run.session, handle.arena);
     return arena_leave(&call, status);
 }

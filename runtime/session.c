@@ -96,28 +96,10 @@ static void bind_sources(open_session *session)
     }
 }
 
-static void find_last_readers(open_session *session)
-{
-    const flat_model *file = session->file;
-
-    for (uint32_t node = 0; node < file->counts[FLAT_NODES]; node++) {
-        const flat_node *record = &file->nodes[node];
-        for (uint32_t i = 0; i < record->output_count; i++)
-            session->placements[record->first_output + i].last_reader = node;
-        for (uint32_t i = 0; i < record->input_count; i++) {
-            uint32_t link = file->links[record->first_link + i];
-            if (link != FLAT_ABSENT)
-                session->placements[link].last_reader = node;
-        }
-    }
-    for (size_t i = 0; i < file->counts[FLAT_OUTPUTS]; i++)
-        session->placements[file->outputs[i].tensor].last_reader = LIVES_TO_THE_END;
-}
-
 static bool follows_from_shapes(const open_session *session, const flat_node *node)
 {
-    if (node->code == OP_CUSTOM || node->output_count != 1 ||
-        session->placements[node->first_output].last_reader == LIVES_TO_THE_END)
+    if (node->code == OP_CUSTOM || op_is_marker(node->code) || node->output_count != 1 ||
+        session->placements[node->first_output].last_read == NEVER)
         return false;
     for (uint32_t i = 0; i < node->input_count && node->code != OP_SHAPE; i++) {
         uint32_t link = session->file->links[node->first_link + i];
@@ -151,14 +133,13 @@ static ingot_status build_tables(arena_call *call, const open_model *model, open
 
     session->file = file;
     session->tensors = arena_allocate(call, file->tensor_count, sizeof(tensor));
-    if (session->tensors)
-        session->placements = arena_allocate(call, file->tensor_count, sizeof(placement));
-    if (session->placements)
-        session->steps = arena_allocate(call, file->counts[FLAT_NODES], sizeof(node_step));
-    if (!session->steps)
+    session->placements = arena_allocate(call, file->tensor_count, sizeof(placement));
+    session->steps = arena_allocate(call, file->counts[FLAT_NODES], sizeof(node_step));
+    session->inputs = arena_allocate(call, file->counts[FLAT_INPUTS], sizeof(input_slot));
+    if (!session->tensors || !session->placements || !session->steps || !session->inputs)
         return INGOT_NO_MEMORY;
     bind_sources(session);
-    find_last_readers(session);
+    TRY(find_lifetimes(session, call->error));
     return equip_nodes(call, model, session);
 }
 
@@ -175,8 +156,7 @@ static ingot_status create_session(arena_call *call, ingot_model model,
     if (!session)
         return INGOT_NO_MEMORY;
     if (options->workspace) {
-        session->workspace = options->workspace;
-        session->workspace_bytes = options->workspace_bytes;
+        session->workspace = (growing_block){options->workspace, options->workspace_bytes};
         session->is_workspace_fixed = true;
     }
     TRY(choose_kernels(call, options->kernels, &session->kernels));

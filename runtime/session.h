@@ -1,36 +1,60 @@
-/* What an ingot_session refers to, and the stages of a run:
+/* What an ingot_session refers to, and the parts of a run.
  *
- *   ports.c     checks the caller's inputs, and delivers the outputs
- *   planner.c   works out shapes, and where in the workspace each tensor lies
- *   run.c       runs the planned nodes
- *
- * Planning stops at a node whose shape depends on data that is not there yet. The nodes before it
- * then run, and planning goes on. A plan that looked at no data is kept until the shapes change. */
+ * Planning stops at a node whose shape depends on data that is not there yet, and at a marker of
+ * control flow. The nodes before it then run, and planning goes on. A plan that never stopped and
+ * looked at no data is kept until the shapes change. */
 #ifndef INGOT_SESSION_H
 #define INGOT_SESSION_H
 
 #include "runtime/free_space.h"
+#include "runtime/growing_block.h"
 #include "runtime/model.h"
 #include "runtime/ops/operator.h"
+#include "runtime/ports.h"
 
-#define LIVES_TO_THE_END UINT32_MAX
+/* A point in the order of execution: at a node, or just after it. */
+typedef uint32_t moment;
+
+#define NEVER UINT32_MAX
+
+static inline moment at_node(uint32_t node)
+{
+    return 2 * node;
+}
+
+static inline moment after_node(uint32_t node)
+{
+    return 2 * node + 1;
+}
 
 /* Where a tensor lies, and for how long. */
 typedef struct {
-    uint32_t last_reader; /* a node, or LIVES_TO_THE_END for an output */
-    void *shape_value;    /* room for its value, if shapes alone determine that */
+    moment last_read;        /* NEVER for an output */
+    uint32_t next_to_expire; /* at the same moment: a tensor plus one, or 0 */
+    bool is_hidden;          /* it belongs to a branch or a loop's body */
+    void *shape_value;       /* room for its value, if shapes alone determine that */
 
-    uint32_t owner;       /* the tensor whose memory it uses: itself, unless it is a view */
-    uint32_t released_by; /* an owner: the last reader of all that share its memory */
-    space_range range;    /* an owner in the workspace; otherwise no bytes */
+    uint32_t owner;     /* the tensor whose memory it uses: itself, unless it is a view */
+    moment released_at; /* an owner: the last read of all that share its memory */
+    space_range range;  /* an owner in the workspace; otherwise no bytes */
 } placement;
 
 typedef struct {
+    uint32_t first_to_expire[2]; /* at this node, and after it */
+    uint32_t partner; /* a marker: the next of its construct; for the last, the one before */
+    custom_instance *custom;
+
     size_t scratch_offset;
     size_t scratch_bytes; /* for each thread */
     bool has_work;        /* not empty, a view, or computed while planning */
-    custom_instance *custom;
 } node_step;
+
+typedef struct {
+    bool is_given; /* in this call */
+    bool has_state;
+    tensor_shape shape;   /* of the state */
+    growing_block memory; /* for the state, or a container's elements */
+} input_slot;
 
 typedef struct {
     const flat_model *file;
@@ -41,15 +65,28 @@ typedef struct {
     tensor *tensors;
     placement *placements;
     node_step *steps;
+    input_slot *inputs;
 
-    uint32_t planned; /* nodes */
+    uint32_t planned; /* the next node to plan */
     bool is_plan_reusable;
+    bool has_outputs;
     free_space space;
 
-    char *workspace;
-    size_t workspace_bytes;
+    growing_block workspace;
     bool is_workspace_fixed;
 } open_session;
+
+static inline placement *owner_of(const open_session *session, uint32_t index)
+{
+    return &session->placements[session->placements[index].owner];
+}
+
+static inline uint32_t *first_to_expire(const open_session *session, moment when)
+{
+    return &session->steps[when / 2].first_to_expire[when % 2];
+}
+
+/* ---- session.c, lifetimes.c ------------------------------------------------------------------ */
 
 /* A context for the session's operators, which session_select points at one node. */
 op_context session_operator(open_session *session, arena_call *call);
@@ -59,20 +96,55 @@ void session_select(const open_session *session, uint32_t node, op_context *op);
 ingot_status session_blame(const open_session *session, uint32_t node, ingot_status status,
                            ingot_error *error);
 
+/* Fills in what placements and steps know before any run. */
+ingot_status find_lifetimes(open_session *session, ingot_error *error);
+
+/* ---- inputs.c, state.c, outputs.c ------------------------------------------------------------ */
+
 /* Checks the inputs against the model, and takes their shapes; `with_data`, their data too. */
-ingot_status ports_take_inputs(open_session *session, const ingot_tensor *inputs, size_t count,
-                               bool with_data, ingot_error *error);
+ingot_status inputs_take(open_session *session, arena_call *call, const ingot_tensor *inputs,
+                         size_t count, bool with_data);
+
+/* The value of a state that the caller left out: the last run's, or else zeros. */
+ingot_status state_recall(open_session *session, arena_call *call, size_t input, bool with_data,
+                          tensor *x);
+
+/* After a run, keeps its outputs as the next one's state. */
+ingot_status state_remember(open_session *session, arena_call *call);
+
+/* After a whole plan: what the run will add to the arena for state and containers. */
+size_t inputs_growth(const open_session *session);
 
 /* Checks that the model has these outputs. */
-ingot_status ports_check_outputs(const open_session *session, const ingot_tensor *outputs,
-                                 size_t count, ingot_error *error);
+ingot_status outputs_check(const open_session *session, const ingot_tensor *outputs, size_t count,
+                           ingot_error *error);
 
 /* Describes the checked outputs; `with_data`, delivers them too. */
-ingot_status ports_give_outputs(const open_session *session, ingot_tensor *outputs, size_t count,
-                                bool with_data, ingot_error *error);
+ingot_status outputs_give(const open_session *session, ingot_tensor *outputs, size_t count,
+                          bool with_data, ingot_error *error);
 
-/* Plans as far as it can, given that tensors below `available` have their data. It starts anew if
- * `planned` is 0. INGOT_DATA_DEPENDENT tells that it stopped short. */
+/* ---- planner.c, workspace.c, control.c ------------------------------------------------------- */
+
+void plan_restart(open_session *session);
+
+/* Plans as far as it can, given that tensors below `available` have their data.
+ * INGOT_DATA_DEPENDENT tells that it stopped short. */
 ingot_status plan_nodes(open_session *session, arena_call *call, uint32_t available);
+
+ingot_status plan_take_space(open_session *session, size_t bytes, space_range *range,
+                             ingot_error *error);
+
+/* Takes back the memory that nothing reads after this moment. */
+void plan_expire(open_session *session, moment when);
+
+/* Makes the workspace as large as the plan needs, and if it must `keep` the tensors, moves them. */
+ingot_status workspace_reserve(open_session *session, arena_call *call, bool keep);
+
+/* Points a planned tensor at its data. */
+void workspace_bind(open_session *session, uint32_t index);
+bool workspace_overlaps(const open_session *session, const void *data, size_t bytes);
+
+/* Crosses a marker, once all before it has run. Execution goes on after the marker `last`. */
+ingot_status cross_control(open_session *session, arena_call *call, uint32_t node, uint32_t *last);
 
 #endif

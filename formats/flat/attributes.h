@@ -20,6 +20,11 @@ typedef struct {
 } cast_attributes;
 
 typedef struct {
+    ingot_type type;
+    int32_t rank; /* -1: any */
+} unpack_attributes;
+
+typedef struct {
     uint32_t zero_is_size; /* otherwise 0 copies the input's size at that axis */
 } reshape_attributes;
 

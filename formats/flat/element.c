@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "formats/flat/shape.h"
+#include "formats/flat/small_float.h"
 
 enum { BATCH = 32 };
 
@@ -14,60 +15,30 @@ typedef union {
     uint64_t naturals[BATCH];
 } batch;
 
-/* A 16-bit float, with a sign, infinities and NaN. */
-typedef struct {
-    int fraction_bits;
-    int bias;
-} short_float;
-
-static short_float short_format(ingot_type type)
+/* An element of 16 bits or fewer. */
+static unsigned get_bits(const void *data, unsigned width, size_t index)
 {
-    return type == INGOT_F16 ? (short_float){10, 15} : (short_float){7, 127};
+    if (width == 16)
+        return ((const uint16_t *)data)[index];
+    return (unsigned)((const uint8_t *)data)[index * width / 8] >> index * width % 8 &
+           ((1u << width) - 1);
 }
 
-/* For an exponent of a normal double. */
-static double power_of_two(int exponent)
+/* For elements that are written in order. */
+static void put_bits(void *data, unsigned width, size_t index, unsigned bits)
 {
-    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
-    double power;
+    uint8_t *byte = (uint8_t *)data + index * width / 8;
+    unsigned shift = index * width % 8;
 
-    memcpy(&power, &bits, sizeof power);
-    return power;
+    if (width == 16)
+        ((uint16_t *)data)[index] = (uint16_t)bits;
+    else
+        *byte = (uint8_t)((shift ? *byte : 0) | (bits & ((1u << width) - 1)) << shift);
 }
 
-static double decode_short(short_float format, unsigned bits)
+static int64_t extend_sign(unsigned bits, unsigned width)
 {
-    unsigned unit = 1u << format.fraction_bits;
-    unsigned fraction = bits & (unit - 1);
-    int exponent = (int)((bits & 0x7fff) >> format.fraction_bits);
-    double size = (exponent ? unit + fraction : 2 * fraction) *
-                  power_of_two(exponent - format.bias - format.fraction_bits);
-
-    if (exponent > 2 * format.bias)
-        size = fraction ? NAN : INFINITY;
-    return bits & 0x8000 ? -size : size;
-}
-
-static uint16_t encode_short(short_float format, double x)
-{
-    unsigned infinity = (unsigned)(2 * format.bias + 1) << format.fraction_bits;
-    uint64_t bits;
-
-    memcpy(&bits, &x, sizeof bits);
-
-    unsigned sign = (unsigned)(bits >> 48) & 0x8000;
-    int exponent = (int)(bits >> 52 & 0x7ff) - 1023;
-    if (isnan(x))
-        return (uint16_t)(sign | infinity | 1u << (format.fraction_bits - 1));
-    if (exponent > format.bias)
-        return (uint16_t)(sign | infinity);
-    if (exponent < 1 - format.bias)
-        exponent = 1 - format.bias;
-
-    /* The leading 1, and a carry from rounding, both add to the exponent's field. */
-    unsigned units = (unsigned)rint(fabs(x) * power_of_two(format.fraction_bits - exponent));
-    return (uint16_t)(sign |
-                      (((unsigned)(exponent + format.bias - 1) << format.fraction_bits) + units));
+    return (int64_t)bits - (bits >> (width - 1) << width);
 }
 
 #define EACH(statement)                \
@@ -77,12 +48,17 @@ static uint16_t encode_short(short_float format, double x)
 
 static void load(ingot_type type, const void *from, batch *to, size_t count)
 {
+    unsigned width = ingot_type_bits(type);
+
     switch (type) {
     case INGOT_F32:
         EACH(to->reals[i] = ((const float *)from)[i]);
-    case INGOT_F16:
-    case INGOT_BF16:
-        EACH(to->reals[i] = decode_short(short_format(type), ((const uint16_t *)from)[i]));
+    case INGOT_I4:
+    case INGOT_I2:
+        EACH(to->integers[i] = extend_sign(get_bits(from, width, i), width));
+    case INGOT_U4:
+    case INGOT_U2:
+        EACH(to->integers[i] = get_bits(from, width, i));
     case INGOT_I8:
         EACH(to->integers[i] = (int64_t)((const int8_t *)from)[i]);
     case INGOT_U8:
@@ -97,19 +73,28 @@ static void load(ingot_type type, const void *from, batch *to, size_t count)
         EACH(to->integers[i] = ((const uint32_t *)from)[i]);
     case INGOT_BOOL:
         EACH(to->integers[i] = ((const uint8_t *)from)[i] != 0);
-    default:
+    case INGOT_F64:
+    case INGOT_I64:
+    case INGOT_U64:
         memcpy(to, from, count * sizeof(uint64_t));
+        break;
+    default:
+        EACH(to->reals[i] = small_float_decode(type, get_bits(from, width, i)));
     }
 }
 
 static void store(ingot_type type, const batch *from, void *to, size_t count)
 {
+    unsigned width = ingot_type_bits(type);
+
     switch (type) {
     case INGOT_F32:
         EACH(((float *)to)[i] = (float)from->reals[i]);
-    case INGOT_F16:
-    case INGOT_BF16:
-        EACH(((uint16_t *)to)[i] = encode_short(short_format(type), from->reals[i]));
+    case INGOT_I4:
+    case INGOT_U4:
+    case INGOT_I2:
+    case INGOT_U2:
+        EACH(put_bits(to, width, i, (unsigned)from->naturals[i]));
     case INGOT_I8:
     case INGOT_U8:
         EACH(((uint8_t *)to)[i] = (uint8_t)from->naturals[i]);
@@ -121,8 +106,13 @@ static void store(ingot_type type, const batch *from, void *to, size_t count)
         EACH(((uint32_t *)to)[i] = (uint32_t)from->naturals[i]);
     case INGOT_BOOL:
         EACH(((uint8_t *)to)[i] = from->naturals[i] != 0);
-    default:
+    case INGOT_F64:
+    case INGOT_I64:
+    case INGOT_U64:
         memcpy(to, from, count * sizeof(uint64_t));
+        break;
+    default:
+        EACH(put_bits(to, width, i, small_float_encode(type, from->reals[i])));
     }
 }
 
@@ -160,10 +150,21 @@ void elements_convert(ingot_type from_type, const void *from, ingot_type to_type
     }
 }
 
+void element_convert(ingot_type from_type, const void *from, size_t index, ingot_type to_type,
+                     void *to)
+{
+    size_t skipped = ingot_type_bits(from_type) < 8 ? index % 4 : 0;
+    element_storage group[4];
+
+    elements_convert(from_type, (const char *)from + type_bytes(from_type, index - skipped),
+                     to_type, group, skipped + 1);
+    memcpy(to, (const char *)group + type_bytes(to_type, skipped), type_bytes(to_type, 1));
+}
+
 double element_value(ingot_type type, const void *data, size_t index)
 {
     double value = 0;
 
-    elements_convert(type, (const char *)data + type_bytes(type, index), INGOT_F64, &value, 1);
+    element_convert(type, data, index, INGOT_F64, &value);
     return value;
 }

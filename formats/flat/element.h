@@ -19,7 +19,9 @@ typedef union {
 void elements_convert(ingot_type from_type, const void *from, ingot_type to_type, void *to,
                       size_t count);
 
-/* One element of an array, as a double. */
+/* One element of an array, in a type of 8 bits or more; and as a double. */
+void element_convert(ingot_type from_type, const void *from, size_t index, ingot_type to_type,
+                     void *to);
 double element_value(ingot_type type, const void *data, size_t index);
 
 #endif

@@ -17,6 +17,7 @@
 enum {
     FLAT_VERSION = 1,
     FLAT_MAX_NODES = 1000000,
+    FLAT_MAX_NESTING = 32,
     FLAT_RECORD_ALIGNMENT = 8,  /* of sections and attributes */
     FLAT_WEIGHT_ALIGNMENT = 64, /* of the weights, and of each constant of that size or more */
     FLAT_PANEL_WIDTH = 16,
@@ -61,7 +62,9 @@ typedef struct {
     uint32_t tensor;
     uint32_t first_dim;
     uint16_t type;
-    int16_t rank; /* -1: any */
+    int16_t rank;    /* -1: any */
+    uint32_t flags;  /* INGOT_PORT_ */
+    uint32_t source; /* a state: the output that it takes its value from */
 } flat_port;
 
 /* How a constant's elements are ordered. */
@@ -99,7 +102,18 @@ typedef struct {
     uint32_t value;
 } flat_metadata;
 
-_Static_assert(sizeof(flat_header) == 48 && sizeof(flat_section) == 24 && sizeof(flat_port) == 16 &&
+/* The tensor of a sequence or an optional value is a u8 vector of entries. The data follows each,
+ * and is filled up to a multiple of 16 bytes. An absent value is one byte. */
+typedef struct {
+    uint32_t type;
+    int32_t rank;
+    int64_t dims[8];
+    uint64_t reserved;
+} flat_entry;
+
+enum { FLAT_ABSENT_BYTES = 1 };
+
+_Static_assert(sizeof(flat_header) == 48 && sizeof(flat_section) == 24 && sizeof(flat_port) == 24 &&
                    sizeof(flat_constant) == 24 && sizeof(flat_node) == 32,
                "records have no padding");
 

@@ -6,6 +6,8 @@
 #ifndef INGOT_OPERATOR_LIST_H
 #define INGOT_OPERATOR_LIST_H
 
+#include <stdbool.h>
+
 #include "formats/flat/attributes.h"
 
 #define MANY UINT32_MAX
@@ -72,7 +74,16 @@
     X( 58, OP_CONV,           conv,           2, 4,    1,    conv_attributes) \
     X( 59, OP_DEPTHWISE_CONV, depthwise_conv, 2, 3,    1,    conv_attributes) \
     X( 60, OP_MAX_POOL,       max_pool,       1, 1,    1,    pool_attributes) \
-    X( 61, OP_AVERAGE_POOL,   average_pool,   1, 1,    1,    pool_attributes)
+    X( 61, OP_AVERAGE_POOL,   average_pool,   1, 1,    1,    pool_attributes) \
+    X( 62, OP_IF,             if,             1, 1,    0,    no_attributes) \
+    X( 63, OP_ELSE,           else,           0, MANY, 0,    no_attributes) \
+    X( 64, OP_END_IF,         end_if,         0, MANY, MANY, no_attributes) \
+    X( 65, OP_LOOP,           loop,           1, MANY, MANY, no_attributes) \
+    X( 66, OP_END_LOOP,       end_loop,       1, MANY, MANY, no_attributes) \
+    X( 67, OP_APPEND,         append,         2, 2,    1,    no_attributes) \
+    X( 68, OP_PACK,           pack,           1, 1,    1,    no_attributes) \
+    X( 69, OP_UNPACK,         unpack,         1, 1,    1,    unpack_attributes) \
+    X( 70, OP_ENTRY_OFFSETS,  entry_offsets,  1, 1,    1,    no_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, attributes) \
@@ -93,6 +104,12 @@ typedef struct {
     uint32_t outputs;
     uint32_t attribute_bytes;
 } op_signature;
+
+/* Markers bound the branches and loops, which are ranges of nodes. */
+static inline bool op_is_marker(uint32_t code)
+{
+    return code >= OP_IF && code <= OP_END_LOOP;
+}
 
 /* NULL for a number that is not in the list. */
 const op_signature *op_signature_of(uint32_t code);

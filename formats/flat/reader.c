@@ -153,8 +153,10 @@ tensor_shape flat_constant_shape(const flat_model *model, const flat_constant *c
 
 ingot_port flat_describe_port(const flat_model *model, const flat_port *port)
 {
-    ingot_port result = {
-        .name = model->strings + port->name, .type = port->type, .rank = port->rank};
+    ingot_port result = {.name = model->strings + port->name,
+                         .type = port->type,
+                         .rank = port->rank,
+                         .flags = port->flags};
 
     for (int axis = 0; axis < port->rank; axis++) {
         int64_t dim = model->dims[port->first_dim + (uint32_t)axis];

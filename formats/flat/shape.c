@@ -20,12 +20,15 @@ uint32_t ingot_type_bits(ingot_type type)
 
 size_t type_bytes(ingot_type type, size_t count)
 {
-    return count * (ingot_type_bits(type) / 8);
+    uint32_t bits = ingot_type_bits(type);
+
+    return bits < 8 ? divide_up(count * bits, 8) : count * (bits / 8);
 }
 
 bool type_is_float(ingot_type type)
 {
-    return type == INGOT_F32 || type == INGOT_F64 || type == INGOT_F16 || type == INGOT_BF16;
+    return (type >= INGOT_F32 && type <= INGOT_BF16) ||
+           (type >= INGOT_F8E4M3FN && type <= INGOT_F4E2M1);
 }
 
 bool size_multiply(size_t *size, uint64_t factor)

@@ -109,8 +109,12 @@ static ingot_status verify_port(const flat_model *model, int section, size_t ind
     const char *record = is_input ? "input" : "output";
     bool is_computed = port->tensor >= model->first_computed && port->tensor < model->tensor_count;
 
-    if (!ingot_type_bits(port->type))
+    if (!ingot_type_bits(port->type) ||
+        port->flags > (is_input ? INGOT_PORT_STATE : INGOT_PORT_STATE - 1))
         return too_new(error, record, index, "a type");
+    if (port->flags == INGOT_PORT_STATE &&
+        (port->source >= model->counts[FLAT_OUTPUTS] || port->rank < 0))
+        return damaged(error, record, index);
     if (!has_string(model, port->name) || !port_dims_are_sound(model, port) ||
         !(is_input ? port->tensor == index : is_computed))
         return damaged(error, record, index);

@@ -2,6 +2,8 @@
 #include "formats/flat/element.h"
 #include "runtime/ops/operator.h"
 
+enum { GROUP = 8 }; /* elements that fill whole bytes in any type */
+
 static ingot_status cast_prepare(op_context *op)
 {
     const cast_attributes *attributes = op_attributes(op);
@@ -17,16 +19,17 @@ static void cast_share(const work_share *share)
 {
     const tensor *x = op_required(share->op, 0);
     const tensor *y = op_output(share->op, 0);
+    size_t first = share->first * GROUP;
 
-    elements_convert(x->type, (const char *)x->data + type_bytes(x->type, share->first), y->type,
-                     (char *)y->data + type_bytes(y->type, share->first),
-                     share->end - share->first);
+    elements_convert(x->type, (const char *)x->data + type_bytes(x->type, first), y->type,
+                     (char *)y->data + type_bytes(y->type, first),
+                     size_min(share->end * GROUP, x->count) - first);
 }
 
 static ingot_status cast_run(op_context *op)
 {
-    op_parallel(op, cast_share, NULL, op_output(op, 0)->count, 8);
+    op_parallel(op, cast_share, NULL, divide_up(op_output(op, 0)->count, GROUP), (size_t)8 * GROUP);
     return INGOT_OK;
 }
 
-const op_definition op_cast_definition = {cast_prepare, cast_run, OP_ANY_RANK, NULL};
+const op_definition op_cast_definition = {cast_prepare, cast_run, OP_ANY_RANK | OP_ANY_WIDTH, NULL};

@@ -133,4 +133,5 @@ static ingot_status custom_run(op_context *op)
     return status == INGOT_OK ? status : callback_failed(op, "run", &call, status);
 }
 
-const op_definition op_custom_definition = {custom_prepare, custom_run, OP_ANY_RANK, NULL};
+const op_definition op_custom_definition = {custom_prepare, custom_run, OP_ANY_RANK | OP_ANY_WIDTH,
+                                            NULL};

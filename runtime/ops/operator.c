@@ -41,6 +41,9 @@ ingot_status op_prepare(op_context *op)
         const tensor *x = op_input(op, i);
         if (x && x->layout != LAYOUT_ROWS && !(i == 1 && op->definition->flags & OP_TAKES_PANELS))
             return FAIL(op->error, INGOT_BAD_MODEL, "input %u cannot be packed", (unsigned)i);
+        if (x && ingot_type_bits(x->type) < 8 && !(op->definition->flags & OP_ANY_WIDTH))
+            return FAIL(op->error, INGOT_UNSUPPORTED, "%s must be cast to a wider type first",
+                        tensor_name(x).text);
         has_ranks = has_ranks && (!x || x->shape.rank != RANK_UNKNOWN);
     }
     if (!has_ranks && !(op->definition->flags & OP_ANY_RANK))
@@ -180,6 +183,9 @@ ingot_status op_output_unknown(op_context *op, ingot_type type, int rank)
 {
     tensor_shape shape = {.rank = rank};
 
+    if (rank < RANK_UNKNOWN || rank > INGOT_MAX_RANK)
+        return FAIL(op->error, INGOT_UNSUPPORTED, "rank %d is over the limit of %d", rank,
+                    INGOT_MAX_RANK);
     for (int axis = 0; axis < rank; axis++)
         shape.dims[axis] = DIM_UNKNOWN;
     return op_set_output(op, 0, type, &shape);

@@ -17,9 +17,11 @@ typedef struct op_context op_context;
 typedef struct custom_instance custom_instance;
 
 enum {
-    OP_IN_PLACE = 1,    /* the output may overwrite an input of the same type and size */
-    OP_ANY_RANK = 2,    /* prepare copes with RANK_UNKNOWN; otherwise the type is input 0's */
-    OP_TAKES_PANELS = 4 /* input 1 may have LAYOUT_PANELS */
+    OP_IN_PLACE = 1,     /* the output may overwrite an input of the same type and size */
+    OP_ANY_RANK = 2,     /* prepare copes with RANK_UNKNOWN; otherwise the type is input 0's */
+    OP_TAKES_PANELS = 4, /* input 1 may have LAYOUT_PANELS */
+    OP_ANY_WIDTH = 8,    /* inputs may have elements under 8 bits */
+    OP_GROWS = 16,       /* the output begins with input 0's bytes, and may extend them in place */
 };
 
 typedef struct {

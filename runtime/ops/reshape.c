@@ -124,7 +124,9 @@ static ingot_status unsqueeze_prepare(op_context *op)
     return output_view(op, &shape);
 }
 
-const op_definition op_identity_definition = {identity_prepare, op_copy_input, 0, NULL};
-const op_definition op_reshape_definition = {reshape_prepare, op_copy_input, OP_ANY_RANK, NULL};
-const op_definition op_squeeze_definition = {squeeze_prepare, op_copy_input, 0, NULL};
-const op_definition op_unsqueeze_definition = {unsqueeze_prepare, op_copy_input, 0, NULL};
+const op_definition op_identity_definition = {identity_prepare, op_copy_input, OP_ANY_WIDTH, NULL};
+const op_definition op_reshape_definition = {reshape_prepare, op_copy_input,
+                                             OP_ANY_RANK | OP_ANY_WIDTH, NULL};
+const op_definition op_squeeze_definition = {squeeze_prepare, op_copy_input, OP_ANY_WIDTH, NULL};
+const op_definition op_unsqueeze_definition = {unsqueeze_prepare, op_copy_input, OP_ANY_WIDTH,
+                                               NULL};

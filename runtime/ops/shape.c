@@ -19,4 +19,5 @@ static ingot_status shape_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_shape_definition = {shape_prepare, shape_run, OP_ANY_RANK, NULL};
+const op_definition op_shape_definition = {shape_prepare, shape_run, OP_ANY_RANK | OP_ANY_WIDTH,
+                                           NULL};

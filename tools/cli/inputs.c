@@ -158,7 +158,8 @@ static ingot_status invent_input(cli *program, const ingot_port *port, ingot_ten
     char *data = arena_allocate(&program->memory, count, type_bytes(tensor->type, 1));
     if (!data)
         return INGOT_NO_MEMORY;
-    for (size_t i = 0; i < count && type_is_float(tensor->type); i++) {
+    for (size_t i = 0; i < count && type_is_float(tensor->type) && tensor->type != INGOT_F4E2M1;
+         i++) {
         state = state * 1664525 + 1013904223;
         elements_convert(INGOT_F64, &(double){state / 0x1p32}, tensor->type,
                          data + type_bytes(tensor->type, i), 1);

@@ -22,12 +22,11 @@ typedef struct {
 
 static void print_element(const ingot_tensor *tensor, size_t index)
 {
-    const char *element = (const char *)tensor->data + type_bytes(tensor->type, index);
     int64_t integer = 0;
 
-    elements_convert(tensor->type, element, INGOT_I64, &integer, 1);
+    element_convert(tensor->type, tensor->data, index, INGOT_I64, &integer);
     if (type_is_float(tensor->type))
-        printf("%.6g", element_value(tensor->type, element, 0));
+        printf("%.6g", element_value(tensor->type, tensor->data, index));
     else if (tensor->type == INGOT_U64)
         printf("%llu", (unsigned long long)integer);
     else

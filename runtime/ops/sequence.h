@@ -1,0 +1,14 @@
+/* A sequence is a u8 vector of entries, each a flat_entry and its tensor's data. So it goes through
+ * the planner, loops and concat like any tensor. */
+#ifndef INGOT_SEQUENCE_H
+#define INGOT_SEQUENCE_H
+
+#include "runtime/ops/tensor.h"
+
+size_t sequence_entry_bytes(const tensor *element);
+void sequence_write_entry(void *to, const tensor *element);
+
+/* Reads the entry at `offset`, and moves past it. False if no whole one is there. */
+bool sequence_next(const tensor *sequence, size_t *offset, tensor *element);
+
+#endif

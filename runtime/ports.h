@@ -1,0 +1,20 @@
+/* Finding a model's inputs and outputs, and holding tensors against what they declare. */
+#ifndef INGOT_PORTS_H
+#define INGOT_PORTS_H
+
+#include "formats/flat/reader.h"
+#include "runtime/ops/tensor.h"
+
+static inline bool port_is_container(const flat_port *port)
+{
+    return port->flags & (INGOT_PORT_SEQUENCE | INGOT_PORT_OPTIONAL);
+}
+
+/* Finds one in FLAT_INPUTS or FLAT_OUTPUTS by name, or for NULL by position. */
+ingot_status port_find(const flat_model *file, int section, const char *name, size_t position,
+                       const flat_port **port, ingot_error *error);
+
+ingot_status port_check_shape(const flat_model *file, const flat_port *port, const tensor *x,
+                              ingot_error *error);
+
+#endif
