@@ -85,7 +85,7 @@ $(BUILD)/command: always
 
 # The compile cache tells converters apart by a checksum of their sources.
 CONVERTER_FILES = $(sort $(RUNTIME_SOURCES) $(CONVERT_SOURCES) \
-                    $(wildcard runtime/*.h runtime/*/*.h formats/*/*.h tools/convert/*.h))
+                    $(wildcard runtime/*.h runtime/*/*.h kernels/*.h formats/*/*.h tools/convert/*.h))
 $(call objects,tools/convert/cache.c): $(CONVERTER_FILES)
 $(call objects,tools/convert/cache.c): \
     FILE_FLAGS = -DINGOT_BUILD_ID='"$(shell cat $(CONVERTER_FILES) | cksum)"'

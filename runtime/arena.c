@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "formats/flat/report.h"
-#include "formats/flat/shape.h"
+#include "runtime/options.h"
 
 struct arena_cleanup {
     arena_cleanup *next;
@@ -114,6 +114,11 @@ static ingot_status stale(ingot_error *error)
     return FAIL(error, INGOT_STALE, "the handle is stale: its arena has been reset");
 }
 
+static ingot_status cancelled(ingot_error *error)
+{
+    return FAIL(error, INGOT_CANCELLED, "cancelled by a reset of the arena");
+}
+
 ingot_status arena_enter(arena_call *call, ingot_arena *arena, uint64_t generation,
                          const void *claim, ingot_error *error)
 {
@@ -137,6 +142,8 @@ ingot_status arena_begin(arena_call *call, ingot_arena *arena, ingot_error *erro
     if (!arena)
         return FAIL(error, INGOT_BAD_ARGUMENT, "the arena is NULL");
     lock(arena);
+
+    uint64_t generation = arena->generation;
     while (arena->resets || is_claimed(arena, arena)) {
         if (is_in_callback(arena)) {
             unlock(arena);
@@ -144,9 +151,12 @@ ingot_status arena_begin(arena_call *call, ingot_arena *arena, ingot_error *erro
         }
         os_wait(&arena->root->monitor);
     }
-    add_call(call, arena, arena, error);
+
+    bool was_reset = generation != arena->generation; /* while this call was waiting its turn */
+    if (!was_reset)
+        add_call(call, arena, arena, error);
     unlock(arena);
-    return INGOT_OK;
+    return was_reset ? cancelled(error) : INGOT_OK;
 }
 
 ingot_status arena_depend_on(arena_call *call, ingot_arena *owner, uint64_t generation)
@@ -166,9 +176,7 @@ ingot_status arena_depend_on(arena_call *call, ingot_arena *owner, uint64_t gene
 
 ingot_status arena_check_cancelled(const arena_call *call)
 {
-    if (arena_is_cancelled(call))
-        return FAIL(call->error, INGOT_CANCELLED, "cancelled by a reset of the arena");
-    return INGOT_OK;
+    return arena_is_cancelled(call) ? cancelled(call->error) : INGOT_OK;
 }
 
 /* The creation's claim guards the list. The lock is not held: cleanups join threads, and call the
@@ -211,7 +219,7 @@ ingot_status arena_leave(arena_call *call, ingot_status status)
 static void report_shortage(arena_call *call, size_t bytes, size_t cost)
 {
     const heap *memory = &call->arena->memory;
-    size_t used = heap_used(memory);
+    size_t used = heap_extent(memory);
     size_t needed = bytes > SIZE_MAX / 2 || cost > SIZE_MAX - used ? SIZE_MAX : used + cost;
 
     if (needed > memory->limit)
@@ -225,8 +233,10 @@ static void report_shortage(arena_call *call, size_t bytes, size_t cost)
 
 void *arena_allocate(arena_call *call, size_t count, size_t size)
 {
-    size_t bytes = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
+    size_t bytes = count;
 
+    if (!size_multiply(&bytes, size))
+        bytes = SIZE_MAX;
     lock(call->arena);
     void *object = heap_allocate_object(&call->arena->memory, bytes);
     if (!object)
@@ -371,6 +381,8 @@ static ingot_arena *make_arena(void *buffer, size_t bytes, const ingot_arena_opt
 {
     ingot_arena_options options = given ? *given : (ingot_arena_options){0};
 
+    if (OPTIONS_CHECK(&options, NULL) != INGOT_OK)
+        return NULL;
     if (options.parent)
         lock(options.parent);
     ingot_arena *arena = buffer ? make_in_buffer(buffer, bytes, &options) : make_growing(&options);

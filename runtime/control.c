@@ -11,7 +11,7 @@ static ingot_status read_condition(const tensor *x, bool *is_true, ingot_error *
 {
     if (x->type != INGOT_BOOL || x->count != 1)
         return FAIL(error, INGOT_BAD_INPUT, "expected one bool as the condition, got %s",
-                    tensor_name(x).text);
+                    tensor_label(x).text);
     *is_true = *(const uint8_t *)x->data != 0;
     return INGOT_OK;
 }

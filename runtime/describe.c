@@ -26,10 +26,8 @@ static ingot_model_info summarize(const flat_model *file)
 
 static ingot_node_info describe_node(const flat_model *file, const flat_node *node)
 {
-    const char *custom = node->code == OP_CUSTOM ? model_custom_name(file, node) : NULL;
-
     return (ingot_node_info){.name = file->strings + node->name,
-                             .operator_name = custom ? custom : op_signature_of(node->code)->name};
+                             .operator_name = model_operator_name(file, node)};
 }
 
 /* Fills `result` with the description of one record of a section. */

@@ -1,6 +1,6 @@
 #include "runtime/free_space.h"
 
-#include "formats/flat/shape.h"
+#include "formats/flat/sizes.h"
 #include "runtime/config.h"
 
 /* The smallest gap of at least that size, or NULL. */

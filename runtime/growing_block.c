@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/flat/shape.h"
+#include "formats/flat/sizes.h"
 
 static size_t next_size(const growing_block *block, size_t bytes, bool keep)
 {

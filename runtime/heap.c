@@ -1,14 +1,14 @@
 #include "runtime/heap.h"
 
-#include "formats/flat/shape.h"
+#include "formats/flat/sizes.h"
 #include "runtime/config.h"
 
 /* It lies just before the block's data. */
 struct heap_block {
     heap_block *next;
-    heap_block **link; /* the pointer to this block */
-    void *memory;      /* as the allocator gave it */
-    size_t bytes;      /* with this header */
+    heap_block *previous;
+    void *memory; /* as the allocator gave it */
+    size_t bytes; /* with this header */
     bool is_kept;
     bool is_chunk; /* it holds objects, which are counted by themselves */
 };
@@ -29,6 +29,19 @@ size_t heap_used(const heap *memory)
     return memory->bump.object_bytes + memory->block_bytes;
 }
 
+/* In a buffer: where the blocks begin. */
+static char *lowest_block(const heap *memory)
+{
+    return memory->last ? (char *)memory->last : memory->bump.end;
+}
+
+size_t heap_extent(const heap *memory)
+{
+    if (memory->allocator.allocate)
+        return heap_used(memory);
+    return memory->bump.object_bytes + (size_t)(memory->bump.end - lowest_block(memory));
+}
+
 size_t heap_block_cost(size_t bytes)
 {
     return HEADER_BYTES + round_up(bytes, INGOT_ALIGNMENT);
@@ -41,14 +54,20 @@ static bool has_room(const heap *memory, size_t bytes, size_t cost)
     return bytes <= SIZE_MAX / 2 && used <= memory->limit && cost <= memory->limit - used;
 }
 
-static heap_block *link_block(heap_block **link, void *at, size_t cost)
+static void join_blocks(heap *memory, heap_block *first, heap_block *second)
 {
+    *(first ? &first->next : &memory->blocks) = second;
+    *(second ? &second->previous : &memory->last) = first;
+}
+
+static heap_block *link_block(heap *memory, heap_block *previous, void *at, size_t cost)
+{
+    heap_block *next = previous ? previous->next : memory->blocks;
     heap_block *block = at;
 
-    *block = (heap_block){.next = *link, .link = link, .bytes = cost};
-    if (block->next)
-        block->next->link = &block->next;
-    *link = block;
+    *block = (heap_block){.bytes = cost};
+    join_blocks(memory, previous, block);
+    join_blocks(memory, block, next);
     return block;
 }
 
@@ -60,23 +79,23 @@ static heap_block *block_from_allocator(heap *memory, size_t cost)
         return NULL;
 
     char *data = align_pointer(given + HEADER_BYTES, TENSOR_ALIGNMENT);
-    heap_block *block = link_block(&memory->blocks, header_of(data), cost);
+    heap_block *block = link_block(memory, NULL, header_of(data), cost);
     block->memory = given;
     return block;
 }
 
-/* Takes the highest gap that is large enough. */
+/* Takes the lowest gap that is large enough, which nearly always is the first one tried. */
 static heap_block *block_from_buffer(heap *memory, size_t cost)
 {
-    char *ceiling = memory->bump.end;
+    char *floor = memory->bump.next;
 
-    for (heap_block **link = &memory->blocks;; link = &(*link)->next) {
-        char *floor = *link ? (char *)*link + (*link)->bytes : memory->bump.next;
+    for (heap_block *above = memory->last;; above = above->previous) {
+        char *ceiling = above ? (char *)above : memory->bump.end;
         if ((size_t)(ceiling - floor) >= cost)
-            return link_block(link, ceiling - cost, cost);
-        if (!*link)
+            return link_block(memory, above, ceiling - cost, cost);
+        if (!above)
             return NULL;
-        ceiling = (char *)*link;
+        floor = (char *)above + above->bytes;
     }
 }
 
@@ -98,9 +117,7 @@ void *heap_take_block(heap *memory, size_t bytes, bool kept)
 
 static void release(heap *memory, heap_block *block)
 {
-    *block->link = block->next;
-    if (block->next)
-        block->next->link = block->link;
+    join_blocks(memory, block->previous, block->next);
     if (!block->is_chunk)
         memory->block_bytes -= block->bytes;
     if (block->memory)
@@ -119,12 +136,8 @@ static bool make_room(heap *memory, size_t cost)
 {
     heap_mark *bump = &memory->bump;
 
-    if (!memory->allocator.allocate) {
-        char *ceiling = bump->end;
-        for (heap_block *block = memory->blocks; block; block = block->next)
-            ceiling = (char *)block;
-        return (size_t)(ceiling - bump->next) >= cost;
-    }
+    if (!memory->allocator.allocate)
+        return (size_t)(lowest_block(memory) - bump->next) >= cost;
     if (bump->next && (size_t)(bump->end - bump->next) >= cost)
         return true;
 

@@ -23,10 +23,14 @@ typedef struct {
     size_t limit;
     heap_mark bump;
     heap_block *blocks; /* in a buffer, by falling address */
+    heap_block *last;
     size_t block_bytes;
 } heap;
 
 size_t heap_used(const heap *memory);
+
+/* The same, with the gaps between a buffer's blocks. */
+size_t heap_extent(const heap *memory);
 
 /* What a block of that size adds to heap_used. */
 size_t heap_block_cost(size_t bytes);

@@ -154,8 +154,8 @@ INGOT_API ingot_arena *ingot_arena_from_buffer(void *buffer, size_t bytes,
 
 /* Cancels the calls in flight in the arena and its children, waits for them, and releases all their
  * memory, mappings, threads and custom-operator state. Their handles then answer INGOT_STALE, and
- * the arenas can be used again. Safe at any time; from inside one of Ingot's callbacks it only
- * cancels, and returns INGOT_BUSY. */
+ * the arenas can be used again. Safe at any time; from inside a callback of this arena or a
+ * relative it only cancels, and returns INGOT_BUSY. */
 INGOT_API ingot_status ingot_arena_reset(ingot_arena *);
 
 /* Resets, then frees the arena and its children. No other call on them may be in flight or follow.
@@ -310,7 +310,7 @@ typedef struct ingot_session_options {
     int32_t threads; /* the calling thread counts; 0 means 1 */
     uint32_t unused;
     const char *kernels;    /* one of ingot_kernel_set; default: the first */
-    ingot_thread_pool pool; /* if given, Ingot starts no thread */
+    ingot_thread_pool pool; /* if given, it runs the `threads`, and Ingot starts none */
     void *workspace;        /* fixed scratch memory, which sessions may use in turn */
     size_t workspace_bytes;
     uint64_t reserved[4];

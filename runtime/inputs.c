@@ -15,7 +15,7 @@ static ingot_status check_data(const intake *in, const ingot_tensor *input, cons
     ingot_error *error = in->call->error;
 
     if (input->bytes != tensor_bytes(x))
-        return FAIL(error, INGOT_BAD_INPUT, "%s takes %zu bytes, got %zu", tensor_name(x).text,
+        return FAIL(error, INGOT_BAD_INPUT, "%s takes %zu bytes, got %zu", tensor_label(x).text,
                     tensor_bytes(x), input->bytes);
     if (input->bytes && !input->data)
         return FAIL(error, INGOT_BAD_INPUT, "its data is NULL");
@@ -42,7 +42,7 @@ static ingot_status read_tensor(const intake *in, const flat_port *port, const i
     TRY(port_check_shape(in->session->file, port, x, error));
     if (!shape_count(&x->shape, &x->count))
         return FAIL(error, INGOT_BAD_INPUT, "%s has a negative size, or too many elements",
-                    tensor_name(x).text);
+                    tensor_label(x).text);
     return in->with_data ? check_data(in, input, x) : INGOT_OK;
 }
 

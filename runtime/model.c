@@ -6,6 +6,7 @@
 #include "formats/flat/operator_list.h"
 #include "formats/flat/report.h"
 #include "runtime/arena.h"
+#include "runtime/options.h"
 
 const char *ingot_version(void)
 {
@@ -33,6 +34,13 @@ const char *model_custom_name(const flat_model *file, const flat_node *node)
         if (links[i] < first_constant || links[i] >= file->first_computed)
             return NULL;
     return file->strings + file->constants[links[input_count] - first_constant].name;
+}
+
+const char *model_operator_name(const flat_model *file, const flat_node *node)
+{
+    const char *custom = node->code == OP_CUSTOM ? model_custom_name(file, node) : NULL;
+
+    return custom ? custom : op_signature_of(node->code)->name;
 }
 
 const ingot_custom_operator *model_find_custom(const open_model *model, const flat_node *node)
@@ -113,6 +121,7 @@ static ingot_status load(arena_call *call, const void *data, size_t bytes,
 
     if (!model)
         return INGOT_NO_MEMORY;
+    TRY(OPTIONS_CHECK(&options, call->error));
     if (options.copy && bytes) {
         void *copy = arena_take_block(call, bytes);
         if (!copy)
@@ -144,9 +153,21 @@ static ingot_status load_file(arena_call *call, const char *path,
     return status;
 }
 
-static ingot_status create_model(ingot_arena *arena, const char *path, const void *data,
-                                 size_t bytes, const ingot_model_options *options,
-                                 ingot_model *handle, ingot_error *error)
+static ingot_status load_from(arena_call *call, const model_origin *origin,
+                              const ingot_model_options *options, ingot_model *handle)
+{
+    if (origin->path)
+        return load_file(call, origin->path, options, handle);
+    if (!origin->data)
+        return FAIL(call->error, INGOT_BAD_ARGUMENT, "the model's path or data is NULL");
+    if (origin->owner)
+        TRY(arena_depend_on(call, origin->owner, origin->generation));
+    return load(call, origin->data, origin->bytes, options, handle);
+}
+
+ingot_status model_create(ingot_arena *arena, model_origin origin,
+                          const ingot_model_options *options, ingot_model *handle,
+                          ingot_error *error)
 {
     ingot_model made = {0};
     arena_call call;
@@ -154,11 +175,8 @@ static ingot_status create_model(ingot_arena *arena, const char *path, const voi
     if (!handle)
         return FAIL(error, INGOT_BAD_ARGUMENT, "the place for the model's handle is NULL");
     *handle = made;
-    if (!path && !data)
-        return FAIL(error, INGOT_BAD_ARGUMENT, "the model's path or data is NULL");
     TRY(arena_begin(&call, arena, error));
-    TRY(arena_leave(&call, path ? load_file(&call, path, options, &made)
-                                : load(&call, data, bytes, options, &made)));
+    TRY(arena_leave(&call, load_from(&call, &origin, options, &made)));
     *handle = made;
     return INGOT_OK;
 }
@@ -167,12 +185,12 @@ ingot_status ingot_model_open(ingot_arena *arena, const char *path,
                               const ingot_model_options *options, ingot_model *model,
                               ingot_error *error)
 {
-    return create_model(arena, path, NULL, 0, options, model, error);
+    return model_create(arena, (model_origin){.path = path}, options, model, error);
 }
 
 ingot_status ingot_model_from_memory(ingot_arena *arena, const void *data, size_t bytes,
                                      const ingot_model_options *options, ingot_model *model,
                                      ingot_error *error)
 {
-    return create_model(arena, NULL, data, bytes, options, model, error);
+    return model_create(arena, (model_origin){.data = data, .bytes = bytes}, options, model, error);
 }

@@ -10,6 +10,22 @@ typedef struct {
     size_t operator_count;
 } open_model;
 
+/* A file, or else bytes, which may belong to an arena. */
+typedef struct {
+    const char *path;
+    const void *data;
+    size_t bytes;
+    ingot_arena *owner;
+    uint64_t generation;
+} model_origin;
+
+ingot_status model_create(ingot_arena *arena, model_origin origin,
+                          const ingot_model_options *options, ingot_model *handle,
+                          ingot_error *error);
+
+/* For users: a custom operator's own name, or the one in the list. */
+const char *model_operator_name(const flat_model *file, const flat_node *node);
+
 /* How many of a custom node's links are its own inputs. */
 uint32_t model_custom_input_count(const flat_model *file, const flat_node *node);
 

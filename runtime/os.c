@@ -381,7 +381,7 @@ static uint64_t float_mode(void)
     return _mm_getcsr();
 }
 
-void os_restore_float_mode(uint64_t mode)
+void os_set_float_mode(uint64_t mode)
 {
     _mm_setcsr((unsigned)mode);
 }
@@ -398,7 +398,7 @@ static uint64_t float_mode(void)
     return mode;
 }
 
-void os_restore_float_mode(uint64_t mode)
+void os_set_float_mode(uint64_t mode)
 {
     __asm__ volatile("msr fpcr, %0" : : "r"(mode));
 }
@@ -412,7 +412,7 @@ static uint64_t float_mode(void)
     return 0;
 }
 
-void os_restore_float_mode(uint64_t mode)
+void os_set_float_mode(uint64_t mode)
 {
     (void)mode;
 }
@@ -423,6 +423,6 @@ uint64_t os_enter_float_mode(void)
 {
     uint64_t mode = float_mode();
 
-    os_restore_float_mode(RUN_FLOAT_MODE);
+    os_set_float_mode(RUN_FLOAT_MODE);
     return mode;
 }

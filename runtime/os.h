@@ -62,6 +62,6 @@ uint64_t os_nanoseconds(void);
 /* Sets the floating-point mode of a run: round to nearest, no traps, and subnormals as zero, which
  * would be slow. Returns the mode to restore. */
 uint64_t os_enter_float_mode(void);
-void os_restore_float_mode(uint64_t mode);
+void os_set_float_mode(uint64_t mode);
 
 #endif

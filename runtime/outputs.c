@@ -71,7 +71,7 @@ ingot_status outputs_give(const open_session *session, ingot_tensor *outputs, si
         } else if (status == INGOT_OK) {
             status = FAIL(error, INGOT_SHORT_BUFFER,
                           "output \"%s\": %s takes %zu bytes, but its buffer has %zu",
-                          file->strings + port->name, tensor_name(&y).text, output->bytes,
+                          file->strings + port->name, tensor_label(&y).text, output->bytes,
                           output->capacity);
             report_needed(error, output->bytes);
         }

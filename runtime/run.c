@@ -1,4 +1,5 @@
 /* Running a session. */
+#include "runtime/options.h"
 #include "runtime/session.h"
 
 typedef struct {
@@ -111,14 +112,15 @@ static ingot_status serve(run_state *run, call_tensors tensors, bool with_data)
     ingot_error *error = run->call->error;
 
     session->has_outputs = false;
+    TRY(OPTIONS_CHECK(&run->options, error));
     TRY(inputs_take(session, run->call, tensors.inputs, tensors.input_count, with_data));
     TRY(outputs_check(session, tensors.outputs, tensors.output_count, error));
 
     uint64_t mode = os_enter_float_mode();
-    pool_begin_run(session->pool);
+    thread_pool_begin_run(session->pool);
     ingot_status status = with_data ? run_nodes(run) : plan_without_data(run);
-    pool_end_run(session->pool);
-    os_restore_float_mode(mode);
+    thread_pool_end_run(session->pool);
+    os_set_float_mode(mode);
     TRY(status);
     session->has_outputs = with_data;
     return outputs_give(session, tensors.outputs, tensors.output_count, with_data, error);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/ops/custom.h"
+#include "runtime/options.h"
 
 const char *ingot_kernel_set(size_t index)
 {
@@ -39,11 +40,9 @@ ingot_status session_blame(const open_session *session, uint32_t node, ingot_sta
 {
     const flat_model *file = session->file;
     const flat_node *record = &file->nodes[node];
-    const char *kind = record->code == OP_CUSTOM ? model_custom_name(file, record)
-                                                 : op_signature_of(record->code)->name;
 
     report_prepend(error, "node %u \"%s\" (%s): ", (unsigned)node, file->strings + record->name,
-                   kind);
+                   model_operator_name(file, record));
     if (error)
         error->node = node;
     return status;
@@ -75,7 +74,7 @@ static ingot_status start_threads(arena_call *call, const ingot_session_options 
         session->threads = options->threads ? (uint32_t)options->threads : 1;
     if (session->threads == 1)
         return INGOT_OK;
-    return pool_create(call, session->threads, options->pool, &session->pool);
+    return thread_pool_create(call, session->threads, options->pool, &session->pool);
 }
 
 static void bind_sources(open_session *session)
@@ -146,6 +145,7 @@ static ingot_status build_tables(arena_call *call, const open_model *model, open
 static ingot_status create_session(arena_call *call, ingot_model model,
                                    const ingot_session_options *options, ingot_session *handle)
 {
+    TRY(OPTIONS_CHECK(options, call->error));
     TRY(arena_depend_on(call, model.arena, model.generation));
     TRY(model_check_custom(model.object, call->error));
     if ((uintptr_t)options->workspace % INGOT_ALIGNMENT)

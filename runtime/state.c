@@ -47,7 +47,7 @@ ingot_status state_recall(open_session *session, arena_call *call, size_t input,
                   .shape = slot->has_state ? slot->shape : first_shape(session, port)};
     if (!shape_count(&x->shape, &x->count))
         return FAIL(call->error, INGOT_BAD_INPUT, "its first value, %s, has no usable shape",
-                    tensor_name(x).text);
+                    tensor_label(x).text);
     if (with_data && !slot->has_state && x->count) {
         TRY(block_reserve(call, &slot->memory, tensor_bytes(x), true));
         memset(slot->memory.data, 0, tensor_bytes(x));

@@ -93,7 +93,7 @@ static void borrowed_work(void *pool, uint32_t lane)
     uint64_t mode = os_enter_float_mode();
 
     work(pool, lane);
-    os_restore_float_mode(mode);
+    os_set_float_mode(mode);
 }
 
 static void stop_workers(void *object)
@@ -126,8 +126,8 @@ static ingot_status start_workers(arena_call *call, thread_pool *pool)
     return INGOT_OK;
 }
 
-ingot_status pool_create(arena_call *call, uint32_t threads, ingot_thread_pool borrowed,
-                         thread_pool **result)
+ingot_status thread_pool_create(arena_call *call, uint32_t threads, ingot_thread_pool borrowed,
+                                thread_pool **result)
 {
     thread_pool *pool = arena_allocate(call, 1, sizeof *pool + (threads - 1) * sizeof(worker));
 
@@ -140,7 +140,7 @@ ingot_status pool_create(arena_call *call, uint32_t threads, ingot_thread_pool b
     return borrowed.run ? INGOT_OK : start_workers(call, pool);
 }
 
-void pool_begin_run(thread_pool *pool)
+void thread_pool_begin_run(thread_pool *pool)
 {
     if (!pool)
         return;
@@ -148,14 +148,14 @@ void pool_begin_run(thread_pool *pool)
     atomic_store(&pool->is_running, true);
 }
 
-void pool_end_run(thread_pool *pool)
+void thread_pool_end_run(thread_pool *pool)
 {
     if (pool)
         atomic_store(&pool->is_running, false);
 }
 
-void pool_run(thread_pool *pool, const arena_call *call, pool_task *task, const void *job,
-              size_t count)
+void thread_pool_run(thread_pool *pool, const arena_call *call, pool_task *task, const void *job,
+                     size_t count)
 {
     if (!pool || pool->is_forked || count < 2) {
         for (size_t i = 0; i < count && !arena_is_cancelled(call); i++)

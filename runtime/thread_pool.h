@@ -11,16 +11,16 @@ typedef struct thread_pool thread_pool;
 typedef void pool_task(const void *job, size_t index, uint32_t lane);
 
 /* The pool belongs to the arena. It starts threads - 1 workers, unless `borrowed` has a `run`. */
-ingot_status pool_create(arena_call *call, uint32_t threads, ingot_thread_pool borrowed,
-                         thread_pool **pool);
+ingot_status thread_pool_create(arena_call *call, uint32_t threads, ingot_thread_pool borrowed,
+                                thread_pool **pool);
 
 /* These bracket a run. In the child of a fork, which has no workers, the caller does every task. */
-void pool_begin_run(thread_pool *pool);
-void pool_end_run(thread_pool *pool);
+void thread_pool_begin_run(thread_pool *pool);
+void thread_pool_end_run(thread_pool *pool);
 
 /* Does tasks 0 to count - 1, and returns when all are done. Once `call` is cancelled, the rest are
  * skipped. `pool` may be NULL. */
-void pool_run(thread_pool *pool, const arena_call *call, pool_task *task, const void *job,
-              size_t count);
+void thread_pool_run(thread_pool *pool, const arena_call *call, pool_task *task, const void *job,
+                     size_t count);
 
 #endif

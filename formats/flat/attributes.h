@@ -93,7 +93,8 @@ typedef struct {
     uint32_t count_padding; /* in an average */
 } pool_attributes;
 
-/* A custom node reads its own inputs, then a constant whose name is the operator's, then one named
+/* A custom node reads its own inputs, then an i64 constant whose name is the operator's, and which
+ * has the type and the rank (-1: any) of each output; then one named
  * constant for each attribute. A u8 vector among those, such as a text, has a NUL added. */
 typedef struct {
     uint32_t input_count;

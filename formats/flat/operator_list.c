@@ -1,7 +1,7 @@
 #include "formats/flat/operator_list.h"
 
-#define SIGNATURE(number, constant, name, fewest, most, outputs, attributes) \
-    [constant] = {#name, fewest, most, outputs, sizeof(attributes)},
+#define SIGNATURE(number, constant, name, fewest, most, outputs, family, attributes) \
+    [constant] = {#name, fewest, most, outputs, FAMILY_##family, sizeof(attributes)},
 static const op_signature signatures[OP_COUNT] = {OPERATOR_LIST(SIGNATURE)};
 
 const op_signature *op_signature_of(uint32_t code)

@@ -1,8 +1,8 @@
 /* The operator set. The codes, the dispatch table, the verifier's arities and the table in
- * docs/format.md all come from this list. A number is permanent.
+ * docs/operators.md all come from this list. A number is permanent.
  *
- * Columns: number, constant, name, fewest and most inputs, outputs, attribute struct. Inputs past
- * the fewest are optional, and may be FLAT_ABSENT. */
+ * Columns: number, constant, name, fewest and most inputs, outputs, family, attribute struct.
+ * Inputs past the fewest are optional, and may be FLAT_ABSENT. */
 #ifndef INGOT_OPERATOR_LIST_H
 #define INGOT_OPERATOR_LIST_H
 
@@ -12,86 +12,95 @@
 
 #define MANY UINT32_MAX
 
+/* What passes may assume of an operator. The list names it without the prefix. */
+typedef enum {
+    FAMILY_OTHER,
+    FAMILY_ELEMENTWISE, /* its inputs broadcast, and the order of their axes does not matter */
+    FAMILY_ACTIVATION,  /* elementwise too, and a layer can apply it */
+    FAMILY_REDUCTION,   /* it has reduce_attributes, and its axes as input 1 */
+    FAMILY_MARKER,      /* it bounds a branch or a loop, which are ranges of nodes */
+} op_family;
+
 /* clang-format off */
 #define OPERATOR_LIST(X) \
-    X(  1, OP_CUSTOM,         custom,         0, MANY, MANY, custom_attributes) \
-    X(  2, OP_IDENTITY,       identity,       1, 1,    1,    no_attributes) \
-    X(  3, OP_SHAPE,          shape,          1, 1,    1,    no_attributes) \
-    X(  4, OP_RESHAPE,        reshape,        2, 2,    1,    reshape_attributes) \
-    X(  5, OP_SQUEEZE,        squeeze,        1, 2,    1,    no_attributes) \
-    X(  6, OP_UNSQUEEZE,      unsqueeze,      2, 2,    1,    no_attributes) \
-    X(  7, OP_TRANSPOSE,      transpose,      1, 1,    1,    transpose_attributes) \
-    X(  8, OP_CONCAT,         concat,         1, MANY, 1,    axis_attributes) \
-    X(  9, OP_SLICE,          slice,          3, 5,    1,    no_attributes) \
-    X( 10, OP_GATHER,         gather,         2, 2,    1,    axis_attributes) \
-    X( 11, OP_EXPAND,         expand,         2, 2,    1,    no_attributes) \
-    X( 12, OP_PAD,            pad,            2, 4,    1,    pad_attributes) \
-    X( 13, OP_RANGE,          range,          3, 3,    1,    no_attributes) \
-    X( 14, OP_CAST,           cast,           1, 1,    1,    cast_attributes) \
-    X( 15, OP_WHERE,          where,          3, 3,    1,    no_attributes) \
-    X( 16, OP_ADD,            add,            2, 2,    1,    no_attributes) \
-    X( 17, OP_SUBTRACT,       subtract,       2, 2,    1,    no_attributes) \
-    X( 18, OP_MULTIPLY,       multiply,       2, 2,    1,    no_attributes) \
-    X( 19, OP_DIVIDE,         divide,         2, 2,    1,    no_attributes) \
-    X( 20, OP_POWER,          power,          2, 2,    1,    no_attributes) \
-    X( 21, OP_MINIMUM,        minimum,        2, 2,    1,    no_attributes) \
-    X( 22, OP_MAXIMUM,        maximum,        2, 2,    1,    no_attributes) \
-    X( 23, OP_EQUAL,          equal,          2, 2,    1,    no_attributes) \
-    X( 24, OP_LESS,           less,           2, 2,    1,    no_attributes) \
-    X( 25, OP_LESS_EQUAL,     less_equal,     2, 2,    1,    no_attributes) \
-    X( 26, OP_AND,            and,            2, 2,    1,    no_attributes) \
-    X( 27, OP_OR,             or,             2, 2,    1,    no_attributes) \
-    X( 28, OP_XOR,            xor,            2, 2,    1,    no_attributes) \
-    X( 29, OP_NEGATE,         negate,         1, 1,    1,    no_attributes) \
-    X( 30, OP_ABS,            abs,            1, 1,    1,    no_attributes) \
-    X( 31, OP_SQRT,           sqrt,           1, 1,    1,    no_attributes) \
-    X( 32, OP_LOG,            log,            1, 1,    1,    no_attributes) \
-    X( 33, OP_FLOOR,          floor,          1, 1,    1,    no_attributes) \
-    X( 34, OP_CEIL,           ceil,           1, 1,    1,    no_attributes) \
-    X( 35, OP_ROUND,          round,          1, 1,    1,    no_attributes) \
-    X( 36, OP_SIN,            sin,            1, 1,    1,    no_attributes) \
-    X( 37, OP_COS,            cos,            1, 1,    1,    no_attributes) \
-    X( 38, OP_CLIP,           clip,           1, 1,    1,    clip_attributes) \
-    X( 39, OP_EXP,            exp,            1, 1,    1,    no_attributes) \
-    X( 40, OP_ERF,            erf,            1, 1,    1,    no_attributes) \
-    X( 41, OP_TANH,           tanh,           1, 1,    1,    no_attributes) \
-    X( 42, OP_SIGMOID,        sigmoid,        1, 1,    1,    no_attributes) \
-    X( 43, OP_GELU,           gelu,           1, 1,    1,    no_attributes) \
-    X( 44, OP_GELU_TANH,      gelu_tanh,      1, 1,    1,    no_attributes) \
-    X( 45, OP_SILU,           silu,           1, 1,    1,    no_attributes) \
-    X( 46, OP_HARD_SWISH,     hard_swish,     1, 1,    1,    no_attributes) \
-    X( 47, OP_REDUCE_SUM,     reduce_sum,     1, 2,    1,    reduce_attributes) \
-    X( 48, OP_REDUCE_MEAN,    reduce_mean,    1, 2,    1,    reduce_attributes) \
-    X( 49, OP_REDUCE_PRODUCT, reduce_product, 1, 2,    1,    reduce_attributes) \
-    X( 50, OP_REDUCE_MIN,     reduce_min,     1, 2,    1,    reduce_attributes) \
-    X( 51, OP_REDUCE_MAX,     reduce_max,     1, 2,    1,    reduce_attributes) \
-    X( 52, OP_ARG_MIN,        arg_min,        1, 1,    1,    arg_attributes) \
-    X( 53, OP_ARG_MAX,        arg_max,        1, 1,    1,    arg_attributes) \
-    X( 54, OP_SOFTMAX,        softmax,        1, 1,    1,    axis_attributes) \
-    X( 55, OP_LAYER_NORM,     layer_norm,     1, 3,    1,    layer_norm_attributes) \
-    X( 56, OP_MATMUL,         matmul,         2, 2,    1,    matmul_attributes) \
-    X( 57, OP_DENSE,          dense,          2, 4,    1,    epilogue_attributes) \
-    X( 58, OP_CONV,           conv,           2, 4,    1,    conv_attributes) \
-    X( 59, OP_DEPTHWISE_CONV, depthwise_conv, 2, 3,    1,    conv_attributes) \
-    X( 60, OP_MAX_POOL,       max_pool,       1, 1,    1,    pool_attributes) \
-    X( 61, OP_AVERAGE_POOL,   average_pool,   1, 1,    1,    pool_attributes) \
-    X( 62, OP_IF,             if,             1, 1,    0,    no_attributes) \
-    X( 63, OP_ELSE,           else,           0, MANY, 0,    no_attributes) \
-    X( 64, OP_END_IF,         end_if,         0, MANY, MANY, no_attributes) \
-    X( 65, OP_LOOP,           loop,           1, MANY, MANY, no_attributes) \
-    X( 66, OP_END_LOOP,       end_loop,       1, MANY, MANY, no_attributes) \
-    X( 67, OP_APPEND,         append,         2, 2,    1,    no_attributes) \
-    X( 68, OP_PACK,           pack,           1, 1,    1,    no_attributes) \
-    X( 69, OP_UNPACK,         unpack,         1, 1,    1,    unpack_attributes) \
-    X( 70, OP_ENTRY_OFFSETS,  entry_offsets,  1, 1,    1,    no_attributes)
+    X(  1, OP_CUSTOM,         custom,         0, MANY, MANY, OTHER,       custom_attributes) \
+    X(  2, OP_IDENTITY,       identity,       1, 1,    1,    OTHER,       no_attributes) \
+    X(  3, OP_SHAPE,          shape,          1, 1,    1,    OTHER,       no_attributes) \
+    X(  4, OP_RESHAPE,        reshape,        2, 2,    1,    OTHER,       reshape_attributes) \
+    X(  5, OP_SQUEEZE,        squeeze,        1, 2,    1,    OTHER,       no_attributes) \
+    X(  6, OP_UNSQUEEZE,      unsqueeze,      2, 2,    1,    OTHER,       no_attributes) \
+    X(  7, OP_TRANSPOSE,      transpose,      1, 1,    1,    OTHER,       transpose_attributes) \
+    X(  8, OP_CONCAT,         concat,         1, MANY, 1,    OTHER,       axis_attributes) \
+    X(  9, OP_SLICE,          slice,          3, 5,    1,    OTHER,       no_attributes) \
+    X( 10, OP_GATHER,         gather,         2, 2,    1,    OTHER,       axis_attributes) \
+    X( 11, OP_EXPAND,         expand,         2, 2,    1,    OTHER,       no_attributes) \
+    X( 12, OP_PAD,            pad,            2, 4,    1,    OTHER,       pad_attributes) \
+    X( 13, OP_RANGE,          range,          3, 3,    1,    OTHER,       no_attributes) \
+    X( 14, OP_CAST,           cast,           1, 1,    1,    ELEMENTWISE, cast_attributes) \
+    X( 15, OP_WHERE,          where,          3, 3,    1,    ELEMENTWISE, no_attributes) \
+    X( 16, OP_ADD,            add,            2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 17, OP_SUBTRACT,       subtract,       2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 18, OP_MULTIPLY,       multiply,       2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 19, OP_DIVIDE,         divide,         2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 20, OP_POWER,          power,          2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 21, OP_MINIMUM,        minimum,        2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 22, OP_MAXIMUM,        maximum,        2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 23, OP_EQUAL,          equal,          2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 24, OP_LESS,           less,           2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 25, OP_LESS_EQUAL,     less_equal,     2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 26, OP_AND,            and,            2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 27, OP_OR,             or,             2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 28, OP_XOR,            xor,            2, 2,    1,    ELEMENTWISE, no_attributes) \
+    X( 29, OP_NEGATE,         negate,         1, 1,    1,    ELEMENTWISE, no_attributes) \
+    X( 30, OP_ABS,            abs,            1, 1,    1,    ELEMENTWISE, no_attributes) \
+    X( 31, OP_SQRT,           sqrt,           1, 1,    1,    ELEMENTWISE, no_attributes) \
+    X( 32, OP_LOG,            log,            1, 1,    1,    ELEMENTWISE, no_attributes) \
+    X( 33, OP_FLOOR,          floor,          1, 1,    1,    ELEMENTWISE, no_attributes) \
+    X( 34, OP_CEIL,           ceil,           1, 1,    1,    ELEMENTWISE, no_attributes) \
+    X( 35, OP_ROUND,          round,          1, 1,    1,    ELEMENTWISE, no_attributes) \
+    X( 36, OP_SIN,            sin,            1, 1,    1,    ELEMENTWISE, no_attributes) \
+    X( 37, OP_COS,            cos,            1, 1,    1,    ELEMENTWISE, no_attributes) \
+    X( 38, OP_CLIP,           clip,           1, 1,    1,    ACTIVATION,  clip_attributes) \
+    X( 39, OP_EXP,            exp,            1, 1,    1,    ACTIVATION,  no_attributes) \
+    X( 40, OP_ERF,            erf,            1, 1,    1,    ACTIVATION,  no_attributes) \
+    X( 41, OP_TANH,           tanh,           1, 1,    1,    ACTIVATION,  no_attributes) \
+    X( 42, OP_SIGMOID,        sigmoid,        1, 1,    1,    ACTIVATION,  no_attributes) \
+    X( 43, OP_GELU,           gelu,           1, 1,    1,    ACTIVATION,  no_attributes) \
+    X( 44, OP_GELU_TANH,      gelu_tanh,      1, 1,    1,    ACTIVATION,  no_attributes) \
+    X( 45, OP_SILU,           silu,           1, 1,    1,    ACTIVATION,  no_attributes) \
+    X( 46, OP_HARD_SWISH,     hard_swish,     1, 1,    1,    ACTIVATION,  no_attributes) \
+    X( 47, OP_REDUCE_SUM,     reduce_sum,     1, 2,    1,    REDUCTION,   reduce_attributes) \
+    X( 48, OP_REDUCE_MEAN,    reduce_mean,    1, 2,    1,    REDUCTION,   reduce_attributes) \
+    X( 49, OP_REDUCE_PRODUCT, reduce_product, 1, 2,    1,    REDUCTION,   reduce_attributes) \
+    X( 50, OP_REDUCE_MIN,     reduce_min,     1, 2,    1,    REDUCTION,   reduce_attributes) \
+    X( 51, OP_REDUCE_MAX,     reduce_max,     1, 2,    1,    REDUCTION,   reduce_attributes) \
+    X( 52, OP_ARG_MIN,        arg_min,        1, 1,    1,    OTHER,       arg_attributes) \
+    X( 53, OP_ARG_MAX,        arg_max,        1, 1,    1,    OTHER,       arg_attributes) \
+    X( 54, OP_SOFTMAX,        softmax,        1, 1,    1,    OTHER,       axis_attributes) \
+    X( 55, OP_LAYER_NORM,     layer_norm,     1, 3,    1,    OTHER,       layer_norm_attributes) \
+    X( 56, OP_MATMUL,         matmul,         2, 2,    1,    OTHER,       matmul_attributes) \
+    X( 57, OP_DENSE,          dense,          2, 4,    1,    OTHER,       epilogue_attributes) \
+    X( 58, OP_CONV,           conv,           2, 4,    1,    OTHER,       conv_attributes) \
+    X( 59, OP_DEPTHWISE_CONV, depthwise_conv, 2, 3,    1,    OTHER,       conv_attributes) \
+    X( 60, OP_MAX_POOL,       max_pool,       1, 1,    1,    OTHER,       pool_attributes) \
+    X( 61, OP_AVERAGE_POOL,   average_pool,   1, 1,    1,    OTHER,       pool_attributes) \
+    X( 62, OP_IF,             if,             1, 1,    0,    MARKER,      no_attributes) \
+    X( 63, OP_ELSE,           else,           0, MANY, 0,    MARKER,      no_attributes) \
+    X( 64, OP_END_IF,         end_if,         0, MANY, MANY, MARKER,      no_attributes) \
+    X( 65, OP_LOOP,           loop,           1, MANY, MANY, MARKER,      no_attributes) \
+    X( 66, OP_END_LOOP,       end_loop,       1, MANY, MANY, MARKER,      no_attributes) \
+    X( 67, OP_APPEND,         append,         2, 2,    1,    OTHER,       no_attributes) \
+    X( 68, OP_PACK,           pack,           1, 1,    1,    OTHER,       no_attributes) \
+    X( 69, OP_UNPACK,         unpack,         1, 1,    1,    OTHER,       unpack_attributes) \
+    X( 70, OP_ENTRY_OFFSETS,  entry_offsets,  1, 1,    1,    OTHER,       no_attributes)
 /* clang-format on */
 
-#define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, attributes) \
+#define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \
     constant = (number),
 typedef enum { OP_NONE, OPERATOR_LIST(OPERATOR_ENUMERATOR) OP_COUNT } op_code;
 
 /* Room for the attributes of any operator. */
-#define OPERATOR_MEMBER(number, constant, name, fewest, most, outputs, attributes) \
+#define OPERATOR_MEMBER(number, constant, name, fewest, most, outputs, family, attributes) \
     attributes of_##name;
 typedef union {
     OPERATOR_LIST(OPERATOR_MEMBER)
@@ -102,16 +111,21 @@ typedef struct {
     uint32_t fewest_inputs;
     uint32_t most_inputs;
     uint32_t outputs;
+    op_family family;
     uint32_t attribute_bytes;
 } op_signature;
 
-/* Markers bound the branches and loops, which are ranges of nodes. */
-static inline bool op_is_marker(uint32_t code)
-{
-    return code >= OP_IF && code <= OP_END_LOOP;
-}
-
 /* NULL for a number that is not in the list. */
 const op_signature *op_signature_of(uint32_t code);
+
+static inline op_family op_family_of(uint32_t code)
+{
+    return op_signature_of(code) ? op_signature_of(code)->family : FAMILY_OTHER;
+}
+
+static inline bool op_is_marker(uint32_t code)
+{
+    return op_family_of(code) == FAMILY_MARKER;
+}
 
 #endif

@@ -61,7 +61,7 @@ static void append(char *text, size_t capacity, const char *format, va_list argu
             put_signed(&to, va_arg(arguments, int));
         } else if (accept(&format, "%lld")) {
             put_signed(&to, va_arg(arguments, long long));
-        } else if (accept(&format, "%u")) {
+        } else if (accept(&format, "%u")) { /* NOLINT(bugprone-branch-clone): the types differ */
             put_unsigned(&to, va_arg(arguments, unsigned));
         } else if (accept(&format, "%zu")) {
             put_unsigned(&to, va_arg(arguments, size_t));

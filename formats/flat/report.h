@@ -2,6 +2,7 @@
 #ifndef INGOT_REPORT_H
 #define INGOT_REPORT_H
 
+#include "formats/flat/sizes.h"
 #include "runtime/ingot.h"
 
 #ifdef __GNUC__
@@ -9,8 +10,6 @@
 #else
 #define PRINTF_LIKE(index)
 #endif
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Returns from the calling function if `call` fails. */
 #define TRY(call)                    \

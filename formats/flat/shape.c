@@ -31,14 +31,6 @@ bool type_is_float(ingot_type type)
            (type >= INGOT_F8E4M3FN && type <= INGOT_F4E2M1);
 }
 
-bool size_multiply(size_t *size, uint64_t factor)
-{
-    if (factor > MAX_ELEMENTS || (factor && *size > MAX_ELEMENTS / (size_t)factor))
-        return false;
-    *size *= (size_t)factor;
-    return true;
-}
-
 bool shape_count(const tensor_shape *shape, size_t *count)
 {
     size_t product = 1;

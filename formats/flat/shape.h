@@ -2,8 +2,7 @@
 #ifndef INGOT_SHAPE_H
 #define INGOT_SHAPE_H
 
-#include <stdbool.h>
-
+#include "formats/flat/sizes.h"
 #include "runtime/ingot.h"
 
 /* While a model is converted, a size may be a symbol: a number in a range far below zero. Equal
@@ -11,9 +10,6 @@
 #define DIM_UNKNOWN (-((int64_t)1 << 62))
 #define DIM_LAST_SYMBOL (DIM_UNKNOWN - ((int64_t)1 << 40))
 #define RANK_UNKNOWN (-1)
-
-/* The most elements of a tensor. Sums and small multiples of byte counts then cannot overflow. */
-#define MAX_ELEMENTS (SIZE_MAX / 32)
 
 /* The largest tensor that counts as shape arithmetic: a pair of integers for each axis. */
 #define SHAPE_VALUE_BYTES (sizeof(int64_t) * 2 * INGOT_MAX_RANK)
@@ -37,29 +33,6 @@ static inline bool dims_may_match(int64_t a, int64_t b)
 {
     return a == b || a < 0 || b < 0;
 }
-
-static inline size_t size_min(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline size_t size_max(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
-static inline size_t divide_up(size_t size, size_t divisor)
-{
-    return (size + divisor - 1) / divisor;
-}
-
-static inline size_t round_up(size_t size, size_t multiple)
-{
-    return divide_up(size, multiple) * multiple;
-}
-
-/* Multiplies *size by `factor`, unless the product would pass MAX_ELEMENTS. */
-bool size_multiply(size_t *size, uint64_t factor);
 
 /* The bytes of `count` elements, for a count within MAX_ELEMENTS. */
 size_t type_bytes(ingot_type type, size_t count);

@@ -61,8 +61,24 @@ static bool links_are_sound(const flat_model *model, const flat_node *node,
     return true;
 }
 
+/* How far the nodes so far have got in two sections. They share nothing there, or a small file
+ * could take quadratic time. */
+typedef struct {
+    size_t links;
+    size_t attributes;
+} section_marks;
+
+static bool advance(size_t *mark, uint32_t first, uint32_t count)
+{
+    bool is_fresh = !count || first >= *mark;
+
+    *mark = count ? (size_t)first + count : *mark;
+    return is_fresh;
+}
+
 /* Numbers the node's outputs, too. */
-static ingot_status verify_node(flat_model *model, size_t index, ingot_error *error)
+static ingot_status verify_node(flat_model *model, size_t index, section_marks *marks,
+                                ingot_error *error)
 {
     const flat_node *node = &model->nodes[index];
     const op_signature *signature = op_signature_of(node->code);
@@ -73,7 +89,9 @@ static ingot_status verify_node(flat_model *model, size_t index, ingot_error *er
         node->output_count > MAX_TENSORS - model->tensor_count ||
         (signature->outputs != MANY && node->output_count != signature->outputs) ||
         !has_range(model, FLAT_ATTRIBUTES, node->attribute_offset, node->attribute_bytes) ||
-        node->attribute_offset % FLAT_RECORD_ALIGNMENT)
+        node->attribute_offset % FLAT_RECORD_ALIGNMENT ||
+        !advance(&marks->links, node->first_link, node->input_count) ||
+        !advance(&marks->attributes, node->attribute_offset, node->attribute_bytes))
         return damaged(error, "node", index);
     if (!links_are_sound(model, node, signature))
         return FAIL(error, INGOT_BAD_MODEL,
@@ -124,6 +142,7 @@ static ingot_status verify_port(const flat_model *model, int section, size_t ind
 ingot_status flat_verify(flat_model *model, ingot_error *error)
 {
     const size_t *counts = model->counts;
+    section_marks marks = {0};
 
     if (!counts[FLAT_STRINGS] || model->strings[counts[FLAT_STRINGS] - 1] != '\0')
         return FAIL(error, INGOT_BAD_MODEL, "damaged: the strings have no end");
@@ -137,7 +156,7 @@ ingot_status flat_verify(flat_model *model, ingot_error *error)
     for (size_t i = 0; i < counts[FLAT_CONSTANTS]; i++)
         TRY(verify_constant(model, i, error));
     for (size_t i = 0; i < counts[FLAT_NODES]; i++)
-        TRY(verify_node(model, i, error));
+        TRY(verify_node(model, i, &marks, error));
     for (size_t i = 0; i < counts[FLAT_INPUTS]; i++)
         TRY(verify_port(model, FLAT_INPUTS, i, error));
     for (size_t i = 0; i < counts[FLAT_OUTPUTS]; i++)

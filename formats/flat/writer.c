@@ -191,7 +191,7 @@ static void put_sections(section_set *set, const model_graph *graph, const flat_
 
 /* ---- The file -------------------------------------------------------------------------------- */
 
-static ingot_status write_weights(const flat_image *image, flat_sink *sink, void *context)
+static ingot_status write_weights(const flat_image *image, byte_sink *sink, void *context)
 {
     static const char zeros[FLAT_WEIGHT_ALIGNMENT];
     size_t end = 0;
@@ -282,7 +282,7 @@ ingot_status flat_lay_out(model_graph *graph, flat_image *image)
     return INGOT_OK;
 }
 
-ingot_status flat_write(const flat_image *image, flat_sink *sink, void *context)
+ingot_status flat_write(const flat_image *image, byte_sink *sink, void *context)
 {
     TRY(sink(context, image->head, (size_t)image->head->graph_bytes));
     return write_weights(image, sink, context);

@@ -2,6 +2,7 @@
 #ifndef INGOT_WRITER_H
 #define INGOT_WRITER_H
 
+#include "formats/flat/sink.h"
 #include "formats/graph/graph.h"
 
 /* A file that is ready to be written. The weights are still the graph's. */
@@ -11,12 +12,10 @@ typedef struct {
     size_t constant_count;
 } flat_image;
 
-typedef ingot_status flat_sink(void *context, const void *data, size_t bytes);
-
 /* Lays the file out, in the graph's memory. Equal constants are stored once. */
 ingot_status flat_lay_out(model_graph *graph, flat_image *image);
 
 /* Gives the sink all `file_bytes` of it, in order. */
-ingot_status flat_write(const flat_image *image, flat_sink *sink, void *context);
+ingot_status flat_write(const flat_image *image, byte_sink *sink, void *context);
 
 #endif

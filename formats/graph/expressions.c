@@ -171,6 +171,10 @@ graph_value *graph_size_product(model_graph *graph, graph_value *x, int64_t star
 
 graph_value *graph_flatten(model_graph *graph, graph_value *x, int64_t axis)
 {
+    if (x->shape.rank != RANK_UNKNOWN && (axis < -x->shape.rank || axis > x->shape.rank))
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "axis %lld is out of range for rank %d",
+                          (long long)axis, x->shape.rank);
+
     graph_value *rows = graph_size_product(graph, x, 0, axis);
     graph_value *columns = graph_size_product(graph, x, axis, INT64_MAX);
 

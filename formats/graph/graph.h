@@ -29,8 +29,11 @@ typedef struct graph_value {
 
     struct graph_value *replacement; /* while a pass is under way */
     struct graph_value *next_idle;   /* likewise; see model_graph */
-    struct graph_value *unrounded;   /* see graph_narrow */
-    uint32_t number;                 /* for the writer */
+    struct graph_value
+        *transposed; /* what passes made of these weights, for the next layer that shares them */
+    struct graph_value *packed;
+    struct graph_value *unrounded; /* see graph_narrow */
+    uint32_t number;               /* for the writer */
 } graph_value;
 
 struct graph_node {
@@ -81,6 +84,7 @@ typedef struct {
     graph_node *cursor; /* new nodes go before it */
     const char *origin; /* the name that they get */
     size_t node_count;
+    size_t source_bytes; /* of the model and its other files */
     int64_t last_symbol;
     graph_value *idle; /* constants that lost their last use; the list ends at `broken` */
 

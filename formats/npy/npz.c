@@ -182,7 +182,7 @@ ingot_status npz_next(npz_reader *reader, npz_member *member, ingot_error *error
 /* ---- Writing --------------------------------------------------------------------------------- */
 
 typedef struct {
-    npz_sink *sink;
+    byte_sink *sink;
     void *context;
     ingot_status status;
     uint64_t offset;
@@ -249,7 +249,7 @@ static ingot_status emit_directory(zip_stream *zip, const ingot_tensor *tensors,
     return zip->status;
 }
 
-ingot_status npz_write(const ingot_tensor *tensors, size_t count, npz_sink *sink, void *context,
+ingot_status npz_write(const ingot_tensor *tensors, size_t count, byte_sink *sink, void *context,
                        ingot_error *error)
 {
     zip_stream zip = {sink, context, INGOT_OK, 0};

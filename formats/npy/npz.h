@@ -2,6 +2,7 @@
 #ifndef INGOT_NPZ_H
 #define INGOT_NPZ_H
 
+#include "formats/flat/sink.h"
 #include "formats/npy/npy.h"
 
 typedef struct {
@@ -18,8 +19,6 @@ typedef struct {
     npy_array array;
 } npz_member;
 
-typedef ingot_status npz_sink(void *context, const void *data, size_t bytes);
-
 bool npz_has_magic(const void *data, size_t bytes);
 ingot_status npz_open(const void *data, size_t bytes, npz_reader *reader, ingot_error *error);
 
@@ -27,7 +26,7 @@ ingot_status npz_open(const void *data, size_t bytes, npz_reader *reader, ingot_
 ingot_status npz_next(npz_reader *reader, npz_member *member, ingot_error *error);
 
 /* Writes an archive of named tensors. */
-ingot_status npz_write(const ingot_tensor *tensors, size_t count, npz_sink *sink, void *context,
+ingot_status npz_write(const ingot_tensor *tensors, size_t count, byte_sink *sink, void *context,
                        ingot_error *error);
 
 #endif

@@ -25,6 +25,20 @@ static graph_value *custom_attribute(onnx_node *node, pb_bytes attribute)
     return labelled(graph, value, graph_text(graph, name.data, name.size));
 }
 
+/* Later nodes rely on these types and ranks, so the runtime holds the operator to them. */
+static graph_value *signature_of(model_graph *graph, const graph_value *outputs, size_t count)
+{
+    graph_value *signature =
+        graph_constant(graph, INGOT_I64, &(tensor_shape){2, {(int64_t)count, 2}}, LAYOUT_ROWS);
+    int64_t *next = signature->block;
+
+    for (size_t i = 0; next && i < count; i++) {
+        *next++ = outputs[i].type;
+        *next++ = outputs[i].shape.rank;
+    }
+    return signature;
+}
+
 void onnx_lower_custom(onnx_node *node, const char *name, const graph_value *declared)
 {
     model_graph *graph = node->graph;
@@ -38,7 +52,7 @@ void onnx_lower_custom(onnx_node *node, const char *name, const graph_value *dec
         return;
     for (size_t i = 0; i < count; i++)
         links[i] = node->inputs[i];
-    links[count++] = labelled(graph, graph_integers(graph, NULL, 0), name);
+    links[count++] = labelled(graph, signature_of(graph, declared, node->output_count), name);
     for (pb_field attribute; pb_next_of(&rest, NODE_ATTRIBUTE, &attribute);)
         links[count++] = custom_attribute(node, attribute.bytes);
 

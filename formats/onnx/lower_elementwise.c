@@ -92,11 +92,6 @@ static graph_value *lower_reciprocal(onnx_node *node)
     return graph_binary(node->graph, OP_DIVIDE, graph_number(node->graph, x->type, 1), x);
 }
 
-static graph_value *lower_where(onnx_node *node)
-{
-    return graph_add(node->graph, OP_WHERE, NULL, node->inputs, node->input_count);
-}
-
 static graph_value *lower_cast(onnx_node *node)
 {
     ingot_type type = onnx_element_type(node->graph, (uint64_t)onnx_int(node, "to", 0));
@@ -220,7 +215,7 @@ const onnx_lowering onnx_elementwise_lowerings[] = {
     {"Sub", lower_binary, OP_SUBTRACT, WIDENED},
     {"Sum", lower_variadic, OP_ADD, WIDENED},
     {"Tanh", lower_unary, OP_TANH, WIDENED},
-    {"Where", lower_where, OP_NONE, AS_GIVEN},
+    {"Where", onnx_lower_as_it_is, OP_WHERE, AS_GIVEN},
     {"Xor", lower_binary, OP_XOR, AS_GIVEN},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

@@ -2,11 +2,6 @@
 #include "formats/graph/layers.h"
 #include "formats/onnx/node.h"
 
-static graph_value *lower_matmul(onnx_node *node)
-{
-    return graph_add(node->graph, OP_MATMUL, NULL, node->inputs, node->input_count);
-}
-
 static graph_value *lower_gemm(onnx_node *node)
 {
     model_graph *graph = node->graph;
@@ -25,23 +20,35 @@ static graph_value *lower_gemm(onnx_node *node)
     return graph_binary(graph, OP_ADD, y, graph_with_number(graph, OP_MULTIPLY, c, beta));
 }
 
-static window_attributes window_of(onnx_node *node)
+/* Leaves `values` as they are if the list is not given. */
+static void read_per_axis(onnx_node *node, const char *name, int32_t *values, size_t count)
 {
-    static const char *const paddings[] = {[PADDING_EXPLICIT] = "NOTSET",
-                                           [PADDING_SAME_UPPER] = "SAME_UPPER",
-                                           [PADDING_SAME_LOWER] = "SAME_LOWER",
-                                           [PADDING_COUNT] = "VALID",
-                                           NULL};
-    window_attributes window = {.strides = {1, 1, 1}, .dilations = {1, 1, 1}};
-    uint32_t padding = onnx_choice(node, "auto_pad", paddings);
-    int32_t pads[2 * MAX_SPATIAL_RANK] = {0};
-    size_t spatial = onnx_int32s(node, "pads", pads, COUNT_OF(pads)) / 2;
+    size_t given = onnx_int32s(node, name, values, count);
 
-    onnx_int32s(node, "strides", window.strides, MAX_SPATIAL_RANK);
-    onnx_int32s(node, "dilations", window.dilations, MAX_SPATIAL_RANK);
-    window.padding = padding == PADDING_COUNT ? PADDING_EXPLICIT : padding;
+    if (given && given != count)
+        (void)ONNX_INVALID(node, "%s has %zu values, and needs %zu", name, given, count);
+}
+
+window_attributes onnx_window(onnx_node *node, int spatial_rank)
+{
+    enum { NOTSET, SAME_UPPER, SAME_LOWER, VALID };
+    static const uint32_t paddings[] = {PADDING_EXPLICIT, PADDING_SAME_UPPER, PADDING_SAME_LOWER,
+                                        PADDING_EXPLICIT};
+    uint32_t mode = onnx_choice(
+        node, "auto_pad", (const char *[]){"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID", NULL});
+    window_attributes window = {
+        .strides = {1, 1, 1}, .dilations = {1, 1, 1}, .padding = paddings[mode]};
+    int32_t pads[2 * MAX_SPATIAL_RANK] = {0};
+    size_t spatial = (size_t)spatial_rank;
+
+    if (spatial_rank < 1 || spatial_rank > MAX_SPATIAL_RANK)
+        return window; /* the layer refuses that */
+    if (mode == NOTSET)
+        read_per_axis(node, "pads", pads, 2 * spatial);
+    read_per_axis(node, "strides", window.strides, spatial);
+    read_per_axis(node, "dilations", window.dilations, spatial);
     window.ceil_mode = window.padding == PADDING_EXPLICIT && onnx_int(node, "ceil_mode", 0);
-    for (size_t i = 0; i < spatial && padding == PADDING_EXPLICIT; i++) {
+    for (size_t i = 0; i < spatial; i++) {
         window.before[i] = pads[i];
         window.after[i] = pads[spatial + i];
     }
@@ -50,19 +57,21 @@ static window_attributes window_of(onnx_node *node)
 
 static graph_value *lower_conv(onnx_node *node)
 {
-    window_attributes window = window_of(node);
     graph_value *x = onnx_input(node, 0);
+    graph_value *weights = onnx_input(node, 1);
+    window_attributes window =
+        onnx_window(node, (weights->shape.rank < 0 ? x : weights)->shape.rank - 2);
 
-    return graph_conv(node->graph, x, onnx_input(node, 1), onnx_optional(node, 2),
-                      onnx_int(node, "group", 1), &window);
+    return graph_conv(node->graph, x, weights, onnx_optional(node, 2), onnx_int(node, "group", 1),
+                      &window);
 }
 
 static graph_value *lower_pool(onnx_node *node)
 {
-    pool_attributes attributes = {.window = window_of(node),
-                                  .count_padding = onnx_int(node, "count_include_pad", 0) != 0};
+    pool_attributes attributes = {.count_padding = onnx_int(node, "count_include_pad", 0) != 0};
     size_t spatial = onnx_int32s(node, "kernel_shape", attributes.kernel, MAX_SPATIAL_RANK);
 
+    attributes.window = onnx_window(node, (int)spatial);
     return graph_pool(node->graph, node->code, onnx_input(node, 0), (int)spatial, &attributes);
 }
 
@@ -154,7 +163,7 @@ const onnx_lowering onnx_layer_lowerings[] = {
     {"Conv", lower_conv, OP_NONE, AS_FLOATS},
     {"Gemm", lower_gemm, OP_NONE, WIDENED},
     {"LayerNormalization", lower_layer_norm, OP_NONE, AS_FLOATS},
-    {"MatMul", lower_matmul, OP_NONE, WIDENED},
+    {"MatMul", onnx_lower_as_it_is, OP_MATMUL, WIDENED},
     {"MaxPool", lower_pool, OP_MAX_POOL, AS_FLOATS},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

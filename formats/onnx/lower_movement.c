@@ -20,11 +20,6 @@ static graph_value *lower_constant_of_shape(onnx_node *node)
     return graph_binary(graph, OP_EXPAND, value, onnx_input(node, 0));
 }
 
-static graph_value *lower_as_it_is(onnx_node *node)
-{
-    return graph_add(node->graph, node->code, NULL, node->inputs, node->input_count);
-}
-
 static graph_value *lower_identity(onnx_node *node)
 {
     return onnx_input(node, 0);
@@ -69,12 +64,7 @@ static graph_value *lower_reshape(onnx_node *node)
 
 static graph_value *lower_flatten(onnx_node *node)
 {
-    graph_value *x = onnx_input(node, 0);
-    int32_t axis = onnx_int32(node, "axis", 1);
-
-    if (x->shape.rank != RANK_UNKNOWN && (axis < -x->shape.rank || axis > x->shape.rank))
-        return ONNX_INVALID(node, "axis %d is out of range for rank %d", (int)axis, x->shape.rank);
-    return graph_flatten(node->graph, x, axis);
+    return graph_flatten(node->graph, onnx_input(node, 0), onnx_int32(node, "axis", 1));
 }
 
 static graph_value *lower_with_axes(onnx_node *node)
@@ -123,21 +113,27 @@ static graph_value *lower_split(onnx_node *node)
     graph_value *axis = GRAPH_INTEGERS(graph, onnx_int(node, "axis", 0));
     graph_value *sizes = onnx_list(node, "split", 1);
     graph_value *start = GRAPH_INTEGERS(graph, 0);
+    graph_value *length = graph_binary(graph, OP_GATHER, graph_unary(graph, OP_SHAPE, x), axis);
     graph_value *even = NULL;
+    double total = 0;
+    double whole = 0;
 
     if (sizes && sizes->shape.rank == 1 &&
         !dims_may_match(sizes->shape.dims[0], (int64_t)node->output_count))
         return ONNX_INVALID(node, "%lld sizes are given for %zu outputs",
                             (long long)sizes->shape.dims[0], node->output_count);
     if (!sizes)
-        even =
-            even_part(node, graph_binary(graph, OP_GATHER, graph_unary(graph, OP_SHAPE, x), axis));
+        even = even_part(node, length);
     for (size_t i = 0; i < node->output_count; i++) {
         graph_value *size = sizes ? graph_slice(graph, sizes, 0, (int64_t)i, (int64_t)i + 1) : even;
         graph_value *end = graph_binary(graph, OP_ADD, start, size);
         node->outputs[i] = GRAPH_ADD(graph, OP_SLICE, NULL, x, start, end, axis);
         start = end;
     }
+    if (sizes && graph_is_number(start, &total) && graph_is_number(length, &whole) &&
+        total != whole)
+        return ONNX_INVALID(node, "the sizes add up to %lld, and the axis has %lld",
+                            (long long)total, (long long)whole);
     return node->outputs[0];
 }
 
@@ -182,12 +178,12 @@ const onnx_lowering onnx_movement_lowerings[] = {
     {"Constant", lower_constant, OP_NONE, AS_GIVEN},
     {"ConstantOfShape", lower_constant_of_shape, OP_NONE, AS_GIVEN},
     {"Dropout", lower_dropout, OP_NONE, AS_GIVEN},
-    {"Expand", lower_as_it_is, OP_EXPAND, AS_GIVEN},
+    {"Expand", onnx_lower_as_it_is, OP_EXPAND, AS_GIVEN},
     {"Flatten", lower_flatten, OP_NONE, AS_GIVEN},
     {"Gather", lower_gather, OP_NONE, AS_GIVEN},
     {"Identity", lower_identity, OP_NONE, AS_GIVEN},
     {"Pad", lower_pad, OP_NONE, AS_GIVEN},
-    {"Range", lower_as_it_is, OP_RANGE, WIDENED},
+    {"Range", onnx_lower_as_it_is, OP_RANGE, WIDENED},
     {"Reshape", lower_reshape, OP_NONE, AS_GIVEN},
     {"Shape", lower_shape, OP_NONE, AS_GIVEN},
     {"Size", lower_size, OP_NONE, AS_GIVEN},

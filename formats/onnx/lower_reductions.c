@@ -82,8 +82,8 @@ static graph_value *lower_softmax(onnx_node *node)
     graph_value *y = flattens ? graph_flatten(graph, x, axis) : x;
 
     axis = flattens ? 1 : axis;
-    y = node->code == OP_LOG ? log_softmax(graph, y, axis)
-                             : GRAPH_ADD(graph, OP_SOFTMAX, &(axis_attributes){axis}, y);
+    y = node->code != OP_SOFTMAX ? log_softmax(graph, y, axis)
+                                 : GRAPH_ADD(graph, OP_SOFTMAX, &(axis_attributes){axis}, y);
     return flattens ? graph_reshape(graph, y, graph_unary(graph, OP_SHAPE, x)) : y;
 }
 
@@ -92,7 +92,7 @@ const onnx_lowering onnx_reduction_lowerings[] = {
     {"ArgMin", lower_arg_extreme, OP_ARG_MIN, ORDERED},
     {"GlobalAveragePool", lower_global_pool, OP_REDUCE_MEAN, WIDENED},
     {"GlobalMaxPool", lower_global_pool, OP_REDUCE_MAX, WIDENED},
-    {"LogSoftmax", lower_softmax, OP_LOG, WIDENED},
+    {"LogSoftmax", lower_softmax, OP_NONE, WIDENED},
     {"ReduceL1", lower_reduce_l1, OP_NONE, WIDENED},
     {"ReduceL2", lower_reduce_l2, OP_NONE, WIDENED},
     {"ReduceMax", lower_extreme, OP_REDUCE_MAX, ORDERED},

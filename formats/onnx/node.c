@@ -53,6 +53,11 @@ void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
     }
 }
 
+graph_value *onnx_lower_as_it_is(onnx_node *node)
+{
+    return graph_add(node->graph, node->code, NULL, node->inputs, node->input_count);
+}
+
 graph_value *onnx_optional(const onnx_node *node, size_t index)
 {
     return index < node->input_count ? node->inputs[index] : NULL;

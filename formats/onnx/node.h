@@ -47,6 +47,9 @@ const onnx_lowering *onnx_find_lowering(pb_bytes type);
 /* Applies a lowering, with its casts, and fills the node's outputs. */
 void onnx_lower(onnx_node *node, const onnx_lowering *lowering);
 
+/* The lowering of an operator that the runtime has, with the same inputs and no attributes. */
+graph_value *onnx_lower_as_it_is(onnx_node *node);
+
 /* Fills them with the outputs of a custom node, which have the types and ranks of `declared`. */
 void onnx_lower_custom(onnx_node *node, const char *name, const graph_value *declared);
 
@@ -77,6 +80,9 @@ size_t onnx_int32s(onnx_node *node, const char *name, int32_t *values, size_t ca
 /* Any attribute that is numbers, a tensor or text, as a constant. Texts are u8 vectors, in which a
  * NUL follows each text. */
 graph_value *onnx_attribute_value(onnx_node *node, pb_bytes attribute);
+
+/* The attributes of a convolution's or a pooling's window, apart from its size. */
+window_attributes onnx_window(onnx_node *node, int spatial_rank);
 
 /* An i64 list that was an attribute in early opsets, and is an input in later ones; or NULL. */
 graph_value *onnx_list(onnx_node *node, const char *name, size_t index);

@@ -1,8 +1,6 @@
-#include "runtime/ops/activation.h"
-
-#include <math.h>
-
+/* Elementwise functions that have kernels, and that a layer can apply to its result. */
 #include "kernels/portable/portable.h"
+#include "runtime/ops/operator.h"
 
 static ingot_status activation_prepare(op_context *op)
 {
@@ -43,25 +41,6 @@ static ingot_status activation_run(op_context *op)
     op_parallel(op, y->type == INGOT_F32 ? activate_f32 : activate_f64, NULL, y->count,
                 op->code == OP_CLIP ? 1 : 4);
     return INGOT_OK;
-}
-
-ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes)
-{
-    const op_definition *definition = op_definition_of(attributes->activation);
-
-    if (attributes->activation && (!definition || definition->run != activation_run))
-        return FAIL(op->error, INGOT_UNSUPPORTED, "unknown activation %u",
-                    (unsigned)attributes->activation);
-    return INGOT_OK;
-}
-
-layer_epilogue epilogue_of(const epilogue_attributes *attributes)
-{
-    if (attributes->activation == OP_CLIP)
-        return (layer_epilogue){attributes->clip.low, attributes->clip.high, NULL};
-    if (attributes->activation == OP_NONE)
-        return (layer_epilogue){-INFINITY, INFINITY, NULL};
-    return (layer_epilogue){-INFINITY, INFINITY, op_definition_of(attributes->activation)->detail};
 }
 
 #define ACTIVATION(name, kind)                                                                     \

@@ -16,7 +16,7 @@ static ingot_status append_prepare(op_context *op)
         fits = a->shape.rank == shape.rank &&
                (axis == 0 || dims_may_match(a->shape.dims[axis], shape.dims[axis]));
     if (!fits)
-        return OP_FAIL(op, "cannot append %s to %s", tensor_name(b).text, tensor_name(a).text);
+        return OP_FAIL(op, "cannot append %s to %s", tensor_label(b).text, tensor_label(a).text);
     shape.dims[0] =
         a->shape.dims[0] < 0 || shape.dims[0] < 0 ? DIM_UNKNOWN : a->shape.dims[0] + shape.dims[0];
     return op_set_output(op, 0, a->type, &shape);

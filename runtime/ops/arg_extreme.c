@@ -20,7 +20,7 @@ static ingot_status extreme_prepare(op_context *op)
         return op_output_unknown(op, INGOT_I64, RANK_UNKNOWN);
     TRY(op_axis(op, attributes->axis, x->shape.rank, &along));
     if (x->shape.dims[along] == 0)
-        return OP_FAIL(op, "axis %d of %s is empty", along, tensor_name(x).text);
+        return OP_FAIL(op, "axis %d of %s is empty", along, tensor_label(x).text);
     for (int axis = 0; axis < x->shape.rank; axis++)
         if (axis != along || attributes->keep_axis)
             shape.dims[shape.rank++] = axis == along ? 1 : x->shape.dims[axis];

@@ -2,7 +2,7 @@
 #ifndef INGOT_BINARY_H
 #define INGOT_BINARY_H
 
-#include "runtime/ops/loop.h"
+#include "runtime/ops/broadcast.h"
 
 /* The `detail` of such an operator. A type that it does not take has no row function. */
 typedef struct {

@@ -32,8 +32,8 @@ static ingot_status concat_prepare(op_context *op)
         const tensor *x = op_input(op, i);
         TRY(op_expect_type(op, x, first->type));
         if (x && !join(&shape, &x->shape, axis))
-            return OP_FAIL(op, "cannot join %s and %s along axis %d", tensor_name(first).text,
-                           tensor_name(x).text, axis);
+            return OP_FAIL(op, "cannot join %s and %s along axis %d", tensor_label(first).text,
+                           tensor_label(x).text, axis);
     }
     return op_set_output(op, 0, first->type, &shape);
 }

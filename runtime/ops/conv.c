@@ -148,8 +148,8 @@ static ingot_status measure_conv(op_context *op, conv_geometry *conv)
 
     if (rank < 3 || weights->shape.rank != rank + 1 ||
         !dims_may_match(x->shape.dims[rank - 1], over_all_groups(&weights->shape, rank)))
-        return OP_FAIL(op, "%s, channels last, does not suit the weights %s", tensor_name(x).text,
-                       tensor_name(weights).text);
+        return OP_FAIL(op, "%s, channels last, does not suit the weights %s", tensor_label(x).text,
+                       tensor_label(weights).text);
     conv->group_channels = (size_t)weights->shape.dims[rank];
     return window_measure(op, &attributes->window, weights->shape.dims + 2, &conv->window);
 }
@@ -159,10 +159,9 @@ static ingot_status conv_prepare(op_context *op)
     const conv_attributes *attributes = op_attributes(op);
     conv_geometry conv;
 
-    TRY(epilogue_check(op, &attributes->epilogue));
     TRY(measure_conv(op, &conv));
     TRY(window_set_output(op, &conv.window, over_all_groups(&op_required(op, 1)->shape, 1)));
-    TRY(layer_check_addends(op));
+    TRY(epilogue_check(op, &attributes->epilogue));
     if (!op_is_sized(op))
         return INGOT_OK;
 

@@ -1,5 +1,5 @@
-/* A callback gets copies of the runtime's records, made anew for each call, so nothing that it
- * writes there can harm the run. */
+/* A callback gets copies of the runtime's records, so nothing that it writes there can harm the
+ * run. */
 #include "runtime/ops/custom.h"
 
 struct custom_instance {
@@ -86,6 +86,11 @@ static ingot_status callback_failed(op_context *op, const char *which,
                 call->failure ? call->failure : ingot_status_text(status));
 }
 
+static const tensor *signature_of(const op_context *op)
+{
+    return op_required(op, (uint32_t)op->custom->blank.input_count);
+}
+
 static ingot_status accept_output(op_context *op, uint32_t index, const ingot_tensor *y)
 {
     size_t count = 0;
@@ -100,14 +105,26 @@ static ingot_status accept_output(op_context *op, uint32_t index, const ingot_te
         return FAIL(op->error, INGOT_CUSTOM_ERROR,
                     "its shape callback gave output %u the invalid shape %s", (unsigned)index,
                     describe_tensor(y->type, &shape).text);
+
+    const int64_t *assumed = (const int64_t *)signature_of(op)->data + 2 * (size_t)index;
+    if (y->type != assumed[0] || (assumed[1] != RANK_UNKNOWN && y->rank != assumed[1]))
+        return FAIL(op->error, INGOT_CUSTOM_ERROR,
+                    "its shape callback gave output %u as %s, but the model was converted for %s "
+                    "of rank %lld; declare it in the source model",
+                    (unsigned)index, describe_tensor(y->type, &shape).text,
+                    ingot_type_name((ingot_type)assumed[0]),
+                    (long long)(assumed[1] < 0 ? y->rank : assumed[1]));
     return op_set_output(op, index, y->type, &shape);
 }
 
 static ingot_status custom_prepare(op_context *op)
 {
     ingot_custom_call call = begin_call(op, false);
-    ingot_status status = op->custom->definition->shape(&call);
 
+    TRY(op_expect_type(op, signature_of(op), INGOT_I64));
+    TRY(op_expect_count(op, signature_of(op), 2 * (int64_t)op->output_count));
+
+    ingot_status status = op->custom->definition->shape(&call);
     if (status != INGOT_OK)
         return callback_failed(op, "shape", &call, status);
     for (uint32_t i = 0; i < op->output_count; i++)

@@ -34,14 +34,13 @@ static ingot_status dense_prepare(op_context *op)
     const tensor *weights = op_required(op, 1);
     tensor_shape shape = x->shape;
 
-    TRY(epilogue_check(op, op_attributes(op)));
     if (shape.rank < 1 || weights->shape.rank != 2 ||
         !dims_may_match(shape.dims[shape.rank - 1], weights->shape.dims[1]))
-        return OP_FAIL(op, "%s does not suit the weights %s", tensor_name(x).text,
-                       tensor_name(weights).text);
+        return OP_FAIL(op, "%s does not suit the weights %s", tensor_label(x).text,
+                       tensor_label(weights).text);
     shape.dims[shape.rank - 1] = weights->shape.dims[0];
     TRY(op_set_output(op, 0, INGOT_F32, &shape));
-    TRY(layer_check_addends(op));
+    TRY(epilogue_check(op, op_attributes(op)));
     if (!op_is_sized(op))
         return INGOT_OK;
 

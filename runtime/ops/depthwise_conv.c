@@ -1,5 +1,5 @@
 /* depthwise_conv(x, weights, bias), channels last, with weights [kernel..., channels]. */
-#include "runtime/ops/product.h"
+#include "runtime/ops/epilogue.h"
 #include "runtime/ops/window.h"
 
 static ingot_status measure_depthwise(op_context *op, sliding_window *window)
@@ -11,8 +11,8 @@ static ingot_status measure_depthwise(op_context *op, sliding_window *window)
 
     if (rank < 3 || weights->shape.rank != rank - 1 ||
         !dims_may_match(x->shape.dims[rank - 1], weights->shape.dims[rank - 2]))
-        return OP_FAIL(op, "%s, channels last, does not suit the weights %s", tensor_name(x).text,
-                       tensor_name(weights).text);
+        return OP_FAIL(op, "%s, channels last, does not suit the weights %s", tensor_label(x).text,
+                       tensor_label(weights).text);
     return window_measure(op, &attributes->window, weights->shape.dims, window);
 }
 
@@ -22,10 +22,9 @@ static ingot_status depthwise_prepare(op_context *op)
     const tensor_shape *weights = &op_required(op, 1)->shape;
     sliding_window window;
 
-    TRY(epilogue_check(op, &attributes->epilogue));
     TRY(measure_depthwise(op, &window));
     TRY(window_set_output(op, &window, weights->dims[weights->rank - 1]));
-    return layer_check_addends(op);
+    return epilogue_check(op, &attributes->epilogue);
 }
 
 static void convolve_pixels(const work_share *share)

@@ -1,5 +1,5 @@
 /* expand(x, shape): broadcasts x against a shape. */
-#include "runtime/ops/loop.h"
+#include "runtime/ops/broadcast.h"
 
 static ingot_status expand_prepare(op_context *op)
 {
@@ -16,7 +16,7 @@ static ingot_status expand_prepare(op_context *op)
         if (asked.dims[axis] < 0 && !dim_is_symbol(asked.dims[axis]))
             return OP_FAIL(op, "the size %lld is negative", (long long)asked.dims[axis]);
     if (!shape_broadcast(&shape, &asked))
-        return OP_FAIL(op, "cannot expand %s to %s", tensor_name(x).text,
+        return OP_FAIL(op, "cannot expand %s to %s", tensor_label(x).text,
                        describe_tensor(x->type, &asked).text);
     TRY(op_set_output(op, 0, x->type, &shape));
     op->is_view = op_output(op, 0)->count == x->count;

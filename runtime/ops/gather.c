@@ -61,7 +61,7 @@ static ingot_status gather_run(op_context *op)
     for (size_t i = 0; i < indices->count; i++)
         if (values[i] < -job.size || values[i] >= job.size)
             return OP_FAIL(op, "index %lld, at position %zu, is out of range for axis %d of %s",
-                           (long long)values[i], i, axis, tensor_name(x).text);
+                           (long long)values[i], i, axis, tensor_label(x).text);
     op_parallel(op, gather_slices, &job, shape_product(&x->shape, 0, axis) * indices->count, slice);
     return INGOT_OK;
 }

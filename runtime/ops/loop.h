@@ -50,13 +50,7 @@ void loop_run_in_order(const op_context *op, strided_loop *loop, row_function *v
 /* Copies operand 1 to operand 0. */
 void loop_copy(const op_context *op, strided_loop *loop, size_t element_bytes);
 
-/* Widens `shape` to hold `other` too, as NumPy does. Either may have RANK_UNKNOWN. */
-bool shape_broadcast(tensor_shape *shape, const tensor_shape *other);
-
-/* Gives output 0 the shape that all the inputs broadcast to. */
-ingot_status broadcast_prepare(op_context *op, ingot_type type);
-
-/* A loop over output 0, with the inputs as operands 1 and up. */
-strided_loop broadcast_loop(const op_context *op);
+/* Sets every element to the one at `element`, or for NULL to zero bits. */
+void loop_fill(const op_context *op, const tensor *y, const void *element);
 
 #endif

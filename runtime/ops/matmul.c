@@ -1,7 +1,9 @@
 /* Matrix products with NumPy's rules: the leading axes broadcast, and a vector counts as a matrix
  * whose extra axis is dropped again. */
-#include "runtime/ops/loop.h"
+#include "runtime/ops/broadcast.h"
 #include "runtime/ops/product.h"
+
+enum { STRIP_ROWS = 64 }; /* a task of an f64 or i64 product */
 
 typedef struct {
     tensor_shape a_batch;
@@ -39,8 +41,8 @@ static ingot_status measure_matmul(op_context *op, matmul_sizes *sizes)
             shape_broadcast(&sizes->batch, &sizes->b_batch))
             return INGOT_OK;
     }
-    return OP_FAIL(op, "cannot multiply %s by %s%s", tensor_name(op_required(op, 0)).text,
-                   tensor_name(op_required(op, 1)).text,
+    return OP_FAIL(op, "cannot multiply %s by %s%s", tensor_label(op_required(op, 0)).text,
+                   tensor_label(op_required(op, 1)).text,
                    attributes->transpose_b ? " transposed" : "");
 }
 
@@ -123,13 +125,21 @@ static ingot_status matmul_prepare(op_context *op)
 static void multiply_plain(const work_share *share)
 {
     const op_context *op = share->op;
+    const matmul_sizes *sizes = share->job;
+    size_t strips = divide_up((size_t)sizes->rows, STRIP_ROWS);
+    size_t bytes = element_bytes(op_output(op, 0));
 
     for (size_t index = share->first; index < share->end; index++) {
-        plain_product one = matrices_of(op, share->job, index);
+        plain_product strip = matrices_of(op, sizes, index / strips);
+        size_t first = index % strips * STRIP_ROWS;
+
+        strip.a = (const char *)strip.a + first * strip.depth * bytes;
+        strip.c = (char *)strip.c + first * strip.columns * bytes;
+        strip.rows = size_min(strip.rows - first, STRIP_ROWS);
         if (op_output(op, 0)->type == INGOT_F64)
-            op->kernels->product_f64(&one);
+            op->kernels->product_f64(&strip);
         else
-            op->kernels->product_i64(&one);
+            op->kernels->product_i64(&strip);
     }
 }
 
@@ -143,7 +153,8 @@ static ingot_status matmul_run(op_context *op)
     if (op_output(op, 0)->type == INGOT_F32)
         product_run(op, &whole);
     else
-        op_parallel(op, multiply_plain, &sizes, whole.batches, whole.rows * whole.columns);
+        op_parallel(op, multiply_plain, &sizes, whole.batches * divide_up(whole.rows, STRIP_ROWS),
+                    whole.depth * whole.columns);
     return INGOT_OK;
 }
 

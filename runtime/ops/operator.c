@@ -2,15 +2,9 @@
 
 #include <string.h>
 
-#define DEFINITION(number, constant, name, fewest, most, outputs, attributes) \
+#define DEFINITION(number, constant, name, fewest, most, outputs, family, attributes) \
     [constant] = &op_##name##_definition,
 static const op_definition *const definitions[OP_COUNT] = {OPERATOR_LIST(DEFINITION)};
-
-enum {
-    LEAST_SHARE_COST = 1 << 14, /* below this, handing work to a thread costs more than it saves */
-    MOST_SHARE_COST = 1 << 20,  /* a cancelled run stops after the share in hand */
-    SHARES_PER_THREAD = 4,
-};
 
 const op_definition *op_definition_of(uint32_t code)
 {
@@ -43,7 +37,7 @@ ingot_status op_prepare(op_context *op)
             return FAIL(op->error, INGOT_BAD_MODEL, "input %u cannot be packed", (unsigned)i);
         if (x && ingot_type_bits(x->type) < 8 && !(op->definition->flags & OP_ANY_WIDTH))
             return FAIL(op->error, INGOT_UNSUPPORTED, "%s must be cast to a wider type first",
-                        tensor_name(x).text);
+                        tensor_label(x).text);
         has_ranks = has_ranks && (!x || x->shape.rank != RANK_UNKNOWN);
     }
     if (!has_ranks && !(op->definition->flags & OP_ANY_RANK))
@@ -79,7 +73,7 @@ ingot_status op_expect_types(op_context *op, const tensor *x, uint32_t types)
             separator = " or ";
         }
     }
-    report_append(op->error, ", got %s", tensor_name(x).text);
+    report_append(op->error, ", got %s", tensor_label(x).text);
     return INGOT_UNSUPPORTED;
 }
 
@@ -91,7 +85,8 @@ ingot_status op_expect_type(op_context *op, const tensor *x, ingot_type type)
 ingot_status op_expect_count(op_context *op, const tensor *x, int64_t count)
 {
     if (x && shape_is_known(&x->shape) && !dims_may_match((int64_t)x->count, count))
-        return OP_FAIL(op, "expected %lld elements, got %s", (long long)count, tensor_name(x).text);
+        return OP_FAIL(op, "expected %lld elements, got %s", (long long)count,
+                       tensor_label(x).text);
     return INGOT_OK;
 }
 
@@ -136,7 +131,7 @@ ingot_status op_integers(op_context *op, uint32_t index, integer_list *list)
     if (!x || !x->count)
         return INGOT_OK;
     if (x->count > COUNT_OF(list->values))
-        return OP_FAIL(op, "%s is too long a list: the limit is rank %d", tensor_name(x).text,
+        return OP_FAIL(op, "%s is too long a list: the limit is rank %d", tensor_label(x).text,
                        INGOT_MAX_RANK);
     TRY(op_need_data(op, index));
 
@@ -144,7 +139,7 @@ ingot_status op_integers(op_context *op, uint32_t index, integer_list *list)
     for (; list->count < (int)x->count; list->count++) {
         int64_t value = values ? values[list->count] : DIM_UNKNOWN;
         if (dim_is_symbol(value) && !op->is_converting)
-            return OP_FAIL(op, "%lld is out of range", (long long)value);
+            value = DIM_UNKNOWN + 1; /* as far out of any range, and no symbol */
         list->values[list->count] = value;
     }
     return INGOT_OK;
@@ -213,39 +208,4 @@ ingot_status op_need_scratch(op_context *op, size_t bytes)
         return FAIL(op->error, INGOT_NO_MEMORY, "%zu bytes of scratch memory are too many", bytes);
     op->scratch_bytes = round_up(bytes, TENSOR_ALIGNMENT);
     return INGOT_OK;
-}
-
-typedef struct {
-    work_share whole;
-    size_t share_items;
-    void (*work)(const work_share *);
-} shared_work;
-
-static void do_share(const void *job, size_t index, uint32_t lane)
-{
-    const shared_work *shared = job;
-    work_share share = shared->whole;
-
-    share.first = index * shared->share_items;
-    share.end = size_min(share.first + shared->share_items, share.end);
-    share.lane = lane;
-    shared->work(&share);
-}
-
-void op_parallel(const op_context *op, void (*work)(const work_share *), const void *job,
-                 size_t count, size_t cost)
-{
-    shared_work shared = {{op, job, 0, count, 0}, 0, work};
-
-    cost = size_min(size_max(cost, 1), MOST_SHARE_COST);
-    if (count <= LEAST_SHARE_COST && count * (uint64_t)cost <= LEAST_SHARE_COST) {
-        if (count)
-            work(&shared.whole);
-        return;
-    }
-
-    size_t even = divide_up(count, op->threads == 1 ? 1 : (size_t)op->threads * SHARES_PER_THREAD);
-    shared.share_items =
-        size_min(size_max(even, divide_up(LEAST_SHARE_COST, cost)), MOST_SHARE_COST / cost);
-    pool_run(op->pool, op->call, do_share, &shared, divide_up(count, shared.share_items));
 }

@@ -31,7 +31,7 @@ typedef struct {
     const void *detail; /* what tells the members of a family apart */
 } op_definition;
 
-#define OPERATOR_DECLARATION(number, constant, name, fewest, most, outputs, attributes) \
+#define OPERATOR_DECLARATION(number, constant, name, fewest, most, outputs, family, attributes) \
     extern const op_definition op_##name##_definition;
 OPERATOR_LIST(OPERATOR_DECLARATION)
 
@@ -162,7 +162,7 @@ ingot_status op_need_scratch(op_context *op, size_t bytes);
 
 static inline void *op_scratch(const op_context *op, uint32_t lane)
 {
-    return op->scratch + lane * op->scratch_bytes;
+    return lane ? op->scratch + lane * op->scratch_bytes : op->scratch;
 }
 
 /* Items `first` to `end` of some work. */

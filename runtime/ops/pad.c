@@ -77,7 +77,7 @@ static ingot_status pad_prepare(op_context *op)
 /* Which of `size` elements stands at a position outside them. */
 static int64_t fold_position(uint32_t mode, int64_t position, int64_t size)
 {
-    if (mode == PAD_EDGE || size == 1)
+    if (mode == PAD_EDGE || size <= 1)
         return position < 0 ? 0 : size - 1;
 
     int64_t period = mode == PAD_WRAP ? size : 2 * size - 2;
@@ -112,23 +112,6 @@ static void fill_margins(const op_context *op, const pad_box *box, int along)
     }
 }
 
-static void fill_with_value(const op_context *op)
-{
-    const tensor *y = op_output(op, 0);
-    uint64_t value = 0;
-    strided_loop loop = loop_over(&y->shape);
-
-    if (op_input(op, 2))
-        memcpy(&value, op_input_data(op, 2), element_bytes(y));
-    if (!value) {
-        memset(y->data, 0, tensor_bytes(y));
-        return;
-    }
-    loop_add(&loop, y);
-    loop_add(&loop, &(tensor){.data = &value, .type = y->type});
-    loop_copy(op, &loop, element_bytes(y));
-}
-
 static ingot_status pad_run(op_context *op)
 {
     const pad_attributes *attributes = op_attributes(op);
@@ -138,7 +121,7 @@ static ingot_status pad_run(op_context *op)
 
     TRY(find_pad_box(op, &box));
     if (attributes->mode == PAD_CONSTANT)
-        fill_with_value(op);
+        loop_fill(op, y, op_input_data(op, 2));
     for (int axis = 0; axis < middle.rank; axis++)
         if (box.kept[axis] <= 0)
             return INGOT_OK;

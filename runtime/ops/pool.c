@@ -36,7 +36,7 @@ static void pool_pixels(const work_share *share)
     }
 }
 
-static ingot_status pooling_run(op_context *op)
+static ingot_status pool_run(op_context *op)
 {
     sliding_window window;
 
@@ -46,5 +46,5 @@ static ingot_status pooling_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_max_pool_definition = {pool_prepare, pooling_run, 0, NULL};
-const op_definition op_average_pool_definition = {pool_prepare, pooling_run, 0, NULL};
+const op_definition op_max_pool_definition = {pool_prepare, pool_run, 0, NULL};
+const op_definition op_average_pool_definition = {pool_prepare, pool_run, 0, NULL};

@@ -41,19 +41,6 @@ size_t product_b_floats(const product *whole)
     return round_up(whole->columns, multiple) * whole->depth;
 }
 
-ingot_status layer_check_addends(op_context *op)
-{
-    const tensor *residual = op_input(op, 3);
-    const tensor *y = op_output(op, 0);
-
-    for (uint32_t i = 0; i < op->input_count; i++)
-        TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
-    TRY(op_expect_count(op, op_input(op, 2), y->shape.dims[y->shape.rank - 1]));
-    if (residual && !op->is_converting && !shapes_equal(&residual->shape, &y->shape))
-        return OP_FAIL(op, "cannot add %s to %s", tensor_name(residual).text, tensor_name(y).text);
-    return INGOT_OK;
-}
-
 /* The size of each of `parts` nearly equal blocks. */
 static size_t block_size(size_t size, size_t parts, size_t multiple)
 {
@@ -248,7 +235,7 @@ static void do_tasks(const work_share *share)
         product_task task = {whole->locate(share->op, whole, batch),
                              block_span(row_block, blocking->rows, whole->rows),
                              block_span(column_block, blocking->columns, whole->columns),
-                             share->op->scratch_bytes ? op_scratch(share->op, share->lane) : NULL};
+                             op_scratch(share->op, share->lane)};
         multiply_blocks(blocking, &task);
     }
 }

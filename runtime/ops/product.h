@@ -2,7 +2,7 @@
 #ifndef INGOT_PRODUCT_H
 #define INGOT_PRODUCT_H
 
-#include "runtime/ops/activation.h"
+#include "runtime/ops/epilogue.h"
 
 typedef struct product product;
 
@@ -47,9 +47,6 @@ struct product {
 /* The layout of a layer's weights, and the floats that one group of them takes. */
 b_layout product_layout_of(const tensor *weights);
 size_t product_b_floats(const product *whole);
-
-/* Checks a layer's optional inputs, the bias (2) and the residual (3), against its output. */
-ingot_status layer_check_addends(op_context *op);
 
 /* Reserves the scratch memory. */
 ingot_status product_prepare(op_context *op, const product *whole);

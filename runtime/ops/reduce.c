@@ -5,6 +5,8 @@
 #include "formats/flat/element.h"
 #include "runtime/ops/binary.h"
 
+enum { MOST_FLOAT_TERMS = 256 };
+
 typedef struct {
     const op_definition *combine;
     double start;
@@ -37,6 +39,16 @@ static tensor_shape reduced_shape(const tensor_shape *from, unsigned mask, bool 
     return shape;
 }
 
+/* A float that takes in very many terms loses the later ones' last bits. */
+static bool sums_in_double(const op_context *op)
+{
+    const reduction *how = op->definition->detail;
+    const tensor *x = op_required(op, 0);
+
+    return x->type == INGOT_F32 && how->combine == &op_add_definition &&
+           x->count / MOST_FLOAT_TERMS > op_output(op, 0)->count;
+}
+
 static ingot_status reduce_prepare(op_context *op)
 {
     const reduce_attributes *attributes = op_attributes(op);
@@ -50,7 +62,9 @@ static ingot_status reduce_prepare(op_context *op)
         return op_output_unknown(op, x->type, attributes->keep_axes ? x->shape.rank : RANK_UNKNOWN);
 
     tensor_shape shape = reduced_shape(&x->shape, mask, attributes->keep_axes);
-    return op_set_output(op, 0, x->type, &shape);
+    TRY(op_set_output(op, 0, x->type, &shape));
+    return sums_in_double(op) ? op_need_scratch(op, op_output(op, 0)->count * sizeof(double))
+                              : INGOT_OK;
 }
 
 static void reduce_row_f32(const strided_row *row)
@@ -81,15 +95,25 @@ static void reduce_row_f32(const strided_row *row)
     }
 }
 
+static void add_row_to_doubles(const strided_row *row)
+{
+    const float *x = (const float *)row->data[2];
+    double *y = (double *)row->data[0];
+
+    if (!row->steps[0]) {
+        *y += row->op->kernels->sum_f32(x, row->count);
+        return;
+    }
+    for (size_t i = 0; i < row->count; i++)
+        y[i] += x[i];
+}
+
 static void fill(const op_context *op, const tensor *y, double number)
 {
-    element_storage storage;
-    strided_loop loop = loop_over(&y->shape);
+    element_storage element;
 
-    elements_convert(INGOT_F64, &number, y->type, &storage, 1);
-    loop_add(&loop, y);
-    loop_add(&loop, &(tensor){.data = &storage, .type = y->type});
-    loop_copy(op, &loop, element_bytes(y));
+    elements_convert(INGOT_F64, &number, y->type, &element, 1);
+    loop_fill(op, y, &element);
 }
 
 static void divide(const op_context *op, const tensor *y, double number)
@@ -117,16 +141,24 @@ static ingot_status reduce_run(op_context *op)
 
     TRY(reduced_axes(op, &mask, &is_known));
     y.shape = reduced_shape(&x->shape, mask, true);
+
+    row_function *visit = x->type == INGOT_F32 ? reduce_row_f32 : binary_row_for(rows, x->type);
+    if (sums_in_double(op)) {
+        y.type = INGOT_F64;
+        y.data = op_scratch(op, 0);
+        visit = add_row_to_doubles;
+    }
     fill(op, &y, how->start);
     loop_add(&loop, &y);
     loop_add(&loop, &y);
     loop_add(&loop, x);
-    loop_run_in_order(op, &loop,
-                      x->type == INGOT_F32 ? reduce_row_f32 : binary_row_for(rows, x->type), rows);
+    loop_run_in_order(op, &loop, visit, rows);
     if (op->code == OP_REDUCE_MEAN) {
         size_t terms = x->count / y.count;
         divide(op, &y, (double)terms);
     }
+    if (y.type != x->type)
+        elements_convert(y.type, y.data, x->type, op_output(op, 0)->data, y.count);
     return INGOT_OK;
 }
 

@@ -78,7 +78,7 @@ static ingot_status reshape_prepare(op_context *op)
         }
     }
     if (!is_valid || !balance(x->shape, &shape, free_axis))
-        return OP_FAIL(op, "cannot reshape %s to %s", tensor_name(x).text,
+        return OP_FAIL(op, "cannot reshape %s to %s", tensor_label(x).text,
                        describe_tensor(x->type, &asked).text);
     return output_view(op, &shape);
 }
@@ -101,7 +101,7 @@ static ingot_status squeeze_prepare(op_context *op)
         if (axes.count ? !(mask >> axis & 1) : dim != 1)
             shape.dims[shape.rank++] = dim;
         else if (!dims_may_match(dim, 1))
-            return OP_FAIL(op, "axis %d of %s does not have size 1", axis, tensor_name(x).text);
+            return OP_FAIL(op, "axis %d of %s does not have size 1", axis, tensor_label(x).text);
     }
     return output_view(op, &shape);
 }

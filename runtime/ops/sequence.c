@@ -69,7 +69,7 @@ static ingot_status unpack_prepare(op_context *op)
     if (element.type != expected->type ||
         (expected->rank != RANK_UNKNOWN && element.shape.rank != expected->rank))
         return OP_FAIL(op, "expected %s of rank %d, got %s", ingot_type_name(expected->type),
-                       (int)expected->rank, tensor_name(&element).text);
+                       (int)expected->rank, tensor_label(&element).text);
     return op_output_like(op, 0, &element);
 }
 

@@ -23,8 +23,8 @@ static inline size_t tensor_bytes(const tensor *x)
     return type_bytes(x->type, x->count);
 }
 
-/* For messages. */
-static inline tensor_text tensor_name(const tensor *x)
+/* Its type and shape, for messages. */
+static inline tensor_text tensor_label(const tensor *x)
 {
     return describe_tensor(x->type, &x->shape);
 }

@@ -17,7 +17,7 @@ static ingot_status transpose_prepare(op_context *op)
 
     if (shape.rank < 0 || shape.rank > INGOT_MAX_RANK ||
         (x->shape.rank != shape.rank && x->shape.rank != RANK_UNKNOWN))
-        return OP_FAIL(op, "expected rank %d, got %s", shape.rank, tensor_name(x).text);
+        return OP_FAIL(op, "expected rank %d, got %s", shape.rank, tensor_label(x).text);
     op->is_view = true;
     for (int axis = 0; axis < shape.rank; axis++) {
         int source = attributes->order[axis];

@@ -1,7 +1,7 @@
 /* where(condition, a, b), with broadcasting. */
 #include <string.h>
 
-#include "runtime/ops/loop.h"
+#include "runtime/ops/broadcast.h"
 
 static ingot_status where_prepare(op_context *op)
 {

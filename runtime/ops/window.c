@@ -48,7 +48,7 @@ ingot_status window_measure(op_context *op, const window_attributes *attributes,
 
     if (spatial < 1 || spatial > WINDOW_AXES)
         return OP_FAIL(op, "expected 1 to %d spatial axes, got %s", WINDOW_AXES,
-                       tensor_name(x).text);
+                       tensor_label(x).text);
     if (attributes->padding >= PADDING_COUNT)
         return FAIL(op->error, INGOT_UNSUPPORTED, "unknown kind of padding");
     window->channels = (size_t)x->shape.dims[spatial + 1];
@@ -68,7 +68,7 @@ ingot_status window_measure(op_context *op, const window_attributes *attributes,
                            i);
         if (!count_windows(axis, attributes))
             return OP_FAIL(op, "a window of %lld does not fit axis %d of %s",
-                           (long long)extent_of(axis), i + 1, tensor_name(x).text);
+                           (long long)extent_of(axis), i + 1, tensor_label(x).text);
     }
     return INGOT_OK;
 }

@@ -17,6 +17,7 @@ typedef struct {
     const char *kernels;
     word_list plugins;
     ingot_convert_options convert;
+    size_t max_bytes;
     int32_t threads;
     uint32_t runs;
     uint32_t top;

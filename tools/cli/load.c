@@ -86,8 +86,8 @@ static ingot_status open_or_convert(cli *program, const ingot_model_options *opt
     convert.allow_custom |= options->operator_count != 0;
     TRY(ingot_convert_to_memory(program->arena, path, &convert, &converted, &program->error));
     model->converted_bytes = heap_block_cost(converted.bytes);
-    return ingot_model_from_memory(program->arena, converted.data, converted.bytes, options,
-                                   &model->handle, &program->error);
+    return ingot_converted_open(program->arena, &converted, options, &model->handle,
+                                &program->error);
 }
 
 static bool has_symbol(const loaded_model *model, const char *name)

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/cli/cli.h"
 #include "tools/cli/print.h"
@@ -34,6 +35,16 @@ static ingot_status print_version(void)
     return INGOT_OK;
 }
 
+/* What cannot fit in the machine is refused, before the system has to kill something. */
+static size_t memory_limit(const cli *program)
+{
+    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES);
+
+    if (program->options.max_bytes || !size_multiply(&bytes, (uint64_t)sysconf(_SC_PAGESIZE)))
+        return program->options.max_bytes;
+    return bytes;
+}
+
 static ingot_status obey(cli *program, const cli_command *command, int count, char **arguments)
 {
     TRY(parse_options(program, command, count, arguments));
@@ -48,7 +59,13 @@ static ingot_status obey(cli *program, const cli_command *command, int count, ch
                            command->operands);
     if (program->options.words.count > 1 && command->flag & (FOR_CONVERT | FOR_INFO))
         return USAGE_ERROR(program, "unexpected argument \"%s\"", program->options.words.items[1]);
-    return command->run(program);
+    program->arena = ingot_arena_create(&(ingot_arena_options){.max_bytes = memory_limit(program)});
+    if (!program->arena)
+        return FAIL(&program->error, INGOT_NO_MEMORY, "out of memory");
+
+    ingot_status status = command->run(program);
+    ingot_arena_destroy(program->arena); /* while the plug-ins are still loaded */
+    return status;
 }
 
 static ingot_status dispatch(cli *program, int count, char **arguments)
@@ -72,13 +89,10 @@ static ingot_status serve(cli *program, int count, char **arguments)
     ingot_arena *own = ingot_arena_create(NULL);
     ingot_status status = FAIL(&program->error, INGOT_NO_MEMORY, "out of memory");
 
-    program->arena = ingot_arena_create(NULL);
-    if (own && program->arena && arena_begin(&program->memory, own, &program->error) == INGOT_OK) {
+    if (own && arena_begin(&program->memory, own, &program->error) == INGOT_OK) {
         status = dispatch(program, count, arguments);
-        ingot_arena_reset(program->arena); /* while the plug-ins are still loaded */
         arena_leave(&program->memory, status);
     }
-    ingot_arena_destroy(program->arena);
     ingot_arena_destroy(own);
     if (status == INGOT_OK && (fflush(stdout) != 0 || ferror(stdout)))
         return os_fail(&program->error, errno, "write to standard output", NULL);

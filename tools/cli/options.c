@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/cli/cli.h"
+#include "tools/convert/passes.h"
 
 enum {
     FOR_RUNNERS = FOR_RUN | FOR_BENCH,
@@ -107,6 +108,16 @@ static ingot_status take_count(cli *program, const option_row *option, const cha
     return INGOT_OK;
 }
 
+static ingot_status take_limit(cli *program, const option_row *option, const char *value)
+{
+    int64_t megabytes = 0;
+
+    if (!read_number(value, 1, (int64_t)(SIZE_MAX >> 20), &megabytes))
+        return USAGE_ERROR(program, "%s takes a number of MiB, not \"%s\"", option->name, value);
+    program->options.max_bytes = (size_t)megabytes << 20;
+    return INGOT_OK;
+}
+
 static ingot_status take_threads(cli *program, const option_row *option, const char *value)
 {
     int64_t number = INGOT_THREADS_AUTO;
@@ -150,18 +161,15 @@ static ingot_status take_outputs(cli *program, const option_row *option, const c
     return INGOT_OK;
 }
 
+#define PASS_FLAG(name, flag, rule) {name, flag},
+#define PASS_WORD(name, flag, rule) ", " name
+
 static ingot_status take_skipped(cli *program, const option_row *option, const char *value)
 {
     static const struct {
         const char *name;
         uint32_t flags;
-    } passes[] = {{"fold", INGOT_PASS_FOLD},
-                  {"shapes", INGOT_PASS_SHAPES},
-                  {"functions", INGOT_PASS_FUNCTIONS},
-                  {"transposes", INGOT_PASS_TRANSPOSES},
-                  {"layers", INGOT_PASS_LAYERS},
-                  {"pack", INGOT_PASS_PACK},
-                  {"all", UINT32_MAX}};
+    } passes[] = {{"all", UINT32_MAX}, PASS_LIST(PASS_FLAG)};
     word_list names = {0};
 
     TRY(append_words(program, &names, value));
@@ -196,8 +204,9 @@ static const option_row options[] = {
     {"--outputs", "A,B", FOR_ALL, take_outputs, 0, "output these tensors of the source"},
     {"--allow-custom", NULL, FOR_ALL, take_allow_custom, 0,
      "keep unknown operators as custom ones"},
-    {"--skip-passes", "A,B", FOR_ALL, take_skipped, 0,
-     "fold, shapes, functions, transposes, layers, pack or all"},
+    {"--skip-passes", "A,B", FOR_ALL, take_skipped, 0, "all" PASS_LIST(PASS_WORD)},
+    {"--max-memory", "MIB", FOR_ALL, take_limit, 0,
+     "the arena's limit; default: the machine's memory"},
     {"--help", NULL, FOR_ALL, take_switch, FIELD(help), "print this"},
 };
 

@@ -75,7 +75,7 @@ static ingot_status check_companion(model_source *source, const char *note, bool
     return INGOT_OK;
 }
 
-/* Ours are the first notes, and end with the key; a source cannot pass its own off as such. */
+/* Ours are the last notes, and begin with the key; a source cannot pass its own off as such. */
 static ingot_status check_entry(cache_lookup *lookup, bool *is_sound)
 {
     flat_model model;
@@ -84,7 +84,7 @@ static ingot_status check_entry(cache_lookup *lookup, bool *is_sound)
     if (flat_open(lookup->entry.data, lookup->entry.bytes, &model, NULL) != INGOT_OK ||
         flat_verify_weights(&model, NULL) != INGOT_OK)
         return INGOT_OK;
-    for (size_t i = 0; i < model.counts[FLAT_METADATA]; i++) {
+    for (size_t i = model.counts[FLAT_METADATA]; i--;) {
         const char *key = model.strings + model.metadata[i].key;
         const char *text = model.strings + model.metadata[i].value;
         bool is_same = false;
@@ -203,7 +203,10 @@ ingot_status ingot_convert_cached(ingot_arena *arena, const char *source, const 
     else
         os_unmap(&lookup.entry);
     TRY(arena_leave(&call, status));
-    *result = (ingot_converted){
-        .data = lookup.entry.data, .bytes = lookup.entry.bytes, .was_cached = lookup.was_cached};
+    *result = (ingot_converted){.data = lookup.entry.data,
+                                .bytes = lookup.entry.bytes,
+                                .arena = arena,
+                                .generation = call.generation,
+                                .was_cached = lookup.was_cached};
     return INGOT_OK;
 }

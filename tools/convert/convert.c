@@ -1,6 +1,7 @@
 /* Converting to a file or to memory. */
 #include <string.h>
 
+#include "runtime/model.h"
 #include "tools/convert/pipeline.h"
 
 /* One of `path` and `data` is the source; without a `destination`, the result goes to memory. */
@@ -30,7 +31,8 @@ static ingot_status write_to_block(arena_call *call, const flat_image *image,
 
     if (!block)
         return INGOT_NO_MEMORY;
-    *result = (ingot_converted){.data = block, .bytes = bytes};
+    *result = (ingot_converted){
+        .data = block, .bytes = bytes, .arena = call->arena, .generation = call->generation};
     return flat_write(image, append_bytes, &next);
 }
 
@@ -90,4 +92,15 @@ ingot_status ingot_convert_memory(ingot_arena *arena, const void *source, size_t
                                   ingot_error *error)
 {
     return serve(arena, (request){.data = source, .bytes = bytes}, options, result, error);
+}
+
+ingot_status ingot_converted_open(ingot_arena *arena, const ingot_converted *converted,
+                                  const ingot_model_options *options, ingot_model *model,
+                                  ingot_error *error)
+{
+    ingot_converted given = converted ? *converted : (ingot_converted){0};
+
+    return model_create(
+        arena, (model_origin){NULL, given.data, given.bytes, given.arena, given.generation},
+        options, model, error);
 }

@@ -44,7 +44,7 @@ static ingot_status compute(op_context *op, void *const *results)
 
     uint64_t mode = os_enter_float_mode();
     ingot_status status = op->definition->run(op);
-    os_restore_float_mode(mode);
+    os_set_float_mode(mode);
     arena_release_block(op->call, op->scratch);
     return status;
 }

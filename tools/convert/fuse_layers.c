@@ -146,9 +146,11 @@ static graph_value *matmul_to_dense(model_graph *graph, const graph_node *node)
 
     if (!weights->is_constant || weights->shape.rank != 2 || weights->type != INGOT_F32)
         return NULL;
-    if (!node->attributes.of_matmul.transpose_b)
-        weights = graph_fold(graph, graph_move_axis(graph, weights, 2, 0, 1));
-    return graph_binary(graph, OP_DENSE, node->inputs[0], weights);
+    if (node->attributes.of_matmul.transpose_b)
+        return graph_binary(graph, OP_DENSE, node->inputs[0], weights);
+    if (!weights->transposed || !weights->transposed->uses)
+        weights->transposed = graph_fold(graph, graph_move_axis(graph, weights, 2, 0, 1));
+    return graph_binary(graph, OP_DENSE, node->inputs[0], weights->transposed);
 }
 
 graph_value *fuse_layers(model_graph *graph, graph_node *node)
@@ -166,7 +168,6 @@ graph_value *fuse_layers(model_graph *graph, graph_node *node)
     case OP_DIVIDE:
         return fuse_arithmetic(graph, node, 0);
     default:
-        return node->code >= OP_CLIP && node->code <= OP_HARD_SWISH ? fuse_activation(graph, node)
-                                                                    : NULL;
+        return op_family_of(node->code) == FAMILY_ACTIVATION ? fuse_activation(graph, node) : NULL;
     }
 }

@@ -41,10 +41,12 @@ typedef struct ingot_convert_options {
     uint64_t reserved[8];
 } ingot_convert_options;
 
-/* A converted model, ready for ingot_model_from_memory. The arena owns the bytes. */
+/* A converted model. The arena owns the bytes, and they last until its reset. */
 typedef struct ingot_converted {
     const void *data;
     size_t bytes;
+    ingot_arena *arena;
+    uint64_t generation;
     uint32_t was_cached; /* so nothing was converted */
     uint32_t unused;
     uint64_t reserved[4];
@@ -72,6 +74,12 @@ INGOT_API ingot_status ingot_convert_memory(ingot_arena *, const void *source, s
 INGOT_API ingot_status ingot_convert_cached(ingot_arena *, const char *source,
                                             const char *cache_folder, const ingot_convert_options *,
                                             ingot_converted *, ingot_error *);
+
+/* Opens a result, in its arena or a descendant. Unlike ingot_model_from_memory, this is safe
+ * against a reset at any moment: once the bytes are gone, it answers INGOT_STALE. */
+INGOT_API ingot_status ingot_converted_open(ingot_arena *, const ingot_converted *,
+                                            const ingot_model_options *, ingot_model *,
+                                            ingot_error *);
 
 #ifdef __cplusplus
 }

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "formats/flat/report.h"
-#include "formats/flat/shape.h"
+#include "formats/flat/sizes.h"
 #include "tools/convert/paths.h"
 
 enum {

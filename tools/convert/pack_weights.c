@@ -41,13 +41,14 @@ static graph_value *packed(model_graph *graph, const graph_value *weights, int c
 graph_value *pack_weights(model_graph *graph, graph_node *node)
 {
     int channel_axis = node->code == OP_CONV ? 1 : 0;
-    const graph_value *weights = graph_node_input(node, 1);
+    graph_value *weights = graph_node_input(node, 1);
 
     if ((node->code != OP_DENSE && node->code != OP_CONV) || !weights->is_constant ||
         weights->type != INGOT_F32 || weights->shape.rank < channel_axis + 2 ||
         !graph_value_bytes(weights) || weights->shape.dims[channel_axis] < FEWEST_CHANNELS)
         return NULL;
-    return GRAPH_ADD(graph, node->code, &node->attributes, node->inputs[0],
-                     packed(graph, weights, channel_axis), graph_node_input(node, 2),
-                     graph_node_input(node, 3));
+    if (!weights->packed)
+        weights->packed = packed(graph, weights, channel_axis);
+    return GRAPH_ADD(graph, node->code, &node->attributes, node->inputs[0], weights->packed,
+                     graph_node_input(node, 2), graph_node_input(node, 3));
 }

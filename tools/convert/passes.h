@@ -5,11 +5,16 @@
 #include "formats/graph/expressions.h"
 #include "formats/graph/rewrite.h"
 
-rewrite_rule fold_constants;
-rewrite_rule simplify_shapes;
-rewrite_rule fuse_functions;
-rewrite_rule sink_transposes;
-rewrite_rule fuse_layers;
-rewrite_rule pack_weights;
+/* In their order: the name for users, the flag, the rule. */
+#define PASS_LIST(X)                                        \
+    X("fold", INGOT_PASS_FOLD, fold_constants)              \
+    X("shapes", INGOT_PASS_SHAPES, simplify_shapes)         \
+    X("functions", INGOT_PASS_FUNCTIONS, fuse_functions)    \
+    X("transposes", INGOT_PASS_TRANSPOSES, sink_transposes) \
+    X("layers", INGOT_PASS_LAYERS, fuse_layers)             \
+    X("pack", INGOT_PASS_PACK, pack_weights)
+
+#define PASS_DECLARATION(name, flag, rule) rewrite_rule rule;
+PASS_LIST(PASS_DECLARATION)
 
 #endif

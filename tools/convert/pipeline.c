@@ -2,17 +2,15 @@
 
 #include "formats/flat/reader.h"
 #include "formats/onnx/onnx.h"
+#include "runtime/options.h"
 #include "tools/convert/output_file.h"
 #include "tools/convert/passes.h"
 
+#define PASS_RULE(name, flag, rule) {flag, rule},
 static const struct {
     uint32_t flag;
     rewrite_rule *rule;
-} passes[] = {
-    {INGOT_PASS_FOLD, fold_constants},      {INGOT_PASS_SHAPES, simplify_shapes},
-    {INGOT_PASS_FUNCTIONS, fuse_functions}, {INGOT_PASS_TRANSPOSES, sink_transposes},
-    {INGOT_PASS_LAYERS, fuse_layers},       {INGOT_PASS_PACK, pack_weights},
-};
+} passes[] = {PASS_LIST(PASS_RULE)};
 
 static arena_call *call_of(void *work)
 {
@@ -51,6 +49,7 @@ static ingot_status host_open_file(void *work, const char *name, const void **da
 
 ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_error *error)
 {
+    TRY(OPTIONS_CHECK(options, error));
     for (size_t i = 0; i < options->dimension_count; i++)
         if (!options->dimensions || !options->dimensions[i].name || options->dimensions[i].size < 0)
             return FAIL(error, INGOT_BAD_ARGUMENT, "dimension %zu has no name, or a negative size",
@@ -113,6 +112,9 @@ static ingot_status build(conversion *work, const ingot_convert_options *options
     model_graph *graph = &work->graph;
 
     TRY(import(work, options));
+    graph->source_bytes = work->source->bytes;
+    for (const companion_file *file = work->source->companions; file; file = file->next)
+        graph->source_bytes += file->mapping->bytes;
     graph_drop_dead_nodes(graph);
     if (options->output_count)
         drop_unused_inputs(graph);

@@ -2,16 +2,6 @@
  * meets another and they merge. So the channels stay last from one layer to the next. */
 #include "tools/convert/passes.h"
 
-static bool is_elementwise(op_code code)
-{
-    return code == OP_CAST || code == OP_WHERE || (code >= OP_ADD && code <= OP_HARD_SWISH);
-}
-
-static bool is_reduction(op_code code)
-{
-    return code >= OP_REDUCE_SUM && code <= OP_REDUCE_MAX;
-}
-
 static const transpose_attributes *order_of(const graph_value *value)
 {
     const graph_node *transpose = graph_made_by(value, OP_TRANSPOSE);
@@ -157,8 +147,9 @@ graph_value *sink_transposes(model_graph *graph, graph_node *node)
 {
     graph_value *x = node->inputs[0];
     const transpose_attributes *order = order_of(x);
+    op_family family = op_family_of(node->code);
 
-    if (is_elementwise(node->code) || node->code == OP_CONCAT)
+    if (family == FAMILY_ELEMENTWISE || family == FAMILY_ACTIVATION || node->code == OP_CONCAT)
         return sink_through_all(graph, node);
     if (node->code == OP_MATMUL)
         return absorb_into_matmul(graph, node);
@@ -166,7 +157,7 @@ graph_value *sink_transposes(model_graph *graph, graph_node *node)
         return graph_transpose(graph, x, node->attributes.of_transpose);
     if (!order)
         return NULL;
-    if (is_reduction(node->code))
+    if (family == FAMILY_REDUCTION)
         return sink_through_reduction(graph, node);
     if (node->code == OP_SLICE || node->code == OP_PAD)
         return sink_through_box(graph, node);

@@ -29,14 +29,15 @@ static void begin(tally *self, bool has_pool)
 {
     ck_assert_int_eq(arena_begin(&self->call, ingot_arena_create(NULL), NULL), INGOT_OK);
     if (has_pool)
-        ck_assert_int_eq(pool_create(&self->call, THREADS, (ingot_thread_pool){0}, &self->pool),
-                         INGOT_OK);
-    pool_begin_run(self->pool);
+        ck_assert_int_eq(
+            thread_pool_create(&self->call, THREADS, (ingot_thread_pool){0}, &self->pool),
+            INGOT_OK);
+    thread_pool_begin_run(self->pool);
 }
 
 static void end(tally *self)
 {
-    pool_end_run(self->pool);
+    thread_pool_end_run(self->pool);
     arena_leave(&self->call, INGOT_OK);
     ingot_arena_destroy(self->call.arena);
 }
@@ -48,7 +49,7 @@ TEST(every_task_is_done_once_before_the_call_returns)
     begin(&self, true);
     for (size_t round = 0; round < 3000; round++) {
         size_t count = round % TASKS;
-        pool_run(self.pool, &self.call, mark_done, &self, count);
+        thread_pool_run(self.pool, &self.call, mark_done, &self, count);
         for (size_t i = 0; i < TASKS; i++)
             REQUIRE(atomic_exchange(&self.done[i], 0) == (i < count));
     }
@@ -60,7 +61,7 @@ LOOP_TEST(once_a_call_is_cancelled_no_thread_starts_another_task, 2)
     tally self = {.cancels = true};
 
     begin(&self, _i);
-    pool_run(self.pool, &self.call, mark_done, &self, TASKS);
+    thread_pool_run(self.pool, &self.call, mark_done, &self, TASKS);
     ck_assert(self.total >= 1 && self.total <= THREADS);
     end(&self);
 }

@@ -1,6 +1,6 @@
-/* Activations, as operators of their own and as the last step of a layer. */
-#ifndef INGOT_ACTIVATION_H
-#define INGOT_ACTIVATION_H
+/* What a layer does after its sums: it adds a bias and a residual, and applies an activation. */
+#ifndef INGOT_EPILOGUE_H
+#define INGOT_EPILOGUE_H
 
 #include "runtime/ops/operator.h"
 
@@ -11,6 +11,7 @@ typedef struct {
     const activation_kind *activation; /* or NULL */
 } layer_epilogue;
 
+/* Checks the activation, and the bias (input 2) and the residual (3) against output 0. */
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes);
 
 /* For attributes that passed the check. */

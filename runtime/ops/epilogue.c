@@ -1,0 +1,29 @@
+#include "runtime/ops/epilogue.h"
+
+#include <math.h>
+
+ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes)
+{
+    const tensor *residual = op_input(op, 3);
+    const tensor *y = op_output(op, 0);
+
+    if (attributes->activation && op_family_of(attributes->activation) != FAMILY_ACTIVATION)
+        return FAIL(op->error, INGOT_UNSUPPORTED, "unknown activation %u",
+                    (unsigned)attributes->activation);
+    for (uint32_t i = 0; i < op->input_count; i++)
+        TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
+    TRY(op_expect_count(op, op_input(op, 2), y->shape.dims[y->shape.rank - 1]));
+    if (residual && !op->is_converting && !shapes_equal(&residual->shape, &y->shape))
+        return OP_FAIL(op, "cannot add %s to %s", tensor_label(residual).text,
+                       tensor_label(y).text);
+    return INGOT_OK;
+}
+
+layer_epilogue epilogue_of(const epilogue_attributes *attributes)
+{
+    if (attributes->activation == OP_CLIP)
+        return (layer_epilogue){attributes->clip.low, attributes->clip.high, NULL};
+    if (attributes->activation == OP_NONE)
+        return (layer_epilogue){-INFINITY, INFINITY, NULL};
+    return (layer_epilogue){-INFINITY, INFINITY, op_definition_of(attributes->activation)->detail};
+}
