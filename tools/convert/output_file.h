@@ -24,8 +24,8 @@ typedef struct {
 /* `call` is a creation. After success, output_close must follow. */
 ingot_status output_open(arena_call *call, const char *path, output_file *file);
 
-/* `file` is an output_file. */
-ingot_status output_write(void *file, const void *data, size_t bytes);
+/* `context` is an output_file. */
+ingot_status output_write(void *context, const void *data, size_t bytes);
 
 /* Publishes the file if `status` is INGOT_OK, and otherwise discards it. Returns the outcome. */
 ingot_status output_close(output_file *file, ingot_status status);

@@ -227,6 +227,57 @@ TEST(a_release_callback_cannot_deadlock_the_reset_that_called_it)
     ck_assert_int_eq(self.releases, 3);
 }
 
+enum { DESTROY_CHILD, CREATE_GRANDCHILD, OPEN_IN_CHILD, INTRUSION_COUNT };
+
+typedef struct {
+    int kind;
+    ingot_arena *child;
+    byte_string layer;
+    pthread_t thread;
+    atomic_bool is_done;
+} intrusion;
+
+static void *intrude(void *argument)
+{
+    intrusion *self = argument;
+    ingot_session session;
+
+    if (self->kind == DESTROY_CHILD)
+        ingot_arena_destroy(self->child);
+    else if (self->kind == CREATE_GRANDCHILD)
+        REQUIRE(child_of(self->child));
+    else
+        REQUIRE(start_session(self->child, self->layer, NULL, &session, NULL) == INGOT_OK);
+    self->is_done = true;
+    return NULL;
+}
+
+static void invite_intrusion(void *context)
+{
+    intrusion *self = context;
+
+    self->thread = start_thread(intrude, self);
+    sleep_microseconds(50000);
+    ck_assert(!self->is_done);
+}
+
+LOOP_TEST(changes_to_a_child_wait_until_its_parents_reset_is_over, INTRUSION_COUNT)
+{
+    ingot_arena *parent = ingot_arena_create(NULL);
+    intrusion self = {.kind = _i, .child = child_of(parent), .layer = converted_layer(2)};
+    probe callbacks = {.on_release = invite_intrusion, .context = &self};
+    ingot_model model =
+        open_probed(parent, "input x f32[1]; y = test.Probe(x); output y;", &callbacks);
+    ingot_session session;
+    ingot_error error;
+
+    ASSERT_OK(ingot_session_create(parent, model, NULL, &session, &error), error);
+    reset_arena(parent);
+    pthread_join(self.thread, NULL);
+    ck_assert(self.is_done);
+    ingot_arena_destroy(parent);
+}
+
 /* ---- Races ---- */
 
 typedef struct {

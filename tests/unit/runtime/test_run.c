@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tests/unit/support/counting_allocator.h"
 #include "tests/unit/support/process.h"
 #include "tests/unit/support/samples.h"
 #include "tests/unit/support/system_calls.h"
@@ -37,9 +38,13 @@ TEST(working_in_place_spares_inputs_and_outputs)
 TEST(a_shape_may_come_from_data_while_the_workspace_grows)
 {
     static const int lengths[] = {3, 5000, 0, 7, 20000, 20000};
-    test_model opened = open_test_model(converted_from_text(STAGED, NULL), NULL);
+    allocation_counts counts = {0};
+    test_model opened = {.arena = counted_arena(&counts)};
     ingot_error error = {.message = "untouched"};
 
+    ASSERT_OK(start_session(opened.arena, converted_from_text(STAGED, NULL), NULL, &opened.session,
+                            &error),
+              error);
     for (size_t run = 0; run < COUNT_OF(lengths); run++) {
         int length = lengths[run];
         tensor_list inputs = tensors_from_text(test_format("f32[2] %zu 9; f32[] -%d", run, length));

@@ -22,6 +22,7 @@ static void release(void *context, void *memory, size_t bytes)
     allocation_counts *counts = context;
 
     counts->live_bytes -= bytes;
+    explicit_bzero(memory, bytes);
     free((char *)memory - 1);
 }
 

@@ -1,4 +1,5 @@
-/* An allocator that keeps count. Its memory is dirty, and aligned to nothing. */
+/* An allocator that keeps count. Its memory is aligned to nothing, and spoilt before and after use.
+ */
 #ifndef INGOT_TEST_COUNTING_ALLOCATOR_H
 #define INGOT_TEST_COUNTING_ALLOCATOR_H
 

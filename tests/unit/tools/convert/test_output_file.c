@@ -52,7 +52,7 @@ static int stop_in_turn(const char *name, const char *path)
 
 static void convert_and_kill(const char *source, const char *destination, bool at_a_call)
 {
-    int moment = (int)((test_random() + 1) * (at_a_call ? 12 : 1500));
+    int moment = (int)((test_random() + 1) * (at_a_call ? 12.0f : 1500.0f));
     pid_t child = start_child();
 
     if (child == 0) {
