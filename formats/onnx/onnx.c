@@ -8,22 +8,22 @@
 
 enum { NO_OPSET = 0, NEWEST_OPSET = 27, FIRST_IR_WITH_OPSETS = 3 };
 
-graph_value *onnx_value_of(onnx_importer *importer, pb_bytes text)
+graph_value *onnx_value_of(onnx_importer *importer, pb_bytes name)
 {
     model_graph *graph = importer->graph;
-    source_name *name = source_graph_find(&importer->source, text);
+    source_name *found = source_graph_find(&importer->source, name);
 
-    if (!name)
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "nothing defines \"%.*s\"", PB_SHOW(text));
-    if (!name->value && name->initializer.size && graph->status == INGOT_OK) {
-        name->value = onnx_tensor(graph, name->initializer);
+    if (!found)
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "nothing defines \"%.*s\"", PB_SHOW(name));
+    if (!found->value && found->initializer.size && graph->status == INGOT_OK) {
+        found->value = onnx_tensor(graph, found->initializer);
         if (graph->status != INGOT_OK)
-            report_prepend(graph->error, "weight \"%.*s\": ", PB_SHOW(text));
+            report_prepend(graph->error, "weight \"%.*s\": ", PB_SHOW(name));
     }
-    if (!name->value)
+    if (!found->value)
         return GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
-                          "\"%.*s\" is an optional output that is not supported", PB_SHOW(text));
-    return name->value;
+                          "\"%.*s\" is an optional output that is not supported", PB_SHOW(name));
+    return found->value;
 }
 
 /* A custom output has its declared type and rank, or else the first input's type. Declared sizes

@@ -69,12 +69,12 @@ static ingot_status print_top(cli *program, const ingot_tensor *tensor, size_t c
 
     if (!row)
         return INGOT_NO_MEMORY;
-    for (size_t start = 0; start < count; start += row_length) {
+    for (size_t start = 0, number = 0; start < count; start += row_length, number++) {
         for (size_t i = 0; i < row_length; i++)
             row[i] = (ranked_element){element_value(tensor->type, tensor->data, start + i), i};
         qsort(row, row_length, sizeof *row, by_rank);
         if (row_length < count)
-            printf(" row %zu\n", start / row_length);
+            printf(" row %zu\n", number);
         for (size_t i = 0; i < row_length && i < program->options.top; i++) {
             printf("  %zu\t", row[i].index);
             print_element(tensor, start + row[i].index);
