@@ -219,3 +219,14 @@ LOOP_TEST(a_forged_record_is_refused_by_name, COUNT_OF(forgeries))
     mend_checksum(file);
     ASSERT_FAILS(try_open(file, false, &error), error, forgeries[_i].status, forgeries[_i].words);
 }
+
+TEST(nodes_may_not_share_their_links)
+{
+    byte_string file = converted_from_text(MODEL, NULL);
+    flat_node *nodes = records_of(file, FLAT_NODES);
+    ingot_error error;
+
+    nodes[1].first_link = nodes[0].first_link;
+    mend_checksum(file);
+    ASSERT_FAILS(try_open(file, false, &error), error, INGOT_BAD_MODEL, "node 1");
+}

@@ -78,3 +78,21 @@ TEST(metadata_is_kept_in_its_order)
     ingot_arena_destroy(opened.arena);
     ingot_arena_destroy(arena);
 }
+
+static const struct {
+    const char *model;
+    const char *words;
+} invalid_models[] = {
+    {"input x f32[6]; weight s i64[2] 2 9; y,z = Split(x,s); output y;", "add up to 11"},
+    {"opset 11; input x f32[2,2]; y = Softmax(x) axis=7; output y;", "axis 7 is out of range"},
+    {"input x f32[1,1,3,3]; weight w f32[1,1,1,1] 1; y = Conv(x,w) pads=[1,1]; output y;",
+     "pads has 2 values, and needs 4"},
+};
+
+LOOP_TEST(an_invalid_node_is_refused_and_not_given_a_meaning, COUNT_OF(invalid_models))
+{
+    ingot_error error;
+
+    ASSERT_FAILS(try_model(invalid_models[_i].model, "", &error), error, INGOT_BAD_MODEL,
+                 invalid_models[_i].words);
+}

@@ -315,3 +315,20 @@ LOOP_TEST(a_callback_that_fails_or_gives_nonsense_gets_an_error, COUNT_OF(misdee
         try_operator("input x f32[2]; c = d.Op(x); y = Neg(c); output y;", definition, &error),
         error, deed.status, deed.words);
 }
+
+TEST(an_output_that_is_not_what_the_converter_assumed_is_refused)
+{
+    ingot_arena *arena = ingot_arena_create(NULL);
+    probe silent = {0};
+    ingot_model model = open_probed(
+        arena, "input x f32[2]; declare t i64[2]; t = test.Probe(x); y = Neg(t); output y;",
+        &silent);
+    ingot_tensor x = tensor_from_text("f32[2] 1 2");
+    ingot_session session;
+    ingot_error error;
+
+    ASSERT_OK(ingot_session_create(arena, model, NULL, &session, &error), error);
+    ASSERT_FAILS(ingot_run(session, &x, 1, NULL, 0, NULL, &error), error, INGOT_CUSTOM_ERROR,
+                 "as f32[2], but the model was converted for i64 of rank 1");
+    ingot_arena_destroy(arena);
+}

@@ -49,3 +49,10 @@ LOOP_TEST(long_reductions_match_the_definition, 4)
                     _i & 2 ? "Max" : "Mean", _i & 1),
         &inputs, output);
 }
+
+TEST(a_long_mean_over_an_outer_axis_loses_no_precision)
+{
+    assert_model_gives("input x f32[2]; weight s i64[2] 262144 2; e = Expand(x,s);"
+                       "y = ReduceMean(e) axes=[0]; output y;",
+                       "f32[2] .1 .7", "f32[1,2] .1 .7");
+}

@@ -134,3 +134,10 @@ TEST(outputs_that_cannot_be_saved_leave_no_file)
     assert_refused("run m.onnx -o out.npz", 1, "NumPy has no type for bf16");
     ck_assert_int_ne(access(test_path("out.npz"), F_OK), 0);
 }
+
+TEST(a_run_over_the_memory_limit_is_refused)
+{
+    given_onnx("m.onnx", "input x f32[1]; weight s i64[1] 1000000; y = Expand(x,s); output y;");
+    given_npy("x.npy", "f32[1] 1");
+    assert_refused("run m.onnx x.npy --max-memory 2", 1, "its limit is 2097152");
+}

@@ -211,3 +211,65 @@ TEST(a_conversion_never_overwrites_its_own_sources)
                      error, INGOT_BAD_ARGUMENT, "a part of the source");
     ingot_arena_destroy(arena);
 }
+
+TEST(a_result_opens_until_its_arena_is_reset)
+{
+    const char *source = save_onnx("layer.onnx", layer_text(2));
+    ingot_arena *arena = ingot_arena_create(NULL);
+    ingot_converted results[2];
+    ingot_model model;
+    ingot_error error;
+
+    ASSERT_OK(ingot_convert_to_memory(arena, source, NULL, &results[0], &error), error);
+    ASSERT_OK(ingot_convert_cached(arena, source, test_path("cache"), NULL, &results[1], &error),
+              error);
+    for (int i = 0; i < 2; i++)
+        ASSERT_OK(ingot_converted_open(arena, &results[i], NULL, &model, &error), error);
+    ingot_arena_reset(arena);
+    for (int i = 0; i < 2; i++)
+        ASSERT_FAILS(ingot_converted_open(arena, &results[i], NULL, &model, &error), error,
+                     INGOT_STALE, "has been reset");
+    ingot_arena_destroy(arena);
+}
+
+static size_t peak_of_converting(const char *text)
+{
+    byte_string source = onnx_from_text(text);
+    allocation_counts counts = {0};
+    ingot_arena *arena = counted_arena(&counts);
+    ingot_converted converted;
+    ingot_error error;
+
+    ASSERT_OK(ingot_convert_memory(arena, source.data, source.size, NULL, &converted, &error),
+              error);
+    ingot_arena_destroy(arena);
+    return counts.peak_bytes;
+}
+
+TEST(layers_that_share_weights_share_their_packed_form)
+{
+    const char *text = "input t0 f32[1,512]; weight w f32[512,512] random; output t40;";
+
+    for (int i = 0; i < 40; i++)
+        text = test_format("%s t%d = MatMul(t%d,w);", text, i + 1, i);
+    ck_assert_uint_lt(peak_of_converting(text), 4 * sizeof(float[512][512]));
+}
+
+TEST(constants_that_double_at_each_step_are_not_all_computed)
+{
+    const char *text = "weight t0 f32[1] 1; output t26;";
+
+    for (int i = 0; i < 26; i++)
+        text = test_format("%s t%d = Concat(t%d,t%d) axis=0;", text, i + 1, i, i);
+    ck_assert_uint_lt(peak_of_converting(text), 1 << 20);
+}
+
+TEST(options_from_a_later_release_are_refused)
+{
+    ingot_error error;
+
+    ASSERT_FAILS(try_convert(layer_text(2), &(ingot_convert_options){.reserved = {0, 1}},
+                             &(byte_string){0}, &error),
+                 error, INGOT_BAD_ARGUMENT, "reserved");
+    ck_assert_ptr_null(ingot_arena_create(&(ingot_arena_options){.reserved = {1}}));
+}
