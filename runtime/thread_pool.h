@@ -12,7 +12,7 @@ typedef void pool_task(const void *job, size_t index, uint32_t lane);
 
 /* The pool belongs to the arena. It starts threads - 1 workers, unless `borrowed` has a `run`. */
 ingot_status thread_pool_create(arena_call *call, uint32_t threads, ingot_thread_pool borrowed,
-                                thread_pool **pool);
+                                thread_pool **result);
 
 /* These bracket a run. In the child of a fork, which has no workers, the caller does every task. */
 void thread_pool_begin_run(thread_pool *pool);

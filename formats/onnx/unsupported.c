@@ -73,7 +73,7 @@ void onnx_check_operators(onnx_importer *importer)
         return;
     (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
                      "unsupported operator%s:", list.count > 1 ? "s" : "");
-    for (; error && shown < list.count &&
+    for (; error && list.kinds && shown < list.count &&
            strlen(error->message) < sizeof error->message - ROOM_FOR_THE_REST;
          shown++) {
         const operator_kind *kind = &list.kinds[shown];

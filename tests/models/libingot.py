@@ -49,6 +49,7 @@ class _Tensor(ctypes.Structure):
         ("bytes", ctypes.c_size_t),
         ("buffer", ctypes.c_void_p),
         ("capacity", ctypes.c_size_t),
+        ("sequence_length", ctypes.c_int64),
         ("reserved", ctypes.c_uint64 * 2),
     )
 

@@ -27,7 +27,7 @@ ingot_status source_open(arena_call *call, const char *path, model_source *sourc
  * model's folder, or under the one that the model's own link leads to, as in a Hugging Face cache.
  */
 ingot_status source_open_companion(model_source *source, const char *name,
-                                   const os_mapping **mapping);
+                                   const os_mapping **result);
 
 /* Whether `path` is the source or one of its opened companions, under any name. */
 bool source_includes(const model_source *source, const char *path);
