@@ -1,6 +1,6 @@
 # Tests, linters and benchmarks. The top-level Makefile includes this.
 
-.PHONY: test test-sanitized test-threads test-models bench freestanding lint format python
+.PHONY: test test-sanitized test-threads test-models conformance bench freestanding lint format python
 
 AGAIN = $(MAKE) --no-print-directory $(PARALLEL)
 
@@ -26,6 +26,10 @@ python:
 test-models: python
 	@$(AGAIN) all
 	@$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/models $(ARGS)
+
+conformance: python
+	@$(AGAIN) all
+	@$(PYTHON) -m tests.models.conformance $(ARGS)
 
 BENCH_PROGRAMS = $(patsubst tools/%.c,$(BUILD)/%,$(wildcard tools/bench/*.c))
 

@@ -114,7 +114,9 @@ static void put_port(section_set *set, int section, const graph_port *port)
     tensor_shape shape = port->shape;
     flat_port record = {.name = put_string(set, port->name),
                         .tensor = port->value->number - 1,
-                        .type = (uint16_t)port->value->type,
+                        .type = (uint16_t)port->type,
+                        .flags = port->flags,
+                        .source = port->source,
                         .rank = (int16_t)shape.rank};
 
     for (int axis = 0; axis < shape.rank; axis++)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formats/flat/element.h"
+#include "formats/flat/small_float.h"
 #include "formats/graph/rewrite.h"
 
 graph_value *graph_integers(model_graph *graph, const int64_t *values, size_t count)
@@ -98,6 +99,13 @@ graph_value *graph_widen(model_graph *graph, graph_value *x)
     return graph_cast(graph, x, type_is_float(x->type) ? INGOT_F32 : INGOT_I64);
 }
 
+graph_value *graph_unpacked(model_graph *graph, graph_value *x)
+{
+    if (ingot_type_bits(x->type) >= 8)
+        return x;
+    return graph_cast(graph, x, type_is_float(x->type) ? INGOT_F16 : INGOT_I8);
+}
+
 graph_value *graph_narrow(model_graph *graph, graph_value *x, ingot_type type)
 {
     graph_value *narrow = graph_cast(graph, x, type);
@@ -179,4 +187,39 @@ graph_value *graph_flatten(model_graph *graph, graph_value *x, int64_t axis)
     graph_value *columns = graph_size_product(graph, x, axis, INT64_MAX);
 
     return graph_reshape(graph, x, GRAPH_CONCAT(graph, 0, rows, columns));
+}
+
+graph_value *graph_size(model_graph *graph, graph_value *x, int64_t axis)
+{
+    graph_value *sizes = graph_unary(graph, OP_SHAPE, x);
+
+    return graph_binary(graph, OP_GATHER, sizes, graph_number(graph, INGOT_I64, (double)axis));
+}
+
+graph_value *graph_reverse(model_graph *graph, graph_value *x, int64_t axis)
+{
+    graph_value *back = GRAPH_INTEGERS(graph, -1);
+
+    return GRAPH_ADD(graph, OP_SLICE, NULL, x, back, GRAPH_INTEGERS(graph, INT64_MIN),
+                     GRAPH_INTEGERS(graph, axis), back);
+}
+
+graph_value *graph_not(model_graph *graph, graph_value *x)
+{
+    return graph_with_number(graph, OP_XOR, x, 1);
+}
+
+graph_value *graph_divide_up(model_graph *graph, graph_value *a, graph_value *b)
+{
+    return graph_binary(graph, OP_DIVIDE,
+                        graph_binary(graph, OP_ADD, a, graph_with_number(graph, OP_SUBTRACT, b, 1)),
+                        b);
+}
+
+graph_value *graph_saturate(model_graph *graph, graph_value *x, ingot_type type)
+{
+    double largest = small_float_largest(type);
+
+    x = graph_cast(graph, x, x->type == INGOT_F64 ? INGOT_F64 : INGOT_F32);
+    return graph_cast(graph, graph_clip(graph, x, -largest, largest), type);
 }

@@ -36,6 +36,9 @@ graph_value *graph_real_function(model_graph *graph, op_code code, graph_value *
 /* Casts x to the type that operators compute in: f32 for short floats, i64 for all integers. */
 graph_value *graph_widen(model_graph *graph, graph_value *x);
 
+/* Casts elements of under 8 bits, which operators cannot move, to a type that holds them. */
+graph_value *graph_unpacked(model_graph *graph, graph_value *x);
+
 /* Casts a result back. Widening that again undoes it, so a chain of operators on short floats
  * rounds only at its end. */
 graph_value *graph_narrow(model_graph *graph, graph_value *x, ingot_type type);
@@ -56,6 +59,18 @@ graph_value *graph_slice(model_graph *graph, graph_value *x, int64_t axis, int64
 /* The sizes of the axes [start, end), as an i64 vector; and their product, as one of length 1. */
 graph_value *graph_sizes(model_graph *graph, graph_value *x, int64_t start, int64_t end);
 graph_value *graph_size_product(model_graph *graph, graph_value *x, int64_t start, int64_t end);
+
+/* The size of one axis, as an i64 scalar. */
+graph_value *graph_size(model_graph *graph, graph_value *x, int64_t axis);
+
+graph_value *graph_reverse(model_graph *graph, graph_value *x, int64_t axis);
+graph_value *graph_not(model_graph *graph, graph_value *x);
+
+/* For positive integers. */
+graph_value *graph_divide_up(model_graph *graph, graph_value *a, graph_value *b);
+
+/* Casts to a float type of 8 bits or fewer; what is too large becomes its largest number. */
+graph_value *graph_saturate(model_graph *graph, graph_value *x, ingot_type type);
 
 /* A matrix whose rows are the axes before `axis`, and whose columns are the rest. */
 graph_value *graph_flatten(model_graph *graph, graph_value *x, int64_t axis);

@@ -163,7 +163,7 @@ bool graph_can_compute(const graph_node *node)
     for (size_t i = 0; i < node->output_count; i++)
         if (!shape_is_known(&node->outputs[i].shape))
             return false;
-    return node->code != OP_CUSTOM;
+    return node->code != OP_CUSTOM && !op_is_marker(node->code);
 }
 
 static void evaluate(model_graph *graph, graph_node *node, void *const *results)
@@ -233,6 +233,7 @@ static void trace_sizes(model_graph *graph, graph_node *node)
 
 void graph_link(model_graph *graph, graph_node *node)
 {
+    node->depth = graph->depth;
     node->next = graph->cursor;
     node->previous = graph->cursor->previous;
     node->previous->next = node->next->previous = node;

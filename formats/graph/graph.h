@@ -13,9 +13,22 @@
 
 typedef struct graph_node graph_node;
 
+/* What is known of a sequence or an optional value; see sequences.h. */
+typedef struct {
+    uint32_t flags; /* INGOT_PORT_SEQUENCE and INGOT_PORT_OPTIONAL; 0 for a tensor */
+    ingot_type type;
+    int rank; /* of every element; or RANK_UNKNOWN, or RANK_OF_NOTHING while it has none */
+    bool is_listed;
+    struct graph_value *const *elements;
+    size_t count;
+} container_facts;
+
+#define RANK_OF_NOTHING (-2)
+
 typedef struct graph_value {
     ingot_type type;
     tensor_shape shape;
+    container_facts container;
     graph_node *producer; /* NULL for an input or a constant */
     size_t uses;
 
@@ -36,6 +49,11 @@ typedef struct graph_value {
     uint32_t number;               /* for the writer */
 } graph_value;
 
+typedef struct {
+    graph_value *const *items;
+    size_t count;
+} value_list;
+
 struct graph_node {
     op_code code;
     const char *name;
@@ -44,6 +62,7 @@ struct graph_node {
     size_t input_count;
     graph_value *outputs;
     size_t output_count;
+    int depth; /* the branches and loops around it */
     graph_node *previous;
     graph_node *next;
 };
@@ -52,8 +71,11 @@ typedef struct graph_port {
     struct graph_port *next;
     const char *name;
     graph_value *value;
-    tensor_shape shape; /* as it is declared to users */
+    ingot_type type; /* this and the rest are as users are told; of a container, its elements' */
+    tensor_shape shape;
     const char *symbols[INGOT_MAX_RANK];
+    uint32_t flags;
+    uint32_t source; /* as in flat_port */
 } graph_port;
 
 typedef struct graph_note {
@@ -83,6 +105,7 @@ typedef struct {
     graph_node ends;    /* the nodes form a ring through this one, in the order of execution */
     graph_node *cursor; /* new nodes go before it */
     const char *origin; /* the name that they get */
+    int depth;
     size_t node_count;
     size_t source_bytes; /* of the model and its other files */
     int64_t last_symbol;

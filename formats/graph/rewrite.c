@@ -5,7 +5,7 @@ static bool is_dead(const graph_node *node)
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i].uses && node->outputs[i].producer)
             return false;
-    return node->output_count != 0; /* a node with no output is there for its effect */
+    return !op_is_marker(node->code);
 }
 
 /* Takes a node out of the ring, and onto a stack that is linked through `next`. */
@@ -110,8 +110,10 @@ void graph_rewrite(model_graph *graph, rewrite_rule *rule)
             resolve(&node->inputs[i]);
         graph->cursor = node;
         graph->origin = node->name;
+        graph->depth = node->depth;
 
-        graph_value *better = node->code == OP_CUSTOM ? NULL : rule(graph, node);
+        bool is_barrier = node->code == OP_CUSTOM || op_is_marker(node->code);
+        graph_value *better = is_barrier ? NULL : rule(graph, node);
         if (graph->status != INGOT_OK)
             report_prepend(graph->error, "node \"%s\": ", node->name);
         else if (better)
@@ -119,6 +121,7 @@ void graph_rewrite(model_graph *graph, rewrite_rule *rule)
         release_idle_constants(graph);
     }
     graph->cursor = &graph->ends;
+    graph->depth = 0;
     if (graph->status != INGOT_OK)
         return;
     for (graph_port *port = graph->outputs; port; port = port->next)

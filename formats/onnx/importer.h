@@ -3,34 +3,79 @@
 #define INGOT_ONNX_IMPORTER_H
 
 #include "formats/graph/import_options.h"
+#include "formats/onnx/node.h"
 #include "formats/onnx/source_graph.h"
+
+enum { NO_OPSET = 0, NEWEST_OPSET = 27 };
+
+typedef struct local_function {
+    pb_bytes proto; /* a FunctionProto; no bytes in an empty slot */
+    pb_bytes domain;
+    pb_bytes name;
+    pb_bytes overload;
+    bool is_being_lowered;
+    bool is_checked;
+    struct local_function *next_to_check;
+} local_function;
 
 typedef struct {
     model_graph *graph;
     const import_options *options;
-    pb_bytes proto; /* the GraphProto */
-    source_graph source;
-    int64_t opset;
+    source_graph *source;      /* the main graph */
+    local_function *functions; /* a hash table */
+    size_t function_slots;
+    size_t expanded_nodes;
+    int depth; /* of subgraphs and calls */
 } onnx_importer;
 
-/* The value of a name whose producer, if any, has been lowered. Weights are read on first use. */
-graph_value *onnx_value_of(onnx_importer *importer, pb_bytes name);
+/* One graph or one call of a function, as it is being lowered. */
+struct onnx_scope {
+    onnx_importer *importer;
+    source_graph *source;
+    int64_t opset;
+    const onnx_node *call; /* of the function that this is, or is in */
+    pb_bytes function;
+};
 
-/* Reads a TypeProto into a port's shape and symbols, and returns its element type, which is
- * INGOT_NO_TYPE if the proto says nothing. */
-ingot_type onnx_read_declaration(onnx_importer *importer, pb_bytes type, graph_port *port);
+/* ---- scope.c --------------------------------------------------------------------------------- */
+
+/* The value of a name whose producer, if any, has been lowered. Weights are read on first use. */
+graph_value *onnx_value_of(const onnx_scope *scope, pb_bytes name);
+
+/* Lowers the needed nodes. It recurses into subgraphs and functions, FLAT_MAX_NESTING deep at most.
+ */
+void onnx_lower_nodes(const onnx_scope *scope);
+
+/* Binds the inputs of a subgraph or a function, and lowers it. Stores `count` of its outputs. */
+void onnx_lower_body(const onnx_scope *scope, value_list inputs, graph_value **outputs,
+                     size_t count);
+
+/* The version of the default domain in a list of opsets, or else `fallback`. */
+int64_t onnx_default_opset(model_graph *graph, pb_bytes proto, uint32_t field, int64_t fallback);
+
+/* ---- functions.c ----------------------------------------------------------------------------- */
+
+void onnx_index_functions(onnx_importer *importer, pb_bytes model);
+
+/* The one that a NodeProto calls, or NULL. */
+local_function *onnx_find_function(const onnx_importer *importer, pb_bytes node);
+void onnx_lower_call(onnx_node *node, local_function *function);
+
+/* ---- ports.c --------------------------------------------------------------------------------- */
+
+/* Reads a TypeProto into a port. Its type is INGOT_NO_TYPE if the proto says nothing. */
+void onnx_read_declaration(model_graph *graph, pb_bytes type, graph_port *port);
 
 void onnx_import_inputs(onnx_importer *importer);
 
 /* The first makes the ports, and marks the nodes that they need. The second, after the lowering,
  * gives them their values. */
 void onnx_choose_outputs(onnx_importer *importer);
-void onnx_bind_outputs(onnx_importer *importer);
+void onnx_bind_outputs(const onnx_scope *scope);
+
+/* ---- unsupported.c --------------------------------------------------------------------------- */
 
 /* Refuses a model with operators that have no lowering, and names them all. */
 void onnx_check_operators(onnx_importer *importer);
-
-/* Whether a NodeProto or an OperatorSetIdProto names ONNX's own domain. */
-bool onnx_is_default_domain(pb_bytes domain);
 
 #endif

@@ -45,7 +45,7 @@ static graph_value *lower_swapped(onnx_node *node)
 
 static graph_value *lower_not(onnx_node *node)
 {
-    return graph_with_number(node->graph, OP_XOR, onnx_input(node, 0), 1);
+    return graph_not(node->graph, onnx_input(node, 0));
 }
 
 static graph_value *lower_equal(onnx_node *node)
@@ -53,7 +53,7 @@ static graph_value *lower_equal(onnx_node *node)
     if (onnx_input(node, 0)->type != INGOT_BOOL)
         return lower_binary(node);
     node->code = OP_XOR;
-    return graph_with_number(node->graph, OP_XOR, lower_binary(node), 1);
+    return graph_not(node->graph, lower_binary(node));
 }
 
 static graph_value *lower_variadic(onnx_node *node)
@@ -92,16 +92,26 @@ static graph_value *lower_reciprocal(onnx_node *node)
     return graph_binary(node->graph, OP_DIVIDE, graph_number(node->graph, x->type, 1), x);
 }
 
+static graph_value *cast_to(onnx_node *node, ingot_type type)
+{
+    graph_value *x = onnx_input(node, 0);
+
+    if (type == INGOT_F8E8M0)
+        onnx_choice(node, "round_mode", (const char *[]){"up", NULL});
+    if (type != x->type && type_is_float(type) && ingot_type_bits(type) == 8 &&
+        onnx_int(node, "saturate", 1))
+        return graph_saturate(node->graph, x, type);
+    return graph_cast(node->graph, x, type);
+}
+
 static graph_value *lower_cast(onnx_node *node)
 {
-    ingot_type type = onnx_element_type(node->graph, (uint64_t)onnx_int(node, "to", 0));
-
-    return graph_cast(node->graph, onnx_input(node, 0), type);
+    return cast_to(node, onnx_element_type(node->graph, (uint64_t)onnx_int(node, "to", 0)));
 }
 
 static graph_value *lower_cast_like(onnx_node *node)
 {
-    return graph_cast(node->graph, onnx_input(node, 0), onnx_input(node, 1)->type);
+    return cast_to(node, onnx_input(node, 1)->type);
 }
 
 static graph_value *lower_relu(onnx_node *node)

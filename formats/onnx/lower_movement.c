@@ -6,7 +6,8 @@ static graph_value *lower_constant(onnx_node *node)
 {
     if (onnx_has(node, "value_string") || onnx_has(node, "value_strings"))
         return ONNX_UNSUPPORTED(node, "string tensors are not supported");
-    return onnx_attribute_value(node, pb_find(node->proto, NODE_ATTRIBUTE).bytes);
+    return onnx_attribute_value(
+        node, onnx_resolve_attribute(node, pb_find(node->proto, NODE_ATTRIBUTE).bytes));
 }
 
 static graph_value *lower_constant_of_shape(onnx_node *node)
@@ -15,9 +16,11 @@ static graph_value *lower_constant_of_shape(onnx_node *node)
     graph_value *value = onnx_has(node, "value")
                              ? onnx_attribute_value(node, onnx_attribute(node, "value"))
                              : graph_number(graph, INGOT_F32, 0);
+    graph_value *scalar =
+        graph_reshape(graph, graph_unpacked(graph, value), graph_integers(graph, NULL, 0));
 
-    value = graph_reshape(graph, value, graph_integers(graph, NULL, 0));
-    return graph_binary(graph, OP_EXPAND, value, onnx_input(node, 0));
+    return graph_cast(graph, graph_binary(graph, OP_EXPAND, scalar, onnx_input(node, 0)),
+                      value->type);
 }
 
 static graph_value *lower_identity(onnx_node *node)
@@ -97,15 +100,6 @@ static graph_value *lower_concat(onnx_node *node)
     return graph_add(node->graph, OP_CONCAT, &attributes, node->inputs, node->input_count);
 }
 
-/* Equal parts, of which the last may be shorter. */
-static graph_value *even_part(onnx_node *node, graph_value *length)
-{
-    double parts = (double)node->output_count;
-
-    length = graph_with_number(node->graph, OP_ADD, length, parts - 1);
-    return graph_with_number(node->graph, OP_DIVIDE, length, parts);
-}
-
 static graph_value *lower_split(onnx_node *node)
 {
     model_graph *graph = node->graph;
@@ -122,8 +116,8 @@ static graph_value *lower_split(onnx_node *node)
         !dims_may_match(sizes->shape.dims[0], (int64_t)node->output_count))
         return ONNX_INVALID(node, "%lld sizes are given for %zu outputs",
                             (long long)sizes->shape.dims[0], node->output_count);
-    if (!sizes)
-        even = even_part(node, length);
+    if (!sizes) /* equal parts, of which the last may be shorter */
+        even = graph_divide_up(graph, length, GRAPH_INTEGERS(graph, (int64_t)node->output_count));
     for (size_t i = 0; i < node->output_count; i++) {
         graph_value *size = sizes ? graph_slice(graph, sizes, 0, (int64_t)i, (int64_t)i + 1) : even;
         graph_value *end = graph_binary(graph, OP_ADD, start, size);
@@ -174,23 +168,23 @@ static graph_value *lower_pad(onnx_node *node)
 }
 
 const onnx_lowering onnx_movement_lowerings[] = {
-    {"Concat", lower_concat, OP_NONE, AS_GIVEN},
+    {"Concat", lower_concat, OP_NONE, UNPACKED},
     {"Constant", lower_constant, OP_NONE, AS_GIVEN},
     {"ConstantOfShape", lower_constant_of_shape, OP_NONE, AS_GIVEN},
     {"Dropout", lower_dropout, OP_NONE, AS_GIVEN},
     {"Expand", onnx_lower_as_it_is, OP_EXPAND, AS_GIVEN},
     {"Flatten", lower_flatten, OP_NONE, AS_GIVEN},
-    {"Gather", lower_gather, OP_NONE, AS_GIVEN},
-    {"Identity", lower_identity, OP_NONE, AS_GIVEN},
-    {"Pad", lower_pad, OP_NONE, AS_GIVEN},
+    {"Gather", lower_gather, OP_NONE, UNPACKED},
+    {"Identity", lower_identity, OP_NONE, CONTAINERS},
+    {"Pad", lower_pad, OP_NONE, UNPACKED},
     {"Range", onnx_lower_as_it_is, OP_RANGE, WIDENED},
     {"Reshape", lower_reshape, OP_NONE, AS_GIVEN},
     {"Shape", lower_shape, OP_NONE, AS_GIVEN},
     {"Size", lower_size, OP_NONE, AS_GIVEN},
-    {"Slice", lower_slice, OP_NONE, AS_GIVEN},
+    {"Slice", lower_slice, OP_NONE, UNPACKED},
     {"Split", lower_split, OP_NONE, AS_GIVEN},
     {"Squeeze", lower_with_axes, OP_SQUEEZE, AS_GIVEN},
-    {"Transpose", lower_transpose, OP_NONE, AS_GIVEN},
+    {"Transpose", lower_transpose, OP_NONE, UNPACKED},
     {"Unsqueeze", lower_with_axes, OP_UNSQUEEZE, AS_GIVEN},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

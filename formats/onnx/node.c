@@ -5,23 +5,26 @@
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensor.h"
 
-const onnx_lowering *onnx_find_lowering(pb_bytes type)
-{
-    static const onnx_lowering *const tables[] = {onnx_elementwise_lowerings,
-                                                  onnx_movement_lowerings, onnx_layer_lowerings,
-                                                  onnx_reduction_lowerings};
-
-    for (size_t i = 0; i < COUNT_OF(tables) && type.size; i++)
-        for (const onnx_lowering *row = tables[i]; row->type; row++)
-            if (row->type[0] == (char)type.data[0] && pb_is(type, row->type))
-                return row;
-    return NULL;
-}
-
 /* Maps the order of u64 onto that of i64, and back. */
 static graph_value *flip_top_bit(model_graph *graph, graph_value *x)
 {
     return graph_with_number(graph, OP_ADD, x, (double)INT64_MIN);
+}
+
+static graph_value *cast_input(model_graph *graph, input_casts casts, graph_value *x, bool is_first)
+{
+    if (x->container.flags && casts != CONTAINERS)
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL,
+                          "it takes tensors, not sequences or optional values");
+    if (casts == AS_GIVEN || casts == CONTAINERS)
+        return x;
+    if (casts == UNPACKED)
+        return graph_unpacked(graph, x);
+    if (casts == AS_FLOATS && (is_first || x->type == INGOT_F64))
+        return graph_cast(graph, x->unrounded ? x->unrounded : x, INGOT_F32);
+    if (casts == ORDERED && x->type == INGOT_U64)
+        return flip_top_bit(graph, graph_widen(graph, x));
+    return graph_widen(graph, x);
 }
 
 void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
@@ -29,17 +32,11 @@ void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
     model_graph *graph = node->graph;
 
     node->code = lowering->code;
-    if (lowering->casts != AS_GIVEN)
+    if (lowering->casts != AS_GIVEN && lowering->casts != CONTAINERS)
         node->result_type = onnx_input(node, 0)->type;
-    for (size_t i = 0; i < node->input_count && lowering->casts != AS_GIVEN; i++) {
-        graph_value *x = node->inputs[i];
-        if (x && lowering->casts == AS_FLOATS && (i == 0 || x->type == INGOT_F64))
-            node->inputs[i] = graph_cast(graph, x->unrounded ? x->unrounded : x, INGOT_F32);
-        else if (x && lowering->casts == ORDERED && x->type == INGOT_U64)
-            node->inputs[i] = flip_top_bit(graph, graph_widen(graph, x));
-        else if (x)
-            node->inputs[i] = graph_widen(graph, x);
-    }
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i])
+            node->inputs[i] = cast_input(graph, lowering->casts, node->inputs[i], i == 0);
 
     ingot_type wide = node->result_type ? onnx_input(node, 0)->type : INGOT_NO_TYPE;
     node->outputs[0] = lowering->lower(node);
@@ -78,14 +75,16 @@ int onnx_rank(onnx_node *node, const graph_value *x)
     return 0;
 }
 
-pb_bytes onnx_attribute(const onnx_node *node, const char *name)
+size_t onnx_subgraph_outputs(const onnx_node *node, const char *attribute)
 {
-    pb_bytes rest = node->proto;
+    return pb_count(pb_find(onnx_attribute(node, attribute), ATTRIBUTE_GRAPH).bytes, GRAPH_OUTPUT);
+}
 
-    for (pb_field attribute; pb_next_of(&rest, NODE_ATTRIBUTE, &attribute);)
-        if (pb_is(pb_find(attribute.bytes, ATTRIBUTE_NAME).bytes, name))
-            return attribute.bytes;
-    return (pb_bytes){0};
+graph_value *onnx_take_outputs(onnx_node *node, graph_value *values)
+{
+    for (size_t i = 0; values && i < node->output_count; i++)
+        node->outputs[i] = &values[i];
+    return values ? values : &node->graph->broken;
 }
 
 bool onnx_has(const onnx_node *node, const char *name)

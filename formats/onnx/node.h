@@ -6,18 +6,21 @@
 #include "formats/wire/protobuf.h"
 
 typedef struct onnx_node onnx_node;
+typedef struct onnx_scope onnx_scope;
 
-/* What happens around a lowering. With all but the first, results of the type that input 0 was cast
- * to are cast back. */
+/* What happens around a lowering. With all but the first two, results of the type that input 0 was
+ * cast to are cast back. */
 typedef enum {
     AS_GIVEN,
-    WIDENED,   /* the inputs are cast to types that operators compute in */
-    ORDERED,   /* likewise, for an operator that only compares: a u64 keeps its order as an i64 */
-    AS_FLOATS, /* input 0 and all other floats are cast to f32, which alone the operator takes */
+    CONTAINERS, /* as given, and they may be sequences or optional values */
+    UNPACKED,   /* elements of under 8 bits are cast to whole bytes */
+    WIDENED,    /* the inputs are cast to types that operators compute in */
+    ORDERED,    /* likewise, for an operator that only compares: a u64 keeps its order as an i64 */
+    AS_FLOATS,  /* input 0 and all other floats are cast to f32, which alone the operator takes */
 } input_casts;
 
 typedef struct {
-    const char *type;
+    const char *type;                       /* outside the default domain, "domain.Type" */
     graph_value *(*lower)(onnx_node *node); /* returns output 0, and stores any others */
     op_code code;                           /* for a lowering that serves several types */
     input_casts casts;
@@ -25,6 +28,8 @@ typedef struct {
 
 struct onnx_node {
     model_graph *graph;
+    const onnx_scope *scope;
+    const struct source_node *source;
     pb_bytes proto;
     int64_t opset;
     op_code code;
@@ -35,14 +40,10 @@ struct onnx_node {
     ingot_type result_type; /* a lowering clears it if its result is not to be cast back */
 };
 
-/* Each table ends with a NULL type. */
-extern const onnx_lowering onnx_elementwise_lowerings[];
-extern const onnx_lowering onnx_layer_lowerings[];
-extern const onnx_lowering onnx_movement_lowerings[];
-extern const onnx_lowering onnx_reduction_lowerings[];
+/* The lowering for a NodeProto, or NULL. */
+const onnx_lowering *onnx_find_lowering(pb_bytes node);
 
-/* The lowering for an operator of the default domain, or NULL. */
-const onnx_lowering *onnx_find_lowering(pb_bytes type);
+bool onnx_is_default_domain(pb_bytes domain);
 
 /* Applies a lowering, with its casts, and fills the node's outputs. */
 void onnx_lower(onnx_node *node, const onnx_lowering *lowering);
@@ -50,8 +51,16 @@ void onnx_lower(onnx_node *node, const onnx_lowering *lowering);
 /* The lowering of an operator that the runtime has, with the same inputs and no attributes. */
 graph_value *onnx_lower_as_it_is(onnx_node *node);
 
-/* Fills them with the outputs of a custom node, which have the types and ranks of `declared`. */
-void onnx_lower_custom(onnx_node *node, const char *name, const graph_value *declared);
+/* Fills them with the outputs of a custom node. */
+void onnx_lower_custom(onnx_node *node);
+
+/* Lowers the graph in an attribute, in place, and stores `count` of its outputs. */
+void onnx_lower_subgraph(onnx_node *node, const char *attribute, value_list inputs,
+                         graph_value **outputs, size_t count);
+size_t onnx_subgraph_outputs(const onnx_node *node, const char *attribute);
+
+/* Takes an array of values, or NULL after a failure, as the node's outputs. Returns the first. */
+graph_value *onnx_take_outputs(onnx_node *node, graph_value *values);
 
 #define ONNX_INVALID(node, ...) GRAPH_FAIL((node)->graph, INGOT_BAD_MODEL, __VA_ARGS__)
 #define ONNX_UNSUPPORTED(node, ...) GRAPH_FAIL((node)->graph, INGOT_UNSUPPORTED, __VA_ARGS__)
@@ -65,6 +74,9 @@ int onnx_rank(onnx_node *node, const graph_value *x);
 
 /* The AttributeProto of that name; its size is 0 if there is none. */
 pb_bytes onnx_attribute(const onnx_node *node, const char *name);
+
+/* In a function, an attribute may stand for one of the caller's. */
+pb_bytes onnx_resolve_attribute(const onnx_node *node, pb_bytes attribute);
 
 bool onnx_has(const onnx_node *node, const char *name);
 int64_t onnx_int(const onnx_node *node, const char *name, int64_t fallback);

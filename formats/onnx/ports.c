@@ -18,9 +18,20 @@ static void fix_sizes(const import_options *options, graph_port *input)
     }
 }
 
-ingot_type onnx_read_declaration(onnx_importer *importer, pb_bytes type, graph_port *port)
+/* If the TypeProto is that kind of container, returns its element's, and sets the flag. */
+static pb_bytes unwrap(pb_bytes type, uint32_t kind, uint32_t flag, graph_port *port)
 {
-    model_graph *graph = importer->graph;
+    pb_field container = pb_find(type, kind);
+
+    port->flags |= container.number ? flag : 0;
+    return container.number ? pb_find(container.bytes, CONTAINER_TYPE_ELEMENT).bytes : type;
+}
+
+void onnx_read_declaration(model_graph *graph, pb_bytes type, graph_port *port)
+{
+    type = unwrap(type, TYPE_OPTIONAL, INGOT_PORT_OPTIONAL, port);
+    type = unwrap(type, TYPE_SEQUENCE, INGOT_PORT_SEQUENCE, port);
+
     pb_bytes tensor = pb_find(type, TYPE_TENSOR).bytes;
     pb_field shape = pb_find(tensor, TENSOR_TYPE_SHAPE);
     uint64_t element = pb_find(tensor, TENSOR_TYPE_ELEMENT).scalar;
@@ -39,7 +50,7 @@ ingot_type onnx_read_declaration(onnx_importer *importer, pb_bytes type, graph_p
         port->shape.dims[port->shape.rank] = is_fixed ? (int64_t)size.scalar : DIM_UNKNOWN;
         port->symbols[port->shape.rank] = graph_text(graph, symbol.data, symbol.size);
     }
-    return element ? onnx_element_type(graph, element) : INGOT_NO_TYPE;
+    port->type = element ? onnx_element_type(graph, element) : INGOT_NO_TYPE;
 }
 
 static graph_port *append_port(model_graph *graph, graph_port ***link, pb_bytes name)
@@ -54,15 +65,28 @@ static graph_port *append_port(model_graph *graph, graph_port ***link, pb_bytes 
     return port;
 }
 
+static graph_value *input_value(model_graph *graph, const graph_port *port)
+{
+    /* Sizes that share a name get a symbol each: exporters reuse names for unequal sizes. */
+    if (!port->flags)
+        return graph_input(graph, port->type, &port->shape);
+
+    graph_value *entries = graph_input(graph, INGOT_U8, &(tensor_shape){1, {DIM_UNKNOWN}});
+    if (graph->status == INGOT_OK)
+        entries->container =
+            (container_facts){.flags = port->flags, .type = port->type, .rank = port->shape.rank};
+    return entries;
+}
+
 void onnx_import_inputs(onnx_importer *importer)
 {
     model_graph *graph = importer->graph;
     graph_port **link = &graph->inputs;
-    pb_bytes rest = importer->proto;
+    pb_bytes rest = importer->source->proto;
 
     for (pb_field input; graph->status == INGOT_OK && pb_next_of(&rest, GRAPH_INPUT, &input);) {
         source_name *name =
-            source_graph_find(&importer->source, pb_find(input.bytes, INFO_NAME).bytes);
+            source_graph_find(importer->source, pb_find(input.bytes, INFO_NAME).bytes);
         if (name->initializer.size) /* old files list their weights as inputs */
             continue;
 
@@ -70,13 +94,12 @@ void onnx_import_inputs(onnx_importer *importer)
         if (!port)
             return;
 
-        ingot_type type = onnx_read_declaration(importer, name->declared, port);
-        if (!type)
+        onnx_read_declaration(graph, name->declared, port);
+        if (!port->type)
             (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
-                             "only tensors of a stated type are supported");
+                             "only tensors of a stated type, and sequences of them, are supported");
         fix_sizes(importer->options, port);
-        /* Sizes that share a name get a symbol each: exporters reuse names for unequal sizes. */
-        port->value = name->value = graph_input(graph, type, &port->shape);
+        port->value = name->value = input_value(graph, port);
         if (graph->status != INGOT_OK)
             report_prepend(graph->error, "input \"%s\": ", port->name);
     }
@@ -84,7 +107,7 @@ void onnx_import_inputs(onnx_importer *importer)
 
 static void choose_output(onnx_importer *importer, graph_port ***link, pb_bytes text)
 {
-    const source_name *name = source_graph_find(&importer->source, text);
+    const source_name *name = source_graph_find(importer->source, text);
 
     if (!name) {
         (void)GRAPH_FAIL(importer->graph,
@@ -93,14 +116,14 @@ static void choose_output(onnx_importer *importer, graph_port ***link, pb_bytes 
         return;
     }
     append_port(importer->graph, link, text);
-    source_graph_need(&importer->source, name);
+    source_graph_need(importer->source, name);
 }
 
 void onnx_choose_outputs(onnx_importer *importer)
 {
     const import_options *options = importer->options;
     graph_port **link = &importer->graph->outputs;
-    pb_bytes rest = importer->proto;
+    pb_bytes rest = importer->source->proto;
 
     for (size_t i = 0; i < options->output_count; i++)
         choose_output(importer, &link, pb_text(options->outputs[i]));
@@ -114,23 +137,29 @@ void onnx_choose_outputs(onnx_importer *importer)
 static void settle_shape(graph_port *port)
 {
     const tensor_shape *real = &port->value->shape;
+    const container_facts *container = &port->value->container;
 
+    /* A value that went through a loop may only seem optional. */
+    port->flags = container->flags & (port->flags == INGOT_PORT_SEQUENCE ? port->flags : ~0u);
+    port->type = container->flags ? container->type : port->value->type;
+    if (container->flags)
+        return;
     for (int axis = 0; axis < real->rank && real->rank != port->shape.rank; axis++)
         port->symbols[axis] = NULL;
     if (real->rank != RANK_UNKNOWN)
         port->shape = *real;
 }
 
-void onnx_bind_outputs(onnx_importer *importer)
+void onnx_bind_outputs(const onnx_scope *scope)
 {
-    model_graph *graph = importer->graph;
+    model_graph *graph = scope->importer->graph;
 
     for (graph_port *port = graph->outputs; port && graph->status == INGOT_OK; port = port->next) {
-        const source_name *name = source_graph_find(&importer->source, pb_text(port->name));
-        port->value = onnx_value_of(importer, pb_text(port->name));
+        const source_name *name = source_graph_find(scope->source, pb_text(port->name));
+        port->value = onnx_value_of(scope, pb_text(port->name));
         port->value->uses++;
         if (name)
-            onnx_read_declaration(importer, name->declared, port);
+            onnx_read_declaration(graph, name->declared, port);
         settle_shape(port);
         if (graph->status != INGOT_OK)
             report_prepend(graph->error, "output \"%s\": ", port->name);

@@ -9,6 +9,19 @@ enum {
     MODEL_GRAPH = 7,
     MODEL_OPSET = 8,
     MODEL_METADATA = 14,
+    MODEL_FUNCTION = 25,
+};
+
+enum {
+    FUNCTION_NAME = 1,
+    FUNCTION_INPUT = 4,
+    FUNCTION_OUTPUT = 5,
+    FUNCTION_NODE = 7,
+    FUNCTION_OPSET = 9,
+    FUNCTION_DOMAIN = 10,
+    FUNCTION_DEFAULT = 11,
+    FUNCTION_VALUE_INFO = 12,
+    FUNCTION_OVERLOAD = 13,
 };
 
 enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
@@ -30,6 +43,7 @@ enum {
     NODE_TYPE = 4,
     NODE_ATTRIBUTE = 5,
     NODE_DOMAIN = 7,
+    NODE_OVERLOAD = 8,
 };
 
 enum {
@@ -42,6 +56,8 @@ enum {
     ATTRIBUTE_FLOATS = 7,
     ATTRIBUTE_INTS = 8,
     ATTRIBUTE_STRINGS = 9,
+    ATTRIBUTE_TYPE = 14,
+    ATTRIBUTE_REFERENCE = 21,
     ATTRIBUTE_KIND = 20, /* one less than the number of the field that has the value */
 };
 
@@ -60,7 +76,9 @@ enum {
 };
 
 enum { INFO_NAME = 1, INFO_TYPE = 2 };
-enum { TYPE_TENSOR = 1 };
+enum { TYPE_TENSOR = 1, TYPE_SEQUENCE = 4, TYPE_OPTIONAL = 9 };
+enum { CONTAINER_TYPE_ELEMENT = 1 };
+enum { CONTAINER_TENSOR = 3, CONTAINER_SEQUENCE = 5 }; /* in a SequenceProto or an OptionalProto */
 enum { TENSOR_TYPE_ELEMENT = 1, TENSOR_TYPE_SHAPE = 2 };
 enum { SHAPE_DIM = 1 };
 enum { DIM_SIZE = 1, DIM_NAME = 2 };

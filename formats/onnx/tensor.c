@@ -9,15 +9,19 @@ static const struct {
     ingot_type type;
     const char *refusal;
 } element_types[] = {
-    [1] = {INGOT_F32, NULL},   [2] = {INGOT_U8, NULL},       [3] = {INGOT_I8, NULL},
-    [4] = {INGOT_U16, NULL},   [5] = {INGOT_I16, NULL},      [6] = {INGOT_I32, NULL},
-    [7] = {INGOT_I64, NULL},   [8] = {0, "string"},          [9] = {INGOT_BOOL, NULL},
-    [10] = {INGOT_F16, NULL},  [11] = {INGOT_F64, NULL},     [12] = {INGOT_U32, NULL},
-    [13] = {INGOT_U64, NULL},  [14] = {0, "complex64"},      [15] = {0, "complex128"},
-    [16] = {INGOT_BF16, NULL}, [17] = {0, "float8e4m3fn"},   [18] = {0, "float8e4m3fnuz"},
-    [19] = {0, "float8e5m2"},  [20] = {0, "float8e5m2fnuz"}, [21] = {0, "uint4"},
-    [22] = {0, "int4"},        [23] = {0, "float4e2m1"},     [24] = {0, "float8e8m0"},
-    [25] = {0, "uint2"},       [26] = {0, "int2"},
+    [1] = {INGOT_F32, NULL},       [2] = {INGOT_U8, NULL},
+    [3] = {INGOT_I8, NULL},        [4] = {INGOT_U16, NULL},
+    [5] = {INGOT_I16, NULL},       [6] = {INGOT_I32, NULL},
+    [7] = {INGOT_I64, NULL},       [8] = {0, "string"},
+    [9] = {INGOT_BOOL, NULL},      [10] = {INGOT_F16, NULL},
+    [11] = {INGOT_F64, NULL},      [12] = {INGOT_U32, NULL},
+    [13] = {INGOT_U64, NULL},      [14] = {0, "complex64"},
+    [15] = {0, "complex128"},      [16] = {INGOT_BF16, NULL},
+    [17] = {INGOT_F8E4M3FN, NULL}, [18] = {INGOT_F8E4M3FNUZ, NULL},
+    [19] = {INGOT_F8E5M2, NULL},   [20] = {INGOT_F8E5M2FNUZ, NULL},
+    [21] = {INGOT_U4, NULL},       [22] = {INGOT_I4, NULL},
+    [23] = {INGOT_F4E2M1, NULL},   [24] = {INGOT_F8E8M0, NULL},
+    [25] = {INGOT_U2, NULL},       [26] = {INGOT_I2, NULL},
 };
 
 ingot_type onnx_element_type(model_graph *graph, uint64_t number)
@@ -36,8 +40,8 @@ ingot_type onnx_element_type(model_graph *graph, uint64_t number)
 graph_value *onnx_scalars(model_graph *graph, ingot_type type, const tensor_shape *shape,
                           pb_scalars scalars)
 {
-    size_t count = shape_product(shape, 0, shape->rank);
-    size_t bytes = type_bytes(type, 1);
+    size_t bytes = type_bytes(type, 1); /* elements under 8 bits come a byte at a time */
+    size_t count = type_bytes(type, shape_product(shape, 0, shape->rank)) / size_max(bytes, 1);
 
     /* Counting first keeps a small file from claiming much memory. */
     if (pb_scalar_count(scalars) != count)

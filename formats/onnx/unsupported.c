@@ -2,10 +2,9 @@
 #include <string.h>
 
 #include "formats/onnx/importer.h"
-#include "formats/onnx/node.h"
 #include "formats/onnx/schema.h"
 
-enum { MOST_NESTING = 32, MOST_KINDS = 200, ROOM_FOR_THE_REST = 200 };
+enum { MOST_KINDS = 200, ROOM_FOR_THE_REST = 200 };
 
 typedef struct {
     pb_bytes domain;
@@ -13,24 +12,26 @@ typedef struct {
 } operator_kind;
 
 typedef struct {
+    const onnx_importer *importer;
     operator_kind *kinds;
     size_t count;
+    local_function *unchecked; /* functions that are called */
 } kind_list;
-
-bool onnx_is_default_domain(pb_bytes domain)
-{
-    return !domain.size || pb_is(domain, "ai.onnx");
-}
 
 static void note_if_unsupported(kind_list *list, pb_bytes node)
 {
     operator_kind kind = {pb_find(node, NODE_DOMAIN).bytes, pb_find(node, NODE_TYPE).bytes};
+    local_function *function = onnx_find_function(list->importer, node);
 
-    if (onnx_is_default_domain(kind.domain)) {
-        if (onnx_find_lowering(kind.type))
-            return;
-        kind.domain.size = 0;
+    if (function && !function->is_checked) {
+        function->is_checked = true;
+        function->next_to_check = list->unchecked;
+        list->unchecked = function;
     }
+    if (function || onnx_find_lowering(node))
+        return;
+    if (onnx_is_default_domain(kind.domain))
+        kind.domain.size = 0;
     for (size_t i = 0; i < list->count; i++)
         if (pb_same(list->kinds[i].type, kind.type) && pb_same(list->kinds[i].domain, kind.domain))
             return;
@@ -38,24 +39,15 @@ static void note_if_unsupported(kind_list *list, pb_bytes node)
         list->kinds[list->count++] = kind;
 }
 
-/* Visits a node and the graphs in its attributes. Even levels of the stack are nodes, and odd ones
- * are graphs. */
-static void scan_node(kind_list *list, pb_bytes node)
+/* Visits the needed nodes of a graph and of those inside it. */
+static void scan_graph(kind_list *list, source_graph *source)
 {
-    pb_bytes stack[2 * MOST_NESTING + 1] = {node};
-
-    note_if_unsupported(list, node);
-    for (int level = 0; level >= 0;) {
-        pb_field field;
-        if (level == 2 * MOST_NESTING ||
-            !pb_next_of(&stack[level], level % 2 ? GRAPH_NODE : NODE_ATTRIBUTE, &field)) {
-            level--;
-        } else if (level % 2) {
-            note_if_unsupported(list, field.bytes);
-            stack[++level] = field.bytes;
-        } else {
-            stack[++level] = pb_find(field.bytes, ATTRIBUTE_GRAPH).bytes;
-        }
+    for (; source; source = source->next_indexed) {
+        if (source->is_function || (source->holder && source->holder->is_needed))
+            source_graph_need_outputs(source);
+        for (size_t i = 0; i < source->node_count; i++)
+            if (source->nodes[i].is_needed)
+                note_if_unsupported(list, source->nodes[i].proto);
     }
 }
 
@@ -63,13 +55,18 @@ void onnx_check_operators(onnx_importer *importer)
 {
     model_graph *graph = importer->graph;
     ingot_error *error = graph->error;
-    kind_list list = {graph_allocate(graph, MOST_KINDS, sizeof(operator_kind)), 0};
+    kind_list list = {importer, graph_allocate(graph, MOST_KINDS, sizeof(operator_kind)), 0, NULL};
     size_t shown = 0;
 
-    for (size_t i = 0; list.kinds && i < importer->source.node_count; i++)
-        if (importer->source.nodes[i].is_needed)
-            scan_node(&list, importer->source.nodes[i].proto);
-    if (!list.count)
+    if (!list.kinds)
+        return;
+    scan_graph(&list, importer->source);
+    while (list.unchecked) {
+        pb_bytes function = list.unchecked->proto;
+        list.unchecked = list.unchecked->next_to_check;
+        scan_graph(&list, source_graph_index(graph, function, true));
+    }
+    if (!list.count || graph->status != INGOT_OK)
         return;
     (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
                      "unsupported operator%s:", list.count > 1 ? "s" : "");

@@ -11,7 +11,7 @@ enum { DEFAULT_MILLISECONDS = 2000, FEWEST_RUNS = 5, MOST_DEFAULT_RUNS = 100000 
 
 typedef struct {
     loaded_model model;
-    input_set inputs;
+    tensor_set inputs;
     ingot_session_info session;
     double load_ms;
     double first_ms;

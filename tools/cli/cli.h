@@ -17,6 +17,8 @@ typedef struct {
     const char *kernels;
     word_list plugins;
     ingot_convert_options convert;
+    double relative_tolerance;
+    double absolute_tolerance;
     size_t max_bytes;
     int32_t threads;
     uint32_t runs;
@@ -38,7 +40,7 @@ typedef struct {
 #define USAGE_ERROR(program, ...) \
     ((program)->is_misused = true, FAIL(&(program)->error, INGOT_BAD_ARGUMENT, __VA_ARGS__))
 
-enum { FOR_CONVERT = 1, FOR_INFO = 2, FOR_RUN = 4, FOR_BENCH = 8 };
+enum { FOR_CONVERT = 1, FOR_INFO = 2, FOR_RUN = 4, FOR_BENCH = 8, FOR_CHECK = 16 };
 
 typedef struct {
     const char *name;
@@ -52,6 +54,7 @@ ingot_status convert_command(cli *program);
 ingot_status info_command(cli *program);
 ingot_status run_command(cli *program);
 ingot_status bench_command(cli *program);
+ingot_status check_command(cli *program);
 
 /* Reads the arguments after the command's name into `options`. */
 ingot_status parse_options(cli *program, const cli_command *command, int count, char **arguments);

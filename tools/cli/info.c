@@ -115,6 +115,9 @@ static void print_json_ports(const char *key, const ingot_port *ports, size_t co
         print_json_text(ports[i].name);
         printf(", \"type\": \"%s\", \"shape\": ", ingot_type_name(ports[i].type));
         print_json_shape(&ports[i]);
+        fputs(ports[i].flags & INGOT_PORT_STATE ? ", \"state\": true" : "", stdout);
+        fputs(ports[i].flags & INGOT_PORT_OPTIONAL ? ", \"optional\": true" : "", stdout);
+        fputs(ports[i].flags & INGOT_PORT_SEQUENCE ? ", \"sequence\": true" : "", stdout);
         putchar('}');
     }
     fputs("], ", stdout);

@@ -20,14 +20,17 @@ static size_t name_length(const loaded_model *model, const char *operand)
 bool is_a_run_each(const cli *program, const loaded_model *model)
 {
     const word_list *words = &program->options.words;
+    size_t ordinary = 0;
 
     for (size_t i = 1; i < words->count; i++)
         if (name_length(model, words->items[i]))
             return false;
-    return model->info.input_count == 1 && words->count > 2;
+    for (size_t i = 0; i < model->info.input_count; i++)
+        ordinary += !(model->inputs[i].flags & INGOT_PORT_STATE);
+    return ordinary == 1 && words->count > 2;
 }
 
-static bool is_given(const input_set *inputs, const char *name)
+static bool is_given(const tensor_set *inputs, const char *name)
 {
     for (size_t i = 0; i < inputs->count; i++)
         if (inputs->tensors[i].name && strcmp(inputs->tensors[i].name, name) == 0)
@@ -35,28 +38,27 @@ static bool is_given(const input_set *inputs, const char *name)
     return false;
 }
 
-/* A name of length 0 is left open. One tensor too many is let in, for the run to name. */
-static ingot_status add_input(cli *program, const loaded_model *model, const npz_member *member,
-                              input_set *inputs)
+static bool is_wanted(const tensor_set *inputs, const ingot_port *port)
+{
+    return !(port->flags & INGOT_PORT_STATE) && !is_given(inputs, port->name);
+}
+
+/* A name of length 0 is left open. */
+static ingot_status add_input(cli *program, const npz_member *member, tensor_set *inputs)
 {
     const npy_array *array = &member->array;
     char *name = arena_allocate(&program->memory, member->name_length + 1, 1);
     void *data = name ? arena_take_block(&program->memory, array->bytes) : NULL;
+    ingot_tensor tensor = {
+        .type = array->type, .rank = array->shape.rank, .data = data, .bytes = array->bytes};
 
     if (!data)
         return INGOT_NO_MEMORY;
-    if (inputs->count > model->info.input_count)
-        return FAIL(&program->error, INGOT_BAD_INPUT, "too many inputs: the model has %u",
-                    (unsigned)model->info.input_count);
     npy_copy(array, data);
-
-    ingot_tensor *tensor = &inputs->tensors[inputs->count++];
-    *tensor = (ingot_tensor){
-        .type = array->type, .rank = array->shape.rank, .data = data, .bytes = array->bytes};
-    memcpy(tensor->shape, array->shape.dims, sizeof tensor->shape);
+    memcpy(tensor.shape, array->shape.dims, sizeof tensor.shape);
     if (member->name_length)
-        tensor->name = memcpy(name, member->name, member->name_length);
-    return INGOT_OK;
+        tensor.name = memcpy(name, member->name, member->name_length);
+    return tensor_set_add(program, inputs, tensor);
 }
 
 /* numpy.savez calls the arrays that were given no name arr_0, arr_1 and so on. */
@@ -71,14 +73,14 @@ static bool is_positional(const loaded_model *model, const npz_member *member)
 
 /* `given` has the name from the command line, if there is one. */
 static ingot_status add_file(cli *program, const loaded_model *model, const os_mapping *file,
-                             npz_member given, input_set *inputs)
+                             npz_member given, tensor_set *inputs)
 {
     ingot_error *error = &program->error;
     npz_reader reader;
 
     if (npy_has_magic(file->data, file->bytes)) {
         TRY(npy_read(file->data, file->bytes, &given.array, error));
-        return add_input(program, model, &given, inputs);
+        return add_input(program, &given, inputs);
     }
     if (!npz_has_magic(file->data, file->bytes))
         return FAIL(error, INGOT_BAD_INPUT, "%s",
@@ -92,20 +94,17 @@ static ingot_status add_file(cli *program, const loaded_model *model, const os_m
         TRY(npz_next(&reader, &member, error));
         if (given.name_length || is_positional(model, &member))
             member = (npz_member){given.name, given.name_length, member.array};
-        TRY(add_input(program, model, &member, inputs));
+        TRY(add_input(program, &member, inputs));
     }
     return INGOT_OK;
 }
 
 ingot_status read_inputs(cli *program, const loaded_model *model, size_t first, size_t end,
-                         input_set *inputs)
+                         tensor_set *inputs)
 {
     size_t port_count = model->info.input_count;
 
-    *inputs =
-        (input_set){arena_allocate(&program->memory, port_count + 1, sizeof(ingot_tensor)), 0};
-    if (!inputs->tensors)
-        return INGOT_NO_MEMORY;
+    *inputs = (tensor_set){0};
     for (size_t i = first; i < end; i++) {
         const char *operand = program->options.words.items[i];
         npz_member given = {.name = operand, .name_length = name_length(model, operand)};
@@ -124,7 +123,7 @@ ingot_status read_inputs(cli *program, const loaded_model *model, size_t first, 
     /* Those with no name take the inputs that are left, in order. */
     for (size_t i = 0; i < inputs->count; i++)
         for (size_t port = 0; !inputs->tensors[i].name && port < port_count; port++)
-            if (!is_given(inputs, model->inputs[port].name))
+            if (is_wanted(inputs, &model->inputs[port]))
                 inputs->tensors[i].name = model->inputs[port].name;
     return INGOT_OK;
 }
@@ -169,12 +168,14 @@ static ingot_status invent_input(cli *program, const ingot_port *port, ingot_ten
     return INGOT_OK;
 }
 
-ingot_status invent_inputs(cli *program, const loaded_model *model, input_set *inputs)
+ingot_status invent_inputs(cli *program, const loaded_model *model, tensor_set *inputs)
 {
-    size_t port_count = model->info.input_count;
-
-    for (size_t i = 0; i < port_count && inputs->count < port_count; i++)
-        if (!is_given(inputs, model->inputs[i].name))
-            TRY(invent_input(program, &model->inputs[i], &inputs->tensors[inputs->count++]));
+    for (size_t i = 0; i < model->info.input_count; i++) {
+        ingot_tensor tensor;
+        if (!is_wanted(inputs, &model->inputs[i]))
+            continue;
+        TRY(invent_input(program, &model->inputs[i], &tensor));
+        TRY(tensor_set_add(program, inputs, tensor));
+    }
     return INGOT_OK;
 }

@@ -2,24 +2,20 @@
 #ifndef INGOT_INPUTS_H
 #define INGOT_INPUTS_H
 
-#include "tools/cli/load.h"
+#include "tools/cli/tensors.h"
 
-typedef struct {
-    ingot_tensor *tensors;
-    size_t count;
-} input_set;
-
-/* Whether the operands are bare files for a model with one input, and so a run each. */
+/* Whether the operands are bare files for a model with one input besides its state, and so a run
+ * each. */
 bool is_a_run_each(const cli *program, const loaded_model *model);
 
 /* Reads the operands [first, end), each FILE or NAME=FILE, as the inputs of one run. */
 ingot_status read_inputs(cli *program, const loaded_model *model, size_t first, size_t end,
-                         input_set *inputs);
+                         tensor_set *inputs);
 
 /* The shape of an input, with the sizes of --dim, and 1 for any other that is free. */
 ingot_tensor example_shape(const cli *program, const ingot_port *port);
 
 /* Adds the inputs that are missing, in their example shapes: noise for floats, or else zeros. */
-ingot_status invent_inputs(cli *program, const loaded_model *model, input_set *inputs);
+ingot_status invent_inputs(cli *program, const loaded_model *model, tensor_set *inputs);
 
 #endif

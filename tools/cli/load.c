@@ -78,9 +78,10 @@ static ingot_status open_or_convert(cli *program, const ingot_model_options *opt
     bool is_ready = false;
 
     TRY(is_converted(program, path, &is_ready));
-    if (is_ready && (convert.output_count || convert.skipped_passes))
-        return USAGE_ERROR(program,
-                           "--outputs and --skip-passes need a source, and %s is converted", path);
+    if (is_ready && (convert.output_count || convert.state_count || convert.skipped_passes))
+        return USAGE_ERROR(
+            program, "--outputs, --state and --skip-passes need a source, and %s is converted",
+            path);
     if (is_ready)
         return ingot_model_open(program->arena, path, options, &model->handle, &program->error);
     convert.allow_custom |= options->operator_count != 0;

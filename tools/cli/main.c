@@ -13,6 +13,7 @@ static const cli_command commands[] = {
     {"info", FOR_INFO, "MODEL", "Describe a model", info_command},
     {"run", FOR_RUN, "MODEL [NAME=]FILE...", "Run a model on .npy or .npz files", run_command},
     {"bench", FOR_BENCH, "MODEL [[NAME=]FILE...]", "Time a model", bench_command},
+    {"check", FOR_CHECK, "MODEL DATA", "Compare with expected outputs", check_command},
 };
 
 static void print_overview(FILE *stream)
@@ -101,7 +102,7 @@ static ingot_status serve(cli *program, int count, char **arguments)
 
 int main(int count, char **arguments)
 {
-    cli program = {0};
+    cli program = {.options = {.relative_tolerance = 1e-3, .absolute_tolerance = 1e-7}};
 
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* so that a message is written in one piece */
     if (count < 2) {

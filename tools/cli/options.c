@@ -8,7 +8,7 @@
 #include "tools/convert/passes.h"
 
 enum {
-    FOR_RUNNERS = FOR_RUN | FOR_BENCH,
+    FOR_RUNNERS = FOR_RUN | FOR_BENCH | FOR_CHECK,
     FOR_ALL = FOR_CONVERT | FOR_INFO | FOR_RUNNERS,
     MOST_RUNS = 10000000,
 };
@@ -108,6 +108,35 @@ static ingot_status take_count(cli *program, const option_row *option, const cha
     return INGOT_OK;
 }
 
+static ingot_status take_tolerance(cli *program, const option_row *option, const char *value)
+{
+    char *end = NULL;
+    double number = strtod(value, &end);
+
+    if (end == value || *end || !(number >= 0))
+        return USAGE_ERROR(program, "%s takes a number of 0 or more, not \"%s\"", option->name,
+                           value);
+    *(double *)field_of(program, option) = number;
+    return INGOT_OK;
+}
+
+static ingot_status take_state(cli *program, const option_row *option, const char *value)
+{
+    ingot_convert_options *convert = &program->options.convert;
+    size_t length = strcspn(value, "=");
+
+    if (!length || !value[length])
+        return USAGE_ERROR(program, "%s takes OUTPUT=INPUT, not \"%s\"", option->name, value);
+
+    char *output = arena_allocate(&program->memory, length + 1, 1);
+    ingot_state *list = extended(program, convert->states, convert->state_count, sizeof *list);
+    if (!output || !list)
+        return INGOT_NO_MEMORY;
+    list[convert->state_count++] = (ingot_state){memcpy(output, value, length), value + length + 1};
+    convert->states = list;
+    return INGOT_OK;
+}
+
 static ingot_status take_limit(cli *program, const option_row *option, const char *value)
 {
     int64_t megabytes = 0;
@@ -193,6 +222,10 @@ static const option_row options[] = {
     {"--top", "K", FOR_RUN, take_count, FIELD(top), "print each row's K largest values"},
     {"--runs", "N", FOR_BENCH, take_count, FIELD(runs), "default: about two seconds' worth"},
     {"--profile", NULL, FOR_BENCH, take_switch, FIELD(profile), "time each node and operator"},
+    {"--rtol", "X", FOR_CHECK, take_tolerance, FIELD(relative_tolerance),
+     "relative tolerance; default 1e-3"},
+    {"--atol", "X", FOR_CHECK, take_tolerance, FIELD(absolute_tolerance),
+     "absolute tolerance; default 1e-7"},
     {"--json", NULL, FOR_INFO | FOR_BENCH, take_switch, FIELD(json), "print JSON"},
     {"--threads", "N", FOR_RUNNERS, take_threads, 0, "a number, or auto; default 1"},
     {"--kernels", "SET", FOR_RUNNERS, take_text, FIELD(kernels), "one that --version lists"},
@@ -202,6 +235,7 @@ static const option_row options[] = {
      "check the weights' checksum"},
     {"--dim", "NAME=N", FOR_ALL, take_dimension, 0, "fix a symbolic size"},
     {"--outputs", "A,B", FOR_ALL, take_outputs, 0, "output these tensors of the source"},
+    {"--state", "OUT=IN", FOR_ALL, take_state, 0, "feed an output to an input of the next run"},
     {"--allow-custom", NULL, FOR_ALL, take_allow_custom, 0,
      "keep unknown operators as custom ones"},
     {"--skip-passes", "A,B", FOR_ALL, take_skipped, 0, "all" PASS_LIST(PASS_WORD)},

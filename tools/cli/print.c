@@ -59,6 +59,9 @@ void print_json_text(const char *text)
 
 void print_port_type(const ingot_port *port)
 {
+    fputs(port->flags & INGOT_PORT_STATE ? "state " : "", stdout);
+    fputs(port->flags & INGOT_PORT_OPTIONAL ? "optional " : "", stdout);
+    fputs(port->flags & INGOT_PORT_SEQUENCE ? "sequence of " : "", stdout);
     printf("%s[%s", ingot_type_name(port->type), port->rank < 0 ? "..." : "");
     for (int axis = 0; axis < port->rank; axis++) {
         if (axis)

@@ -104,10 +104,10 @@ static ingot_status print_output(cli *program, const ingot_tensor *tensor)
     return INGOT_OK;
 }
 
-static ingot_status print_outputs(cli *program, const loaded_model *model)
+static ingot_status print_outputs(cli *program, const tensor_set *outputs)
 {
-    for (size_t i = 0; i < model->info.output_count; i++)
-        TRY(print_output(program, &model->results[i]));
+    for (size_t i = 0; i < outputs->count; i++)
+        TRY(print_output(program, &outputs->tensors[i]));
     return INGOT_OK;
 }
 
@@ -133,23 +133,53 @@ static ingot_status save(cli *program, const ingot_tensor *tensors, size_t count
 {
     output_file file;
 
+    if (saves_npy(program) && count != 1)
+        return USAGE_ERROR(program, "a .npy file holds one array, and there will be %zu; use .npz",
+                           count);
     TRY(output_open(&program->memory, program->options.output, &file));
     return output_close(&file, saves_npy(program) ? write_npy(&file, tensors, &program->error)
                                                   : npz_write(tensors, count, output_write, &file,
                                                               &program->error));
 }
 
-/* Copies an output out of the workspace, under the name "RUN/NAME". */
-static ingot_status keep_output(cli *program, size_t run, ingot_tensor *tensor)
+/* Joins a number and a name with a slash, in either order. NULL if there is no memory. */
+static const char *numbered(cli *program, const char *name, size_t number, bool number_first)
 {
-    char number[24] = "";
-    void *data = arena_take_block(&program->memory, tensor->bytes);
+    char digits[24] = "";
 
-    text_append(number, sizeof number, "%zu", run);
-    tensor->name = path_join(&program->memory, number, tensor->name);
-    if (!data || !tensor->name)
-        return INGOT_NO_MEMORY;
-    tensor->data = memcpy(data, tensor->data, tensor->bytes);
+    text_append(digits, sizeof digits, "%zu", number);
+    return path_join(&program->memory, number_first ? digits : name, number_first ? name : digits);
+}
+
+/* Lists the last run's outputs, with a sequence's elements as "NAME/0" and so on. */
+static ingot_status list_outputs(cli *program, const loaded_model *model, tensor_set *outputs)
+{
+    outputs->count = 0;
+    for (size_t i = 0; i < model->info.output_count; i++) {
+        size_t first = outputs->count;
+        TRY(fetch_output(program, model, i, outputs));
+        if (!(model->outputs[i].flags & INGOT_PORT_SEQUENCE))
+            continue;
+        for (ingot_tensor *each = outputs->tensors + first;
+             each < outputs->tensors + outputs->count; each++) {
+            each->name =
+                numbered(program, each->name, (size_t)(each - outputs->tensors) - first, false);
+            if (!each->name)
+                return INGOT_NO_MEMORY;
+        }
+    }
+    return INGOT_OK;
+}
+
+/* Copies a run's outputs out of the workspace, under the names "RUN/NAME". */
+static ingot_status keep_outputs(cli *program, size_t run, const tensor_set *outputs,
+                                 tensor_set *kept)
+{
+    for (size_t i = 0; i < outputs->count; i++) {
+        ingot_tensor tensor = outputs->tensors[i];
+        tensor.name = numbered(program, tensor.name, run, true);
+        TRY(tensor.name ? tensor_set_add_copy(program, kept, tensor) : INGOT_NO_MEMORY);
+    }
     return INGOT_OK;
 }
 
@@ -162,13 +192,10 @@ static bool may_name_file(const char *operand, const char *path)
     return paths_are_one_file(path, operand);
 }
 
-static ingot_status check_destination(cli *program, size_t tensor_count)
+static ingot_status check_destination(cli *program)
 {
     const cli_options *options = &program->options;
 
-    if (saves_npy(program) && tensor_count != 1)
-        return USAGE_ERROR(program, "a .npy file holds one array, and there will be %zu; use .npz",
-                           tensor_count);
     for (size_t i = 0; options->output && i < options->words.count; i++)
         if (may_name_file(options->words.items[i], options->output))
             return USAGE_ERROR(program, "-o would overwrite %s", options->words.items[i]);
@@ -180,7 +207,7 @@ static ingot_status check_destination(cli *program, size_t tensor_count)
 /* Runs on the operands [first, end). */
 static ingot_status run_once(cli *program, const loaded_model *model, size_t first, size_t end)
 {
-    input_set inputs;
+    tensor_set inputs;
 
     TRY(read_inputs(program, model, first, end, &inputs));
 
@@ -197,38 +224,39 @@ static ingot_status run_once(cli *program, const loaded_model *model, size_t fir
 static ingot_status run_each(cli *program, const loaded_model *model)
 {
     const word_list *words = &program->options.words;
-    size_t each = program->options.output ? model->info.output_count : 0;
-    size_t total = (words->count - 1) * each;
-    ingot_tensor *kept = arena_allocate(&program->memory, total, sizeof *kept);
+    tensor_set outputs = {0};
+    tensor_set kept = {0};
 
-    if (!kept)
-        return INGOT_NO_MEMORY;
-    TRY(check_destination(program, total));
+    if (saves_npy(program))
+        return USAGE_ERROR(program,
+                           "a .npy file holds one array, and there will be %zu runs; use .npz",
+                           words->count - 1);
     for (size_t run = 0; run + 1 < words->count; run++) {
         TRY(run_once(program, model, run + 1, run + 2));
+        TRY(list_outputs(program, model, &outputs));
         fputs("# ", stdout);
         print_text(words->items[run + 1]);
         putchar('\n');
-        TRY(print_outputs(program, model));
-        for (size_t i = 0; i < each; i++) {
-            kept[run * each + i] = model->results[i];
-            TRY(keep_output(program, run, &kept[run * each + i]));
-        }
+        TRY(print_outputs(program, &outputs));
+        if (program->options.output)
+            TRY(keep_outputs(program, run, &outputs, &kept));
     }
-    return program->options.output ? save(program, kept, total) : INGOT_OK;
+    return program->options.output ? save(program, kept.tensors, kept.count) : INGOT_OK;
 }
 
 ingot_status run_command(cli *program)
 {
     loaded_model model;
+    tensor_set outputs = {0};
 
+    TRY(check_destination(program));
     TRY(load_model(program, false, &model));
     TRY(start_session(program, &model));
     if (is_a_run_each(program, &model))
         return run_each(program, &model);
-    TRY(check_destination(program, model.info.output_count));
     TRY(run_once(program, &model, 1, program->options.words.count));
+    TRY(list_outputs(program, &model, &outputs));
     if (program->options.output)
-        TRY(save(program, model.results, model.info.output_count));
-    return print_outputs(program, &model);
+        TRY(save(program, outputs.tensors, outputs.count));
+    return print_outputs(program, &outputs);
 }

@@ -54,6 +54,11 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
     add_number(&sum, options->output_count);
     for (size_t i = 0; i < options->output_count; i++)
         add_text(&sum, options->outputs[i]);
+    add_number(&sum, options->state_count);
+    for (size_t i = 0; i < options->state_count; i++) {
+        add_text(&sum, options->states[i].output);
+        add_text(&sum, options->states[i].input);
+    }
     checksum_add(&sum, source->data, source->bytes);
     return checksum_end(&sum);
 }

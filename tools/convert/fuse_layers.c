@@ -20,12 +20,13 @@ static epilogue_attributes *draft_epilogue(layer_draft *layer)
                                          : &layer->attributes.of_conv.epilogue;
 }
 
-/* False unless y comes from a layer with no activation yet, and nothing else reads it. */
-static bool draft_layer(const graph_value *y, layer_draft *layer)
+/* False unless y comes from a layer with no activation yet, and nothing else reads it. A layer
+ * outside a loop stays there. */
+static bool draft_layer(const model_graph *graph, const graph_value *y, layer_draft *layer)
 {
     const graph_node *node = y->producer;
 
-    if (!node || y->uses != 1 || y->shape.rank < 1 ||
+    if (!node || node->depth != graph->depth || y->uses != 1 || y->shape.rank < 1 ||
         (node->code != OP_DENSE && node->code != OP_CONV && node->code != OP_DEPTHWISE_CONV))
         return false;
     *layer = (layer_draft){.node = node, .attributes = node->attributes};
@@ -108,7 +109,7 @@ static graph_value *fuse_arithmetic(model_graph *graph, const graph_node *node, 
     graph_value *other = node->inputs[1 - side];
     layer_draft layer;
 
-    if (!draft_layer(y, &layer) || layer.inputs[RESIDUAL] ||
+    if (!draft_layer(graph, y, &layer) || layer.inputs[RESIDUAL] ||
         (layer.inputs[BIAS] && layer.inputs[BIAS]->shape.rank != 1))
         return NULL;
 
@@ -132,7 +133,7 @@ static graph_value *fuse_activation(model_graph *graph, const graph_node *node)
 {
     layer_draft layer;
 
-    if (!draft_layer(node->inputs[0], &layer))
+    if (!draft_layer(graph, node->inputs[0], &layer))
         return NULL;
     draft_epilogue(&layer)->activation = node->code;
     if (node->code == OP_CLIP)

@@ -29,11 +29,19 @@ typedef struct ingot_dimension {
     int64_t size;
 } ingot_dimension;
 
+/* Makes an input a state, which each run takes from an output of the run before. */
+typedef struct ingot_state {
+    const char *output;
+    const char *input;
+} ingot_state;
+
 typedef struct ingot_convert_options {
     const ingot_dimension *dimensions;
     size_t dimension_count;
     const char *const *outputs; /* any tensors of the source, in place of its outputs */
     size_t output_count;
+    const ingot_state *states;
+    size_t state_count;
     uint32_t allow_custom;   /* unknown operators become custom ones, to be supplied at open */
     uint32_t skipped_passes; /* a set of INGOT_PASS_ */
     const char *folder;      /* for a source in memory: where its external weights are */

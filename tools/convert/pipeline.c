@@ -5,6 +5,7 @@
 #include "runtime/options.h"
 #include "tools/convert/output_file.h"
 #include "tools/convert/passes.h"
+#include "tools/convert/tie_states.h"
 
 #define PASS_RULE(name, flag, rule) {flag, rule},
 static const struct {
@@ -57,6 +58,9 @@ ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_
     for (size_t i = 0; i < options->output_count; i++)
         if (!options->outputs || !options->outputs[i])
             return FAIL(error, INGOT_BAD_ARGUMENT, "output %zu has no name", i);
+    for (size_t i = 0; i < options->state_count; i++)
+        if (!options->states || !options->states[i].output || !options->states[i].input)
+            return FAIL(error, INGOT_BAD_ARGUMENT, "state %zu lacks a name", i);
     return INGOT_OK;
 }
 
@@ -118,14 +122,14 @@ static ingot_status build(conversion *work, const ingot_convert_options *options
     graph_drop_dead_nodes(graph);
     if (options->output_count)
         drop_unused_inputs(graph);
+    TRY(tie_states(graph, options->states, options->state_count));
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         if (!(options->skipped_passes & passes[i].flag))
             graph_rewrite(graph, passes[i].rule);
     return graph->status;
 }
 
-ingot_status pipeline_build(conversion *work, model_source *source,
-                            const ingot_convert_options *options)
+void pipeline_begin(conversion *work, model_source *source)
 {
     graph_host host = {work,          host_allocate, host_take_block, host_release_block,
                        host_evaluate, host_open_file};
@@ -133,6 +137,12 @@ ingot_status pipeline_build(conversion *work, model_source *source,
     work->source = source;
     work->machine = evaluator_for(source->call);
     graph_begin(&work->graph, host, source->call->error);
+}
+
+ingot_status pipeline_build(conversion *work, model_source *source,
+                            const ingot_convert_options *options)
+{
+    pipeline_begin(work, source);
 
     ingot_status status = build(work, options);
     if (status != INGOT_OK && source->path)

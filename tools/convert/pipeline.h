@@ -17,6 +17,9 @@ typedef struct {
 
 ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_error *error);
 
+/* Starts an empty graph. pipeline_build does that itself. */
+void pipeline_begin(conversion *work, model_source *source);
+
 /* Builds the final graph, for checked options. */
 ingot_status pipeline_build(conversion *work, model_source *source,
                             const ingot_convert_options *options);

@@ -1,0 +1,102 @@
+/* A model's own functions. Each call is lowered in place. */
+#include "formats/flat/checksum.h"
+#include "formats/onnx/importer.h"
+#include "formats/onnx/schema.h"
+
+static local_function *function_slot(const onnx_importer *importer, const local_function *key)
+{
+    uint64_t hash = checksum_of(key->name.data, key->name.size) +
+                    checksum_of(key->domain.data, key->domain.size) +
+                    checksum_of(key->overload.data, key->overload.size);
+
+    for (size_t at = (size_t)(hash % importer->function_slots);; at++) {
+        local_function *slot = &importer->functions[at % importer->function_slots];
+        if (!slot->proto.size ||
+            (pb_same(slot->name, key->name) && pb_same(slot->domain, key->domain) &&
+             pb_same(slot->overload, key->overload)))
+            return slot;
+    }
+}
+
+void onnx_index_functions(onnx_importer *importer, pb_bytes model)
+{
+    size_t slots = 2 * pb_count(model, MODEL_FUNCTION);
+
+    importer->functions = graph_allocate(importer->graph, slots, sizeof *importer->functions);
+    importer->function_slots = importer->functions ? slots : 0;
+    for (pb_field field; importer->function_slots && pb_next_of(&model, MODEL_FUNCTION, &field);) {
+        local_function function = {.proto = field.bytes,
+                                   .domain = pb_find(field.bytes, FUNCTION_DOMAIN).bytes,
+                                   .name = pb_find(field.bytes, FUNCTION_NAME).bytes,
+                                   .overload = pb_find(field.bytes, FUNCTION_OVERLOAD).bytes};
+        *function_slot(importer, &function) = function;
+    }
+}
+
+local_function *onnx_find_function(const onnx_importer *importer, pb_bytes node)
+{
+    if (!importer->function_slots)
+        return NULL;
+
+    local_function key = {.domain = pb_find(node, NODE_DOMAIN).bytes,
+                          .name = pb_find(node, NODE_TYPE).bytes,
+                          .overload = pb_find(node, NODE_OVERLOAD).bytes};
+    local_function *slot = function_slot(importer, &key);
+    return slot->proto.size ? slot : NULL;
+}
+
+void onnx_lower_call(onnx_node *node, local_function *function)
+{
+    model_graph *graph = node->graph;
+    onnx_scope scope = {.importer = node->scope->importer,
+                        .opset =
+                            onnx_default_opset(graph, function->proto, FUNCTION_OPSET, node->opset),
+                        .call = node,
+                        .function = function->proto};
+
+    if (function->is_being_lowered)
+        (void)ONNX_INVALID(node, "the function \"%.*s\" calls itself", PB_SHOW(function->name));
+    scope.source = source_graph_index(graph, function->proto, true);
+    /* A few functions that each call the next twice would otherwise take for ever. */
+    for (const source_graph *each = scope.source; each; each = each->next_indexed)
+        scope.importer->expanded_nodes += each->node_count;
+    if (scope.importer->expanded_nodes > FLAT_MAX_NODES)
+        (void)ONNX_UNSUPPORTED(node, "the functions expand to over the limit of %d nodes",
+                               FLAT_MAX_NODES);
+    if (!scope.source || graph->status != INGOT_OK)
+        return;
+    function->is_being_lowered = true;
+    onnx_lower_body(&scope, (value_list){node->inputs, node->input_count}, node->outputs,
+                    node->output_count);
+    function->is_being_lowered = false;
+}
+
+static pb_bytes named_attribute(pb_bytes proto, uint32_t field, pb_bytes name)
+{
+    for (pb_field attribute; pb_next_of(&proto, field, &attribute);)
+        if (pb_same(pb_find(attribute.bytes, ATTRIBUTE_NAME).bytes, name))
+            return attribute.bytes;
+    return (pb_bytes){0};
+}
+
+pb_bytes onnx_resolve_attribute(const onnx_node *node, pb_bytes attribute)
+{
+    pb_bytes fallback = {0};
+
+    for (const onnx_scope *scope = node->scope; scope->call; scope = scope->call->scope) {
+        pb_bytes name = pb_find(attribute, ATTRIBUTE_REFERENCE).bytes;
+        if (!name.size)
+            break;
+
+        pb_bytes preset = named_attribute(scope->function, FUNCTION_DEFAULT, name);
+        fallback = preset.size ? preset : fallback;
+        attribute = named_attribute(scope->call->proto, NODE_ATTRIBUTE, name);
+    }
+    return attribute.size ? attribute : fallback;
+}
+
+pb_bytes onnx_attribute(const onnx_node *node, const char *name)
+{
+    return onnx_resolve_attribute(node,
+                                  named_attribute(node->proto, NODE_ATTRIBUTE, pb_text(name)));
+}

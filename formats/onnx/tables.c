@@ -1,0 +1,40 @@
+/* Finds an operator's lowering. Each lower_*.c file has one table, which ends with a NULL type. */
+#include <string.h>
+
+#include "formats/onnx/node.h"
+#include "formats/onnx/schema.h"
+
+#define TABLE_LIST(X) \
+    X(elementwise)    \
+    X(movement)       \
+    X(layer)          \
+    X(reduction)      \
+    X(control)        \
+    X(sequence)
+
+#define TABLE_DECLARATION(name) extern const onnx_lowering onnx_##name##_lowerings[];
+TABLE_LIST(TABLE_DECLARATION)
+
+#define TABLE(name) onnx_##name##_lowerings,
+static const onnx_lowering *const tables[] = {TABLE_LIST(TABLE)};
+
+bool onnx_is_default_domain(pb_bytes domain)
+{
+    return !domain.size || pb_is(domain, "ai.onnx");
+}
+
+const onnx_lowering *onnx_find_lowering(pb_bytes node)
+{
+    pb_bytes domain = pb_find(node, NODE_DOMAIN).bytes;
+    pb_bytes type = pb_find(node, NODE_TYPE).bytes;
+    char name[80] = "";
+
+    if (!onnx_is_default_domain(domain))
+        text_append(name, sizeof name, "%.*s.", PB_SHOW(domain));
+    text_append(name, sizeof name, "%.*s", PB_SHOW(type));
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const onnx_lowering *row = tables[i]; row->type; row++)
+            if (row->type[0] == name[0] && strcmp(row->type, name) == 0)
+                return row;
+    return NULL;
+}

@@ -1,0 +1,21 @@
+/* Lists of tensors, in the program's memory. */
+#ifndef INGOT_TENSORS_H
+#define INGOT_TENSORS_H
+
+#include "tools/cli/load.h"
+
+typedef struct {
+    ingot_tensor *tensors;
+    size_t count;
+    size_t capacity;
+} tensor_set;
+
+ingot_status tensor_set_add(cli *program, tensor_set *set, ingot_tensor tensor);
+
+/* The same with a copy of its data. */
+ingot_status tensor_set_add_copy(cli *program, tensor_set *set, ingot_tensor tensor);
+
+/* Adds an output of the last run: its one tensor, or a container's elements. */
+ingot_status fetch_output(cli *program, const loaded_model *model, size_t index, tensor_set *set);
+
+#endif

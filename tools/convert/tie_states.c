@@ -1,0 +1,44 @@
+#include "tools/convert/tie_states.h"
+
+#include <string.h>
+
+static graph_port *find_port(graph_port *port, const char *name, uint32_t *index)
+{
+    for (*index = 0; port && strcmp(port->name, name) != 0; ++*index)
+        port = port->next;
+    return port;
+}
+
+static bool may_feed(const graph_port *output, const graph_port *input)
+{
+    if (output->type != input->type || output->flags || input->flags || input->shape.rank < 0)
+        return false;
+    for (int axis = 0; axis < input->shape.rank && output->shape.rank == input->shape.rank; axis++)
+        if (!dims_may_match(output->shape.dims[axis], input->shape.dims[axis]))
+            return false;
+    return output->shape.rank == RANK_UNKNOWN || output->shape.rank == input->shape.rank;
+}
+
+ingot_status tie_states(model_graph *graph, const ingot_state *states, size_t count)
+{
+    for (const ingot_state *state = states; count; state++, count--) {
+        uint32_t source = 0;
+        const graph_port *output = find_port(graph->outputs, state->output, &source);
+        graph_port *input = find_port(graph->inputs, state->input, &(uint32_t){0});
+
+        if (!output || !input)
+            return FAIL(graph->error, INGOT_BAD_ARGUMENT, "state: no %s is named \"%s\"",
+                        output ? "input" : "output", output ? state->input : state->output);
+        if (input->flags & INGOT_PORT_STATE)
+            return FAIL(graph->error, INGOT_BAD_ARGUMENT, "state: \"%s\" is tied twice",
+                        input->name);
+        if (!may_feed(output, input))
+            return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+                        "state: output \"%s\", %s, cannot feed input \"%s\", %s", output->name,
+                        describe_tensor(output->type, &output->shape).text, input->name,
+                        describe_tensor(input->type, &input->shape).text);
+        input->flags = INGOT_PORT_STATE;
+        input->source = source;
+    }
+    return INGOT_OK;
+}
