@@ -9,6 +9,11 @@
 #include <stdbool.h>
 
 #include "formats/flat/attributes.h"
+#include "formats/flat/draft_attention.h"
+#include "formats/flat/draft_index.h"
+#include "formats/flat/draft_math.h"
+#include "formats/flat/draft_quant.h"
+#include "formats/flat/draft_vision.h"
 
 #define MANY UINT32_MAX
 
@@ -92,7 +97,8 @@ typedef enum {
     X( 67, OP_APPEND,         append,         2, 2,    1,    OTHER,       no_attributes) \
     X( 68, OP_PACK,           pack,           1, 1,    1,    OTHER,       no_attributes) \
     X( 69, OP_UNPACK,         unpack,         1, 1,    1,    OTHER,       unpack_attributes) \
-    X( 70, OP_ENTRY_OFFSETS,  entry_offsets,  1, 1,    1,    OTHER,       no_attributes)
+    X( 70, OP_ENTRY_OFFSETS,  entry_offsets,  1, 1,    1,    OTHER,       no_attributes) \
+    MATH_OPERATORS(X) INDEX_OPERATORS(X) VISION_OPERATORS(X) ATTENTION_OPERATORS(X) QUANT_OPERATORS(X)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

@@ -10,7 +10,7 @@
     X(layer)          \
     X(reduction)      \
     X(control)        \
-    X(sequence)
+    X(sequence) MATH_TABLES(X) INDEX_TABLES(X) VISION_TABLES(X) ATTENTION_TABLES(X) QUANT_TABLES(X)
 
 #define TABLE_DECLARATION(name) extern const onnx_lowering onnx_##name##_lowerings[];
 TABLE_LIST(TABLE_DECLARATION)

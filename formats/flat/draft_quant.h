@@ -1,0 +1,13 @@
+/* Attribute structs, operators and tables of lowerings that are to be folded into attributes.h,
+ * operator_list.h and formats/onnx/tables.c. */
+#include "formats/flat/attributes.h"
+
+#ifndef QUANT_OPERATORS
+
+/* clang-format off */
+#define QUANT_OPERATORS(X)
+
+#define QUANT_TABLES(X)
+/* clang-format on */
+
+#endif
