@@ -1,6 +1,6 @@
 # Tests, linters and benchmarks. The top-level Makefile includes this.
 
-.PHONY: test test-sanitized test-threads test-models conformance bench freestanding lint format python
+.PHONY: test test-sanitized test-threads test-models test-all-models conformance bench freestanding lint format docs python
 
 AGAIN = $(MAKE) --no-print-directory $(PARALLEL)
 
@@ -23,9 +23,10 @@ PYTHON = INGOT_CACHE="$(INGOT_CACHE)" INGOT_BUILD="$(BUILD)" PYTHONDONTWRITEBYTE
 python:
 	@tests/models/install-python "$(INGOT_CACHE)/python"
 
-test-models: python
+test-models: SELECTION = -m "not large"
+test-models test-all-models: python
 	@$(AGAIN) all
-	@$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/models $(ARGS)
+	@$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/models $(SELECTION) $(ARGS)
 
 conformance: python
 	@$(AGAIN) all
@@ -54,6 +55,9 @@ freestanding:
 
 C_FILES = $(shell find runtime kernels formats tools tests examples -name '*.[ch]' | sort)
 
+docs: python
+	@$(PYTHON) tools/package/operator_table.py >docs/operators.md
+
 format: python
 	clang-format -i $(C_FILES)
 	@$(PYTHON) -m ruff format --no-cache .
@@ -63,6 +67,7 @@ lint: python
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -n 1 sh -c \
 	    'clang-tidy --quiet "$$@" -- $(LANGUAGE) $(SWITCHES) -Itools/convert -DBUILD_FOLDER=\"build\"' - \
 	    2>&1 | { ! grep -v 'warnings\? generated'; }
+	@$(PYTHON) tools/package/operator_table.py | diff docs/operators.md -
 	@$(PYTHON) -m ruff check --no-cache .
 	@$(PYTHON) -m ruff format --no-cache --check .
 	@$(PYTHON) -m mypy --cache-dir "$(INGOT_CACHE)/mypy" $(shell find tools examples -name '*.py')

@@ -25,6 +25,10 @@ typedef struct {
 } unpack_attributes;
 
 typedef struct {
+    uint32_t seed;
+} random_attributes;
+
+typedef struct {
     uint32_t zero_is_size; /* otherwise 0 copies the input's size at that axis */
 } reshape_attributes;
 

@@ -98,7 +98,8 @@ typedef enum {
     X( 68, OP_PACK,           pack,           1, 1,    1,    OTHER,       no_attributes) \
     X( 69, OP_UNPACK,         unpack,         1, 1,    1,    OTHER,       unpack_attributes) \
     X( 70, OP_ENTRY_OFFSETS,  entry_offsets,  1, 1,    1,    OTHER,       no_attributes) \
-    MATH_OPERATORS(X) INDEX_OPERATORS(X) VISION_OPERATORS(X) ATTENTION_OPERATORS(X) QUANT_OPERATORS(X)
+    MATH_OPERATORS(X) INDEX_OPERATORS(X) VISION_OPERATORS(X) ATTENTION_OPERATORS(X) QUANT_OPERATORS(X) \
+    X(170, OP_RANDOM,         random,         1, 1,    1,    OTHER,       random_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

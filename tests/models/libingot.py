@@ -1,6 +1,7 @@
 """Ingot's shared library and command line, as the tests and benchmarks call them."""
 
 import ctypes
+import functools
 import os
 import subprocess
 from pathlib import Path
@@ -63,20 +64,24 @@ class _SessionOptions(ctypes.Structure):
     )
 
 
-_library = ctypes.CDLL(str(BUILD / "libingot.so"))
-_library.ingot_arena_create.restype = ctypes.c_void_p
-_library.ingot_kernel_set.restype = ctypes.c_char_p
+@functools.cache
+def _library() -> ctypes.CDLL:
+    """Loaded on first use, so that the program alone can be a sanitized build."""
+    library = ctypes.CDLL(str(BUILD / "libingot.so"))
+    library.ingot_arena_create.restype = ctypes.c_void_p
+    library.ingot_kernel_set.restype = ctypes.c_char_p
+    return library
 
 
 def _call(function: str, *arguments: object) -> None:
     error = _Error()
-    if getattr(_library, function)(*arguments, ctypes.byref(error)):
+    if getattr(_library(), function)(*arguments, ctypes.byref(error)):
         raise IngotError(error.message.decode())
 
 
 def kernel_sets() -> list[str]:
     names: list[str] = []
-    while name := _library.ingot_kernel_set(ctypes.c_size_t(len(names))):
+    while name := _library().ingot_kernel_set(ctypes.c_size_t(len(names))):
         names.append(name.decode())
     return names
 
@@ -97,7 +102,7 @@ class Session:
     """A model and a session, in an arena of their own."""
 
     def __init__(self, path: Path, threads: int = 1, kernels: str | None = None) -> None:
-        self._arena = ctypes.c_void_p(_library.ingot_arena_create(None))
+        self._arena = ctypes.c_void_p(_library().ingot_arena_create(None))
         self._session = _Handle()
         model = _Handle()
         info = (ctypes.c_uint32 * 64)()
@@ -109,7 +114,7 @@ class Session:
         _call("ingot_session_create", self._arena, model, ctypes.byref(options), session)
 
     def __del__(self) -> None:
-        _library.ingot_arena_destroy(self._arena)
+        _library().ingot_arena_destroy(self._arena)
 
     def run(self, feeds: dict[str, np.ndarray]) -> list[np.ndarray]:
         arrays = [np.asarray(array, order="C") for array in feeds.values()]

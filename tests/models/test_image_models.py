@@ -21,7 +21,7 @@ def imagenet_pixels(path):
 @pytest.mark.parametrize("exporter", ["script", "dynamo"])
 @pytest.mark.parametrize("name", zoo.IMAGE_NETWORKS)
 def test_export_matches_with_the_same_bits_on_any_threads(name, exporter, scratch):
-    source = zoo.image_model(name, exporter)
+    source = zoo.exported(name, exporter)
     converted = libingot.convert(source, scratch / "model.ingot")
     reference = reference_session(source)
     alone, shared = libingot.Session(converted, 1), libingot.Session(converted, 2)
@@ -35,7 +35,7 @@ def test_export_matches_with_the_same_bits_on_any_threads(name, exporter, scratc
 @pytest.mark.parametrize("kernels", libingot.kernel_sets())
 @pytest.mark.parametrize("name", ["resnet18", "mobilenet_v2"])
 def test_every_kernel_set_matches(name, kernels, scratch):
-    source = zoo.image_model(name)
+    source = zoo.exported(name)
     session = libingot.Session(libingot.convert(source, scratch / "model.ingot"), 2, kernels)
     feeds = zoo.image_feeds(1)
     assert relative_error(session.run(feeds), reference_session(source).run(None, feeds)) <= 1e-4
@@ -46,7 +46,7 @@ def test_resnet_names_the_cat_and_the_espresso(name, corpus, scratch):
     for photo in ("cat_chelsea", "coffee"):
         np.save(scratch / f"{photo}.npy", imagenet_pixels(corpus / "media" / f"{photo}.png"))
     files = scratch / "cat_chelsea.npy", scratch / "coffee.npy"
-    result = libingot.command("run", zoo.image_model(name), *files, "-o", scratch / "out.npz")
+    result = libingot.command("run", zoo.exported(name), *files, "-o", scratch / "out.npz")
     assert result.returncode == 0, result.stderr
     saved = np.load(scratch / "out.npz")
     assert saved["0/logits"].argmax() in CATS

@@ -50,38 +50,39 @@ IMAGE_NETWORKS: dict[str, Callable[[], object]] = {
 }
 
 
-def _export(name: str, exporter: str, folder: Path) -> None:
+def _export(name: str, exporter: str, path: Path) -> None:
     import torch
 
-    network = IMAGE_NETWORKS[name]()
-    assert isinstance(network, torch.nn.Module)
-    dynamo = exporter == "dynamo"
-    torch.onnx.export(
-        network.eval(),
-        (torch.zeros(2, 3, 224, 224),),
-        str(folder / "model.onnx"),
-        input_names=["pixels"],
-        output_names=["logits"],
-        dynamic_axes=None if dynamo else {"pixels": {0: "N"}, "logits": {0: "N"}},
-        dynamic_shapes=({0: "N"},) if dynamo else None,
-        opset_version=None if dynamo else 17,
-        dynamo=dynamo,
-        verbose=False,
-    )
+    from tests.models import networks
+
+    if name in IMAGE_NETWORKS:
+        module = networks.Wrapped(IMAGE_NETWORKS[name](), lambda net, pixels: net(pixels))
+        example = torch.zeros(2, 3, 224, 224), {0: "N"}
+        network = networks.Network(module, {"pixels": example}, ["logits"])
+    else:
+        network = getattr(networks, name)()
+    networks.export(network, str(path), exporter == "dynamo")
 
 
-def image_model(name: str, exporter: str = "script") -> Path:
-    """The ONNX export of one of IMAGE_NETWORKS, by PyTorch's "script" or "dynamo" exporter."""
+def exported(name: str, exporter: str = "script") -> Path:
+    """One of IMAGE_NETWORKS or of networks.py, from PyTorch's "script" or "dynamo" exporter."""
     folder = CACHE / f"{name}-{exporter}"
     if not folder.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         staging = Path(tempfile.mkdtemp(dir=CACHE))
         try:
-            _export(name, exporter, staging)
+            _export(name, exporter, staging / "model.onnx")
             staging.rename(folder)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return folder / "model.onnx"
+
+
+def piper() -> Path:
+    from huggingface_hub import hf_hub_download
+
+    voice = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    return Path(hf_hub_download("rhasspy/piper-voices", voice))
 
 
 def minilm() -> Path:

@@ -31,8 +31,7 @@ def cases() -> list[Case]:
     shapes = [(1, 16), (1, 128), (1, 512), (8, 128)]
     texts = [Case(f"minilm {b}x{n}", zoo.minilm, zoo.token_feeds(b, n)) for b, n in shapes]
     images = [
-        Case(name, partial(zoo.image_model, name), zoo.image_feeds(1))
-        for name in zoo.IMAGE_NETWORKS
+        Case(name, partial(zoo.exported, name), zoo.image_feeds(1)) for name in zoo.IMAGE_NETWORKS
     ]
     return texts + images
 

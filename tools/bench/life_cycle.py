@@ -24,8 +24,9 @@ def measured_by(program: str, model: Path) -> list[float]:
     return [float(line) for line in output.split()]
 
 
-def private_kilobytes() -> int:
-    return int(re.findall(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+def private_kilobytes(process: str = "self") -> int:
+    found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) if found else 0  # a process that has ended has none
 
 
 def reference_kilobytes(source: Path) -> int:
@@ -53,7 +54,7 @@ def report_opening(folder: Path) -> None:
 
 
 def report_reset(folder: Path) -> None:
-    converted = libingot.convert(zoo.image_model("resnet50"), folder / "model.ingot")
+    converted = libingot.convert(zoo.exported("resnet50"), folder / "model.ingot")
     run_ms, *resets = measured_by("reset_latency", converted)
     print(
         f"ResNet-50, {len(resets)} resets during a run of {run_ms:.0f} ms: median "
@@ -92,7 +93,24 @@ def report_growth(folder: Path) -> None:
     )
 
 
+def report_conversion(folder: Path) -> None:
+    source = zoo.exported("distilgpt2")
+    peak = 0
+    words = [libingot.PROGRAM, "convert", source, "-o", folder / "model.ingot"]
+    with subprocess.Popen(words) as converter:
+        while converter.poll() is None:
+            peak = max(peak, private_kilobytes(str(converter.pid)))
+    if converter.returncode:
+        raise SystemExit("the conversion failed")
+    size = source.stat().st_size / 1024
+    print(
+        f"Converting distilgpt2, of {size / 1024:.0f} MB: a peak of {peak / 1024:.0f} MB of private "
+        f"memory ({peak / size:.2f} times)"
+    )
+
+
 def report(folder: Path) -> None:
     report_opening(folder)
     report_reset(folder)
     report_growth(folder)
+    report_conversion(folder)
