@@ -28,15 +28,21 @@ static graph_value *lower_identity(onnx_node *node)
     return onnx_input(node, 0);
 }
 
+static bool is_constant_zero(const graph_value *x)
+{
+    double number = 0;
+
+    return graph_is_number(x, &number) && number == 0;
+}
+
 static graph_value *lower_dropout(onnx_node *node)
 {
     model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
     graph_value *is_training = onnx_optional(node, 2);
-    double number = 0;
 
-    if (is_training && !(graph_is_number(is_training, &number) && number == 0))
-        return ONNX_UNSUPPORTED(node, "training mode is not supported");
+    if (is_training && !is_constant_zero(is_training) && !is_constant_zero(onnx_optional(node, 1)))
+        return ONNX_UNSUPPORTED(node, "training mode is supported only with a constant ratio of 0");
     if (node->output_count > 1) {
         graph_value *kept = graph_number(graph, node->opset < 10 ? x->type : INGOT_BOOL, 1);
         node->outputs[1] = graph_binary(graph, OP_EXPAND, kept, graph_unary(graph, OP_SHAPE, x));
@@ -104,30 +110,30 @@ static graph_value *lower_split(onnx_node *node)
 {
     model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
-    graph_value *axis = GRAPH_INTEGERS(graph, onnx_int(node, "axis", 0));
+    axis_attributes along = {onnx_int32(node, "axis", 0)};
+    graph_value *axis = GRAPH_INTEGERS(graph, along.axis);
     graph_value *sizes = onnx_list(node, "split", 1);
     graph_value *start = GRAPH_INTEGERS(graph, 0);
     graph_value *length = graph_binary(graph, OP_GATHER, graph_unary(graph, OP_SHAPE, x), axis);
     graph_value *even = NULL;
-    double total = 0;
-    double whole = 0;
 
     if (sizes && sizes->shape.rank == 1 &&
         !dims_may_match(sizes->shape.dims[0], (int64_t)node->output_count))
         return ONNX_INVALID(node, "%lld sizes are given for %zu outputs",
                             (long long)sizes->shape.dims[0], node->output_count);
-    if (!sizes) /* equal parts, of which the last may be shorter */
+    if (sizes) {
+        graph_value *checked = GRAPH_ADD(graph, OP_CHECK_PARTS, &along, x, sizes);
+        if (!sizes->is_constant || !length->is_constant) /* or else adding it was the check */
+            x = checked;
+    } else { /* equal parts, of which the last may be shorter */
         even = graph_divide_up(graph, length, GRAPH_INTEGERS(graph, (int64_t)node->output_count));
+    }
     for (size_t i = 0; i < node->output_count; i++) {
         graph_value *size = sizes ? graph_slice(graph, sizes, 0, (int64_t)i, (int64_t)i + 1) : even;
         graph_value *end = graph_binary(graph, OP_ADD, start, size);
         node->outputs[i] = GRAPH_ADD(graph, OP_SLICE, NULL, x, start, end, axis);
         start = end;
     }
-    if (sizes && graph_is_number(start, &total) && graph_is_number(length, &whole) &&
-        total != whole)
-        return ONNX_INVALID(node, "the sizes add up to %lld, and the axis has %lld",
-                            (long long)total, (long long)whole);
     return node->outputs[0];
 }
 

@@ -1,12 +1,6 @@
 /* The position of the least or greatest element along one axis. A NaN wins, as in NumPy. */
-#include <math.h>
-
-#include "runtime/ops/operator.h"
-
-typedef struct {
-    size_t length; /* of the axis */
-    size_t step;
-} extreme_job;
+#include "runtime/ops/lines.h"
+#include "runtime/ops/order.h"
 
 static ingot_status extreme_prepare(op_context *op)
 {
@@ -27,35 +21,16 @@ static ingot_status extreme_prepare(op_context *op)
     return op_set_output(op, 0, INGOT_I64, &shape);
 }
 
-static int compare_reals(double a, double b, int nan_order)
-{
-    if (isnan(a) || isnan(b))
-        return nan_order * (!isnan(b) - !isnan(a));
-    return (a > b) - (a < b);
-}
-
-/* -1, 0 or 1. `nan_order` is what a NaN gives against a number. */
-static int compare_elements(const tensor *x, size_t a, size_t b, int nan_order)
-{
-    if (x->type == INGOT_F32)
-        return compare_reals(((const float *)x->data)[a], ((const float *)x->data)[b], nan_order);
-    if (x->type == INGOT_F64)
-        return compare_reals(((const double *)x->data)[a], ((const double *)x->data)[b], nan_order);
-
-    const int64_t *integers = x->data;
-    return (integers[a] > integers[b]) - (integers[a] < integers[b]);
-}
-
 static void find_extremes(const work_share *share)
 {
-    const extreme_job *job = share->job;
+    const axis_lines *job = share->job;
     const arg_attributes *attributes = op_attributes(share->op);
     const tensor *x = op_required(share->op, 0);
     int64_t *y = op_output(share->op, 0)->data;
     int better = share->op->code == OP_ARG_MAX ? 1 : -1;
 
     for (size_t line = share->first; line < share->end; line++) {
-        size_t start = line / job->step * job->length * job->step + line % job->step;
+        size_t start = line_start(*job, line);
         size_t best = 0;
         for (size_t i = 1; i < job->length; i++) {
             int order =
@@ -75,7 +50,7 @@ static ingot_status extreme_run(op_context *op)
 
     TRY(op_axis(op, attributes->axis, shape->rank, &axis));
 
-    extreme_job job = {(size_t)shape->dims[axis], shape_product(shape, axis + 1, shape->rank)};
+    axis_lines job = lines_along(shape, axis);
     op_parallel(op, find_extremes, &job, op_output(op, 0)->count, 4 * job.length);
     return INGOT_OK;
 }

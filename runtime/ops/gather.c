@@ -1,7 +1,7 @@
 /* gather(x, indices): picks whole slices along one axis. A negative index counts from the end. */
 #include <string.h>
 
-#include "runtime/ops/operator.h"
+#include "runtime/ops/indexing.h"
 
 typedef struct {
     int64_t size; /* of the axis */
@@ -30,7 +30,7 @@ static ingot_status gather_prepare(op_context *op)
     return op_set_output(op, 0, x->type, &shape);
 }
 
-static void gather_slices(const work_share *share)
+static void gather_share(const work_share *share)
 {
     const gather_job *job = share->job;
     const char *x = op_required(share->op, 0)->data;
@@ -39,9 +39,8 @@ static void gather_slices(const work_share *share)
     char *y = op_output(share->op, 0)->data;
 
     for (size_t i = share->first; i < share->end; i++) {
-        int64_t index = indices[i % index_count];
         size_t slice =
-            i / index_count * (size_t)job->size + (size_t)(index < 0 ? index + job->size : index);
+            i / index_count * (size_t)job->size + index_place(indices[i % index_count], job->size);
         memcpy(y + i * job->slice_bytes, x + slice * job->slice_bytes, job->slice_bytes);
     }
 }
@@ -51,18 +50,14 @@ static ingot_status gather_run(op_context *op)
     const axis_attributes *attributes = op_attributes(op);
     const tensor *x = op_required(op, 0);
     const tensor *indices = op_required(op, 1);
-    const int64_t *values = indices->data;
     int axis = 0;
 
     TRY(op_axis(op, attributes->axis, x->shape.rank, &axis));
+    TRY(indices_check(op, axis, 1));
 
     size_t slice = shape_product(&x->shape, axis + 1, x->shape.rank);
     gather_job job = {x->shape.dims[axis], slice * element_bytes(x)};
-    for (size_t i = 0; i < indices->count; i++)
-        if (values[i] < -job.size || values[i] >= job.size)
-            return OP_FAIL(op, "index %lld, at position %zu, is out of range for axis %d of %s",
-                           (long long)values[i], i, axis, tensor_label(x).text);
-    op_parallel(op, gather_slices, &job, shape_product(&x->shape, 0, axis) * indices->count, slice);
+    op_parallel(op, gather_share, &job, shape_product(&x->shape, 0, axis) * indices->count, slice);
     return INGOT_OK;
 }
 

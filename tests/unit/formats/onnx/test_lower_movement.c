@@ -40,3 +40,9 @@ TEST(dropout_keeps_everything)
     assert_nodes_fail("y = Dropout(a,,b);", "f32[] 1; bool[] 1", INGOT_UNSUPPORTED,
                       "training mode");
 }
+
+TEST(dropout_may_train_with_a_constant_ratio_of_zero)
+{
+    assert_nodes_give("weight r f32[] 0; y,z = Dropout(a,r,b);", "f32[2] 1 2; bool[] 1",
+                      "f32[2] 1 2; bool[2] 1 1");
+}
