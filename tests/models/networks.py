@@ -32,6 +32,11 @@ def _ids(*shape: int) -> torch.Tensor:
     return torch.ones(shape, dtype=torch.int64)
 
 
+def _causal_mask(positions: torch.Tensor, length: int) -> torch.Tensor:
+    """The library's own way to build it cannot be traced with free sizes."""
+    return torch.where(torch.arange(length) <= positions[:, None], 0.0, -1e9)[None, None]
+
+
 def _cache_names(prefix: str) -> list[str]:
     return [f"{prefix}.{layer}.{part}" for layer in range(LAYERS) for part in ("key", "value")]
 
@@ -64,8 +69,10 @@ def distilbert() -> Network:
 
 def distilgpt2() -> Network:
     def step(net: torch.nn.Module, ids: torch.Tensor, *past: torch.Tensor) -> object:
-        positions = torch.arange(ids.shape[1]) + past[0].shape[2]  # or tracing would fix them
-        result = net(ids, past_key_values=_as_cache(past), cache_position=positions)
+        before, count = past[0].shape[2], ids.shape[1]
+        positions = torch.arange(count) + before
+        mask = _causal_mask(positions, before + count)
+        result = net(ids, _as_cache(past), positions, mask)
         return result.logits, *_flattened(result.past_key_values)
 
     network = transformers.AutoModelForCausalLM.from_pretrained(
@@ -103,8 +110,7 @@ def t5_decoder() -> Network:
 
 def whisper() -> Network:
     def transcribe(net: torch.nn.Module, features: torch.Tensor, ids: torch.Tensor) -> object:
-        # The library's own way to build this mask can be traced by neither exporter.
-        mask = torch.full((1, 1, ids.shape[1], ids.shape[1]), -1e9).triu(1)
+        mask = _causal_mask(torch.arange(ids.shape[1]), ids.shape[1])
         return net(features, None, ids, mask, use_cache=False).logits
 
     network = transformers.WhisperForConditionalGeneration.from_pretrained(
