@@ -87,10 +87,11 @@ ingot_status cross_control(open_session *session, arena_call *call, uint32_t nod
     } else {
         TRY(hand_over(session, call, node, end));
         *last = is_true ? session->steps[end].partner : end;
-        if (is_true)
-            turn_back(session, *last, end);
     }
+    /* A loop's variables may be last read here, so the old ones go before the new ones come. */
     plan_expire(session, at_node(node));
+    if (is_true && record->code != OP_IF)
+        turn_back(session, *last, end);
     plan_expire(session, after_node(*last));
     return INGOT_OK;
 }
