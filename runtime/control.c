@@ -58,11 +58,28 @@ static ingot_status hand_over(open_session *session, arena_call *call, uint32_t 
     return INGOT_OK;
 }
 
+/* Gaps that were forgotten in one turn would add up over many, so this finds them again. All that
+ * is alive at the end of a turn is the end's outputs, and what outlasts the loop. */
+static void recover_gaps(open_session *session, const flat_node *start, uint32_t end)
+{
+    const flat_node *record = &session->file->nodes[end];
+
+    session->space = (free_space){.peak = session->space.peak};
+    for (uint32_t i = session->file->first_computed; i < start->first_output; i++)
+        if (session->placements[i].last_read >= after_node(end) &&
+            owner_of(session, i)->range.bytes)
+            space_claim(&session->space, owner_of(session, i)->range);
+    for (uint32_t i = 0; i < record->output_count; i++)
+        space_claim(&session->space, session->placements[record->first_output + i].range);
+}
+
 /* Moves the end's outputs to the start's, for another turn. */
 static void turn_back(open_session *session, uint32_t start, uint32_t end)
 {
     const flat_node *nodes = session->file->nodes;
 
+    if (session->space.has_forgotten)
+        recover_gaps(session, &nodes[start], end);
     for (uint32_t i = 0; i < nodes[end].output_count; i++) {
         uint32_t from = nodes[end].first_output + i;
         uint32_t to = nodes[start].first_output + i;

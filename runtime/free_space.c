@@ -55,5 +55,29 @@ void space_give_back(free_space *space, space_range range)
         space_range *smallest = smallest_gap(space, 0);
         if (smallest && smallest->bytes < range.bytes)
             *smallest = range;
+        space->has_forgotten = true;
     }
+}
+
+void space_claim(free_space *space, space_range range)
+{
+    size_t end = range.offset + range.bytes;
+    space_range around = range;
+
+    if (range.offset >= space->top) {
+        around = (space_range){space->top, end - space->top};
+        space->top = end;
+        space->peak = size_max(space->peak, end);
+    }
+    for (space_range *gap = space->gaps; gap < space->gaps + space->gap_count; gap++) {
+        if (gap->offset <= range.offset && end <= gap->offset + gap->bytes) {
+            around = *gap;
+            remove_gap(space, gap);
+            break;
+        }
+    }
+    if (around.offset < range.offset)
+        space_give_back(space, (space_range){around.offset, range.offset - around.offset});
+    if (end < around.offset + around.bytes)
+        space_give_back(space, (space_range){end, around.offset + around.bytes - end});
 }

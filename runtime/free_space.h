@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     size_t top;  /* all from here on is free */
     size_t peak; /* the highest top so far */
+    bool has_forgotten;
     size_t gap_count;
     space_range gaps[MOST_GAPS];
 } free_space;
@@ -23,5 +24,8 @@ typedef struct {
 /* Takes the smallest gap that fits, or else grows. False if the size would overflow. */
 bool space_take(free_space *space, size_t bytes, space_range *range);
 void space_give_back(free_space *space, space_range range);
+
+/* Takes that very range, unless it is taken already. */
+void space_claim(free_space *space, space_range range);
 
 #endif

@@ -60,8 +60,11 @@ static ingot_type next_type(const char **text)
     return type;
 }
 
-static void store_element(ingot_type type, void *element, const char **text, bool is_random)
+static void store_element(ingot_type type, uint8_t *data, size_t index, const char **text,
+                          bool is_random)
 {
+    size_t width = ingot_type_bits(type);
+    void *element = data + index * width / 8;
     word number = is_random ? (word){"0", 1} : next_word(text);
     double real = is_random ? test_random() : strtod(number.start, NULL);
 
@@ -71,6 +74,9 @@ static void store_element(ingot_type type, void *element, const char **text, boo
         *(float *)element = (float)real;
     else if (type == INGOT_F64)
         *(double *)element = real;
+    else if (width < 8)
+        *(uint8_t *)element |=
+            (uint8_t)(((unsigned)(int)real % (1u << width)) << index * width % 8);
     else
         memcpy(element, &(uint64_t){strtoull(number.start, NULL, 0)}, type_bytes(type, 1));
 }
@@ -86,10 +92,10 @@ ingot_tensor next_tensor(const char **text)
     }
     tensor.bytes = type_bytes(tensor.type, count);
 
-    char *data = test_allocate(tensor.bytes);
+    uint8_t *data = test_allocate(tensor.bytes);
     bool is_random = skip(text, "random");
     for (size_t i = 0; i < count; i++)
-        store_element(tensor.type, data + type_bytes(tensor.type, i), text, is_random);
+        store_element(tensor.type, data, i, text, is_random);
     tensor.data = data;
     if (!skip(text, ";") && **text && **text != '}')
         ck_abort_msg("too many elements at \"%.40s\"", *text);
@@ -160,23 +166,33 @@ static void put_message(message *to, unsigned field, message inner)
 static int onnx_type(ingot_type type)
 {
     static const int numbers[INGOT_TYPE_COUNT] = {
-        [INGOT_F32] = 1,  [INGOT_U8] = 2,   [INGOT_I8] = 3,   [INGOT_U16] = 4,  [INGOT_I16] = 5,
-        [INGOT_I32] = 6,  [INGOT_I64] = 7,  [INGOT_BOOL] = 9, [INGOT_F16] = 10, [INGOT_F64] = 11,
-        [INGOT_U32] = 12, [INGOT_U64] = 13, [INGOT_BF16] = 16};
+        [INGOT_F32] = 1,     [INGOT_U8] = 2,          [INGOT_I8] = 3,
+        [INGOT_U16] = 4,     [INGOT_I16] = 5,         [INGOT_I32] = 6,
+        [INGOT_I64] = 7,     [INGOT_BOOL] = 9,        [INGOT_F16] = 10,
+        [INGOT_F64] = 11,    [INGOT_U32] = 12,        [INGOT_U64] = 13,
+        [INGOT_BF16] = 16,   [INGOT_F8E4M3FN] = 17,   [INGOT_F8E4M3FNUZ] = 18,
+        [INGOT_F8E5M2] = 19, [INGOT_F8E5M2FNUZ] = 20, [INGOT_U4] = 21,
+        [INGOT_I4] = 22,     [INGOT_F4E2M1] = 23,     [INGOT_F8E8M0] = 24,
+        [INGOT_U2] = 25,     [INGOT_I2] = 26};
 
     return numbers[type];
 }
 
-static message value_info(const char **text)
+static message wrapped(unsigned field, message inner)
 {
-    message info = {0};
+    message outer = {0};
+
+    put_message(&outer, field, inner);
+    return outer;
+}
+
+static message type_proto(const char **text)
+{
+    bool is_optional = skip(text, "optional ");
+    bool is_sequence = skip(text, "sequence ");
     message shape = {0};
     message tensor = {0};
-    message type = {0};
 
-    put_word(&info, 1, next_word(text));
-    if (skip(text, ";"))
-        return info;
     put_int(&tensor, 1, onnx_type(next_type(text)));
 
     bool has_shape = !skip(text, "...");
@@ -193,8 +209,21 @@ static message value_info(const char **text)
         put_message(&tensor, 2, shape);
     else
         free(shape.data);
-    put_message(&type, 1, tensor);
-    put_message(&info, 2, type);
+
+    message type = wrapped(1, tensor);
+    if (is_sequence)
+        type = wrapped(4, wrapped(1, type));
+    return is_optional ? wrapped(9, wrapped(1, type)) : type;
+}
+
+static message value_info(const char **text)
+{
+    message info = {0};
+
+    put_word(&info, 1, next_word(text));
+    if (skip(text, ";"))
+        return info;
+    put_message(&info, 2, type_proto(text));
     expect(text, ";");
     return info;
 }
@@ -272,6 +301,8 @@ static unsigned put_attribute_item(message *proto, const char **text, bool in_li
     return field + 2;
 }
 
+static void read_statement(const char **text, message *graph);
+
 static message attribute_proto(const char **text)
 {
     message proto = {0};
@@ -279,7 +310,21 @@ static message attribute_proto(const char **text)
 
     put_word(&proto, 1, next_word(text));
     expect(text, "=");
-    if (skip(text, "{")) {
+    if (skip(text, "@")) {
+        put_word(&proto, 21, next_word(text));
+        return proto;
+    }
+    if (skip(text, "(")) {
+        message graph = {0};
+        while (!skip(text, ")"))
+            read_statement(text, &graph);
+        field = 6;
+        put_message(&proto, field, graph);
+    } else if (skip(text, "<")) {
+        field = 14;
+        put_message(&proto, field, type_proto(text));
+        expect(text, ">");
+    } else if (skip(text, "{")) {
         field = 5;
         put_message(&proto, field, tensor_proto(text, (word){0}, false));
         expect(text, "}");
@@ -293,6 +338,18 @@ static message attribute_proto(const char **text)
     return proto;
 }
 
+/* Splits "my.domain.Type" at its last dot. */
+static void put_operator(message *proto, unsigned type_field, unsigned domain_field, word type)
+{
+    size_t domain = type.length;
+
+    while (domain && type.start[domain - 1] != '.')
+        domain--;
+    put_word(proto, type_field, (word){type.start + domain, type.length - domain});
+    if (domain)
+        put_word(proto, domain_field, (word){type.start, domain - 1});
+}
+
 static message node_proto(const char **text, word output)
 {
     message proto = {0};
@@ -301,14 +358,7 @@ static message node_proto(const char **text, word output)
     for (put_word(&proto, 2, output); skip(text, ",");)
         put_word(&proto, 2, next_word(text));
     expect(text, "=");
-
-    word type = next_word(text);
-    size_t domain = type.length;
-    while (domain && type.start[domain - 1] != '.')
-        domain--;
-    put_word(&proto, 4, (word){type.start + domain, type.length - domain});
-    if (domain)
-        put_word(&proto, 7, (word){type.start, domain - 1});
+    put_operator(&proto, 4, 7, next_word(text));
     expect(text, "(");
     for (bool is_first = true; !skip(text, ")"); is_first = false) {
         expect(text, is_first ? "" : ",");
@@ -319,14 +369,11 @@ static message node_proto(const char **text, word output)
     return proto;
 }
 
-static void read_statement(const char **text, message *graph, int64_t *opset)
+static void read_statement(const char **text, message *graph)
 {
     word first = next_word(text);
 
-    if (word_is(first, "opset")) {
-        *opset = strtoll(next_word(text).start, NULL, 10);
-        expect(text, ";");
-    } else if (word_is(first, "input")) {
+    if (word_is(first, "input")) {
         put_message(graph, 11, value_info(text));
     } else if (word_is(first, "output")) {
         put_message(graph, 12, value_info(text));
@@ -341,6 +388,26 @@ static void read_statement(const char **text, message *graph, int64_t *opset)
     }
 }
 
+static message function_proto(const char **text)
+{
+    message proto = {0};
+
+    put_operator(&proto, 1, 10, next_word(text));
+    while (!skip(text, "("))
+        put_message(&proto, 11, attribute_proto(text));
+    while (!skip(text, ")")) {
+        word first = next_word(text);
+        if (word_is(first, "input") || word_is(first, "output")) {
+            put_word(&proto, word_is(first, "input") ? 4 : 5, next_word(text));
+            expect(text, ";");
+        } else {
+            put_message(&proto, 7, node_proto(text, first));
+        }
+    }
+    expect(text, ";");
+    return proto;
+}
+
 byte_string onnx_from_text(const char *text)
 {
     const char *seeds = getenv("INGOT_TEST_SEEDS");
@@ -349,10 +416,18 @@ byte_string onnx_from_text(const char *text)
     message model = {0};
     int64_t version = 17;
 
-    while (skip(&text, "") && *text)
-        read_statement(&text, &graph, &version);
-    put_int(&opset, 2, version);
     put_int(&model, 1, 8);
+    while (skip(&text, "") && *text) {
+        if (skip(&text, "opset ")) {
+            version = strtoll(next_word(&text).start, NULL, 10);
+            expect(&text, ";");
+        } else if (skip(&text, "function ")) {
+            put_message(&model, 25, function_proto(&text));
+        } else {
+            read_statement(&text, &graph);
+        }
+    }
+    put_int(&opset, 2, version);
     put_message(&model, 7, graph);
     put_message(&model, 8, opset);
 
