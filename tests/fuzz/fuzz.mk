@@ -11,7 +11,8 @@ FUZZERS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 # The suites that are quick, and whose models or arrays make good seeds.
 SEED_SUITES = $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/runtime/ops/test_*.c \
                 tests/unit/formats/onnx/test_*.c tests/unit/formats/npy/test_*.c \
-                tests/unit/formats/flat/test_writer.c))
+                tests/unit/formats/flat/test_writer.c tests/unit/runtime/test_control.c \
+                tests/unit/runtime/test_outputs.c tests/unit/runtime/test_state.c))
 
 fuzz:
 	@$(AGAIN) fuzz-seeds

@@ -12,6 +12,8 @@
 enum {
     ARENA_BYTES = 32 << 20,
     MOST_PORTS = 16,
+    SEQUENCE_LENGTH = 3,
+    FIRST_FREE_SIZE = 2,
     MOST_OPERATORS = 64,
     MOST_INPUT_ELEMENTS = 1 << 16,
     MOST_TOUCHED_BYTES = 1 << 12,
@@ -95,29 +97,47 @@ static ingot_tensor invent_input(const ingot_port *port, int64_t free_size)
         return input;
     input.bytes = type_bytes(input.type, count);
 
+    int64_t period[4]; /* it fills whole bytes in every type */
+    for (size_t i = 0; i < COUNT_OF(period); i++)
+        period[i] = (free_size + (int64_t)i) % 4 - 1;
+
     char *data = malloc(input.bytes);
-    for (size_t i = 0; data && i < count; i++)
-        elements_convert(INGOT_I64, &(int64_t){(free_size + (int64_t)i) % 4 - 1}, input.type,
-                         data + type_bytes(input.type, i), 1);
+    for (size_t i = 0; data && i < count; i += COUNT_OF(period))
+        elements_convert(INGOT_I64, period, input.type, data + type_bytes(input.type, i),
+                         size_min(count - i, COUNT_OF(period)));
     input.data = data;
     return input;
 }
 
+/* Returns how many tensors stand for the port. With no free size a container is empty or absent,
+ * and a state is given only in a session's first run. */
+static size_t invent_tensors(const ingot_port *port, int64_t free_size, ingot_tensor *tensors)
+{
+    size_t count = port->flags & INGOT_PORT_SEQUENCE && free_size ? SEQUENCE_LENGTH : 1;
+
+    if (port->flags & INGOT_PORT_STATE && free_size != FIRST_FREE_SIZE)
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        tensors[i] = port->flags && !free_size ? (ingot_tensor){0} : invent_input(port, free_size);
+        tensors[i].name = port->name;
+    }
+    return count;
+}
+
 static void run_once(ingot_model model, ingot_session session, int64_t free_size)
 {
-    ingot_tensor inputs[MOST_PORTS];
-    ingot_tensor outputs[MOST_PORTS] = {0};
+    ingot_tensor inputs[MOST_PORTS * SEQUENCE_LENGTH];
+    ingot_tensor outputs[MOST_PORTS * SEQUENCE_LENGTH] = {0};
     size_t input_count = 0;
     size_t output_count = 0;
     ingot_port port;
     ingot_error error;
 
-    while (input_count < MOST_PORTS &&
-           ingot_model_input(model, input_count, &port, NULL) == INGOT_OK)
-        inputs[input_count++] = invent_input(&port, free_size);
-    while (output_count < MOST_PORTS &&
-           ingot_model_output(model, output_count, &port, NULL) == INGOT_OK)
-        output_count++;
+    for (size_t i = 0; i < MOST_PORTS && ingot_model_input(model, i, &port, NULL) == INGOT_OK; i++)
+        input_count += invent_tensors(&port, free_size, inputs + input_count);
+    for (size_t i = 0; i < MOST_PORTS && ingot_model_output(model, i, &port, NULL) == INGOT_OK; i++)
+        for (int left = port.flags ? SEQUENCE_LENGTH : 1; left; left--)
+            outputs[output_count++].name = port.name;
 
     watchdog_start(session.arena);
     ingot_session_plan(session, inputs, input_count, outputs, output_count, NULL, &error);
@@ -152,7 +172,7 @@ static ingot_status describe_and_run(ingot_arena *arena, const void *data, size_
         ingot_session session;
         if (ingot_session_create(arena, model, &choice, &session, error) != INGOT_OK)
             break;
-        run_once(model, session, 2);
+        run_once(model, session, FIRST_FREE_SIZE);
         run_once(model, session, set ? 0 : 5);
     }
     return INGOT_OK;
