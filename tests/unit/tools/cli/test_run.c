@@ -141,3 +141,24 @@ TEST(a_run_over_the_memory_limit_is_refused)
     given_npy("x.npy", "f32[1] 1");
     assert_refused("run m.onnx x.npy --max-memory 2", 1, "its limit is 2097152");
 }
+
+TEST(a_state_passes_from_each_run_to_the_next)
+{
+    given_files();
+    given_onnx("sum.onnx", "input h f32[2]; input x f32[2]; y = Add(h,x); output y;");
+    ck_assert_str_eq(output_of("run sum.onnx --state y=h p.npy q.npy"),
+                     "# p.npy\ny: f32[2]\n  5 7\n# q.npy\ny: f32[2]\n  6 9.5\n");
+    ck_assert_str_eq(output_of("run sum.onnx --state y=h h=p.npy p.npy"), "y: f32[2]\n  10 14\n");
+    assert_refused("run sum.onnx --state y p.npy", 2, "--state");
+}
+
+TEST(a_sequence_is_one_name_repeated_and_an_optional_may_be_left_out)
+{
+    given_files();
+    given_onnx("list.onnx", "input s sequence f32[N]; input o optional f32[2]; t = Identity(s);"
+                            "p = Identity(o); output t; output p;");
+    ck_assert_str_eq(output_of("run list.onnx s=p.npy s=long.npy"),
+                     "t/0: f32[2]\n  5 7\nt/1: f32[3]\n  1 2 3\n");
+    output_of("run list.onnx s=p.npy o=q.npy -o out.npz");
+    assert_npz_is(test_read_file(test_path("out.npz")), "t/0=f32[2] 5 7; p=f32[2] 1 2.5");
+}

@@ -1,0 +1,87 @@
+#include "tests/unit/support/models.h"
+
+#define JOINED " y = ConcatFromSequence(t) axis=0; output y;"
+
+/* Each makes `t` of the sequence `s`, which is [1], [2], [3], and a position `p`. */
+static const struct {
+    const char *edit;
+    int position;
+    const char *joined; /* NULL if the position is out of range */
+} edits[] = {
+    {"t = SequenceInsert(s,w,p);", 0, "f32[4] 9 1 2 3"},
+    {"t = SequenceInsert(s,w,p);", 3, "f32[4] 1 2 3 9"},
+    {"t = SequenceInsert(s,w,p);", -1, "f32[4] 1 2 9 3"},
+    {"t = SequenceInsert(s,w,p);", -3, "f32[4] 9 1 2 3"},
+    {"t = SequenceInsert(s,w,p);", 4, NULL},
+    {"t = SequenceInsert(s,w,p);", -4, NULL},
+    {"t = SequenceErase(s,p);", 1, "f32[2] 1 3"},
+    {"t = SequenceErase(s,p);", -3, "f32[2] 2 3"},
+    {"t = SequenceErase(s,p);", 3, NULL},
+    {"t = SequenceErase(s);", 0, "f32[2] 1 2"},
+    {"e = SequenceAt(s,p); t = SequenceConstruct(e,w);", -1, "f32[2] 3 9"},
+    {"e = SequenceAt(s,p); t = SequenceConstruct(e,w);", -4, NULL},
+    {"t = Loop(p,,s) body=(input i; input go; input q; e = SequenceAt(q,i);"
+     "r = SequenceInsert(q,e); output go; output r;);",
+     4, "f32[7] 1 2 3 1 2 3 1"},
+};
+
+LOOP_TEST(edits_agree_whether_or_not_the_converter_knows_the_elements, 2 * COUNT_OF(edits))
+{
+    const char *model = test_format(
+        "input x f32[%s]; weight w f32[1] 9; weight p i64[] %d; s = SplitToSequence(x); %s" JOINED,
+        _i % 2 ? "N" : "3", edits[_i / 2].position, edits[_i / 2].edit);
+    ingot_error error;
+
+    if (edits[_i / 2].joined)
+        assert_model_gives(model, "f32[3] 1 2 3", edits[_i / 2].joined);
+    else
+        ASSERT_FAILS(try_model(model, "f32[3] 1 2 3", &error), error, INGOT_BAD_INPUT, "index");
+}
+
+#define SPLIT "s = SplitToSequence(x,sizes) axis=1; n = SequenceLength(s);"
+#define OR_ELSE                                                                     \
+    "input x f32[1]; input o optional f32[1]; c = OptionalHasElement(o); y = If(c)" \
+    "then_branch=(e = OptionalGetElement(o); output e;) else_branch=(output x;); output y;"
+
+static const struct {
+    const char *model;
+    const char *inputs;
+    const char *outputs;
+} cases[] = {
+    {"input x f32[2,N]; input sizes i32[];" SPLIT
+     "y = ConcatFromSequence(s) axis=-1; output n; output y;",
+     "f32[2,3] 1 2 3 4 5 6; i32[] 2", "i64[] 2; f32[2,3] 1 2 3 4 5 6"},
+    {"input x f32[1,N]; input sizes i64[M];" SPLIT
+     "y = ConcatFromSequence(s) axis=1; output n; output y;",
+     "f32[1,3] 1 2 3; i64[3] 2 0 1", "i64[] 3; f32[1,3] 1 2 3"},
+    {"input x f32[N,2]; s = SplitToSequence(x) keepdims=0;"
+     "y = ConcatFromSequence(s) axis=1 new_axis=1; output y;",
+     "f32[3,2] 1 2 3 4 5 6", "f32[2,3] 1 3 5 2 4 6"},
+    {OR_ELSE, "f32[1] 1", "f32[1] 1"},
+    {OR_ELSE, "f32[1] 1; f32[1] 2", "f32[1] 2"},
+};
+
+LOOP_TEST(containers_follow_the_data, COUNT_OF(cases))
+{
+    assert_model_gives(cases[_i].model, cases[_i].inputs, cases[_i].outputs);
+}
+
+static const struct {
+    const char *nodes;
+    ingot_status status;
+    const char *words;
+} refusals[] = {
+    {"y = OptionalGetElement(o);", INGOT_BAD_INPUT, "there is no element"},
+    {"y = SequenceLength(x);", INGOT_BAD_MODEL, "expected a sequence"},
+    {"s = SequenceEmpty() dtype=7; y = SequenceInsert(s,x);", INGOT_UNSUPPORTED, "cannot hold f32"},
+};
+
+LOOP_TEST(a_misused_container_is_an_error, COUNT_OF(refusals))
+{
+    const char *model =
+        test_format("input x f32[1]; input o optional f32[1]; %s output y;", refusals[_i].nodes);
+    ingot_error error;
+
+    ASSERT_FAILS(try_model(model, "f32[1] 1", &error), error, refusals[_i].status,
+                 refusals[_i].words);
+}
