@@ -64,3 +64,20 @@ TEST(sizes_that_would_overflow_are_refused)
     ck_assert(space_take(&space, SIZE_MAX / 4, &range));
     ck_assert(!space_take(&space, SIZE_MAX / 4, &range));
 }
+
+TEST(claims_in_any_order_leave_the_rest_free)
+{
+    const size_t unit = TENSOR_ALIGNMENT;
+    free_space space = {0};
+    space_range range;
+
+    space_claim(&space, (space_range){5 * unit, unit});
+    space_claim(&space, (space_range){unit, 2 * unit});
+    space_claim(&space, (space_range){unit, 2 * unit});
+    ck_assert(space_take(&space, 2 * unit, &range));
+    ck_assert_uint_eq(range.offset, 3 * unit);
+    ck_assert(space_take(&space, unit, &range));
+    ck_assert_uint_eq(range.offset, 0);
+    ck_assert(space_take(&space, unit, &range));
+    ck_assert_uint_eq(range.offset, 6 * unit);
+}

@@ -301,6 +301,7 @@ static unsigned put_attribute_item(message *proto, const char **text, bool in_li
     return field + 2;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): graphs nest */
 static void read_statement(const char **text, message *graph);
 
 static message attribute_proto(const char **text)
@@ -387,6 +388,7 @@ static void read_statement(const char **text, message *graph)
         put_message(graph, 1, node_proto(text, first));
     }
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static message function_proto(const char **text)
 {
