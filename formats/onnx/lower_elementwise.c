@@ -43,6 +43,67 @@ static graph_value *lower_swapped(onnx_node *node)
     return graph_binary(node->graph, node->code, second_operand(node), onnx_input(node, 0));
 }
 
+static graph_value *lower_abs(onnx_node *node)
+{
+    return node->result_type == INGOT_U64 ? onnx_input(node, 0) : lower_unary(node);
+}
+
+static graph_value *lower_div(onnx_node *node)
+{
+    node->code = node->result_type == INGOT_U64 ? OP_DIVIDE_U64 : OP_DIVIDE;
+    return lower_binary(node);
+}
+
+static graph_value *lower_mod(onnx_node *node)
+{
+    op_code code = onnx_int(node, "fmod", 0) ? OP_REMAINDER : OP_MODULO;
+
+    node->code = node->result_type == INGOT_U64 ? OP_MODULO_U64 : code;
+    return lower_binary(node);
+}
+
+static graph_value *lower_sign(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+    graph_value *zero = graph_number(graph, x->type, 0);
+
+    if (node->result_type == INGOT_U64)
+        return graph_cast(graph, graph_cast(graph, x, INGOT_BOOL), x->type);
+
+    graph_value *rest = GRAPH_ADD(graph, OP_WHERE, NULL, graph_binary(graph, OP_LESS, x, zero),
+                                  graph_number(graph, x->type, -1), x);
+    return GRAPH_ADD(graph, OP_WHERE, NULL, graph_binary(graph, OP_LESS, zero, x),
+                     graph_number(graph, x->type, 1), rest);
+}
+
+/* Unlike graph_widen, this sees what rounding to a short float has done, such as overflow. */
+static graph_value *rounded_input(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+
+    return x->type == INGOT_F64 ? x : graph_cast(node->graph, x, INGOT_F32);
+}
+
+static graph_value *lower_is_nan(onnx_node *node)
+{
+    graph_value *x = rounded_input(node);
+
+    return graph_not(node->graph, graph_binary(node->graph, OP_EQUAL, x, x));
+}
+
+static graph_value *lower_is_inf(onnx_node *node)
+{
+    graph_value *x = rounded_input(node);
+    bool positive = onnx_int(node, "detect_positive", 1) != 0;
+    bool negative = onnx_int(node, "detect_negative", 1) != 0;
+    double sought = positive ? INFINITY : negative ? -INFINITY : NAN;
+
+    if (positive && negative)
+        x = graph_unary(node->graph, OP_ABS, x);
+    return graph_with_number(node->graph, OP_EQUAL, x, sought);
+}
+
 static graph_value *lower_not(onnx_node *node)
 {
     return graph_not(node->graph, onnx_input(node, 0));
@@ -162,6 +223,8 @@ static graph_value *lower_prelu(onnx_node *node)
     graph_value *x = onnx_input(node, 0);
     graph_value *slope = onnx_input(node, 1);
 
+    if (node->result_type == INGOT_U64)
+        return x;
     if (node->opset < 7 && onnx_rank(node, slope) == 1)
         slope = graph_per_channel(node->graph, slope, onnx_rank(node, x));
     return leaky(node->graph, x, slope);
@@ -185,15 +248,22 @@ static graph_value *lower_gelu(onnx_node *node)
 }
 
 const onnx_lowering onnx_elementwise_lowerings[] = {
-    {"Abs", lower_unary, OP_ABS, WIDENED},
+    {"Abs", lower_abs, OP_ABS, WIDENED},
+    {"Acos", lower_unary, OP_ACOS, WIDENED},
+    {"Acosh", lower_unary, OP_ACOSH, WIDENED},
     {"Add", lower_binary, OP_ADD, WIDENED},
     {"And", lower_binary, OP_AND, AS_GIVEN},
+    {"Asin", lower_unary, OP_ASIN, WIDENED},
+    {"Asinh", lower_unary, OP_ASINH, WIDENED},
+    {"Atan", lower_unary, OP_ATAN, WIDENED},
+    {"Atanh", lower_unary, OP_ATANH, WIDENED},
     {"Cast", lower_cast, OP_NONE, AS_GIVEN},
     {"CastLike", lower_cast_like, OP_NONE, AS_GIVEN},
     {"Ceil", lower_unary, OP_CEIL, WIDENED},
     {"Clip", lower_clip, OP_NONE, ORDERED},
     {"Cos", lower_unary, OP_COS, WIDENED},
-    {"Div", lower_binary, OP_DIVIDE, WIDENED},
+    {"Cosh", lower_unary, OP_COSH, WIDENED},
+    {"Div", lower_div, OP_NONE, WIDENED},
     {"Equal", lower_equal, OP_EQUAL, WIDENED},
     {"Erf", lower_real_function, OP_ERF, WIDENED},
     {"Exp", lower_unary, OP_EXP, WIDENED},
@@ -203,6 +273,8 @@ const onnx_lowering onnx_elementwise_lowerings[] = {
     {"GreaterOrEqual", lower_swapped, OP_LESS_EQUAL, ORDERED},
     {"HardSigmoid", lower_hard_sigmoid, OP_NONE, WIDENED},
     {"HardSwish", lower_unary, OP_HARD_SWISH, WIDENED},
+    {"IsInf", lower_is_inf, OP_NONE, AS_GIVEN},
+    {"IsNaN", lower_is_nan, OP_NONE, AS_GIVEN},
     {"LeakyRelu", lower_leaky_relu, OP_NONE, WIDENED},
     {"Less", lower_binary, OP_LESS, ORDERED},
     {"LessOrEqual", lower_binary, OP_LESS_EQUAL, ORDERED},
@@ -210,6 +282,7 @@ const onnx_lowering onnx_elementwise_lowerings[] = {
     {"Max", lower_variadic, OP_MAXIMUM, ORDERED},
     {"Mean", lower_mean, OP_ADD, WIDENED},
     {"Min", lower_variadic, OP_MINIMUM, ORDERED},
+    {"Mod", lower_mod, OP_NONE, WIDENED},
     {"Mul", lower_binary, OP_MULTIPLY, WIDENED},
     {"Neg", lower_unary, OP_NEGATE, WIDENED},
     {"Not", lower_not, OP_NONE, AS_GIVEN},
@@ -220,10 +293,13 @@ const onnx_lowering onnx_elementwise_lowerings[] = {
     {"Relu", lower_relu, OP_NONE, WIDENED},
     {"Round", lower_unary, OP_ROUND, WIDENED},
     {"Sigmoid", lower_unary, OP_SIGMOID, WIDENED},
+    {"Sign", lower_sign, OP_NONE, WIDENED},
     {"Sin", lower_unary, OP_SIN, WIDENED},
+    {"Sinh", lower_unary, OP_SINH, WIDENED},
     {"Sqrt", lower_unary, OP_SQRT, WIDENED},
     {"Sub", lower_binary, OP_SUBTRACT, WIDENED},
     {"Sum", lower_variadic, OP_ADD, WIDENED},
+    {"Tan", lower_unary, OP_TAN, WIDENED},
     {"Tanh", lower_unary, OP_TANH, WIDENED},
     {"Where", onnx_lower_as_it_is, OP_WHERE, AS_GIVEN},
     {"Xor", lower_binary, OP_XOR, AS_GIVEN},

@@ -1,4 +1,7 @@
 /* Reductions, and what is built on them. */
+#include <float.h>
+#include <math.h>
+
 #include "formats/onnx/node.h"
 
 static graph_value *reduce(onnx_node *node, op_code code, graph_value *x)
@@ -14,6 +17,19 @@ static graph_value *lower_reduce(onnx_node *node)
     return reduce(node, node->code, onnx_input(node, 0));
 }
 
+/* The extreme of nothing is a limit of i64. That wraps to the limit of an unsigned type, but not
+ * to that of a narrower signed one. */
+static graph_value *within_limits(onnx_node *node, graph_value *y)
+{
+    ingot_type type = node->result_type;
+
+    if (type != INGOT_I8 && type != INGOT_I16 && type != INGOT_I32)
+        return y;
+
+    double limit = ldexp(1, (int)ingot_type_bits(type) - 1);
+    return graph_clip(node->graph, y, -limit, limit - 1);
+}
+
 /* Of Booleans, the greatest is whether their sum is nonzero, and the least is their product. */
 static graph_value *lower_extreme(onnx_node *node)
 {
@@ -21,14 +37,17 @@ static graph_value *lower_extreme(onnx_node *node)
     op_code code = node->code == OP_REDUCE_MAX ? OP_REDUCE_SUM : OP_REDUCE_PRODUCT;
 
     if (x->type != INGOT_BOOL)
-        return lower_reduce(node);
+        return within_limits(node, lower_reduce(node));
     x = reduce(node, code, graph_cast(node->graph, x, INGOT_I64));
     return graph_cast(node->graph, x, INGOT_BOOL);
 }
 
 static graph_value *lower_reduce_l1(onnx_node *node)
 {
-    return reduce(node, OP_REDUCE_SUM, graph_unary(node->graph, OP_ABS, onnx_input(node, 0)));
+    graph_value *x = onnx_input(node, 0);
+
+    return reduce(node, OP_REDUCE_SUM,
+                  node->result_type == INGOT_U64 ? x : graph_unary(node->graph, OP_ABS, x));
 }
 
 static graph_value *lower_sum_of_squares(onnx_node *node)
@@ -41,6 +60,28 @@ static graph_value *lower_sum_of_squares(onnx_node *node)
 static graph_value *lower_reduce_l2(onnx_node *node)
 {
     return graph_real_function(node->graph, OP_SQRT, lower_sum_of_squares(node));
+}
+
+static graph_value *lower_log_sum(onnx_node *node)
+{
+    return graph_real_function(node->graph, OP_LOG, lower_reduce(node));
+}
+
+/* The greatest term is taken out first, so that nothing overflows. */
+static graph_value *lower_log_sum_exp(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    ingot_type type = onnx_input(node, 0)->type;
+    graph_value *x = graph_cast(graph, onnx_input(node, 0), type == INGOT_F32 ? type : INGOT_F64);
+    double largest = type == INGOT_F32 ? FLT_MAX : DBL_MAX;
+    reduce_attributes keeping = {true, onnx_int(node, "noop_with_empty_axes", 0) != 0};
+    graph_value *peak = GRAPH_ADD(graph, OP_REDUCE_MAX, &keeping, x, onnx_list(node, "axes", 1));
+
+    peak = graph_clip(graph, peak, -largest, largest);
+    x = graph_unary(graph, OP_EXP, graph_binary(graph, OP_SUBTRACT, x, peak));
+    x = graph_unary(graph, OP_LOG, reduce(node, OP_REDUCE_SUM, x));
+    peak = graph_reshape(graph, peak, graph_unary(graph, OP_SHAPE, x));
+    return graph_cast(graph, graph_binary(graph, OP_ADD, x, peak), type);
 }
 
 static graph_value *lower_arg_extreme(onnx_node *node)
@@ -71,6 +112,22 @@ static graph_value *log_softmax(model_graph *graph, graph_value *x, int32_t axis
     return graph_binary(graph, OP_SUBTRACT, x, graph_unary(graph, OP_LOG, sum));
 }
 
+static graph_value *hardmax(onnx_node *node, graph_value *x, int32_t axis)
+{
+    model_graph *graph = node->graph;
+    int rank = onnx_rank(node, x);
+    graph_value *best = GRAPH_ADD(graph, OP_ARG_MAX, (&(arg_attributes){axis, true, false}), x);
+
+    if (graph->status != INGOT_OK)
+        return best;
+
+    graph_value *places = GRAPH_ADD(graph, OP_RANGE, NULL, graph_number(graph, INGOT_I64, 0),
+                                    graph_size(graph, x, axis), graph_number(graph, INGOT_I64, 1));
+    places = graph_binary(graph, OP_UNSQUEEZE, places,
+                          graph_axes(graph, 1, axis < 0 ? -axis : rank - axis));
+    return graph_cast(graph, graph_binary(graph, OP_EQUAL, places, best), x->type);
+}
+
 /* Before opset 13, these work on all the axes from `axis` on, as one. */
 static graph_value *lower_softmax(onnx_node *node)
 {
@@ -82,8 +139,10 @@ static graph_value *lower_softmax(onnx_node *node)
     graph_value *y = flattens ? graph_flatten(graph, x, axis) : x;
 
     axis = flattens ? 1 : axis;
-    y = node->code != OP_SOFTMAX ? log_softmax(graph, y, axis)
-                                 : GRAPH_ADD(graph, OP_SOFTMAX, &(axis_attributes){axis}, y);
+    if (node->code == OP_SOFTMAX)
+        y = GRAPH_ADD(graph, OP_SOFTMAX, &(axis_attributes){axis}, y);
+    else
+        y = node->code == OP_ARG_MAX ? hardmax(node, y, axis) : log_softmax(graph, y, axis);
     return flattens ? graph_reshape(graph, y, graph_unary(graph, OP_SHAPE, x)) : y;
 }
 
@@ -92,9 +151,12 @@ const onnx_lowering onnx_reduction_lowerings[] = {
     {"ArgMin", lower_arg_extreme, OP_ARG_MIN, ORDERED},
     {"GlobalAveragePool", lower_global_pool, OP_REDUCE_MEAN, WIDENED},
     {"GlobalMaxPool", lower_global_pool, OP_REDUCE_MAX, WIDENED},
+    {"Hardmax", lower_softmax, OP_ARG_MAX, WIDENED},
     {"LogSoftmax", lower_softmax, OP_NONE, WIDENED},
     {"ReduceL1", lower_reduce_l1, OP_NONE, WIDENED},
     {"ReduceL2", lower_reduce_l2, OP_NONE, WIDENED},
+    {"ReduceLogSum", lower_log_sum, OP_REDUCE_SUM, WIDENED},
+    {"ReduceLogSumExp", lower_log_sum_exp, OP_NONE, WIDENED},
     {"ReduceMax", lower_extreme, OP_REDUCE_MAX, ORDERED},
     {"ReduceMean", lower_reduce, OP_REDUCE_MEAN, WIDENED},
     {"ReduceMin", lower_extreme, OP_REDUCE_MIN, ORDERED},

@@ -20,8 +20,9 @@ ingot_status binary_prepare(op_context *op)
 {
     const binary_rows *rows = op->definition->detail;
     const tensor *a = op_required(op, 0);
+    uint32_t numbers = rows->f32 ? NUMBER_TYPES : TYPE_BIT(INGOT_I64);
 
-    TRY(op_expect_types(op, a, rows->boolean ? TYPE_BIT(INGOT_BOOL) : NUMBER_TYPES));
+    TRY(op_expect_types(op, a, rows->boolean ? TYPE_BIT(INGOT_BOOL) : numbers));
     TRY(op_expect_type(op, op_required(op, 1), a->type));
     return broadcast_prepare(op, rows->gives_bool ? INGOT_BOOL : a->type);
 }

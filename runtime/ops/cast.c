@@ -1,4 +1,5 @@
-/* Converts elements to another type, by the rules of element.h. */
+/* Converts elements to another type, by the rules of element.h; or with bit_cast, keeps their bits.
+ */
 #include "formats/flat/element.h"
 #include "runtime/ops/operator.h"
 
@@ -32,4 +33,16 @@ static ingot_status cast_run(op_context *op)
     return INGOT_OK;
 }
 
+static ingot_status bit_cast_prepare(op_context *op)
+{
+    const cast_attributes *attributes = op_attributes(op);
+    const tensor *x = op_required(op, 0);
+
+    if (ingot_type_bits(attributes->type) != ingot_type_bits(x->type))
+        return OP_FAIL(op, "the bits of %s need a type of the same width", tensor_label(x).text);
+    return op_set_output(op, 0, attributes->type, &x->shape);
+}
+
 const op_definition op_cast_definition = {cast_prepare, cast_run, OP_ANY_RANK | OP_ANY_WIDTH, NULL};
+const op_definition op_bit_cast_definition = {bit_cast_prepare, op_copy_input,
+                                              OP_ANY_RANK | OP_ANY_WIDTH, NULL};

@@ -1,4 +1,5 @@
-/* Comparisons and Boolean operators, with broadcasting. Any nonzero byte is true. */
+/* Comparisons, Boolean and bitwise operators, with broadcasting. Any nonzero byte is true. Shifts
+ * bring in zeros. */
 #include "runtime/ops/binary.h"
 
 #define COMPARISON(name, expression)                     \
@@ -11,9 +12,18 @@
     BINARY_ROW(name##_bool, uint8_t, uint8_t, expression) \
     BINARY_OPERATOR(name, .boolean = name##_bool)
 
+#define BITWISE(name, expression)                          \
+    BINARY_ROW(name##_i64, uint64_t, uint64_t, expression) \
+    BINARY_OPERATOR(name, .i64 = name##_i64)
+
 COMPARISON(equal, a == b);
 COMPARISON(less, a < b);
 COMPARISON(less_equal, a <= b);
 CONNECTIVE(and, (a && b));
 CONNECTIVE(or, (a || b));
 CONNECTIVE(xor, !a != !b);
+BITWISE(bit_and, (a & b));
+BITWISE(bit_or, (a | b));
+BITWISE(bit_xor, (a ^ b));
+BITWISE(shift_left, b < 64 ? a << b : 0);
+BITWISE(shift_right, b < 64 ? a >> b : 0);

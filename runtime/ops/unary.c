@@ -65,3 +65,14 @@ UNARY_OPERATOR(ceil, ceilf(x), ceil(x), NULL);
 UNARY_OPERATOR(round, rintf(x), rint(x), NULL);
 UNARY_OPERATOR(sin, sinf(x), sin(x), NULL);
 UNARY_OPERATOR(cos, cosf(x), cos(x), NULL);
+UNARY_OPERATOR(tan, tanf(x), tan(x), NULL);
+UNARY_OPERATOR(asin, asinf(x), asin(x), NULL);
+UNARY_OPERATOR(acos, acosf(x), acos(x), NULL);
+UNARY_OPERATOR(atan, atanf(x), atan(x), NULL);
+UNARY_OPERATOR(sinh, sinhf(x), sinh(x), NULL);
+UNARY_OPERATOR(cosh, coshf(x), cosh(x), NULL);
+UNARY_OPERATOR(asinh, asinhf(x), asinh(x), NULL);
+UNARY_OPERATOR(acosh, acoshf(x), acosh(x), NULL);
+UNARY_OPERATOR(atanh, atanhf(x), atanh(x), NULL);
+UNARY_OPERATOR(softplus, (x > 0 ? x : 0) + log1pf(expf(-fabsf(x))),
+               (x > 0 ? x : 0) + log1p(exp(-fabs(x))), NULL);

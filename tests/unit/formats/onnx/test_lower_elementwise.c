@@ -67,3 +67,12 @@ TEST(composite_activations_match_their_definitions)
     assert_nodes_fail("opset 20; y = Gelu(a) approximate='fast';", "f32[] 1", INGOT_UNSUPPORTED,
                       "approximate = \"fast\" is not supported");
 }
+
+TEST(special_values_are_recognized)
+{
+    assert_nodes_give(
+        "y = Sign(a); z = IsNaN(a); w = IsInf(a) detect_negative=0 detect_positive=0;",
+        "f64[3] nan -inf 0", "f64[3] nan -1 0; bool[3] 1 0 0; bool[3] 0 0 0");
+    assert_nodes_give("opset 20; s = Add(a,a); y = IsInf(s);", "f16[2] 0x7bff 0x3c00",
+                      "bool[2] 1 0");
+}

@@ -43,3 +43,25 @@ TEST(extremes_of_unsigned_64_bit_integers_keep_their_order)
                       "u64[2] 1 0x8000000000000000",
                       "u64[1] 0x8000000000000000; u64[1] 1; i64[1] 1");
 }
+
+TEST(the_extreme_of_no_integers_is_the_limit_of_their_type)
+{
+    const char *nodes = "y = ReduceMax(a); z = ReduceMin(a);";
+
+    assert_nodes_give(nodes, "i8[0]", "i8[1] -128; i8[1] 127");
+    assert_nodes_give(nodes, "i32[0]", "i32[1] -2147483648; i32[1] 2147483647");
+    assert_nodes_give(nodes, "u8[0]", "u8[1] 0; u8[1] 255");
+    assert_nodes_give(nodes, "u64[0]", "u64[1] 0; u64[1] 0xffffffffffffffff");
+}
+
+TEST(log_sum_exp_does_not_overflow)
+{
+    assert_nodes_give("y = ReduceLogSumExp(a) axes=[1] keepdims=0;",
+                      "f32[3,2] 1000 1000 -inf -inf inf 0", "f32[3] 1000.6931 -inf inf");
+}
+
+TEST(hardmax_marks_the_first_greatest_and_flattens_before_opset_13)
+{
+    assert_nodes_give("opset 11; y = Hardmax(a);", "f32[1,2,2] 1 3 3 2", "f32[1,2,2] 0 1 0 0");
+    assert_nodes_give("y = Hardmax(a) axis=1;", "f32[1,2,2] 1 3 3 2", "f32[1,2,2] 0 1 1 0");
+}

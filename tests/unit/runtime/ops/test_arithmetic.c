@@ -41,3 +41,21 @@ TEST(operands_that_do_not_suit_each_other_are_named)
     assert_nodes_fail("y = Add(a,b);", "f32[1] 1; i64[1] 1", INGOT_UNSUPPORTED,
                       "expected f32, got i64");
 }
+
+TEST(a_modulo_has_the_sign_of_the_divisor_and_a_remainder_that_of_the_dividend)
+{
+    const char *nodes = "y = Mod(a,b); z = Mod(a,b) fmod=1;";
+
+    assert_nodes_give(nodes, "i64[5] -7 7 6 5 0x8000000000000000; i64[5] 3 -3 -3 0 -1",
+                      "i64[5] 2 -2 0 0 0; i64[5] -1 1 0 0 0");
+    assert_nodes_give(nodes, "f32[2] -7.5 1; f32[2] 2 0", "f32[2] .5 nan; f32[2] -1.5 nan");
+}
+
+TEST(unsigned_64_bit_integers_are_never_negative)
+{
+    assert_nodes_give("y = Div(a,b); z = Mod(a,b); w = Abs(a);",
+                      "u64[2] 0xffffffffffffffff 5; u64[2] 16 0",
+                      "u64[2] 0x0fffffffffffffff 0; u64[2] 15 0; u64[2] 0xffffffffffffffff 5");
+    assert_nodes_give("y = Sign(a); z = ReduceL1(a);", "u64[2] 0xffffffffffffffff 0",
+                      "u64[2] 1 0; u64[1] 0xffffffffffffffff");
+}

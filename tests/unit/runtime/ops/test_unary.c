@@ -17,3 +17,9 @@ TEST(unary_functions_match_their_definitions)
     assert_nodes_give("y = Neg(a); z = Abs(a);", "i64[2] -3 0x8000000000000000",
                       "i64[2] 3 0x8000000000000000; i64[2] 3 0x8000000000000000");
 }
+
+TEST(softplus_neither_overflows_nor_loses_small_results)
+{
+    assert_nodes_give("y = Softplus(a);", "f32[4] 1000 0 -inf nan", "f32[4] 1000 .69314718 0 nan");
+    assert_nodes_give("s = Softplus(a); y = Log(s);", "f64[2] -100 1000", "f64[2] -100 6.9077553");
+}

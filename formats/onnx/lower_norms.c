@@ -1,0 +1,93 @@
+/* Normalization by instance, by group, by length and by moments. */
+#include <math.h>
+
+#include "formats/graph/layers.h"
+#include "formats/onnx/node.h"
+
+/* Normalizes all the axes after the second together. */
+static graph_value *normalize_instances(onnx_node *node, graph_value *x)
+{
+    layer_norm_attributes norm = {2, onnx_float(node, "epsilon", 1e-5f)};
+
+    return GRAPH_ADD(node->graph, OP_LAYER_NORM, &norm, x);
+}
+
+/* Applies inputs 1 and 2 along the second axis. */
+static graph_value *scale_channels(onnx_node *node, graph_value *x)
+{
+    model_graph *graph = node->graph;
+    int rank = onnx_rank(node, x);
+
+    x = graph_binary(graph, OP_MULTIPLY, x, graph_per_channel(graph, onnx_input(node, 1), rank));
+    return graph_binary(graph, OP_ADD, x, graph_per_channel(graph, onnx_input(node, 2), rank));
+}
+
+static graph_value *lower_instance_norm(onnx_node *node)
+{
+    return scale_channels(node, normalize_instances(node, onnx_input(node, 0)));
+}
+
+/* Before opset 21, the scale and the bias are for groups, not for channels. */
+static graph_value *lower_group_norm(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+    int32_t groups = onnx_int32(node, "num_groups", 0);
+
+    if (groups < 1)
+        return ONNX_INVALID(node, "num_groups must be positive");
+
+    graph_value *batch = graph_sizes(graph, x, 0, 1);
+    graph_value *members = graph_with_number(graph, OP_DIVIDE, graph_sizes(graph, x, 1, 2), groups);
+    graph_value *area = graph_size_product(graph, x, 2, INT64_MAX);
+    graph_value *grouped =
+        GRAPH_CONCAT(graph, 0, batch, GRAPH_INTEGERS(graph, groups), members, area);
+    graph_value *y = normalize_instances(node, graph_reshape(graph, x, grouped));
+    graph_value *sizes = graph_unary(graph, OP_SHAPE, x);
+    return node->opset < 21 ? graph_reshape(graph, scale_channels(node, y), sizes)
+                            : scale_channels(node, graph_reshape(graph, y, sizes));
+}
+
+static graph_value *lower_lp_norm(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+    int64_t order = onnx_int(node, "p", 2);
+
+    if (order != 1 && order != 2)
+        return ONNX_INVALID(node, "p must be 1 or 2");
+
+    graph_value *terms =
+        order == 1 ? graph_unary(graph, OP_ABS, x) : graph_binary(graph, OP_MULTIPLY, x, x);
+    graph_value *axes = GRAPH_INTEGERS(graph, onnx_int32(node, "axis", -1));
+    graph_value *sum = graph_reduce(graph, OP_REDUCE_SUM, terms, axes, true);
+    graph_value *norm = order == 1 ? sum : graph_unary(graph, OP_SQRT, sum);
+    graph_value *is_zero = graph_with_number(graph, OP_EQUAL, norm, 0);
+    /* What has no length becomes 0. */
+    norm = GRAPH_ADD(graph, OP_WHERE, NULL, is_zero, graph_number(graph, x->type, INFINITY), norm);
+    return graph_binary(graph, OP_DIVIDE, x, norm);
+}
+
+static graph_value *lower_mean_variance_norm(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+    graph_value *listed = onnx_list(node, "axes", 1);
+    graph_value *axes = listed ? listed : GRAPH_INTEGERS(graph, 0, 2, 3);
+    reduce_attributes keeping = {.keep_axes = true};
+
+    x = graph_binary(graph, OP_SUBTRACT, x, GRAPH_ADD(graph, OP_REDUCE_MEAN, &keeping, x, axes));
+
+    graph_value *squares = graph_binary(graph, OP_MULTIPLY, x, x);
+    graph_value *spread =
+        graph_unary(graph, OP_SQRT, GRAPH_ADD(graph, OP_REDUCE_MEAN, &keeping, squares, axes));
+    return graph_binary(graph, OP_DIVIDE, x, graph_with_number(graph, OP_ADD, spread, 1e-9));
+}
+
+const onnx_lowering onnx_norm_lowerings[] = {
+    {"GroupNormalization", lower_group_norm, OP_NONE, AS_FLOATS},
+    {"InstanceNormalization", lower_instance_norm, OP_NONE, AS_FLOATS},
+    {"LpNormalization", lower_lp_norm, OP_NONE, WIDENED},
+    {"MeanVarianceNormalization", lower_mean_variance_norm, OP_NONE, WIDENED},
+    {NULL, NULL, OP_NONE, AS_GIVEN},
+};
