@@ -151,7 +151,7 @@ static void dft_fill_tables(dft_plan *plan, complex_number *tables)
         plan->filter[i] = (complex_number){0, 0};
     for (size_t i = 0; i < length; i++) {
         plan->chirp[i] = root_of_unity((uint64_t)i * i % (2 * length), 2 * length);
-        plan->filter[i] = plan->filter[(size - i) % size] = complex_conjugate(plan->chirp[i]);
+        plan->filter[i] = plan->filter[i ? size - i : 0] = complex_conjugate(plan->chirp[i]);
     }
     fast_transform(plan, plan->filter);
 }
