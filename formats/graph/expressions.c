@@ -223,3 +223,14 @@ graph_value *graph_saturate(model_graph *graph, graph_value *x, ingot_type type)
     x = graph_cast(graph, x, x->type == INGOT_F64 ? INGOT_F64 : INGOT_F32);
     return graph_cast(graph, graph_clip(graph, x, -largest, largest), type);
 }
+
+graph_value *graph_log_softmax(model_graph *graph, graph_value *x, int32_t axis)
+{
+    graph_value *axes = GRAPH_INTEGERS(graph, axis);
+
+    x = graph_binary(graph, OP_SUBTRACT, x, graph_reduce(graph, OP_REDUCE_MAX, x, axes, true));
+
+    graph_value *sum =
+        graph_reduce(graph, OP_REDUCE_SUM, graph_unary(graph, OP_EXP, x), axes, true);
+    return graph_binary(graph, OP_SUBTRACT, x, graph_unary(graph, OP_LOG, sum));
+}

@@ -72,6 +72,8 @@ graph_value *graph_divide_up(model_graph *graph, graph_value *a, graph_value *b)
 /* Casts to a float type of 8 bits or fewer; what is too large becomes its largest number. */
 graph_value *graph_saturate(model_graph *graph, graph_value *x, ingot_type type);
 
+graph_value *graph_log_softmax(model_graph *graph, graph_value *x, int32_t axis);
+
 /* A matrix whose rows are the axes before `axis`, and whose columns are the rest. */
 graph_value *graph_flatten(model_graph *graph, graph_value *x, int64_t axis);
 

@@ -2,9 +2,9 @@
 
 graph_value *graph_positions(model_graph *graph, graph_value *count)
 {
-    graph_value *zero = graph_number(graph, INGOT_I64, 0);
+    graph_value *zero = graph_number(graph, count->type, 0);
 
-    return GRAPH_ADD(graph, OP_RANGE, NULL, zero, count, graph_number(graph, INGOT_I64, 1));
+    return GRAPH_ADD(graph, OP_RANGE, NULL, zero, count, graph_number(graph, count->type, 1));
 }
 
 graph_value *graph_append_axes(model_graph *graph, graph_value *x, int64_t count)

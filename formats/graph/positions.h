@@ -4,7 +4,7 @@
 
 #include "formats/graph/expressions.h"
 
-/* 0, 1, ..., count - 1, for an i64 with one element. */
+/* 0, 1, ..., count - 1, in the type of `count`, which has one element. */
 graph_value *graph_positions(model_graph *graph, graph_value *count);
 
 /* Appends `count` axes of size 1, so that x broadcasts along earlier axes. */

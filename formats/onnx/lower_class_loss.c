@@ -53,15 +53,8 @@ static graph_value *lower_likelihood_loss(onnx_node *node)
 
 static graph_value *lower_cross_entropy_loss(onnx_node *node)
 {
-    model_graph *graph = node->graph;
-    graph_value *x = onnx_input(node, 0);
-    graph_value *axis = GRAPH_INTEGERS(graph, 1);
+    graph_value *x = graph_log_softmax(node->graph, onnx_input(node, 0), 1);
 
-    x = graph_binary(graph, OP_SUBTRACT, x, graph_reduce(graph, OP_REDUCE_MAX, x, axis, true));
-
-    graph_value *sum =
-        graph_reduce(graph, OP_REDUCE_SUM, graph_unary(graph, OP_EXP, x), axis, true);
-    x = graph_binary(graph, OP_SUBTRACT, x, graph_unary(graph, OP_LOG, sum));
     if (node->output_count > 1)
         node->outputs[1] = x;
     return class_loss(node, x);

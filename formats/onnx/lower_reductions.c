@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "formats/graph/positions.h"
 #include "formats/onnx/node.h"
 
 static graph_value *reduce(onnx_node *node, op_code code, graph_value *x)
@@ -101,17 +102,6 @@ static graph_value *lower_global_pool(onnx_node *node)
                         true);
 }
 
-static graph_value *log_softmax(model_graph *graph, graph_value *x, int32_t axis)
-{
-    graph_value *axes = GRAPH_INTEGERS(graph, axis);
-
-    x = graph_binary(graph, OP_SUBTRACT, x, graph_reduce(graph, OP_REDUCE_MAX, x, axes, true));
-
-    graph_value *sum =
-        graph_reduce(graph, OP_REDUCE_SUM, graph_unary(graph, OP_EXP, x), axes, true);
-    return graph_binary(graph, OP_SUBTRACT, x, graph_unary(graph, OP_LOG, sum));
-}
-
 static graph_value *hardmax(onnx_node *node, graph_value *x, int32_t axis)
 {
     model_graph *graph = node->graph;
@@ -121,10 +111,8 @@ static graph_value *hardmax(onnx_node *node, graph_value *x, int32_t axis)
     if (graph->status != INGOT_OK)
         return best;
 
-    graph_value *places = GRAPH_ADD(graph, OP_RANGE, NULL, graph_number(graph, INGOT_I64, 0),
-                                    graph_size(graph, x, axis), graph_number(graph, INGOT_I64, 1));
-    places = graph_binary(graph, OP_UNSQUEEZE, places,
-                          graph_axes(graph, 1, axis < 0 ? -axis : rank - axis));
+    graph_value *places = graph_positions(graph, graph_size(graph, x, axis));
+    places = graph_append_axes(graph, places, (axis < 0 ? -axis : rank - axis) - 1);
     return graph_cast(graph, graph_binary(graph, OP_EQUAL, places, best), x->type);
 }
 
@@ -142,7 +130,7 @@ static graph_value *lower_softmax(onnx_node *node)
     if (node->code == OP_SOFTMAX)
         y = GRAPH_ADD(graph, OP_SOFTMAX, &(axis_attributes){axis}, y);
     else
-        y = node->code == OP_ARG_MAX ? hardmax(node, y, axis) : log_softmax(graph, y, axis);
+        y = node->code == OP_ARG_MAX ? hardmax(node, y, axis) : graph_log_softmax(graph, y, axis);
     return flattens ? graph_reshape(graph, y, graph_unary(graph, OP_SHAPE, x)) : y;
 }
 

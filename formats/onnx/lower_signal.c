@@ -1,6 +1,7 @@
 /* Fourier transforms, and the windows and filters that go with them. */
 #include <math.h>
 
+#include "formats/graph/positions.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/tensor.h"
 
@@ -13,18 +14,6 @@ static graph_value *lower_dft(onnx_node *node)
 
     return GRAPH_ADD(node->graph, OP_DFT, &attributes, onnx_input(node, 0), onnx_optional(node, 1),
                      axis);
-}
-
-/* 0, 1, ..., end - 1 */
-static graph_value *count_up_to(model_graph *graph, graph_value *end)
-{
-    return GRAPH_ADD(graph, OP_RANGE, NULL, graph_number(graph, end->type, 0), end,
-                     graph_number(graph, end->type, 1));
-}
-
-static graph_value *as_column(model_graph *graph, graph_value *vector)
-{
-    return graph_binary(graph, OP_UNSQUEEZE, vector, GRAPH_INTEGERS(graph, 1));
 }
 
 static graph_value *lower_stft(onnx_node *node)
@@ -45,12 +34,12 @@ static graph_value *lower_stft(onnx_node *node)
         graph_with_number(graph, OP_ADD, graph_binary(graph, OP_SUBTRACT, samples, length), 1);
     graph_value *starts = GRAPH_ADD(graph, OP_RANGE, NULL, graph_number(graph, INGOT_I64, 0), end,
                                     onnx_input(node, 1));
-    starts = as_column(graph, starts);
+    starts = graph_append_axes(graph, starts, 1);
 
-    graph_value *places = graph_binary(graph, OP_ADD, starts, count_up_to(graph, length));
+    graph_value *places = graph_binary(graph, OP_ADD, starts, graph_positions(graph, length));
     graph_value *frames = GRAPH_ADD(graph, OP_GATHER, &(axis_attributes){1}, x, places);
     if (window)
-        frames = graph_binary(graph, OP_MULTIPLY, frames, as_column(graph, window));
+        frames = graph_binary(graph, OP_MULTIPLY, frames, graph_append_axes(graph, window, 1));
     return GRAPH_ADD(graph, OP_DFT, &attributes, frames);
 }
 
@@ -73,7 +62,7 @@ static graph_value *cosine_window(onnx_node *node, double a, double b, double c)
     graph_value *size = input_as_double(node, 0);
     graph_value *period =
         graph_with_number(graph, OP_SUBTRACT, size, !onnx_int(node, "periodic", 1));
-    graph_value *turns = graph_binary(graph, OP_DIVIDE, count_up_to(graph, size), period);
+    graph_value *turns = graph_binary(graph, OP_DIVIDE, graph_positions(graph, size), period);
     graph_value *cosine =
         graph_unary(graph, OP_COS, graph_with_number(graph, OP_MULTIPLY, turns, 2 * acos(-1)));
     graph_value *y = graph_with_number(graph, OP_MULTIPLY, cosine, 2 * c);
@@ -105,7 +94,7 @@ static graph_value *mel_corners(onnx_node *node)
     graph_value *count = graph_with_number(graph, OP_ADD, input_as_double(node, 0), 2);
     graph_value *low = graph_with_number(graph, OP_ADD, input_as_double(node, 3), 700);
     graph_value *high = graph_with_number(graph, OP_ADD, input_as_double(node, 4), 700);
-    graph_value *shares = graph_binary(graph, OP_DIVIDE, count_up_to(graph, count), count);
+    graph_value *shares = graph_binary(graph, OP_DIVIDE, graph_positions(graph, count), count);
     graph_value *y =
         graph_binary(graph, OP_POWER, graph_binary(graph, OP_DIVIDE, high, low), shares);
 
@@ -125,9 +114,9 @@ static graph_value *lower_mel_weight_matrix(onnx_node *node)
     graph_value *ends = graph_slice(graph, corners, 0, 2, INT64_MAX);
     graph_value *half =
         graph_with_number(graph, OP_DIVIDE, graph_widen(graph, onnx_input(node, 1)), 2);
-    graph_value *bins = count_up_to(graph, graph_with_number(graph, OP_ADD, half, 1));
+    graph_value *bins = graph_positions(graph, graph_with_number(graph, OP_ADD, half, 1));
 
-    bins = as_column(graph, graph_cast(graph, bins, INGOT_F64));
+    bins = graph_append_axes(graph, graph_cast(graph, bins, INGOT_F64), 1);
 
     graph_value *feet =
         GRAPH_ADD(graph, OP_WHERE, NULL, graph_binary(graph, OP_LESS, bins, peaks), starts, ends);

@@ -1,15 +1,6 @@
 /* Softmax along one axis. The output may reuse the input's memory. */
+#include "runtime/ops/lines.h"
 #include "runtime/ops/operator.h"
-
-typedef struct {
-    size_t length; /* of the axis */
-    size_t step;
-} softmax_job;
-
-static softmax_job softmax_job_for(const tensor_shape *shape, int axis)
-{
-    return (softmax_job){(size_t)shape->dims[axis], shape_product(shape, axis + 1, shape->rank)};
-}
 
 static ingot_status softmax_prepare(op_context *op)
 {
@@ -19,18 +10,18 @@ static ingot_status softmax_prepare(op_context *op)
 
     TRY(op_expect_type(op, x, INGOT_F32));
     TRY(op_axis(op, attributes->axis, x->shape.rank, &axis));
-    if (x->count && softmax_job_for(&x->shape, axis).step > 1)
+    if (x->count && lines_along(&x->shape, axis).step > 1)
         TRY(op_need_scratch(op, (size_t)x->shape.dims[axis] * sizeof(float)));
     return op_output_like(op, 0, x);
 }
 
 static void softmax_lines(const work_share *share)
 {
-    const softmax_job *job = share->job;
+    const axis_lines *job = share->job;
     const kernel_set *kernels = share->op->kernels;
 
     for (size_t line = share->first; line < share->end; line++) {
-        size_t start = line / job->step * job->length * job->step + line % job->step;
+        size_t start = line_start(*job, line);
         const float *x = (const float *)op_required(share->op, 0)->data + start;
         float *y = (float *)op_output(share->op, 0)->data + start;
         if (job->step == 1) {
@@ -55,7 +46,7 @@ static ingot_status softmax_run(op_context *op)
 
     TRY(op_axis(op, attributes->axis, x->shape.rank, &axis));
 
-    softmax_job job = softmax_job_for(&x->shape, axis);
+    axis_lines job = lines_along(&x->shape, axis);
     op_parallel(op, softmax_lines, &job, x->count / job.length, 6 * job.length);
     return INGOT_OK;
 }
