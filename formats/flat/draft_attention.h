@@ -7,7 +7,8 @@
 /* clang-format off */
 #define ATTENTION_OPERATORS(X)
 
-#define ATTENTION_TABLES(X)
+#define ATTENTION_TABLES(X) X(attention) X(microsoft_attention) X(grouped_attention) \
+    X(rotary) X(stateful) X(transformer_norm) X(fused)
 /* clang-format on */
 
 #endif
