@@ -18,9 +18,9 @@ typedef struct {
     graph_value *allowed;
     graph_value *sink; /* the score of one more key, whose value is 0: one, or one for each head */
 
-    float scale;      /* 0: one over the root of a head's size */
-    float softcap;    /* 0: none */
-    bool sees_a_key;  /* every query is known to; otherwise one that sees none yields zeros */
+    float scale;     /* 0: one over the root of a head's size */
+    float softcap;   /* 0: none */
+    bool sees_a_key; /* every query is known to; otherwise one that sees none yields zeros */
 
     graph_value *scores[SCORES_COUNT]; /* graph_attend sets these */
 } graph_attention;

@@ -51,7 +51,8 @@ static graph_value *updated_cache(onnx_node *node, const cache_extent *extent, g
         GRAPH_ADD(graph, OP_WHERE, NULL, is_past, places, graph_binary(graph, OP_ADD, fresh, room));
     graph_value *heads = count_to(graph, graph_size_product(graph, x, 0, 2));
     heads = graph_reshape(
-        graph, heads, GRAPH_CONCAT(graph, 0, graph_sizes(graph, x, 0, 2), GRAPH_INTEGERS(graph, 1)));
+        graph, heads,
+        GRAPH_CONCAT(graph, 0, graph_sizes(graph, x, 0, 2), GRAPH_INTEGERS(graph, 1)));
     rows = graph_binary(graph, OP_ADD, rows,
                         graph_binary(graph, OP_MULTIPLY, heads, graph_size(graph, pool, 2)));
     return graph_binary(graph, OP_GATHER, graph_flatten(graph, pool, 3), rows);

@@ -28,8 +28,9 @@ static linear_attention read_linear_attention(onnx_node *node, int64_t heads, in
                                 (const char *[]){"gated_delta", "gated", "delta", "linear", NULL});
     linear_attention layer = {.query = per_head(node, 0, heads, 3)};
     graph_value *leading = graph_sizes(graph, layer.query, 0, 2);
-    graph_value *sizes = GRAPH_CONCAT(graph, 0, leading, GRAPH_INTEGERS(graph, shared, heads / shared),
-                                      graph_sizes(graph, layer.query, 4, 5));
+    graph_value *sizes =
+        GRAPH_CONCAT(graph, 0, leading, GRAPH_INTEGERS(graph, shared, heads / shared),
+                     graph_sizes(graph, layer.query, 4, 5));
 
     layer.query = graph_scale_queries(graph, graph_reshape(graph, layer.query, sizes),
                                       onnx_float(node, "scale", 0));
@@ -102,8 +103,10 @@ static graph_value *lower_linear_attention(onnx_node *node)
     onnx_offer(node, 1, graph_narrow(graph, &results[0], (past ? past : query)->type));
 
     graph_value *features = graph_with_number(graph, OP_MULTIPLY, value_size, (double)heads);
-    graph_value *y = graph_move_axis(graph, &results[1], 5, 0, 1);
-    y = graph_reshape(graph, y, GRAPH_CONCAT(graph, 0, graph_sizes(graph, query, 0, 2), features));
+    graph_value *tokens = graph_sizes(graph, query, 1, 2);
+    sizes = GRAPH_CONCAT(graph, 0, tokens, graph_sizes(graph, query, 0, 1), features);
+
+    graph_value *y = graph_move_axis(graph, graph_reshape(graph, &results[1], sizes), 3, 0, 1);
     return graph_narrow(graph, y, query->type);
 }
 

@@ -6,7 +6,8 @@ static graph_value *inverse_rms(model_graph *graph, graph_value *x, graph_value 
 {
     graph_value *squares = graph_binary(graph, OP_MULTIPLY, x, x);
     graph_value *mean = graph_reduce(graph, OP_REDUCE_MEAN, squares, axes, true);
-    graph_value *root = graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, mean, epsilon));
+    graph_value *root =
+        graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, mean, epsilon));
 
     return graph_binary(graph, OP_DIVIDE, graph_number(graph, x->type, 1), root);
 }

@@ -71,7 +71,9 @@ CASES = [
     projected(PADDING, None, floats(1, 2, 3, 3)),
     projected(features=28, qkv_hidden_sizes=[8, 8, 12]),
     projected(outputs="yp", unidirectional=1),
-    projected(ints([[1] * 5, [0] + [1] * 4]), floats(2, 2, 2, 2, 4), outputs="yp", unidirectional=1),
+    projected(
+        ints([[1] * 5, [0] + [1] * 4]), floats(2, 2, 2, 2, 4), outputs="yp", unidirectional=1
+    ),
     multi_head(queries=5),
     multi_head(floats(24), PADDING, floats(2, 1, 3, 3), scale=0.3),
     multi_head(None, ints([2, 3])),
@@ -142,7 +144,12 @@ def save_node(path, kind, inputs, outputs, attributes, has_free_sizes=False):
         for name, x in feeds.items()
     ]
     node = helper.make_node(kind, names, results, domain=domain, **attributes)
-    ends = [helper.make_empty_tensor_value_info(name) for name in results if name]
+    types = {"m": onnx.TensorProto.INT32}  # the mask's lengths
+    ends = [
+        helper.make_tensor_value_info(name, types.get(name, onnx.TensorProto.FLOAT), None)
+        for name in results
+        if name
+    ]
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     graph = helper.make_graph([node], kind, ports, ends)
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path)
@@ -160,6 +167,16 @@ def test_a_node_matches_with_fixed_and_free_sizes(scratch, kind, inputs, outputs
     expected = reference_session(scratch / "fixed.onnx", 1, optimize=False).run(None, feeds)
     for name in ("fixed.onnx", "free.onnx"):
         assert relative_error(run_converted(scratch / name, feeds), expected) <= 1e-4, name
+
+
+def test_a_padded_prompt_matches_at_its_real_tokens(scratch):
+    feeds = save_node(scratch / "padded.onnx", *grouped(3, 0, [3, 2]).values)
+    expected = reference_session(scratch / "padded.onnx", 1).run(None, feeds)
+    actual = run_converted(scratch / "padded.onnx", feeds)
+    assert np.isfinite(actual[0]).all()
+    for outputs in (actual, expected):
+        outputs[0] = outputs[0][PADDING == 1]
+    assert relative_error(actual, expected) <= 1e-4
 
 
 @pytest.mark.parametrize("separate", [0, 1])
