@@ -5,12 +5,28 @@
 
 #include "formats/graph/graph.h"
 
+graph_value *graph_channels_last(model_graph *graph, graph_value *x, int rank);
+graph_value *graph_channels_first(model_graph *graph, graph_value *x, int rank);
+
 /* The weights are [outputs, inputs of a group, kernel...]. `bias` may be NULL. */
 graph_value *graph_conv(model_graph *graph, graph_value *x, graph_value *weights, graph_value *bias,
                         int64_t groups, const window_attributes *window);
 
+/* `attributes` is the struct of the operator `code`. */
 graph_value *graph_pool(model_graph *graph, op_code code, graph_value *x, int spatial_rank,
-                        const pool_attributes *attributes);
+                        const void *attributes);
+
+/* The two halves of a transposed convolution. The weights are [inputs, outputs of a group,
+ * kernel...], and `geometry` is the kernel, the padding before, and the sizes of the result, as i64
+ * vectors. Of `window`, only the strides and dilations count. */
+graph_value *graph_weighted_windows(model_graph *graph, graph_value *x, graph_value *weights,
+                                    int64_t groups, int spatial_rank);
+graph_value *graph_overlap_add(model_graph *graph, graph_value *windows,
+                               const window_attributes *window, int spatial_rank,
+                               graph_value *const geometry[3]);
+
+/* One of a window's lists, as an i64 vector. The rank is at most MAX_SPATIAL_RANK. */
+graph_value *graph_per_axis(model_graph *graph, const int32_t *values, int spatial_rank);
 
 /* Reshapes a vector so that it broadcasts along the channels of a tensor of that rank. */
 graph_value *graph_per_channel(model_graph *graph, graph_value *vector, int rank);

@@ -1,4 +1,4 @@
-/* Products, convolution, pooling and normalization. */
+/* Products, convolution and normalization. */
 #include "formats/graph/layers.h"
 #include "formats/onnx/node.h"
 
@@ -27,6 +27,17 @@ static void read_per_axis(onnx_node *node, const char *name, int32_t *values, si
 
     if (given && given != count)
         (void)ONNX_INVALID(node, "%s has %zu values, and needs %zu", name, given, count);
+}
+
+int onnx_spatial_rank(onnx_node *node, const graph_value *x)
+{
+    int spatial = onnx_rank(node, x) - 2;
+
+    if (spatial >= 1 && spatial <= MAX_SPATIAL_RANK)
+        return spatial;
+    (void)ONNX_UNSUPPORTED(node, "expected 1 to %d spatial axes, got %s", MAX_SPATIAL_RANK,
+                           describe_tensor(x->type, &x->shape).text);
+    return 1;
 }
 
 window_attributes onnx_window(onnx_node *node, int spatial_rank)
@@ -66,40 +77,59 @@ static graph_value *lower_conv(onnx_node *node)
                       &window);
 }
 
-static graph_value *lower_pool(onnx_node *node)
+/* Replaces the running mean and variance by those of x, and gives the updated ones as outputs. */
+static void use_batch_statistics(onnx_node *node, graph_value *x, graph_value **statistics)
 {
-    pool_attributes attributes = {.count_padding = onnx_int(node, "count_include_pad", 0) != 0};
-    size_t spatial = onnx_int32s(node, "kernel_shape", attributes.kernel, MAX_SPATIAL_RANK);
+    model_graph *graph = node->graph;
+    double momentum = onnx_float(node, "momentum", 0.9f);
+    int rank = onnx_rank(node, x);
+    graph_value *axes = GRAPH_INTEGERS(graph, 0);
 
-    attributes.window = onnx_window(node, (int)spatial);
-    return graph_pool(node->graph, node->code, onnx_input(node, 0), (int)spatial, &attributes);
+    if (onnx_int(node, "spatial", 1))
+        axes = GRAPH_CONCAT(graph, 0, axes, graph_axes(graph, 2, rank));
+
+    graph_value *mean = graph_reduce(graph, OP_REDUCE_MEAN, x, axes, true);
+    graph_value *offset = graph_binary(graph, OP_SUBTRACT, x, mean);
+    graph_value *squares = graph_binary(graph, OP_MULTIPLY, offset, offset);
+    graph_value *own[] = {graph_binary(graph, OP_SQUEEZE, mean, axes),
+                          graph_reduce(graph, OP_REDUCE_MEAN, squares, axes, false)};
+    for (size_t i = 0; i < COUNT_OF(own); i++) {
+        graph_value *kept = graph_with_number(graph, OP_MULTIPLY, statistics[i], momentum);
+        graph_value *added = graph_with_number(graph, OP_MULTIPLY, own[i], 1 - momentum);
+        if (i + 1 < node->output_count)
+            node->outputs[i + 1] = graph_narrow(graph, graph_binary(graph, OP_ADD, kept, added),
+                                                onnx_input(node, 3 + i)->type);
+        statistics[i] = own[i];
+    }
 }
 
 /* x * scale + shift, which a pass folds into the layer before. */
 static graph_value *lower_batch_norm(onnx_node *node)
 {
+    enum { GAIN, BIAS, MEAN, VARIANCE, PARAMETERS };
     model_graph *graph = node->graph;
-    graph_value *x = onnx_input(node, 0);
+    graph_value *x = graph_widen(graph, onnx_input(node, 0));
     float epsilon = onnx_float(node, "epsilon", 1e-5f);
+    graph_value *given[PARAMETERS];
 
-    if (onnx_int(node, "training_mode", 0))
-        return ONNX_UNSUPPORTED(node, "training mode is not supported");
+    for (size_t i = 0; i < PARAMETERS; i++)
+        given[i] = graph_cast(graph, graph_widen(graph, onnx_input(node, i + 1)), x->type);
+    if (node->opset >= 14 ? onnx_int(node, "training_mode", 0) != 0
+                          : node->output_count > 1 && !onnx_int(node, "is_test", 0))
+        use_batch_statistics(node, x, given + MEAN);
 
-    graph_value *gain = graph_cast(graph, onnx_input(node, 1), x->type);
-    graph_value *bias = graph_cast(graph, onnx_input(node, 2), x->type);
-    graph_value *mean = graph_cast(graph, onnx_input(node, 3), x->type);
-    graph_value *variance = graph_cast(graph, onnx_input(node, 4), x->type);
     graph_value *spread =
-        graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, variance, epsilon));
-    graph_value *scale = graph_binary(graph, OP_DIVIDE, gain, spread);
-    graph_value *offset = graph_binary(graph, OP_MULTIPLY, mean, scale);
-    graph_value *shift = graph_binary(graph, OP_SUBTRACT, bias, offset);
+        graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, given[VARIANCE], epsilon));
+    graph_value *scale = graph_binary(graph, OP_DIVIDE, given[GAIN], spread);
+    graph_value *offset = graph_binary(graph, OP_MULTIPLY, given[MEAN], scale);
+    graph_value *shift = graph_binary(graph, OP_SUBTRACT, given[BIAS], offset);
     /* Before opset 9, each position could have its own statistics. */
     if (node->opset >= 9 || onnx_rank(node, scale) == 1) {
         scale = graph_per_channel(graph, scale, onnx_rank(node, x));
         shift = graph_per_channel(graph, shift, onnx_rank(node, x));
     }
-    return graph_binary(graph, OP_ADD, graph_binary(graph, OP_MULTIPLY, x, scale), shift);
+    x = graph_binary(graph, OP_ADD, graph_binary(graph, OP_MULTIPLY, x, scale), shift);
+    return graph_narrow(graph, x, onnx_input(node, 0)->type);
 }
 
 /* The optional outputs: the mean, and the inverse of the standard deviation. */
@@ -158,12 +188,10 @@ static graph_value *lower_layer_norm(onnx_node *node)
 }
 
 const onnx_lowering onnx_layer_lowerings[] = {
-    {"AveragePool", lower_pool, OP_AVERAGE_POOL, AS_FLOATS},
-    {"BatchNormalization", lower_batch_norm, OP_NONE, WIDENED},
+    {"BatchNormalization", lower_batch_norm, OP_NONE, AS_GIVEN},
     {"Conv", lower_conv, OP_NONE, AS_FLOATS},
     {"Gemm", lower_gemm, OP_NONE, WIDENED},
     {"LayerNormalization", lower_layer_norm, OP_NONE, AS_FLOATS},
     {"MatMul", onnx_lower_as_it_is, OP_MATMUL, WIDENED},
-    {"MaxPool", lower_pool, OP_MAX_POOL, AS_FLOATS},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

@@ -93,6 +93,9 @@ size_t onnx_int32s(onnx_node *node, const char *name, int32_t *values, size_t ca
  * NUL follows each text. */
 graph_value *onnx_attribute_value(onnx_node *node, pb_bytes attribute);
 
+/* The axes after the first two. Too few or too many are an error, and give 1. */
+int onnx_spatial_rank(onnx_node *node, const graph_value *x);
+
 /* The attributes of a convolution's or a pooling's window, apart from its size. */
 window_attributes onnx_window(onnx_node *node, int spatial_rank);
 

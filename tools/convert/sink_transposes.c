@@ -128,6 +128,21 @@ static graph_value *sink_through_box(model_graph *graph, const graph_node *node)
                                      : NULL;
 }
 
+static graph_value *sink_through_resize(model_graph *graph, const graph_node *node,
+                                        const transpose_attributes *order)
+{
+    resize_attributes attributes = node->attributes.of_resize;
+
+    if (attributes.axis < -order->rank || attributes.axis >= order->rank)
+        return NULL;
+    attributes.axis = source_axis(order, attributes.axis);
+
+    graph_value *y =
+        GRAPH_ADD(graph, OP_RESIZE, &attributes, node->inputs[0]->producer->inputs[0],
+                  node->inputs[1], graph_node_input(node, 2), graph_node_input(node, 3));
+    return graph_transpose(graph, y, *order);
+}
+
 /* A product can read its second factor either way round. */
 static graph_value *absorb_into_matmul(model_graph *graph, const graph_node *node)
 {
@@ -161,6 +176,8 @@ graph_value *sink_transposes(model_graph *graph, graph_node *node)
         return sink_through_reduction(graph, node);
     if (node->code == OP_SLICE || node->code == OP_PAD)
         return sink_through_box(graph, node);
+    if (node->code == OP_RESIZE)
+        return sink_through_resize(graph, node, order);
     if (node->code == OP_SHAPE) {
         graph_value *sizes = graph_unary(graph, OP_SHAPE, x->producer->inputs[0]);
         return graph_binary(graph, OP_GATHER, sizes, source_axes(graph, order));

@@ -1,0 +1,41 @@
+/* The filters that weigh the pixels around a position. */
+#ifndef INGOT_INTERPOLATION_H
+#define INGOT_INTERPOLATION_H
+
+#include <math.h>
+
+#include "runtime/ops/operator.h"
+
+/* For FILTER_LINEAR and FILTER_CUBIC: the distance from which weights are 0. */
+static inline int filter_radius(uint32_t filter)
+{
+    return filter == FILTER_CUBIC ? 2 : 1;
+}
+
+/* `slope` is that of the cubic at distance 1. */
+static inline double filter_weight(uint32_t filter, double slope, double offset)
+{
+    double x = fabs(offset);
+
+    if (x >= filter_radius(filter))
+        return 0;
+    if (filter == FILTER_LINEAR)
+        return 1 - x;
+    return x <= 1 ? ((slope + 2) * x - (slope + 3)) * x * x + 1
+                  : slope * (x - 1) * (x - 2) * (x - 2);
+}
+
+/* y += weight * x. Blocks of a fixed length let compilers use vectors at any optimization level. */
+static inline void add_weighted(float *restrict y, const float *restrict x, float weight,
+                                size_t count)
+{
+    enum { BLOCK = 8 };
+
+    for (; count >= BLOCK; count -= BLOCK, x += BLOCK, y += BLOCK)
+        for (size_t i = 0; i < BLOCK; i++)
+            y[i] += weight * x[i];
+    for (size_t i = 0; i < count; i++)
+        y[i] += weight * x[i];
+}
+
+#endif
