@@ -27,6 +27,7 @@ class RandomGraph:
         steps = [self.conv] * 4 + [self.activation, self.arithmetic] * 3 + [
             self.pool, self.batch_norm, self.transpose, self.concat, self.pad, self.slice,
             self.mean, self.matmul, self.softmax, self.layer_norm, self.reshape,
+            self.resize, self.conv_transpose,
         ]  # fmt: skip
         for _ in range(self.random.integers(3, 14)):
             x, shape = self.pick(self.values[-1], self.values[-1], self.pick(*self.values))
@@ -76,6 +77,42 @@ class RandomGraph:
         inputs = [x, self.floats(*weights, low=-bound, high=bound), self.floats(outputs)]
         y = self.add("Conv", *inputs[: self.pick(2, 3)], group=groups, **attributes)
         return y, [shape[0], outputs, *sizes]
+
+    def conv_transpose(self, x, shape):
+        groups = self.pick(1, 1, shape[1], 2 if shape[1] % 2 == 0 else 1)
+        outputs = self.pick(1, 7, 16) if groups <= 2 else self.pick(1, 2)
+        kernel, strides, dilations = ([self.pick(1, 2, 3) for _ in range(2)] for _ in range(3))
+        pads = [int(self.random.integers((size + 1) // 2)) for size in kernel * 2]
+        extra = [int(self.random.integers(stride)) for stride in strides]
+        sizes = [
+            (shape[2 + i] - 1) * strides[i] + (kernel[i] - 1) * dilations[i] + 1
+            + extra[i] - pads[i] - pads[2 + i]
+            for i in range(2)
+        ]  # fmt: skip
+        bound = (shape[1] // groups) ** -0.5
+        weights = self.floats(shape[1], outputs, *kernel, low=-bound, high=bound)
+        inputs = [x, weights, self.floats(groups * outputs)][: self.pick(2, 3)]
+        window = {"strides": strides, "dilations": dilations, "pads": pads, "output_padding": extra}
+        y = self.add("ConvTranspose", *inputs, group=groups, **window)
+        return y, [shape[0], groups * outputs, *sizes]
+
+    def resize(self, x, shape):
+        scales = [self.pick(1, 1.5, 2, 0.5 if size > 3 else 3) for size in shape[2:]]
+        sizes = [*shape[:2], *(int(n * scale) for n, scale in zip(shape[2:], scales, strict=True))]
+        mode = self.pick("nearest", "linear", "cubic")
+        mapping = self.pick("half_pixel", "asymmetric", "pytorch_half_pixel", "align_corners")
+        # ONNX Runtime departs from the standard where a scale gives a fractional size and either
+        # the corners are aligned or the size stays.
+        if mapping == "align_corners" or sizes == shape or 1 in shape[2:] or self.pick(True, False):
+            target = ["", self.integers(*sizes)]
+        else:
+            target = [self.constant(np.array([1, 1, *scales], np.float32))]
+        if mode == "nearest":  # which must not meet a tie, where rounding errors decide
+            mapping = "asymmetric"
+            sizes = [*shape[:2], shape[2] * 2, shape[3] * self.pick(1, 4)]
+            target = ["", self.integers(*sizes)]
+        attributes = {"mode": mode, "coordinate_transformation_mode": mapping}
+        return self.add("Resize", x, "", *target, **attributes), sizes
 
     def pool(self, x, shape):
         attributes, sizes = self.window(shape, dilates=False)

@@ -13,8 +13,13 @@ TEST(batch_norm_works_on_axis_one)
     assert_nodes_give("y = BatchNormalization(a,b,c,d,e) epsilon=1.0;",
                       "f32[1,2,2] 1 3 5 8; f32[2] 2 6; f32[2] 1 0; f32[2] 1 2; f32[2] 3 8",
                       "f32[1,2,2] 1 3 6 12");
-    assert_nodes_fail("y = BatchNormalization(a,b,b,b,b) training_mode=1;", "f32[1,1] 1; f32[1] 1",
-                      INGOT_UNSUPPORTED, "training mode");
+}
+
+TEST(batch_norm_in_training_uses_the_batch_and_updates_its_statistics)
+{
+    assert_nodes_give(
+        "y,z,w = BatchNormalization(a,b,b,c,c) training_mode=1 epsilon=0.0 momentum=0.5;",
+        "f32[2,1] 1 5; f32[1] 2; f64[1] 1", "f32[2,1] 0 4; f64[1] 2; f64[1] 2.5");
 }
 
 TEST(batch_norm_takes_parameters_of_another_float_type)

@@ -1,0 +1,55 @@
+"""Published ONNX models against ONNX Runtime."""
+
+import wave
+
+import numpy as np
+import pytest
+
+from tests.models import libingot
+from tests.models.reference import reference_session, relative_error
+
+SAMPLE_RATE = np.array(16000, np.int64)
+
+# The shape of each input, and the largest of its random values.
+MODELS = {
+    "dtln_1": ({"input_2": (1, 1, 257), "input_3": (1, 2, 128, 2)}, 1),
+    "mnist": ({"Input3": (1, 1, 28, 28)}, 255),
+    "silero_vad_v6": ({"input": (3, 576), "state": (2, 3, 128)}, 1),
+    "squeezenet_fp16": ({"data_0": (1, 3, 224, 224)}, 128),
+    "yunet_n_320": ({"input": (1, 3, 320, 320)}, 255),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_published_model_matches(name, corpus, scratch):
+    source = corpus / "onnx" / f"{name}.onnx"
+    shapes, largest = MODELS[name]
+    dtype, tolerance = (np.float16, 1e-2) if name.endswith("fp16") else (np.float32, 1e-3)
+    random = np.random.default_rng(0)
+    feeds = {key: random.uniform(0, largest, shape).astype(dtype) for key, shape in shapes.items()}
+    if name == "silero_vad_v6":
+        feeds["sr"] = SAMPLE_RATE
+    expected = reference_session(source).run(None, feeds)
+    session = libingot.Session(libingot.convert(source, scratch / "m.ingot"), 2)
+    assert relative_error(session.run(feeds), expected) <= tolerance
+
+
+@pytest.mark.parametrize(
+    ("clip", "highest"), [("yes", 0.9641), ("no", 0.9162), ("silence", 0.0741), ("noise", 0.0385)]
+)
+def test_voice_detection_streams_with_its_state_kept(clip, highest, corpus, scratch):
+    source = corpus / "onnx" / "silero_vad_v6.onnx"
+    session = libingot.Session(
+        libingot.convert(source, scratch / "m.ingot", "--state", "stateN=state")
+    )
+    with wave.open(str(corpus / "media" / "speech" / f"{clip}_1000ms.wav")) as sound:
+        samples = np.frombuffer(sound.readframes(sound.getnframes()), np.int16)
+    samples = np.pad(samples.astype(np.float32) / 32768, (64, 0))
+    frames = np.lib.stride_tricks.sliding_window_view(samples, 576)[::512]
+    # The state's batch size is free, so the first run gives it.
+    first = {"state": np.zeros((2, 1, 128), np.float32)}
+    chances = [
+        session.run({"input": frame[None], "sr": SAMPLE_RATE} | ({} if i else first))[0].item()
+        for i, frame in enumerate(frames)
+    ]
+    assert max(chances) == pytest.approx(highest, abs=1e-4)

@@ -1,0 +1,33 @@
+#include "tests/unit/runtime/ops/nodes.h"
+
+TEST(empty_inputs_of_a_resize_count_as_absent)
+{
+    assert_model_gives("opset 11; input x f32[?]; weight e f32[0]; weight s i64[1] 4;"
+                       "y = Resize(x,e,e,s); output y;",
+                       "f32[2] 1 2", "f32[4] 1 1 2 2");
+    assert_nodes_fail("y = Resize(a);", "f32[1] 1", INGOT_BAD_MODEL, "needs scales or sizes");
+}
+
+TEST(early_opsets_map_positions_from_the_corner)
+{
+    assert_nodes_give("opset 10; y = Resize(a,b);", "f32[4] 1 2 3 4; f32[1] .6", "f32[2] 1 3");
+    assert_nodes_give("opset 7; y = Upsample(a) scales=[2.0] mode='linear';", "f32[2] 0 2",
+                      "f32[4] 0 1 2 2");
+    assert_nodes_give("opset 6; y = Upsample(a) height_scale=1.0 width_scale=2.0;",
+                      "f32[1,1,1,2] 1 2", "f32[1,1,1,4] 1 1 2 2");
+}
+
+TEST(interpolated_integers_are_rounded_and_saturate)
+{
+    assert_nodes_give("y = Resize(a,,b) mode='cubic';", "u8[2] 0 255; f32[1] 2",
+                      "u8[4] 0 58 197 255");
+}
+
+TEST(a_resize_between_layers_keeps_the_channels_last)
+{
+    ck_assert_str_eq(operators_of("input x f32[1,2,4,4]; weight s f32[4] 1 1 2 2;"
+                                  "p = MaxPool(x) kernel_shape=[2,2]; r = Resize(p,,s);"
+                                  "y = MaxPool(r) kernel_shape=[2,2]; output y;",
+                                  NULL),
+                     "transpose max_pool resize resize max_pool transpose");
+}

@@ -1,0 +1,9 @@
+#include "tests/unit/runtime/ops/nodes.h"
+
+TEST(unpooling_puts_elements_at_their_indices)
+{
+    assert_nodes_give("y = MaxUnpool(a,b) kernel_shape=[2] strides=[2];",
+                      "f32[1,1,2] 5 6; i64[1,1,2] 1 2", "f32[1,1,4] 0 5 6 0");
+    assert_nodes_fail("y = MaxUnpool(a,b) kernel_shape=[2];", "f32[1,1,1] 5; i64[1,1,1] 2",
+                      INGOT_BAD_MODEL, "index 2, at position 0, is out of range");
+}
