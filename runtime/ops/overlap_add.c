@@ -154,6 +154,9 @@ static ingot_status overlap_add_run(op_context *op)
     overlap_job job;
 
     TRY(overlap_measure(op, &job));
+    for (int i = 0; i < WINDOW_AXES; i++) /* a constant may look like a symbol to the converter */
+        if (job.axes[i].kernel < 1 || job.axes[i].before < 0)
+            return OP_FAIL(op, "a kernel size or a padding is negative");
 
     size_t channels = job.groups * job.channels;
     op_parallel(op, overlap_add_pixels, &job, op_output(op, 0)->count / channels,
