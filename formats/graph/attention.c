@@ -2,23 +2,6 @@
 
 #include <math.h>
 
-#include "formats/graph/expressions.h"
-
-graph_value *graph_positions(model_graph *graph, graph_value *x, int64_t axis)
-{
-    graph_value *count = graph_size(graph, x, axis);
-
-    return GRAPH_ADD(graph, OP_RANGE, NULL, graph_number(graph, INGOT_I64, 0), count,
-                     graph_number(graph, INGOT_I64, 1));
-}
-
-graph_value *graph_slice_between(model_graph *graph, graph_value *x, int64_t axis,
-                                 graph_value *start, graph_value *end)
-{
-    return GRAPH_ADD(graph, OP_SLICE, NULL, x, start ? start : GRAPH_INTEGERS(graph, 0),
-                     end ? end : GRAPH_INTEGERS(graph, INT64_MAX), GRAPH_INTEGERS(graph, axis));
-}
-
 graph_value *graph_split_features(model_graph *graph, graph_value *x, int64_t parts)
 {
     if (parts < 1 || parts > INT32_MAX)
@@ -60,13 +43,13 @@ void graph_limit_attention(model_graph *graph, graph_attention *attention, graph
 
 graph_value *graph_key_positions(model_graph *graph, const graph_attention *attention)
 {
-    return graph_positions(graph, attention->key, 2);
+    return graph_positions_along(graph, attention->key, 2);
 }
 
 graph_value *graph_query_positions(model_graph *graph, const graph_attention *attention,
                                    graph_value *first)
 {
-    graph_value *row = graph_positions(graph, attention->query, 2);
+    graph_value *row = graph_positions_along(graph, attention->query, 2);
 
     return graph_binary(graph, OP_ADD,
                         graph_binary(graph, OP_UNSQUEEZE, row, GRAPH_INTEGERS(graph, 1)), first);

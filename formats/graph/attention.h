@@ -3,7 +3,7 @@
 #ifndef INGOT_ATTENTION_H
 #define INGOT_ATTENTION_H
 
-#include "formats/graph/graph.h"
+#include "formats/graph/positions.h"
 
 enum { SCORES_SCALED, SCORES_CAPPED, SCORES_MASKED, SCORES_NORMALIZED, SCORES_COUNT };
 
@@ -43,13 +43,6 @@ graph_value *graph_pad_bias(model_graph *graph, const graph_attention *attention
 
 /* The scale, or for 0 its default, times queries whose last axis is a head's. */
 graph_value *graph_scale_queries(model_graph *graph, graph_value *query, float scale);
-
-/* 0, 1, ... for each index of an axis. */
-graph_value *graph_positions(model_graph *graph, graph_value *x, int64_t axis);
-
-/* x[start:end] along one axis, where NULL is that end of the axis. */
-graph_value *graph_slice_between(model_graph *graph, graph_value *x, int64_t axis,
-                                 graph_value *start, graph_value *end);
 
 /* [batch, tokens, features] to [batch, tokens, parts, size], and back. */
 graph_value *graph_split_features(model_graph *graph, graph_value *x, int64_t parts);

@@ -234,3 +234,10 @@ graph_value *graph_log_softmax(model_graph *graph, graph_value *x, int32_t axis)
         graph_reduce(graph, OP_REDUCE_SUM, graph_unary(graph, OP_EXP, x), axes, true);
     return graph_binary(graph, OP_SUBTRACT, x, graph_unary(graph, OP_LOG, sum));
 }
+
+graph_value *graph_slice_between(model_graph *graph, graph_value *x, int64_t axis,
+                                 graph_value *start, graph_value *end)
+{
+    return GRAPH_ADD(graph, OP_SLICE, NULL, x, start ? start : GRAPH_INTEGERS(graph, 0),
+                     end ? end : GRAPH_INTEGERS(graph, INT64_MAX), GRAPH_INTEGERS(graph, axis));
+}

@@ -56,6 +56,10 @@ graph_value *graph_move_axis(model_graph *graph, graph_value *x, int rank, int f
 graph_value *graph_slice(model_graph *graph, graph_value *x, int64_t axis, int64_t start,
                          int64_t end);
 
+/* The same between two i64 vectors of length 1, where NULL is that end of the axis. */
+graph_value *graph_slice_between(model_graph *graph, graph_value *x, int64_t axis,
+                                 graph_value *start, graph_value *end);
+
 /* The sizes of the axes [start, end), as an i64 vector; and their product, as one of length 1. */
 graph_value *graph_sizes(model_graph *graph, graph_value *x, int64_t start, int64_t end);
 graph_value *graph_size_product(model_graph *graph, graph_value *x, int64_t start, int64_t end);

@@ -7,6 +7,11 @@ graph_value *graph_positions(model_graph *graph, graph_value *count)
     return GRAPH_ADD(graph, OP_RANGE, NULL, zero, count, graph_number(graph, count->type, 1));
 }
 
+graph_value *graph_positions_along(model_graph *graph, graph_value *x, int64_t axis)
+{
+    return graph_positions(graph, graph_size(graph, x, axis));
+}
+
 graph_value *graph_append_axes(model_graph *graph, graph_value *x, int64_t count)
 {
     if (count < 0 || count > INGOT_MAX_RANK)

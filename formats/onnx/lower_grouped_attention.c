@@ -25,12 +25,6 @@ static cache_extent read_cache_extent(onnx_node *node)
     return extent;
 }
 
-static graph_value *count_to(model_graph *graph, graph_value *count)
-{
-    return GRAPH_ADD(graph, OP_RANGE, NULL, graph_number(graph, INGOT_I64, 0), count,
-                     graph_number(graph, INGOT_I64, 1));
-}
-
 /* Each sequence's past tokens, then its new ones, then zeros: rows gathered from a pool of them. */
 static graph_value *updated_cache(onnx_node *node, const cache_extent *extent, graph_value *past,
                                   graph_value *x)
@@ -40,7 +34,8 @@ static graph_value *updated_cache(onnx_node *node, const cache_extent *extent, g
     graph_value *zero_row = GRAPH_ADD(graph, OP_PAD, NULL, x, GRAPH_INTEGERS(graph, 0, 1), NULL,
                                       GRAPH_INTEGERS(graph, 2));
     graph_value *pool = onnx_after_past(node, past, zero_row);
-    graph_value *places = count_to(graph, graph_binary(graph, OP_MAXIMUM, room, extent->total));
+    graph_value *places =
+        graph_positions(graph, graph_binary(graph, OP_MAXIMUM, room, extent->total));
     graph_value *starts = graph_reshape(graph, extent->starts, GRAPH_INTEGERS(graph, -1, 1, 1));
     graph_value *fresh = graph_binary(graph, OP_SUBTRACT, places, starts);
 
@@ -49,7 +44,7 @@ static graph_value *updated_cache(onnx_node *node, const cache_extent *extent, g
     graph_value *is_past = graph_with_number(graph, OP_LESS, fresh, 0);
     graph_value *rows =
         GRAPH_ADD(graph, OP_WHERE, NULL, is_past, places, graph_binary(graph, OP_ADD, fresh, room));
-    graph_value *heads = count_to(graph, graph_size_product(graph, x, 0, 2));
+    graph_value *heads = graph_positions(graph, graph_size_product(graph, x, 0, 2));
     heads = graph_reshape(
         graph, heads,
         GRAPH_CONCAT(graph, 0, graph_sizes(graph, x, 0, 2), GRAPH_INTEGERS(graph, 1)));
@@ -62,7 +57,7 @@ static void rotate_new_tokens(onnx_node *node, const cache_extent *extent, graph
 {
     model_graph *graph = node->graph;
     graph_value *given = onnx_optional(node, 9);
-    graph_value *steps = graph_positions(graph, parts[0], 2);
+    graph_value *steps = graph_positions_along(graph, parts[0], 2);
     graph_value *starts = graph_reshape(graph, extent->starts, GRAPH_INTEGERS(graph, -1, 1));
     graph_value *positions = graph_binary(graph, OP_ADD, starts, steps);
 

@@ -53,8 +53,8 @@ static graph_value *lower_microsoft_rotary(onnx_node *node)
         return ONNX_UNSUPPORTED(node, "a scale other than 1 is not supported");
     if (onnx_rank(node, positions) < 2) { /* that of the first token */
         graph_value *first = graph_reshape(graph, positions, GRAPH_INTEGERS(graph, 1, 1));
-        positions =
-            graph_binary(graph, OP_ADD, first, graph_positions(graph, onnx_input(node, 0), -2));
+        positions = graph_binary(graph, OP_ADD, first,
+                                 graph_positions_along(graph, onnx_input(node, 0), -2));
     }
     return embed_rotary(node, 2, positions);
 }

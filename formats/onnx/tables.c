@@ -4,15 +4,14 @@
 #include "formats/onnx/node.h"
 #include "formats/onnx/schema.h"
 
-#define TABLE_LIST(X)                                                               \
-    X(elementwise)                                                                  \
-    X(movement)                                                                     \
-    X(layer)                                                                        \
-    X(reduction)                                                                    \
-    X(random)                                                                       \
-    X(control)                                                                      \
-    X(sequence) MATH_TABLES(X) INDEX_TABLES(X) VISION_TABLES(X) ATTENTION_TABLES(X) \
-        QUANT_TABLES(X)
+#define TABLE_LIST(X) \
+    X(elementwise)    \
+    X(movement)       \
+    X(layer)          \
+    X(reduction)      \
+    X(random)         \
+    X(control)        \
+    X(sequence) MATH_TABLES(X) INDEX_TABLES(X) VISION_TABLES(X) ATTENTION_TABLES(X) QUANT_TABLES(X)
 
 #define TABLE_DECLARATION(name) extern const onnx_lowering onnx_##name##_lowerings[];
 TABLE_LIST(TABLE_DECLARATION)
