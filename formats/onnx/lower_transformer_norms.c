@@ -92,7 +92,7 @@ static graph_value *lower_embed_norm(onnx_node *node)
     ingot_type type = onnx_input(node, 2)->type;
     graph_value *words = onnx_input(node, 0);
     graph_value *positions =
-        onnx_optional(node, 8) ? onnx_input(node, 8) : graph_positions(graph, words, 1);
+        onnx_optional(node, 8) ? onnx_input(node, 8) : graph_positions_along(graph, words, 1);
     graph_value *x = embedded(node, 2, words);
 
     x = graph_binary(graph, OP_ADD, x, embedded(node, 3, positions));
