@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PANEL_WIDTH = 16, WINDOW_AXES = 3 };
+enum { PANEL_WIDTH = 16, PANEL_QUAD = 4, WINDOW_AXES = 3 };
 
 /* c = clamp(start + a b + residual), summed in the order of depth. `start` is the bias, or else the
  * old c where a product is resumed. */
@@ -96,6 +96,24 @@ typedef struct {
     float epsilon;
 } norm_parameters;
 
+/* c = a b, exactly; a sum that passes 32 bits wraps. */
+typedef struct {
+    size_t rows;
+    size_t depth;     /* a multiple of PANEL_QUAD */
+    const int16_t *a; /* [rows][depth] */
+    const int8_t *b;  /* one panel: [depth / PANEL_QUAD][PANEL_WIDTH][PANEL_QUAD] */
+    int32_t *c;       /* [rows][PANEL_WIDTH] */
+    size_t c_step;
+} integer_block;
+
+/* A byte q stands for (q - zero) * scale. Quantizing saturates, and gives NaN the least byte. */
+typedef struct {
+    float scale;
+    int32_t zero;
+    bool is_signed;
+    bool ties_away; /* from zero; otherwise to even */
+} byte_coding;
+
 /* Wherever a kernel maps x to y, they may be the same buffer; transpose_32 is the exception. */
 typedef struct {
     const char *name;
@@ -115,7 +133,20 @@ typedef struct {
     /* y[column][row] = x[row][column], for any four-byte elements. */
     void (*transpose_32)(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
                          size_t columns);
+
+    /* These give the same bits in every set, and their x and y must not overlap. */
+    void (*product_i8)(const integer_block *);
+    void (*multiply_add_i16)(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
+    void (*widen_8)(const byte_coding *, const void *x, int16_t *y, size_t count); /* q - zero */
+    void (*float_i32)(const int32_t *x, float *y, size_t count);
+    void (*quantize_8)(const byte_coding *, const float *x, void *y, size_t count);
+    void (*dequantize_8)(const byte_coding *, const void *x, float *y, size_t count);
 } kernel_set;
+
+/* Makes a panel for product_i8 of up to PANEL_WIDTH rows of bytes, filled up with zeros. Unsigned
+ * bytes are lowered by 128. */
+void pack_integer_panel(const uint8_t *rows, size_t width, size_t depth, bool is_signed,
+                        int8_t *panel);
 
 /* The sets that this build and this CPU can run, best first; NULL past the last. */
 const char *kernel_set_name(size_t index);

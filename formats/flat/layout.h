@@ -21,6 +21,7 @@ enum {
     FLAT_RECORD_ALIGNMENT = 8,  /* of sections and attributes */
     FLAT_WEIGHT_ALIGNMENT = 64, /* of the weights, and of each constant of that size or more */
     FLAT_PANEL_WIDTH = 16,
+    FLAT_PANEL_QUAD = 4,
     FLAT_REQUIRED = 1, /* a section's flag: a reader that does not know it must refuse the file */
 };
 
@@ -71,7 +72,9 @@ typedef struct {
 enum {
     LAYOUT_ROWS,
     /* The shape is [channels, depth], or [groups, channels, depth...]. Each group is stored as
-     * [panel][depth][FLAT_PANEL_WIDTH channels], the last panel filled up with zeros. */
+     * [panel][depth][FLAT_PANEL_WIDTH channels], the last panel filled up with zeros. That is for
+     * f32; an i8 panel is [depth / FLAT_PANEL_QUAD][channels][FLAT_PANEL_QUAD], with the depth
+     * filled up too. */
     LAYOUT_PANELS,
     LAYOUT_COUNT
 };

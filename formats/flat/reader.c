@@ -129,16 +129,19 @@ ingot_status flat_verify_weights(const flat_model *model, ingot_error *error)
 
 bool flat_stored_bytes(ingot_type type, const tensor_shape *shape, uint32_t layout, size_t *bytes)
 {
-    tensor_shape stored = *shape;
     size_t count = 0;
 
     if (!shape_count(shape, &count))
         return false;
     if (layout == LAYOUT_PANELS) {
-        if (type != INGOT_F32 || shape->rank < 2)
+        if ((type != INGOT_F32 && type != INGOT_I8) || shape->rank < 2)
             return false;
-        int64_t *channels = &stored.dims[shape->rank == 2 ? 0 : 1];
-        *channels = (int64_t)round_up((size_t)*channels, FLAT_PANEL_WIDTH);
+        int axis = shape->rank == 2 ? 0 : 1;
+        size_t depth = shape_product(shape, axis + 1, shape->rank);
+        tensor_shape stored = {3,
+                               {(int64_t)shape_product(shape, 0, axis),
+                                (int64_t)round_up((size_t)shape->dims[axis], FLAT_PANEL_WIDTH),
+                                (int64_t)round_up(depth, type == INGOT_I8 ? FLAT_PANEL_QUAD : 1)}};
         if (!shape_count(&stored, &count))
             return false;
     }

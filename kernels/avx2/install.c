@@ -13,6 +13,12 @@ void avx2_install(kernel_set *set)
     set->softmax_f32 = avx2_softmax_f32;
     set->layer_norm_f32 = avx2_layer_norm_f32;
     set->transpose_32 = avx2_transpose_32;
+    set->product_i8 = avx2_product_i8;
+    set->multiply_add_i16 = avx2_multiply_add_i16;
+    set->widen_8 = avx2_widen_8;
+    set->float_i32 = avx2_float_i32;
+    set->quantize_8 = avx2_quantize_8;
+    set->dequantize_8 = avx2_dequantize_8;
 }
 
 #endif

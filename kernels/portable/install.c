@@ -14,5 +14,11 @@ void portable_install(kernel_set *set)
         .softmax_f32 = portable_softmax_f32,
         .layer_norm_f32 = portable_layer_norm_f32,
         .transpose_32 = portable_transpose_32,
+        .product_i8 = portable_product_i8,
+        .multiply_add_i16 = portable_multiply_add_i16,
+        .widen_8 = portable_widen_8,
+        .float_i32 = portable_float_i32,
+        .quantize_8 = portable_quantize_8,
+        .dequantize_8 = portable_dequantize_8,
     };
 }

@@ -19,6 +19,12 @@ void portable_softmax_f32(const float *x, float *y, size_t count);
 void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
 void portable_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
                            size_t columns);
+void portable_product_i8(const integer_block *block);
+void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
+void portable_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count);
+void portable_float_i32(const int32_t *x, float *y, size_t count);
+void portable_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count);
+void portable_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count);
 
 /* The definition of an activation, which float64 tensors use as it is. */
 double portable_activation(activation_kind kind, double x);

@@ -1,31 +1,22 @@
 /* Matrix products with NumPy's rules: the leading axes broadcast, and a vector counts as a matrix
  * whose extra axis is dropped again. */
+#include "runtime/ops/matmul.h"
+
 #include "runtime/ops/broadcast.h"
 #include "runtime/ops/product.h"
 
 enum { STRIP_ROWS = 64 }; /* a task of an f64 or i64 product */
-
-typedef struct {
-    tensor_shape a_batch;
-    tensor_shape b_batch;
-    tensor_shape batch;
-    int64_t rows;
-    int64_t columns;
-    int64_t depth;
-    bool transpose_b;
-} matmul_sizes;
 
 static tensor_shape leading_axes(const tensor_shape *shape)
 {
     return shape_of(shape->rank > 2 ? shape->rank - 2 : 0, shape->dims);
 }
 
-static ingot_status measure_matmul(op_context *op, matmul_sizes *sizes)
+ingot_status matmul_measure(op_context *op, bool is_transposed, matmul_sizes *sizes)
 {
-    const matmul_attributes *attributes = op_attributes(op);
     const tensor_shape *a = &op_required(op, 0)->shape;
     const tensor_shape *b = &op_required(op, 1)->shape;
-    bool transpose_b = attributes->transpose_b || b->rank == 1;
+    bool transpose_b = is_transposed || b->rank == 1;
 
     if (a->rank >= 1 && b->rank >= 1) {
         int64_t b_depth = b->dims[b->rank - (transpose_b ? 1 : 2)];
@@ -42,12 +33,21 @@ static ingot_status measure_matmul(op_context *op, matmul_sizes *sizes)
             return INGOT_OK;
     }
     return OP_FAIL(op, "cannot multiply %s by %s%s", tensor_label(op_required(op, 0)).text,
-                   tensor_label(op_required(op, 1)).text,
-                   attributes->transpose_b ? " transposed" : "");
+                   tensor_label(op_required(op, 1)).text, is_transposed ? " transposed" : "");
 }
 
-/* Which of an operand's matrices takes part in product number `index`. */
-static size_t matrix_index(const tensor_shape *operand, const tensor_shape *batch, size_t index)
+ingot_status matmul_set_output(op_context *op, const matmul_sizes *sizes, ingot_type type)
+{
+    tensor_shape shape = sizes->batch;
+
+    if (op_required(op, 0)->shape.rank > 1)
+        shape.dims[shape.rank++] = sizes->rows;
+    if (op_required(op, 1)->shape.rank > 1)
+        shape.dims[shape.rank++] = sizes->columns;
+    return op_set_output(op, 0, type, &shape);
+}
+
+size_t matmul_matrix_index(const tensor_shape *operand, const tensor_shape *batch, size_t index)
 {
     size_t result = 0;
     size_t step = 1;
@@ -69,8 +69,8 @@ static plain_product matrices_of(const op_context *op, const matmul_sizes *sizes
                          .columns = (size_t)sizes->columns,
                          .depth = (size_t)sizes->depth,
                          .transpose_b = sizes->transpose_b};
-    size_t a = matrix_index(&sizes->a_batch, &sizes->batch, index) * one.rows * one.depth;
-    size_t b = matrix_index(&sizes->b_batch, &sizes->batch, index) * one.depth * one.columns;
+    size_t a = matmul_matrix_index(&sizes->a_batch, &sizes->batch, index) * one.rows * one.depth;
+    size_t b = matmul_matrix_index(&sizes->b_batch, &sizes->batch, index) * one.depth * one.columns;
 
     one.a = (const char *)op_required(op, 0)->data + a * bytes;
     one.b = (const char *)op_required(op, 1)->data + b * bytes;
@@ -101,20 +101,15 @@ static product matmul_product(const matmul_sizes *sizes)
 
 static ingot_status matmul_prepare(op_context *op)
 {
+    const matmul_attributes *attributes = op_attributes(op);
     const tensor *a = op_required(op, 0);
     const tensor *b = op_required(op, 1);
     matmul_sizes sizes;
 
     TRY(op_expect_types(op, a, NUMBER_TYPES));
     TRY(op_expect_type(op, b, a->type));
-    TRY(measure_matmul(op, &sizes));
-
-    tensor_shape shape = sizes.batch;
-    if (a->shape.rank > 1)
-        shape.dims[shape.rank++] = sizes.rows;
-    if (b->shape.rank > 1)
-        shape.dims[shape.rank++] = sizes.columns;
-    TRY(op_set_output(op, 0, a->type, &shape));
+    TRY(matmul_measure(op, attributes->transpose_b, &sizes));
+    TRY(matmul_set_output(op, &sizes, a->type));
     if (a->type != INGOT_F32 || !op_is_sized(op))
         return INGOT_OK;
 
@@ -145,9 +140,10 @@ static void multiply_plain(const work_share *share)
 
 static ingot_status matmul_run(op_context *op)
 {
+    const matmul_attributes *attributes = op_attributes(op);
     matmul_sizes sizes;
 
-    TRY(measure_matmul(op, &sizes));
+    TRY(matmul_measure(op, attributes->transpose_b, &sizes));
 
     product whole = matmul_product(&sizes);
     if (op_output(op, 0)->type == INGOT_F32)

@@ -131,6 +131,8 @@ static void pack_block(const product_blocking *blocking, const float *b, index_s
 
         if (width < PANEL_WIDTH)
             memset(panel, 0, depth.count * PANEL_WIDTH * sizeof(float));
+        if (whole->layout == B_CODED)
+            whole->decode(blocking->op, (index_span){column, width}, depth, panel);
         if (whole->layout == B_BY_COLUMN)
             blocking->op->kernels->transpose_32(b + column * whole->depth + depth.first,
                                                 whole->depth, panel, PANEL_WIDTH, width,

@@ -10,6 +10,7 @@ typedef enum {
     B_PANELS,    /* used in place */
     B_BY_COLUMN, /* [columns][depth]; packed a block at a time, like the next */
     B_BY_DEPTH,  /* [depth][columns] */
+    B_CODED,     /* `decode` makes the panels */
 } b_layout;
 
 /* One product of a batch. */
@@ -30,6 +31,10 @@ typedef struct {
 typedef void product_gather(const product *whole, const float *a, index_span rows, index_span depth,
                             float *block);
 
+/* Writes one panel of b, for up to PANEL_WIDTH columns. */
+typedef void product_decode(const op_context *op, index_span columns, index_span depth,
+                            float *panel);
+
 struct product {
     size_t batches;
     size_t rows;
@@ -42,6 +47,7 @@ struct product {
     product_operands (*locate)(const op_context *op, const product *whole, size_t batch);
     product_gather *gather; /* or NULL */
     const void *job;        /* for those two */
+    product_decode *decode;
 };
 
 /* The layout of a layer's weights, and the floats that one group of them takes. */

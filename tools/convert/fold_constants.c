@@ -9,6 +9,8 @@ static bool is_worth_storing(const model_graph *graph, const graph_node *node, s
 {
     size_t sources = 0;
 
+    if (node->code == OP_DEQUANTIZE) /* weights stay as small as their maker chose */
+        return bytes <= ALWAYS_STORED_BYTES;
     for (size_t i = 0; i < node->input_count; i++)
         sources += node->inputs[i] ? graph_value_bytes(node->inputs[i]) : 0;
     return bytes <= ALWAYS_STORED_BYTES || (bytes / MOST_GROWTH <= sources &&

@@ -21,6 +21,7 @@ enum {
     INGOT_PASS_TRANSPOSES = 8, /* keep the channels last between layers */
     INGOT_PASS_LAYERS = 16,    /* fuse scales, biases, residuals and activations into layers */
     INGOT_PASS_PACK = 32,      /* store weights as the kernels read them */
+    INGOT_PASS_INTEGERS = 64,  /* compute layers on dequantized tensors in integers */
 };
 
 /* Fixes every size of that name. */

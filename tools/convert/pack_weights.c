@@ -1,6 +1,7 @@
 /* Stores a layer's weights as panels, which kernels read where they lie. */
 #include <string.h>
 
+#include "kernels/kernels.h"
 #include "tools/convert/passes.h"
 
 /* With fewer channels, a panel would be mostly padding. */
@@ -23,32 +24,62 @@ static graph_value *packed(model_graph *graph, const graph_value *weights, int c
     size_t groups = shape_product(shape, 0, channel_axis);
     size_t channels = (size_t)shape->dims[channel_axis];
     size_t depth = shape_product(shape, channel_axis + 1, shape->rank);
-    graph_value *result = graph_constant(graph, INGOT_F32, shape, LAYOUT_PANELS);
+    bool is_float = weights->type == INGOT_F32;
+    graph_value *result =
+        graph_constant(graph, is_float ? INGOT_F32 : INGOT_I8, shape, LAYOUT_PANELS);
     const char *rows = weights->data;
-    float *panel = result->block;
+    char *panel = result->block;
 
     for (size_t group = 0; panel && group < groups; group++) {
         for (size_t first = 0; first < channels; first += FLAT_PANEL_WIDTH) {
             size_t width = size_min(channels - first, FLAT_PANEL_WIDTH);
-            pack_panel(rows, width, depth, panel);
-            rows += width * depth * sizeof(float);
-            panel += FLAT_PANEL_WIDTH * depth;
+            if (is_float)
+                pack_panel(rows, width, depth, (void *)panel);
+            else
+                pack_integer_panel((const uint8_t *)rows, width, depth, weights->type == INGOT_I8,
+                                   (int8_t *)panel);
+            rows += type_bytes(weights->type, width * depth);
+            panel += FLAT_PANEL_WIDTH *
+                     (is_float ? depth * sizeof(float) : round_up(depth, FLAT_PANEL_QUAD));
         }
     }
     return result;
 }
 
+static bool takes_panels(const graph_node *node, const graph_value *weights)
+{
+    if (node->code == OP_DENSE || node->code == OP_CONV)
+        return weights->type == INGOT_F32;
+    return (node->code == OP_INTEGER_CONV ||
+            (node->code == OP_INTEGER_MATMUL && weights->shape.rank == 2)) &&
+           (weights->type == INGOT_I8 || weights->type == INGOT_U8);
+}
+
+/* The zero point of u8 weights, once a panel has lowered them to i8. */
+static graph_value *lowered_zero(model_graph *graph, graph_value *zero)
+{
+    if (!zero)
+        return graph_number(graph, INGOT_I32, INT8_MIN);
+    zero = graph_fold(graph, graph_cast(graph, zero, INGOT_I64));
+    zero = graph_fold(graph, graph_with_number(graph, OP_ADD, zero, INT8_MIN));
+    return graph_fold(graph, graph_cast(graph, zero, INGOT_I32));
+}
+
 graph_value *pack_weights(model_graph *graph, graph_node *node)
 {
-    int channel_axis = node->code == OP_CONV ? 1 : 0;
+    int channel_axis = node->code == OP_CONV || node->code == OP_INTEGER_CONV ? 1 : 0;
     graph_value *weights = graph_node_input(node, 1);
+    graph_value *inputs[INTEGER_INPUT_COUNT];
 
-    if ((node->code != OP_DENSE && node->code != OP_CONV) || !weights->is_constant ||
-        weights->type != INGOT_F32 || weights->shape.rank < channel_axis + 2 ||
-        !graph_value_bytes(weights) || weights->shape.dims[channel_axis] < FEWEST_CHANNELS)
+    if (!takes_panels(node, weights) || !weights->is_constant ||
+        weights->shape.rank < channel_axis + 2 || !graph_value_bytes(weights) ||
+        weights->shape.dims[channel_axis] < FEWEST_CHANNELS)
         return NULL;
     if (!weights->packed)
         weights->packed = packed(graph, weights, channel_axis);
-    return GRAPH_ADD(graph, node->code, &node->attributes, node->inputs[0], weights->packed,
-                     graph_node_input(node, 2), graph_node_input(node, 3));
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        inputs[i] = i == 1 ? weights->packed : graph_node_input(node, i);
+    if (weights->type == INGOT_U8)
+        inputs[INTEGER_WEIGHT_ZERO] = lowered_zero(graph, inputs[INTEGER_WEIGHT_ZERO]);
+    return graph_add(graph, node->code, &node->attributes, inputs, COUNT_OF(inputs));
 }

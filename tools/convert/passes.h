@@ -7,6 +7,7 @@
 
 /* In their order: the name for users, the flag, the rule. */
 #define PASS_LIST(X)                                        \
+    X("integers", INGOT_PASS_INTEGERS, fuse_integers)       \
     X("fold", INGOT_PASS_FOLD, fold_constants)              \
     X("shapes", INGOT_PASS_SHAPES, simplify_shapes)         \
     X("functions", INGOT_PASS_FUNCTIONS, fuse_functions)    \

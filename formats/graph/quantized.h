@@ -1,0 +1,44 @@
+/* Quantized tensors, and the layers on them. */
+#ifndef INGOT_QUANTIZED_H
+#define INGOT_QUANTIZED_H
+
+#include "formats/graph/expressions.h"
+
+/* It stands for (data - zero) * scale, where the three broadcast. `zero` may be NULL. */
+typedef struct {
+    graph_value *data;
+    graph_value *scale;
+    graph_value *zero;
+} quantized_value;
+
+bool graph_has_one_element(const graph_value *x);
+
+/* One element as a scalar; anything else, and NULL, as it is. */
+graph_value *graph_scalar_if_single(model_graph *graph, graph_value *x);
+
+/* To f32. */
+graph_value *graph_dequantize(model_graph *graph, quantized_value x);
+
+/* From f32 to the integer type of `zero`, which saturates. Ties go to even. */
+graph_value *graph_quantize(model_graph *graph, graph_value *x, graph_value *scale,
+                            graph_value *zero);
+
+/* To u8, with the scale and zero point that span x and 0. */
+quantized_value graph_quantize_by_range(model_graph *graph, graph_value *x);
+
+/* A zero point as an integer layer takes it: an i32, or NULL for zeros. */
+graph_value *graph_layer_zero(model_graph *graph, graph_value *zero);
+
+/* The i32 product a b, with NumPy's rules. The scales play no part, and `offset` may be NULL. */
+graph_value *graph_integer_matmul(model_graph *graph, quantized_value a, quantized_value b,
+                                  graph_value *offset);
+
+/* The sums of that product as f32, times both scales. A vector scales the rows of a. */
+graph_value *graph_scale_sums(model_graph *graph, graph_value *sums, graph_value *a_scale,
+                              graph_value *b_scale);
+
+/* As graph_conv, for the INTEGER_INPUT_COUNT inputs of an integer layer, which it overwrites. */
+graph_value *graph_integer_conv(model_graph *graph, graph_value **inputs, int64_t groups,
+                                const window_attributes *window);
+
+#endif

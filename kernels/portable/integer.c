@@ -1,0 +1,75 @@
+#include <math.h>
+#include <string.h>
+
+#include "kernels/portable/portable.h"
+
+void pack_integer_panel(const uint8_t *rows, size_t width, size_t depth, bool is_signed,
+                        int8_t *panel)
+{
+    uint8_t *bytes = (uint8_t *)panel;
+
+    memset(panel, 0, (depth + PANEL_QUAD - 1) / PANEL_QUAD * PANEL_QUAD * PANEL_WIDTH);
+    for (size_t channel = 0; channel < width; channel++)
+        for (size_t k = 0; k < depth; k++)
+            bytes[(k / PANEL_QUAD * PANEL_WIDTH + channel) * PANEL_QUAD + k % PANEL_QUAD] =
+                (uint8_t)(rows[channel * depth + k] ^ (is_signed ? 0 : 0x80));
+}
+
+void portable_product_i8(const integer_block *block)
+{
+    for (size_t row = 0; row < block->rows; row++) {
+        const int16_t *a = block->a + row * block->depth;
+        const int8_t *b = block->b;
+        uint32_t sums[PANEL_WIDTH] = {0};
+
+        for (size_t k = 0; k < block->depth; k += PANEL_QUAD, a += PANEL_QUAD)
+            for (size_t i = 0; i < PANEL_WIDTH; i++, b += PANEL_QUAD)
+                sums[i] += (uint32_t)(a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]);
+        memcpy(block->c + row * block->c_step, sums, sizeof sums);
+    }
+}
+
+void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] = (int32_t)((uint32_t)sums[i] + (uint32_t)(a[i] * b[i]));
+}
+
+static int32_t centered_byte(const byte_coding *coding, const void *x, size_t i)
+{
+    int32_t byte = coding->is_signed ? (int32_t)((const int8_t *)x)[i] : ((const uint8_t *)x)[i];
+
+    return (int32_t)((uint32_t)byte - (uint32_t)coding->zero);
+}
+
+void portable_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] = (int16_t)centered_byte(coding, x, i);
+}
+
+void portable_float_i32(const int32_t *x, float *y, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] = (float)x[i];
+}
+
+void portable_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count)
+{
+    float low = (float)((coding->is_signed ? INT8_MIN : 0) - coding->zero);
+    float high = low + UINT8_MAX;
+
+    for (size_t i = 0; i < count; i++) {
+        float steps = x[i] / coding->scale;
+        steps = steps > low ? steps : low;
+        steps = steps < high ? steps : high;
+        steps = coding->ties_away ? roundf(steps) : rintf(steps);
+        ((uint8_t *)y)[i] = (uint8_t)((int32_t)steps + coding->zero);
+    }
+}
+
+void portable_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] = (float)centered_byte(coding, x, i) * coding->scale;
+}

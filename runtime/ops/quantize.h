@@ -1,0 +1,14 @@
+/* What the operators on quantized bytes share. */
+#ifndef INGOT_QUANTIZE_H
+#define INGOT_QUANTIZE_H
+
+#include "runtime/ops/operator.h"
+
+#define BYTE_TYPES (TYPE_BIT(INGOT_I8) | TYPE_BIT(INGOT_U8))
+
+ingot_status quantize_check_rounding(op_context *op, uint32_t rounding);
+
+/* `zero` points at an i8 or a u8. */
+byte_coding byte_coding_of(ingot_type type, float scale, const void *zero, uint32_t rounding);
+
+#endif

@@ -1,0 +1,17 @@
+#include <math.h>
+
+#include "tests/unit/kernels/fixtures.h"
+
+LOOP_TEST(quantizing_saturates_and_rounds_ties_as_asked, kernel_set_count())
+{
+    static const float x[] = {1, 3, 5, -1, -3, 1e30f, -INFINITY, NAN, 5};
+    static const int8_t wanted[2][9] = {{1, 3, 3, 1, -1, 127, -128, -128, 3},
+                                        {2, 3, 4, 0, -1, 127, -128, -128, 4}};
+    kernel_set set = kernel_set_at((size_t)_i);
+    int8_t y[9];
+
+    for (int away = 0; away < 2; away++) {
+        set.quantize_8(&(byte_coding){2, 1, true, away}, x, y, sizeof y);
+        ck_assert_mem_eq(y, wanted[away], sizeof y);
+    }
+}
