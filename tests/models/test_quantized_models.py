@@ -40,9 +40,9 @@ def minilm(form, folder):
         return make_minilm(form, folder / "model.onnx")
 
 
-def assert_as_near_as_the_reference(source, converted, exact, feeds):
+def assert_as_near_as_the_reference(source, converted, exact, feeds, optimize=True):
     session = libingot.Session(converted)
-    reference = reference_session(source, threads=1)
+    reference = reference_session(source, threads=1, optimize=optimize)
     floats = reference_session(exact, threads=1)
     ours, theirs = [], []
     for feed in feeds:
@@ -63,8 +63,9 @@ def test_minilm_is_as_near_the_float_model_as_in_the_reference(form, scratch):
     source = minilm(form, scratch)
     converted = libingot.convert(source, scratch / "model.ingot")
     feeds = [zoo.token_feeds(1, length) for length in range(6, 54)]
-    assert_as_near_as_the_reference(source, converted, zoo.minilm(), feeds)
-    if form != "fp16":  # whose weights become f32
+    optimize = form != "fp16"  # the reference's own fusions fail on that model
+    assert_as_near_as_the_reference(source, converted, zoo.minilm(), feeds, optimize)
+    if form != "fp16":  # whose layers get f32 weights
         assert converted.stat().st_size <= 1.02 * source.stat().st_size
 
 
