@@ -123,3 +123,6 @@ def test_a_quantized_cnn_runs_in_integers(form, activations, per_channel, scratc
     converted = libingot.convert(source, scratch / "model.ingot")
     assert_as_near_as_the_reference(source, converted, exact, feeds)
     assert converted.stat().st_size < 0.4 * exact.stat().st_size
+    nodes = libingot.command("info", converted).stdout
+    assert " 3 integer_conv" in nodes
+    assert " 1 integer_matmul" in nodes
