@@ -97,6 +97,127 @@ typedef struct {
     uint32_t count_padding; /* in an average */
 } pool_attributes;
 
+typedef struct {
+    uint32_t inverse;
+    uint32_t one_sided; /* the signal is real, and only half of its spectrum is kept */
+} dft_attributes;
+
+typedef struct {
+    int32_t axis;     /* of scatter_elements */
+    uint32_t combine; /* 0 to overwrite, or OP_ADD, OP_MULTIPLY, OP_MINIMUM or OP_MAXIMUM */
+} scatter_attributes;
+
+typedef struct {
+    int32_t batch_rank; /* the leading axes that the input and the indices share */
+} gather_slices_attributes;
+
+typedef struct {
+    uint32_t multiplies;
+    uint32_t is_exclusive; /* an element is left out of its own result */
+    uint32_t is_reversed;
+} cumulate_attributes;
+
+typedef struct {
+    int32_t axis;
+    uint32_t takes_least;
+} top_k_attributes;
+
+typedef struct {
+    uint32_t is_centered; /* a box is a center and two sizes, not two opposite corners */
+} select_boxes_attributes;
+
+enum { FILTER_NEAREST, FILTER_LINEAR, FILTER_CUBIC, FILTER_COUNT };
+
+/* How positions in a resized axis map to the input's. ONNX's Resize defines each. */
+enum {
+    MAPPING_HALF_PIXEL,
+    MAPPING_SYMMETRIC,
+    MAPPING_PYTORCH,
+    MAPPING_CORNERS,
+    MAPPING_ASYMMETRIC,
+    MAPPING_SHIFTED,
+    MAPPING_CROP,
+    MAPPING_COUNT
+};
+
+enum {
+    NEAREST_HALF_DOWN,
+    NEAREST_HALF_UP,
+    NEAREST_DOWN,
+    NEAREST_UP,
+    NEAREST_UP_IF_SHRINKING,
+    NEAREST_COUNT
+};
+
+typedef struct {
+    int32_t axis;
+    uint32_t filter;
+    uint32_t mapping;
+    uint32_t nearest;
+    uint32_t antialias;
+    uint32_t exclude_outside; /* otherwise taps outside the input read its edge */
+    float cubic_slope;
+    float fill; /* for a crop's positions outside the input */
+} resize_attributes;
+
+/* What lies around an image. A mirror stands on the outer pixels' centres, or on their edges. */
+enum { BORDER_ZEROS, BORDER_REPEAT, BORDER_MIRROR_CENTRE, BORDER_MIRROR_EDGE, BORDER_COUNT };
+
+typedef struct {
+    uint32_t filter;
+    uint32_t border;
+} sample_attributes;
+
+typedef struct {
+    int32_t bins[2];
+    int32_t samples; /* along each side of a bin; 0: one for each pixel */
+    uint32_t takes_max;
+    uint32_t half_pixel;
+    float scale; /* of the boxes */
+} roi_align_attributes;
+
+typedef struct {
+    int32_t strides[MAX_SPATIAL_RANK];
+    int32_t dilations[MAX_SPATIAL_RANK];
+} overlap_attributes;
+
+typedef struct {
+    pool_attributes pool;
+    uint32_t column_major; /* in the spatial axes */
+} pool_index_attributes;
+
+/* Where a tie goes. */
+enum { ROUNDING_TO_EVEN, ROUNDING_AWAY_FROM_ZERO, ROUNDING_COUNT };
+
+typedef struct {
+    uint32_t rounding;
+} rounding_attributes;
+
+typedef struct {
+    window_attributes window;
+    uint32_t rounding;
+} integer_conv_attributes;
+
+/* The inputs of an integer layer. Its result is the i32 sum of (x - x_zero) (weights - weight_zero)
+ * plus the offset. With a scale it is the f32 sum * scale + bias. With a y_zero too, that is
+ * rounded, shifted and saturated to the type of y_zero. */
+enum {
+    INTEGER_X,           /* i8 or u8 */
+    INTEGER_WEIGHTS,     /* i8 or u8 */
+    INTEGER_X_ZERO,      /* i32: one, or in a matmul one for each row */
+    INTEGER_WEIGHT_ZERO, /* i32: one, or one for each channel */
+    INTEGER_OFFSET,      /* i32: likewise */
+    INTEGER_SCALE,       /* f32: likewise */
+    INTEGER_BIAS,        /* f32: likewise */
+    INTEGER_Y_ZERO,      /* i8 or u8: one */
+    INTEGER_INPUT_COUNT
+};
+
+typedef struct {
+    uint32_t bits; /* of a weight: 2, 4 or 8 */
+    int32_t depth;
+} block_dense_attributes;
+
 /* A custom node reads its own inputs, then an i64 constant whose name is the operator's, and which
  * has the type and the rank (-1: any) of each output; then one named
  * constant for each attribute. A u8 vector among those, such as a text, has a NUL added. */

@@ -32,15 +32,6 @@ static graph_value *gate_above(model_graph *graph, graph_value *x, double thresh
                      below, x);
 }
 
-static graph_value *gate_softplus(model_graph *graph, graph_value *x)
-{
-    graph_value *small =
-        graph_unary(graph, OP_EXP, graph_unary(graph, OP_NEGATE, graph_unary(graph, OP_ABS, x)));
-    graph_value *excess = graph_unary(graph, OP_LOG, graph_with_number(graph, OP_ADD, small, 1));
-
-    return graph_binary(graph, OP_ADD, graph_clip(graph, x, 0, INFINITY), excess);
-}
-
 static graph_value *gate_activate(model_graph *graph, gate_activation how, graph_value *x)
 {
     switch (how.function) {
@@ -68,7 +59,7 @@ static graph_value *gate_activate(model_graph *graph, gate_activation how, graph
         return graph_binary(graph, OP_DIVIDE, x,
                             graph_with_number(graph, OP_ADD, graph_unary(graph, OP_ABS, x), 1));
     default:
-        return gate_softplus(graph, x);
+        return graph_unary(graph, OP_SOFTPLUS, x);
     }
 }
 

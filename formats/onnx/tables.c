@@ -4,14 +4,39 @@
 #include "formats/onnx/node.h"
 #include "formats/onnx/schema.h"
 
+/* clang-format off */
 #define TABLE_LIST(X) \
-    X(elementwise)    \
-    X(movement)       \
-    X(layer)          \
-    X(reduction)      \
-    X(random)         \
-    X(control)        \
-    X(sequence) MATH_TABLES(X) INDEX_TABLES(X) VISION_TABLES(X) ATTENTION_TABLES(X) QUANT_TABLES(X)
+    X(elementwise) \
+    X(movement) \
+    X(layer) \
+    X(reduction) \
+    X(random) \
+    X(control) \
+    X(sequence) \
+    X(activation) \
+    X(algebra) \
+    X(bit) \
+    X(norm) \
+    X(signal) \
+    X(indexing) \
+    X(arrangement) \
+    X(selection) \
+    X(class_loss) \
+    X(pooling) \
+    X(recurrent) \
+    X(resize) \
+    X(sampling) \
+    X(transposed) \
+    X(attention) \
+    X(microsoft_attention) \
+    X(grouped_attention) \
+    X(rotary) \
+    X(stateful) \
+    X(transformer_norm) \
+    X(fused) \
+    X(quantized) \
+    X(microsoft_quantized)
+/* clang-format on */
 
 #define TABLE_DECLARATION(name) extern const onnx_lowering onnx_##name##_lowerings[];
 TABLE_LIST(TABLE_DECLARATION)

@@ -8,7 +8,7 @@ from onnx import helper, numpy_helper
 from tests.models import libingot
 from tests.models.reference import reference_session, relative_error
 
-SKIPPED = ["all", "fold", "shapes", "functions", "transposes", "layers", "pack"]
+SKIPPED = ["all", "integers", "fold", "shapes", "functions", "transposes", "layers", "pack"]
 
 
 class RandomGraph:
