@@ -23,121 +23,121 @@ typedef enum {
 
 /* clang-format off */
 #define OPERATOR_LIST(X) \
-    X(  1, OP_CUSTOM,           custom,           0, MANY, MANY, OTHER,       custom_attributes) \
-    X(  2, OP_IDENTITY,         identity,         1, 1,    1,    OTHER,       no_attributes) \
-    X(  3, OP_SHAPE,            shape,            1, 1,    1,    OTHER,       no_attributes) \
-    X(  4, OP_RESHAPE,          reshape,          2, 2,    1,    OTHER,       reshape_attributes) \
-    X(  5, OP_SQUEEZE,          squeeze,          1, 2,    1,    OTHER,       no_attributes) \
-    X(  6, OP_UNSQUEEZE,        unsqueeze,        2, 2,    1,    OTHER,       no_attributes) \
-    X(  7, OP_TRANSPOSE,        transpose,        1, 1,    1,    OTHER,       transpose_attributes) \
-    X(  8, OP_CONCAT,           concat,           1, MANY, 1,    OTHER,       axis_attributes) \
-    X(  9, OP_SLICE,            slice,            3, 5,    1,    OTHER,       no_attributes) \
-    X( 10, OP_GATHER,           gather,           2, 2,    1,    OTHER,       axis_attributes) \
-    X( 11, OP_EXPAND,           expand,           2, 2,    1,    OTHER,       no_attributes) \
-    X( 12, OP_PAD,              pad,              2, 4,    1,    OTHER,       pad_attributes) \
-    X( 13, OP_RANGE,            range,            3, 3,    1,    OTHER,       no_attributes) \
-    X( 14, OP_CAST,             cast,             1, 1,    1,    ELEMENTWISE, cast_attributes) \
-    X( 15, OP_WHERE,            where,            3, 3,    1,    ELEMENTWISE, no_attributes) \
-    X( 16, OP_ADD,              add,              2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 17, OP_SUBTRACT,         subtract,         2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 18, OP_MULTIPLY,         multiply,         2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 19, OP_DIVIDE,           divide,           2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 20, OP_POWER,            power,            2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 21, OP_MINIMUM,          minimum,          2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 22, OP_MAXIMUM,          maximum,          2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 23, OP_EQUAL,            equal,            2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 24, OP_LESS,             less,             2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 25, OP_LESS_EQUAL,       less_equal,       2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 26, OP_AND,              and,              2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 27, OP_OR,               or,               2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 28, OP_XOR,              xor,              2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 29, OP_NEGATE,           negate,           1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 30, OP_ABS,              abs,              1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 31, OP_SQRT,             sqrt,             1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 32, OP_LOG,              log,              1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 33, OP_FLOOR,            floor,            1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 34, OP_CEIL,             ceil,             1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 35, OP_ROUND,            round,            1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 36, OP_SIN,              sin,              1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 37, OP_COS,              cos,              1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 38, OP_CLIP,             clip,             1, 1,    1,    ACTIVATION,  clip_attributes) \
-    X( 39, OP_EXP,              exp,              1, 1,    1,    ACTIVATION,  no_attributes) \
-    X( 40, OP_ERF,              erf,              1, 1,    1,    ACTIVATION,  no_attributes) \
-    X( 41, OP_TANH,             tanh,             1, 1,    1,    ACTIVATION,  no_attributes) \
-    X( 42, OP_SIGMOID,          sigmoid,          1, 1,    1,    ACTIVATION,  no_attributes) \
-    X( 43, OP_GELU,             gelu,             1, 1,    1,    ACTIVATION,  no_attributes) \
-    X( 44, OP_GELU_TANH,        gelu_tanh,        1, 1,    1,    ACTIVATION,  no_attributes) \
-    X( 45, OP_SILU,             silu,             1, 1,    1,    ACTIVATION,  no_attributes) \
-    X( 46, OP_HARD_SWISH,       hard_swish,       1, 1,    1,    ACTIVATION,  no_attributes) \
-    X( 47, OP_REDUCE_SUM,       reduce_sum,       1, 2,    1,    REDUCTION,   reduce_attributes) \
-    X( 48, OP_REDUCE_MEAN,      reduce_mean,      1, 2,    1,    REDUCTION,   reduce_attributes) \
-    X( 49, OP_REDUCE_PRODUCT,   reduce_product,   1, 2,    1,    REDUCTION,   reduce_attributes) \
-    X( 50, OP_REDUCE_MIN,       reduce_min,       1, 2,    1,    REDUCTION,   reduce_attributes) \
-    X( 51, OP_REDUCE_MAX,       reduce_max,       1, 2,    1,    REDUCTION,   reduce_attributes) \
-    X( 52, OP_ARG_MIN,          arg_min,          1, 1,    1,    OTHER,       arg_attributes) \
-    X( 53, OP_ARG_MAX,          arg_max,          1, 1,    1,    OTHER,       arg_attributes) \
-    X( 54, OP_SOFTMAX,          softmax,          1, 1,    1,    OTHER,       axis_attributes) \
-    X( 55, OP_LAYER_NORM,       layer_norm,       1, 3,    1,    OTHER,       layer_norm_attributes) \
-    X( 56, OP_MATMUL,           matmul,           2, 2,    1,    OTHER,       matmul_attributes) \
-    X( 57, OP_DENSE,            dense,            2, 4,    1,    OTHER,       epilogue_attributes) \
-    X( 58, OP_CONV,             conv,             2, 4,    1,    OTHER,       conv_attributes) \
-    X( 59, OP_DEPTHWISE_CONV,   depthwise_conv,   2, 3,    1,    OTHER,       conv_attributes) \
-    X( 60, OP_MAX_POOL,         max_pool,         1, 1,    1,    OTHER,       pool_attributes) \
-    X( 61, OP_AVERAGE_POOL,     average_pool,     1, 1,    1,    OTHER,       pool_attributes) \
-    X( 62, OP_IF,               if,               1, 1,    0,    MARKER,      no_attributes) \
-    X( 63, OP_ELSE,             else,             0, MANY, 0,    MARKER,      no_attributes) \
-    X( 64, OP_END_IF,           end_if,           0, MANY, MANY, MARKER,      no_attributes) \
-    X( 65, OP_LOOP,             loop,             1, MANY, MANY, MARKER,      no_attributes) \
-    X( 66, OP_END_LOOP,         end_loop,         1, MANY, MANY, MARKER,      no_attributes) \
-    X( 67, OP_APPEND,           append,           2, 2,    1,    OTHER,       no_attributes) \
-    X( 68, OP_PACK,             pack,             1, 1,    1,    OTHER,       no_attributes) \
-    X( 69, OP_UNPACK,           unpack,           1, 1,    1,    OTHER,       unpack_attributes) \
-    X( 70, OP_ENTRY_OFFSETS,    entry_offsets,    1, 1,    1,    OTHER,       no_attributes) \
-    X( 71, OP_REMAINDER,        remainder,        2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 72, OP_MODULO,           modulo,           2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 73, OP_DIVIDE_U64,       divide_u64,       2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 74, OP_MODULO_U64,       modulo_u64,       2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 75, OP_BIT_AND,          bit_and,          2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 76, OP_BIT_OR,           bit_or,           2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 77, OP_BIT_XOR,          bit_xor,          2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 78, OP_SHIFT_LEFT,       shift_left,       2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 79, OP_SHIFT_RIGHT,      shift_right,      2, 2,    1,    ELEMENTWISE, no_attributes) \
-    X( 80, OP_BIT_CAST,         bit_cast,         1, 1,    1,    OTHER,       cast_attributes) \
-    X( 81, OP_TAN,              tan,              1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 82, OP_ASIN,             asin,             1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 83, OP_ACOS,             acos,             1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 84, OP_ATAN,             atan,             1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 85, OP_SINH,             sinh,             1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 86, OP_COSH,             cosh,             1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 87, OP_ASINH,            asinh,            1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 88, OP_ACOSH,            acosh,            1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 89, OP_ATANH,            atanh,            1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 90, OP_SOFTPLUS,         softplus,         1, 1,    1,    ELEMENTWISE, no_attributes) \
-    X( 91, OP_DETERMINANT,      determinant,      1, 1,    1,    OTHER,       no_attributes) \
-    X( 92, OP_DFT,              dft,              1, 3,    1,    OTHER,       dft_attributes) \
-    X( 93, OP_GATHER_ELEMENTS,  gather_elements,  2, 2,    1,    OTHER,       axis_attributes) \
-    X( 94, OP_SCATTER_ELEMENTS, scatter_elements, 3, 3,    1,    OTHER,       scatter_attributes) \
-    X( 95, OP_GATHER_SLICES,    gather_slices,    2, 2,    1,    OTHER,       gather_slices_attributes) \
-    X( 96, OP_SCATTER_SLICES,   scatter_slices,   3, 3,    1,    OTHER,       scatter_attributes) \
-    X( 97, OP_CUMULATE,         cumulate,         2, 2,    1,    OTHER,       cumulate_attributes) \
-    X( 98, OP_NONZERO,          nonzero,          1, 1,    1,    OTHER,       no_attributes) \
-    X( 99, OP_TOP_K,            top_k,            2, 2,    1,    OTHER,       top_k_attributes) \
-    X(100, OP_RANK_ROWS,        rank_rows,        1, 1,    1,    OTHER,       no_attributes) \
-    X(101, OP_SELECT_BOXES,     select_boxes,     4, 5,    1,    OTHER,       select_boxes_attributes) \
-    X(102, OP_CHECK_PARTS,      check_parts,      2, 2,    1,    OTHER,       axis_attributes) \
-    X(103, OP_RESIZE,           resize,           2, 4,    1,    OTHER,       resize_attributes) \
-    X(104, OP_OVERLAP_ADD,      overlap_add,      4, 4,    1,    OTHER,       overlap_attributes) \
-    X(105, OP_SAMPLE,           sample,           2, 2,    1,    OTHER,       sample_attributes) \
-    X(106, OP_ROI_ALIGN,        roi_align,        3, 3,    1,    OTHER,       roi_align_attributes) \
-    X(107, OP_SUM_POOL,         sum_pool,         1, 1,    1,    OTHER,       pool_attributes) \
-    X(108, OP_MAX_POOL_INDEX,   max_pool_index,   1, 1,    1,    OTHER,       pool_index_attributes) \
-    X(109, OP_UNPOOL,           unpool,           3, 3,    1,    OTHER,       no_attributes) \
-    X(110, OP_QUANTIZE,         quantize,         3, 3,    1,    ELEMENTWISE, rounding_attributes) \
-    X(111, OP_DEQUANTIZE,       dequantize,       3, 3,    1,    ELEMENTWISE, no_attributes) \
-    X(112, OP_INTEGER_MATMUL,   integer_matmul,   2, 8,    1,    OTHER,       rounding_attributes) \
-    X(113, OP_INTEGER_CONV,     integer_conv,     2, 8,    1,    OTHER,       integer_conv_attributes) \
-    X(114, OP_BLOCK_DENSE,      block_dense,      3, 4,    1,    OTHER,       block_dense_attributes) \
-    X(115, OP_RANDOM,           random,           1, 1,    1,    OTHER,       random_attributes)
+    X(  1, OP_CUSTOM,           custom,           0, MANY, MANY, OTHER, custom_attributes) \
+    X(  2, OP_IDENTITY,         identity,         1, 1, 1, OTHER, no_attributes) \
+    X(  3, OP_SHAPE,            shape,            1, 1, 1, OTHER, no_attributes) \
+    X(  4, OP_RESHAPE,          reshape,          2, 2, 1, OTHER, reshape_attributes) \
+    X(  5, OP_SQUEEZE,          squeeze,          1, 2, 1, OTHER, no_attributes) \
+    X(  6, OP_UNSQUEEZE,        unsqueeze,        2, 2, 1, OTHER, no_attributes) \
+    X(  7, OP_TRANSPOSE,        transpose,        1, 1, 1, OTHER, transpose_attributes) \
+    X(  8, OP_CONCAT,           concat,           1, MANY, 1, OTHER, axis_attributes) \
+    X(  9, OP_SLICE,            slice,            3, 5, 1, OTHER, no_attributes) \
+    X( 10, OP_GATHER,           gather,           2, 2, 1, OTHER, axis_attributes) \
+    X( 11, OP_EXPAND,           expand,           2, 2, 1, OTHER, no_attributes) \
+    X( 12, OP_PAD,              pad,              2, 4, 1, OTHER, pad_attributes) \
+    X( 13, OP_RANGE,            range,            3, 3, 1, OTHER, no_attributes) \
+    X( 14, OP_CAST,             cast,             1, 1, 1, ELEMENTWISE, cast_attributes) \
+    X( 15, OP_WHERE,            where,            3, 3, 1, ELEMENTWISE, no_attributes) \
+    X( 16, OP_ADD,              add,              2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 17, OP_SUBTRACT,         subtract,         2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 18, OP_MULTIPLY,         multiply,         2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 19, OP_DIVIDE,           divide,           2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 20, OP_POWER,            power,            2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 21, OP_MINIMUM,          minimum,          2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 22, OP_MAXIMUM,          maximum,          2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 23, OP_EQUAL,            equal,            2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 24, OP_LESS,             less,             2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 25, OP_LESS_EQUAL,       less_equal,       2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 26, OP_AND,              and,              2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 27, OP_OR,               or,               2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 28, OP_XOR,              xor,              2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 29, OP_NEGATE,           negate,           1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 30, OP_ABS,              abs,              1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 31, OP_SQRT,             sqrt,             1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 32, OP_LOG,              log,              1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 33, OP_FLOOR,            floor,            1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 34, OP_CEIL,             ceil,             1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 35, OP_ROUND,            round,            1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 36, OP_SIN,              sin,              1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 37, OP_COS,              cos,              1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 38, OP_CLIP,             clip,             1, 1, 1, ACTIVATION, clip_attributes) \
+    X( 39, OP_EXP,              exp,              1, 1, 1, ACTIVATION, no_attributes) \
+    X( 40, OP_ERF,              erf,              1, 1, 1, ACTIVATION, no_attributes) \
+    X( 41, OP_TANH,             tanh,             1, 1, 1, ACTIVATION, no_attributes) \
+    X( 42, OP_SIGMOID,          sigmoid,          1, 1, 1, ACTIVATION, no_attributes) \
+    X( 43, OP_GELU,             gelu,             1, 1, 1, ACTIVATION, no_attributes) \
+    X( 44, OP_GELU_TANH,        gelu_tanh,        1, 1, 1, ACTIVATION, no_attributes) \
+    X( 45, OP_SILU,             silu,             1, 1, 1, ACTIVATION, no_attributes) \
+    X( 46, OP_HARD_SWISH,       hard_swish,       1, 1, 1, ACTIVATION, no_attributes) \
+    X( 47, OP_REDUCE_SUM,       reduce_sum,       1, 2, 1, REDUCTION, reduce_attributes) \
+    X( 48, OP_REDUCE_MEAN,      reduce_mean,      1, 2, 1, REDUCTION, reduce_attributes) \
+    X( 49, OP_REDUCE_PRODUCT,   reduce_product,   1, 2, 1, REDUCTION, reduce_attributes) \
+    X( 50, OP_REDUCE_MIN,       reduce_min,       1, 2, 1, REDUCTION, reduce_attributes) \
+    X( 51, OP_REDUCE_MAX,       reduce_max,       1, 2, 1, REDUCTION, reduce_attributes) \
+    X( 52, OP_ARG_MIN,          arg_min,          1, 1, 1, OTHER, arg_attributes) \
+    X( 53, OP_ARG_MAX,          arg_max,          1, 1, 1, OTHER, arg_attributes) \
+    X( 54, OP_SOFTMAX,          softmax,          1, 1, 1, OTHER, axis_attributes) \
+    X( 55, OP_LAYER_NORM,       layer_norm,       1, 3, 1, OTHER, layer_norm_attributes) \
+    X( 56, OP_MATMUL,           matmul,           2, 2, 1, OTHER, matmul_attributes) \
+    X( 57, OP_DENSE,            dense,            2, 4, 1, OTHER, epilogue_attributes) \
+    X( 58, OP_CONV,             conv,             2, 4, 1, OTHER, conv_attributes) \
+    X( 59, OP_DEPTHWISE_CONV,   depthwise_conv,   2, 3, 1, OTHER, conv_attributes) \
+    X( 60, OP_MAX_POOL,         max_pool,         1, 1, 1, OTHER, pool_attributes) \
+    X( 61, OP_AVERAGE_POOL,     average_pool,     1, 1, 1, OTHER, pool_attributes) \
+    X( 62, OP_IF,               if,               1, 1, 0, MARKER, no_attributes) \
+    X( 63, OP_ELSE,             else,             0, MANY, 0, MARKER, no_attributes) \
+    X( 64, OP_END_IF,           end_if,           0, MANY, MANY, MARKER, no_attributes) \
+    X( 65, OP_LOOP,             loop,             1, MANY, MANY, MARKER, no_attributes) \
+    X( 66, OP_END_LOOP,         end_loop,         1, MANY, MANY, MARKER, no_attributes) \
+    X( 67, OP_APPEND,           append,           2, 2, 1, OTHER, no_attributes) \
+    X( 68, OP_PACK,             pack,             1, 1, 1, OTHER, no_attributes) \
+    X( 69, OP_UNPACK,           unpack,           1, 1, 1, OTHER, unpack_attributes) \
+    X( 70, OP_ENTRY_OFFSETS,    entry_offsets,    1, 1, 1, OTHER, no_attributes) \
+    X( 71, OP_REMAINDER,        remainder,        2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 72, OP_MODULO,           modulo,           2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 73, OP_DIVIDE_U64,       divide_u64,       2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 74, OP_MODULO_U64,       modulo_u64,       2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 75, OP_BIT_AND,          bit_and,          2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 76, OP_BIT_OR,           bit_or,           2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 77, OP_BIT_XOR,          bit_xor,          2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 78, OP_SHIFT_LEFT,       shift_left,       2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 79, OP_SHIFT_RIGHT,      shift_right,      2, 2, 1, ELEMENTWISE, no_attributes) \
+    X( 80, OP_BIT_CAST,         bit_cast,         1, 1, 1, OTHER, cast_attributes) \
+    X( 81, OP_TAN,              tan,              1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 82, OP_ASIN,             asin,             1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 83, OP_ACOS,             acos,             1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 84, OP_ATAN,             atan,             1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 85, OP_SINH,             sinh,             1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 86, OP_COSH,             cosh,             1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 87, OP_ASINH,            asinh,            1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 88, OP_ACOSH,            acosh,            1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 89, OP_ATANH,            atanh,            1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 90, OP_SOFTPLUS,         softplus,         1, 1, 1, ELEMENTWISE, no_attributes) \
+    X( 91, OP_DETERMINANT,      determinant,      1, 1, 1, OTHER, no_attributes) \
+    X( 92, OP_DFT,              dft,              1, 3, 1, OTHER, dft_attributes) \
+    X( 93, OP_GATHER_ELEMENTS,  gather_elements,  2, 2, 1, OTHER, axis_attributes) \
+    X( 94, OP_SCATTER_ELEMENTS, scatter_elements, 3, 3, 1, OTHER, scatter_attributes) \
+    X( 95, OP_GATHER_SLICES,    gather_slices,    2, 2, 1, OTHER, gather_slices_attributes) \
+    X( 96, OP_SCATTER_SLICES,   scatter_slices,   3, 3, 1, OTHER, scatter_attributes) \
+    X( 97, OP_CUMULATE,         cumulate,         2, 2, 1, OTHER, cumulate_attributes) \
+    X( 98, OP_NONZERO,          nonzero,          1, 1, 1, OTHER, no_attributes) \
+    X( 99, OP_TOP_K,            top_k,            2, 2, 1, OTHER, top_k_attributes) \
+    X(100, OP_RANK_ROWS,        rank_rows,        1, 1, 1, OTHER, no_attributes) \
+    X(101, OP_SELECT_BOXES,     select_boxes,     4, 5, 1, OTHER, select_boxes_attributes) \
+    X(102, OP_CHECK_PARTS,      check_parts,      2, 2, 1, OTHER, axis_attributes) \
+    X(103, OP_RESIZE,           resize,           2, 4, 1, OTHER, resize_attributes) \
+    X(104, OP_OVERLAP_ADD,      overlap_add,      4, 4, 1, OTHER, overlap_attributes) \
+    X(105, OP_SAMPLE,           sample,           2, 2, 1, OTHER, sample_attributes) \
+    X(106, OP_ROI_ALIGN,        roi_align,        3, 3, 1, OTHER, roi_align_attributes) \
+    X(107, OP_SUM_POOL,         sum_pool,         1, 1, 1, OTHER, pool_attributes) \
+    X(108, OP_MAX_POOL_INDEX,   max_pool_index,   1, 1, 1, OTHER, pool_index_attributes) \
+    X(109, OP_UNPOOL,           unpool,           3, 3, 1, OTHER, no_attributes) \
+    X(110, OP_QUANTIZE,         quantize,         3, 3, 1, ELEMENTWISE, rounding_attributes) \
+    X(111, OP_DEQUANTIZE,       dequantize,       3, 3, 1, ELEMENTWISE, no_attributes) \
+    X(112, OP_INTEGER_MATMUL,   integer_matmul,   2, 8, 1, OTHER, rounding_attributes) \
+    X(113, OP_INTEGER_CONV,     integer_conv,     2, 8, 1, OTHER, integer_conv_attributes) \
+    X(114, OP_BLOCK_DENSE,      block_dense,      3, 4, 1, OTHER, block_dense_attributes) \
+    X(115, OP_RANDOM,           random,           1, 1, 1, OTHER, random_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

@@ -19,13 +19,18 @@ static graph_value *depthwise_weights(model_graph *graph, graph_value *weights, 
     return graph_move_axis(graph, weights, rank - 1, 0, rank - 2);
 }
 
-/* [outputs, inputs, kernel...] to [groups, outputs of a group, kernel..., inputs] */
-static graph_value *grouped_weights(model_graph *graph, graph_value *weights, int rank,
-                                    int64_t groups)
+graph_value *graph_grouped_weights(model_graph *graph, graph_value *weights, int rank,
+                                   int64_t groups)
 {
+    if (rank < 3 || rank > 2 + MAX_SPATIAL_RANK)
+        return GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
+                          "expected weights for 1 to %d spatial axes, got %s", MAX_SPATIAL_RANK,
+                          describe_tensor(weights->type, &weights->shape).text);
+    if (groups < 1)
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%lld groups are too few", (long long)groups);
+
     graph_value *moved = graph_channels_last(graph, weights, rank);
     graph_value *rest = graph_sizes(graph, moved, 1, INT64_MAX);
-
     if (groups == 1)
         return graph_binary(graph, OP_UNSQUEEZE, moved, GRAPH_INTEGERS(graph, 0));
     return graph_reshape(graph, moved,
@@ -38,18 +43,11 @@ graph_value *graph_conv(model_graph *graph, graph_value *x, graph_value *weights
     const tensor_shape *shape = &weights->shape;
     int rank = shape->rank == RANK_UNKNOWN ? x->shape.rank : shape->rank;
     conv_attributes attributes = {.window = *window};
+    bool is_depthwise = groups > 1 && shape->rank >= 3 && shape->rank <= 2 + MAX_SPATIAL_RANK &&
+                        shape->dims[0] == groups && shape->dims[1] == 1;
 
-    if (rank < 3 || rank > 2 + MAX_SPATIAL_RANK)
-        return GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
-                          "expected weights for 1 to %d spatial axes, got %s", MAX_SPATIAL_RANK,
-                          describe_tensor(weights->type, shape).text);
-    if (groups < 1)
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%lld groups are too few", (long long)groups);
-
-    bool is_depthwise =
-        groups > 1 && shape->rank == rank && shape->dims[0] == groups && shape->dims[1] == 1;
     weights = is_depthwise ? depthwise_weights(graph, weights, rank)
-                           : grouped_weights(graph, weights, rank, groups);
+                           : graph_grouped_weights(graph, weights, rank, groups);
     x = graph_channels_last(graph, x, rank);
     x = GRAPH_ADD(graph, is_depthwise ? OP_DEPTHWISE_CONV : OP_CONV, &attributes, x, weights, bias);
     return graph_channels_first(graph, x, rank);

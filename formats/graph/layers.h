@@ -8,6 +8,10 @@
 graph_value *graph_channels_last(model_graph *graph, graph_value *x, int rank);
 graph_value *graph_channels_first(model_graph *graph, graph_value *x, int rank);
 
+/* [outputs, inputs of a group, kernel...] to [groups, outputs of a group, kernel..., inputs] */
+graph_value *graph_grouped_weights(model_graph *graph, graph_value *weights, int rank,
+                                   int64_t groups);
+
 /* The weights are [outputs, inputs of a group, kernel...]. `bias` may be NULL. */
 graph_value *graph_conv(model_graph *graph, graph_value *x, graph_value *weights, graph_value *bias,
                         int64_t groups, const window_attributes *window);

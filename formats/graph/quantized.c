@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "formats/graph/layers.h"
+
 static bool is_byte_type(ingot_type type)
 {
     return type == INGOT_I8 || type == INGOT_U8;
@@ -135,24 +137,13 @@ graph_value *graph_scale_sums(model_graph *graph, graph_value *sums, graph_value
 graph_value *graph_integer_conv(model_graph *graph, graph_value **inputs, int64_t groups,
                                 const window_attributes *window)
 {
-    graph_value *weights = inputs[INTEGER_WEIGHTS];
-    int rank = weights->shape.rank;
+    int rank = inputs[INTEGER_WEIGHTS]->shape.rank;
 
-    if (rank < 3 || rank > 2 + MAX_SPATIAL_RANK)
-        return GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
-                          "expected weights for 1 to %d spatial axes, got %s", MAX_SPATIAL_RANK,
-                          describe_tensor(weights->type, &weights->shape).text);
-    if (groups < 1)
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%lld groups are too few", (long long)groups);
-    weights = graph_move_axis(graph, weights, rank, 1, rank - 1);
-
-    graph_value *rest = graph_sizes(graph, weights, 1, INT64_MAX);
-    inputs[INTEGER_WEIGHTS] = graph_reshape(
-        graph, weights, GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, groups, -1), rest));
-    inputs[INTEGER_X] = graph_move_axis(graph, inputs[INTEGER_X], rank, 1, rank - 1);
+    inputs[INTEGER_WEIGHTS] = graph_grouped_weights(graph, inputs[INTEGER_WEIGHTS], rank, groups);
+    inputs[INTEGER_X] = graph_channels_last(graph, inputs[INTEGER_X], rank);
 
     graph_value *y =
         graph_add(graph, OP_INTEGER_CONV, &(integer_conv_attributes){.window = *window}, inputs,
                   INTEGER_INPUT_COUNT);
-    return graph_move_axis(graph, y, rank, rank - 1, 1);
+    return graph_channels_first(graph, y, rank);
 }

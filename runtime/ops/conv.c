@@ -132,26 +132,14 @@ static product conv_product(const op_context *op, const conv_geometry *conv)
                      .job = conv};
 }
 
-static int64_t over_all_groups(const tensor_shape *weights, int axis)
-{
-    if (weights->dims[0] < 0 || weights->dims[axis] < 0)
-        return DIM_UNKNOWN;
-    return weights->dims[0] * weights->dims[axis];
-}
-
 static ingot_status measure_conv(op_context *op, conv_geometry *conv)
 {
     const conv_attributes *attributes = op_attributes(op);
-    const tensor *x = op_required(op, 0);
-    const tensor *weights = op_required(op, 1);
-    int rank = x->shape.rank;
+    const tensor_shape *weights = &op_required(op, 1)->shape;
 
-    if (rank < 3 || weights->shape.rank != rank + 1 ||
-        !dims_may_match(x->shape.dims[rank - 1], over_all_groups(&weights->shape, rank)))
-        return OP_FAIL(op, "%s, channels last, does not suit the weights %s", tensor_label(x).text,
-                       tensor_label(weights).text);
-    conv->group_channels = (size_t)weights->shape.dims[rank];
-    return window_measure(op, &attributes->window, weights->shape.dims + 2, &conv->window);
+    TRY(window_measure_weights(op, &attributes->window, &conv->window));
+    conv->group_channels = (size_t)weights->dims[weights->rank - 1];
+    return INGOT_OK;
 }
 
 static ingot_status conv_prepare(op_context *op)
@@ -160,7 +148,7 @@ static ingot_status conv_prepare(op_context *op)
     conv_geometry conv;
 
     TRY(measure_conv(op, &conv));
-    TRY(window_set_output(op, &conv.window, over_all_groups(&op_required(op, 1)->shape, 1)));
+    TRY(window_set_output(op, &conv.window, window_output_channels(op)));
     TRY(epilogue_check(op, &attributes->epilogue));
     if (!op_is_sized(op))
         return INGOT_OK;

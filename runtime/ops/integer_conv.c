@@ -127,27 +127,6 @@ static void integer_depthwise_share(const work_share *share)
     }
 }
 
-static int64_t size_of_all_groups(const tensor_shape *weights, int axis)
-{
-    if (weights->dims[0] < 0 || weights->dims[axis] < 0)
-        return DIM_UNKNOWN;
-    return weights->dims[0] * weights->dims[axis];
-}
-
-static ingot_status measure_integer_conv(op_context *op, sliding_window *window)
-{
-    const integer_conv_attributes *attributes = op_attributes(op);
-    const tensor *x = op_required(op, INTEGER_X);
-    const tensor *weights = op_required(op, INTEGER_WEIGHTS);
-    int rank = x->shape.rank;
-
-    if (rank < 3 || weights->shape.rank != rank + 1 ||
-        !dims_may_match(x->shape.dims[rank - 1], size_of_all_groups(&weights->shape, rank)))
-        return OP_FAIL(op, "%s, channels last, does not suit the weights %s", tensor_label(x).text,
-                       tensor_label(weights).text);
-    return window_measure(op, &attributes->window, weights->shape.dims + 2, window);
-}
-
 static ingot_status integer_conv_prepare(op_context *op)
 {
     const integer_conv_attributes *attributes = op_attributes(op);
@@ -156,9 +135,9 @@ static ingot_status integer_conv_prepare(op_context *op)
     if (op_required(op, INTEGER_X)->shape.rank == RANK_UNKNOWN ||
         op_required(op, INTEGER_WEIGHTS)->shape.rank == RANK_UNKNOWN)
         return op_output_unknown(op, integer_layer_type(op), RANK_UNKNOWN);
-    TRY(measure_integer_conv(op, &window));
+    TRY(window_measure_weights(op, &attributes->window, &window));
 
-    int64_t channels = size_of_all_groups(&op_required(op, INTEGER_WEIGHTS)->shape, 1);
+    int64_t channels = window_output_channels(op);
     TRY(integer_layer_check(op, channels, attributes->rounding));
     TRY(integer_expect_count(op, INTEGER_X_ZERO, 1));
     TRY(integer_expect_count(op, INTEGER_WEIGHT_ZERO, channels));
@@ -176,9 +155,10 @@ static ingot_status integer_conv_prepare(op_context *op)
 
 static ingot_status integer_conv_run(op_context *op)
 {
+    const integer_conv_attributes *attributes = op_attributes(op);
     sliding_window window;
 
-    TRY(measure_integer_conv(op, &window));
+    TRY(window_measure_weights(op, &attributes->window, &window));
 
     integer_product whole = integer_conv_product(op, &window);
     if (is_integer_depthwise(op))

@@ -73,6 +73,32 @@ ingot_status window_measure(op_context *op, const window_attributes *attributes,
     return INGOT_OK;
 }
 
+static int64_t over_all_groups(const tensor_shape *weights, int axis)
+{
+    if (weights->dims[0] < 0 || weights->dims[axis] < 0)
+        return DIM_UNKNOWN;
+    return weights->dims[0] * weights->dims[axis];
+}
+
+ingot_status window_measure_weights(op_context *op, const window_attributes *attributes,
+                                    sliding_window *window)
+{
+    const tensor *x = op_required(op, 0);
+    const tensor *weights = op_required(op, 1);
+    int rank = x->shape.rank;
+
+    if (rank < 3 || weights->shape.rank != rank + 1 ||
+        !dims_may_match(x->shape.dims[rank - 1], over_all_groups(&weights->shape, rank)))
+        return OP_FAIL(op, "%s, channels last, does not suit the weights %s", tensor_label(x).text,
+                       tensor_label(weights).text);
+    return window_measure(op, attributes, weights->shape.dims + 2, window);
+}
+
+int64_t window_output_channels(const op_context *op)
+{
+    return over_all_groups(&op_required(op, 1)->shape, 1);
+}
+
 ingot_status window_set_output(op_context *op, const sliding_window *window, int64_t channels)
 {
     tensor_shape shape = op_required(op, 0)->shape;

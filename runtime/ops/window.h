@@ -36,6 +36,12 @@ typedef struct {
 ingot_status window_measure(op_context *op, const window_attributes *attributes,
                             const int64_t *kernel, sliding_window *window);
 
+/* Likewise for input 1, the weights of a convolution: [groups, outputs of a group, kernel...,
+ * inputs of a group]. */
+ingot_status window_measure_weights(op_context *op, const window_attributes *attributes,
+                                    sliding_window *window);
+int64_t window_output_channels(const op_context *op);
+
 /* Shapes output 0. */
 ingot_status window_set_output(op_context *op, const sliding_window *window, int64_t channels);
 

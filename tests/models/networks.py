@@ -1,4 +1,4 @@
-"""Pretrained PyTorch networks beyond image classifiers, wrapped so that they take and give tensors."""
+"""Pretrained PyTorch networks beyond image classifiers, wrapped to take and give tensors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

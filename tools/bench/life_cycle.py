@@ -58,7 +58,8 @@ def report_reset(folder: Path) -> None:
     run_ms, *resets = measured_by("reset_latency", converted)
     print(
         f"ResNet-50, {len(resets)} resets during a run of {run_ms:.0f} ms: median "
-        f"{statistics.median(resets):.1f} ms, worst {max(resets):.1f} ms ({max(resets) / run_ms:.1%})"
+        f"{statistics.median(resets):.1f} ms, worst {max(resets):.1f} ms "
+        f"({max(resets) / run_ms:.1%})"
     )
 
 
@@ -96,7 +97,7 @@ def report_growth(folder: Path) -> None:
 def report_conversion(folder: Path) -> None:
     source = zoo.exported("distilgpt2")
     peak = 0
-    words = [libingot.PROGRAM, "convert", source, "-o", folder / "model.ingot"]
+    words: list[str | Path] = [libingot.PROGRAM, "convert", source, "-o", folder / "model.ingot"]
     with subprocess.Popen(words) as converter:
         while converter.poll() is None:
             peak = max(peak, private_kilobytes(str(converter.pid)))
@@ -104,8 +105,8 @@ def report_conversion(folder: Path) -> None:
         raise SystemExit("the conversion failed")
     size = source.stat().st_size / 1024
     print(
-        f"Converting distilgpt2, of {size / 1024:.0f} MB: a peak of {peak / 1024:.0f} MB of private "
-        f"memory ({peak / size:.2f} times)"
+        f"Converting distilgpt2, of {size / 1024:.0f} MB: a peak of {peak / 1024:.0f} MB of "
+        f"private memory ({peak / size:.2f} times)"
     )
 
 
