@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "formats/graph/activations.h"
 #include "formats/graph/control.h"
 #include "formats/graph/expressions.h"
 
@@ -19,19 +20,6 @@ typedef struct {
     graph_value *lengths; /* [batch, 1], or NULL */
 } recurrent_cell;
 
-static graph_value *gate_affine(model_graph *graph, graph_value *x, double scale, double shift)
-{
-    return graph_with_number(graph, OP_ADD, graph_with_number(graph, OP_MULTIPLY, x, scale), shift);
-}
-
-/* x above the threshold, and otherwise `below`. */
-static graph_value *gate_above(model_graph *graph, graph_value *x, double threshold,
-                               graph_value *below)
-{
-    return GRAPH_ADD(graph, OP_WHERE, NULL, graph_with_number(graph, OP_LESS_EQUAL, x, threshold),
-                     below, x);
-}
-
 static graph_value *gate_activate(model_graph *graph, gate_activation how, graph_value *x)
 {
     switch (how.function) {
@@ -42,22 +30,20 @@ static graph_value *gate_activate(model_graph *graph, gate_activation how, graph
     case GATE_RELU:
         return graph_clip(graph, x, 0, INFINITY);
     case GATE_AFFINE:
-        return gate_affine(graph, x, how.alpha, how.beta);
+        return graph_affine(graph, x, how.alpha, how.beta);
     case GATE_LEAKY_RELU:
-        return gate_above(graph, x, 0, graph_with_number(graph, OP_MULTIPLY, x, how.alpha));
+        return graph_leaky_relu(graph, x, how.alpha);
     case GATE_THRESHOLDED_RELU:
-        return gate_above(graph, x, how.alpha, graph_number(graph, x->type, 0));
+        return graph_zero_unless_above(graph, x, how.alpha, x);
     case GATE_SCALED_TANH:
         x = graph_unary(graph, OP_TANH, graph_with_number(graph, OP_MULTIPLY, x, how.beta));
         return graph_with_number(graph, OP_MULTIPLY, x, how.alpha);
     case GATE_HARD_SIGMOID:
-        return graph_clip(graph, gate_affine(graph, x, how.alpha, how.beta), 0, 1);
+        return graph_hard_sigmoid(graph, x, how.alpha, how.beta);
     case GATE_ELU:
-        return gate_above(graph, x, 0,
-                          gate_affine(graph, graph_unary(graph, OP_EXP, x), how.alpha, -how.alpha));
+        return graph_elu(graph, x, how.alpha, 1);
     case GATE_SOFTSIGN:
-        return graph_binary(graph, OP_DIVIDE, x,
-                            graph_with_number(graph, OP_ADD, graph_unary(graph, OP_ABS, x), 1));
+        return graph_softsign(graph, x);
     default:
         return graph_unary(graph, OP_SOFTPLUS, x);
     }
@@ -107,7 +93,7 @@ static void lstm_step(const recurrent_cell *cell, graph_value *input, graph_valu
     model_graph *graph = cell->graph;
     graph_value *sums = cell_product(graph, state[0], cell->recurrence, input);
     graph_value *taken = lstm_gate(cell, sums, INPUT, state[1]);
-    graph_value *kept = cell->layer->couples_gates ? gate_affine(graph, taken, -1, 1)
+    graph_value *kept = cell->layer->couples_gates ? graph_affine(graph, taken, -1, 1)
                                                    : lstm_gate(cell, sums, FORGET, state[1]);
     graph_value *fresh = cell_gate(cell, 1, cell_part(cell, sums, 1, CANDIDATE, CANDIDATE + 1));
 

@@ -1,46 +1,30 @@
 /* The rarer activations, which are built from other operators. */
-#include <math.h>
-
+#include "formats/graph/activations.h"
 #include "formats/onnx/node.h"
-
-/* x where it is positive, and otherwise alpha * (exp(x / width) - 1). */
-static graph_value *exponential_unit(model_graph *graph, graph_value *x, double alpha, double width)
-{
-    graph_value *low =
-        graph_with_number(graph, OP_DIVIDE, graph_clip(graph, x, -INFINITY, 0), width);
-
-    low = graph_with_number(graph, OP_SUBTRACT, graph_unary(graph, OP_EXP, low), 1);
-    low = graph_with_number(graph, OP_MULTIPLY, low, alpha);
-    return graph_binary(graph, OP_ADD, low, graph_clip(graph, x, 0, INFINITY));
-}
 
 static graph_value *lower_elu(onnx_node *node)
 {
-    return exponential_unit(node->graph, onnx_input(node, 0), onnx_float(node, "alpha", 1), 1);
+    return graph_elu(node->graph, onnx_input(node, 0), onnx_float(node, "alpha", 1), 1);
 }
 
 static graph_value *lower_celu(onnx_node *node)
 {
     float alpha = onnx_float(node, "alpha", 1);
 
-    return exponential_unit(node->graph, onnx_input(node, 0), alpha, alpha);
+    return graph_elu(node->graph, onnx_input(node, 0), alpha, alpha);
 }
 
 static graph_value *lower_selu(onnx_node *node)
 {
     float alpha = onnx_float(node, "alpha", 1.6732632f);
-    graph_value *y = exponential_unit(node->graph, onnx_input(node, 0), alpha, 1);
+    graph_value *y = graph_elu(node->graph, onnx_input(node, 0), alpha, 1);
 
     return graph_with_number(node->graph, OP_MULTIPLY, y, onnx_float(node, "gamma", 1.050701f));
 }
 
 static graph_value *lower_softsign(onnx_node *node)
 {
-    model_graph *graph = node->graph;
-    graph_value *x = onnx_input(node, 0);
-
-    return graph_binary(graph, OP_DIVIDE, x,
-                        graph_with_number(graph, OP_ADD, graph_unary(graph, OP_ABS, x), 1));
+    return graph_softsign(node->graph, onnx_input(node, 0));
 }
 
 static graph_value *lower_mish(onnx_node *node)
@@ -54,33 +38,14 @@ static graph_value *lower_mish(onnx_node *node)
 
 static graph_value *lower_swish(onnx_node *node)
 {
-    model_graph *graph = node->graph;
-    graph_value *x = onnx_input(node, 0);
-    float alpha = onnx_float(node, "alpha", 1);
-
-    if (alpha == 1)
-        return graph_unary(graph, OP_SILU, x);
-
-    graph_value *gate =
-        graph_unary(graph, OP_SIGMOID, graph_with_number(graph, OP_MULTIPLY, x, alpha));
-    return graph_binary(graph, OP_MULTIPLY, x, gate);
-}
-
-/* `y` where x is above the threshold, and otherwise 0. */
-static graph_value *zero_unless_above(model_graph *graph, graph_value *x, double threshold,
-                                      graph_value *y)
-{
-    graph_value *is_above =
-        graph_binary(graph, OP_LESS, graph_number(graph, x->type, threshold), x);
-
-    return GRAPH_ADD(graph, OP_WHERE, NULL, is_above, y, graph_number(graph, x->type, 0));
+    return graph_swish(node->graph, onnx_input(node, 0), onnx_float(node, "alpha", 1));
 }
 
 static graph_value *lower_thresholded_relu(onnx_node *node)
 {
     graph_value *x = onnx_input(node, 0);
 
-    return zero_unless_above(node->graph, x, onnx_float(node, "alpha", 1), x);
+    return graph_zero_unless_above(node->graph, x, onnx_float(node, "alpha", 1), x);
 }
 
 static graph_value *lower_shrink(onnx_node *node)
@@ -91,8 +56,8 @@ static graph_value *lower_shrink(onnx_node *node)
                                                 : graph_cast(graph, given, INGOT_F64);
     float bias = onnx_float(node, "bias", 0);
     float threshold = onnx_float(node, "lambd", 0.5f);
-    graph_value *high =
-        zero_unless_above(graph, x, threshold, graph_with_number(graph, OP_SUBTRACT, x, bias));
+    graph_value *high = graph_zero_unless_above(graph, x, threshold,
+                                                graph_with_number(graph, OP_SUBTRACT, x, bias));
     graph_value *low = graph_with_number(graph, OP_ADD, x, bias);
     graph_value *is_low = graph_with_number(graph, OP_LESS, x, -threshold);
 

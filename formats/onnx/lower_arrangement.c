@@ -46,7 +46,7 @@ static graph_value *lower_tile(onnx_node *node)
 static graph_value *diagonal_columns(model_graph *graph, graph_value *x, graph_value *k)
 {
     const double far = 0x1p60; /* past any matrix, and short of an overflow */
-    graph_value *rows = graph_positions(graph, graph_size(graph, x, -2));
+    graph_value *rows = graph_positions_along(graph, x, -2);
 
     k = graph_clip(graph, graph_reshape(graph, k, graph_integers(graph, NULL, 0)), -far, far);
     return graph_binary(graph, OP_ADD, graph_append_axes(graph, rows, 1), k);
@@ -58,7 +58,7 @@ static graph_value *lower_trilu(onnx_node *node)
     graph_value *x = onnx_input(node, 0);
     graph_value *k = onnx_optional(node, 1);
     graph_value *diagonal = diagonal_columns(graph, x, k ? k : GRAPH_INTEGERS(graph, 0));
-    graph_value *columns = graph_positions(graph, graph_size(graph, x, -1));
+    graph_value *columns = graph_positions_along(graph, x, -1);
     graph_value *is_kept = onnx_int(node, "upper", 1)
                                ? graph_binary(graph, OP_LESS_EQUAL, diagonal, columns)
                                : graph_binary(graph, OP_LESS_EQUAL, columns, diagonal);
@@ -78,7 +78,7 @@ static graph_value *lower_eye_like(onnx_node *node)
 
     graph_value *diagonal =
         diagonal_columns(graph, x, GRAPH_INTEGERS(graph, onnx_int(node, "k", 0)));
-    graph_value *columns = graph_positions(graph, graph_size(graph, x, -1));
+    graph_value *columns = graph_positions_along(graph, x, -1);
     return graph_cast(graph, graph_binary(graph, OP_EQUAL, diagonal, columns), type);
 }
 

@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "formats/graph/activations.h"
 #include "formats/graph/layers.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/tensor.h"
@@ -199,23 +200,9 @@ static graph_value *lower_clip(onnx_node *node)
     return high ? graph_binary(node->graph, OP_MINIMUM, x, high) : x;
 }
 
-/* x where it is positive, and otherwise slope * x. */
-static graph_value *leaky(model_graph *graph, graph_value *x, graph_value *slope)
-{
-    graph_value *scaled = graph_binary(graph, OP_MULTIPLY, x, slope);
-    double number = 0;
-
-    if (graph_is_number(slope, &number) && number > 0 && number <= 1)
-        return graph_binary(graph, OP_MAXIMUM, x, scaled);
-    return GRAPH_ADD(graph, OP_WHERE, NULL, graph_with_number(graph, OP_LESS, x, 0), scaled, x);
-}
-
 static graph_value *lower_leaky_relu(onnx_node *node)
 {
-    graph_value *x = onnx_input(node, 0);
-
-    return leaky(node->graph, x,
-                 graph_number(node->graph, x->type, onnx_float(node, "alpha", 0.01f)));
+    return graph_leaky_relu(node->graph, onnx_input(node, 0), onnx_float(node, "alpha", 0.01f));
 }
 
 static graph_value *lower_prelu(onnx_node *node)
@@ -227,17 +214,13 @@ static graph_value *lower_prelu(onnx_node *node)
         return x;
     if (node->opset < 7 && onnx_rank(node, slope) == 1)
         slope = graph_per_channel(node->graph, slope, onnx_rank(node, x));
-    return leaky(node->graph, x, slope);
+    return graph_prelu(node->graph, x, slope);
 }
 
 static graph_value *lower_hard_sigmoid(onnx_node *node)
 {
-    model_graph *graph = node->graph;
-    graph_value *x = onnx_input(node, 0);
-
-    x = graph_with_number(graph, OP_MULTIPLY, x, onnx_float(node, "alpha", 0.2f));
-    x = graph_with_number(graph, OP_ADD, x, onnx_float(node, "beta", 0.5f));
-    return graph_clip(graph, x, 0, 1);
+    return graph_hard_sigmoid(node->graph, onnx_input(node, 0), onnx_float(node, "alpha", 0.2f),
+                              onnx_float(node, "beta", 0.5f));
 }
 
 static graph_value *lower_gelu(onnx_node *node)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/graph/activations.h"
 #include "formats/onnx/node.h"
 
 extern const onnx_lowering onnx_layer_lowerings[];
@@ -35,15 +36,12 @@ static graph_value *fused_activation(onnx_node *node, graph_value *x, const floa
     case TANH:
     case SIGMOID:
         return graph_unary(graph, kind == TANH ? OP_TANH : OP_SIGMOID, x);
-    case LEAKY_RELU: {
-        graph_value *scaled = graph_with_number(graph, OP_MULTIPLY, x, parameters[0]);
-        return graph_binary(graph, parameters[0] <= 1 ? OP_MAXIMUM : OP_MINIMUM, x, scaled);
-    }
+    case LEAKY_RELU:
+        return graph_leaky_relu(graph, x, parameters[0]);
     case CLIP:
         return graph_clip(graph, x, parameters[0], parameters[1]);
     case HARD_SIGMOID:
-        x = graph_with_number(graph, OP_MULTIPLY, x, parameters[0]);
-        return graph_clip(graph, graph_with_number(graph, OP_ADD, x, parameters[1]), 0, 1);
+        return graph_hard_sigmoid(graph, x, parameters[0], parameters[1]);
     default:
         return x;
     }
@@ -112,15 +110,7 @@ static graph_value *lower_biased_gelu(onnx_node *node)
 
 static graph_value *lower_quick_gelu(onnx_node *node)
 {
-    model_graph *graph = node->graph;
-    graph_value *x = onnx_input(node, 0);
-    float alpha = onnx_float(node, "alpha", 1.702f);
-
-    if (alpha == 1)
-        return graph_unary(graph, OP_SILU, x);
-    return graph_binary(
-        graph, OP_MULTIPLY, x,
-        graph_unary(graph, OP_SIGMOID, graph_with_number(graph, OP_MULTIPLY, x, alpha)));
+    return graph_swish(node->graph, onnx_input(node, 0), onnx_float(node, "alpha", 1.702f));
 }
 
 const onnx_lowering onnx_fused_lowerings[] = {

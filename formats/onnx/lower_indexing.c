@@ -61,7 +61,7 @@ static graph_value *lower_tensor_scatter(onnx_node *node)
     if (axis < 1 || axis >= rank)
         return ONNX_INVALID(node, "the axis must be one that follows the batch's");
 
-    graph_value *places = graph_positions(graph, graph_size(graph, update, axis));
+    graph_value *places = graph_positions_along(graph, update, axis);
     places = graph_append_axes(graph, places, rank - 1 - axis);
     if (starts)
         places = graph_binary(graph, OP_ADD, places, graph_append_axes(graph, starts, rank - 1));
@@ -88,7 +88,7 @@ static graph_value *lower_reverse_sequence(onnx_node *node)
         x = graph_move_axis(graph, x, onnx_rank(node, x), 1, 0);
 
     graph_value *lengths = graph_append_axes(graph, graph_widen(graph, onnx_input(node, 1)), 1);
-    graph_value *times = graph_positions(graph, graph_size(graph, x, 1));
+    graph_value *times = graph_positions_along(graph, x, 1);
     graph_value *mirrored =
         graph_binary(graph, OP_SUBTRACT, graph_with_number(graph, OP_SUBTRACT, lengths, 1), times);
     graph_value *sources = GRAPH_ADD(graph, OP_WHERE, NULL,

@@ -1,4 +1,5 @@
 /* Quantizing, dequantizing, and the standard's integer layers. */
+#include "formats/graph/positions.h"
 #include "formats/graph/quantized.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/tensor.h"
@@ -7,12 +8,10 @@
 static graph_value *repeat_blocks(model_graph *graph, graph_value *parameter, graph_value *x,
                                   int32_t axis, int32_t block)
 {
-    graph_value *first = graph_number(graph, INGOT_I64, 0);
-    graph_value *step = graph_number(graph, INGOT_I64, 1);
     int64_t known = x->shape.dims[axis];
     graph_value *size = known >= 0 ? graph_number(graph, INGOT_I64, (double)known)
                                    : graph_size(graph, graph_unpacked(graph, x), axis);
-    graph_value *places = GRAPH_ADD(graph, OP_RANGE, NULL, first, size, step);
+    graph_value *places = graph_positions(graph, size);
 
     return GRAPH_ADD(graph, OP_GATHER, &(axis_attributes){axis}, parameter,
                      graph_with_number(graph, OP_DIVIDE, places, block));

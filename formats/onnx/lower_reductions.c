@@ -111,7 +111,7 @@ static graph_value *hardmax(onnx_node *node, graph_value *x, int32_t axis)
     if (graph->status != INGOT_OK)
         return best;
 
-    graph_value *places = graph_positions(graph, graph_size(graph, x, axis));
+    graph_value *places = graph_positions_along(graph, x, axis);
     places = graph_append_axes(graph, places, (axis < 0 ? -axis : rank - axis) - 1);
     return graph_cast(graph, graph_binary(graph, OP_EQUAL, places, best), x->type);
 }
