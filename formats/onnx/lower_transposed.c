@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "formats/graph/layers.h"
+#include "formats/graph/rewrite.h"
 #include "formats/onnx/node.h"
 
 /* The explicit padding on both sides of each axis. */
@@ -97,7 +98,15 @@ static graph_value *lower_col2im(onnx_node *node)
         (graph_value *[]){kernel, graph_per_axis(graph, window.before, spatial), sizes});
 }
 
-/* The indices count in the sizes that the windows span; output_shape only adds zeros after them. */
+static bool comes_from_pooling(const graph_value *indices)
+{
+    const graph_node *transpose = graph_made_by(indices, OP_TRANSPOSE);
+
+    return graph_made_by(transpose ? transpose->inputs[0] : indices, OP_MAX_POOL_INDEX) != NULL;
+}
+
+/* A pooling's indices count in the shape of its input, which output_shape then is. Others count in
+ * the sizes that the windows span, as in ONNX's tests, and output_shape only adds zeros. */
 static graph_value *lower_max_unpool(onnx_node *node)
 {
     model_graph *graph = node->graph;
@@ -110,6 +119,8 @@ static graph_value *lower_max_unpool(onnx_node *node)
     graph_value *sizes =
         spanned_sizes(graph, &window, spatial, counts, graph_per_axis(graph, kernel, spatial));
 
+    if (wanted && comes_from_pooling(onnx_input(node, 1)))
+        return GRAPH_ADD(graph, OP_UNPOOL, NULL, x, onnx_input(node, 1), wanted);
     sizes = graph_binary(graph, OP_SUBTRACT, sizes, both_paddings(graph, &window, spatial));
     sizes = GRAPH_CONCAT(graph, 0, graph_sizes(graph, x, 0, 2), sizes);
 

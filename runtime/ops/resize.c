@@ -60,6 +60,8 @@ static double resize_source(const resize_job *job, double position)
     double input = (double)job->input;
     double centred = (position + 0.5) * input / job->length - 0.5;
     double span = (job->crop[1] - job->crop[0]) * (input - 1);
+    /* Frameworks align the last whole pixel. ONNX's tests of shrinking count its fraction too. */
+    double aligned = job->length > input ? (double)job->output : job->length;
 
     switch (job->attributes->mapping) {
     case MAPPING_SYMMETRIC:
@@ -67,7 +69,7 @@ static double resize_source(const resize_job *job, double position)
     case MAPPING_PYTORCH:
         return job->output > 1 ? centred : 0;
     case MAPPING_CORNERS:
-        return job->output > 1 ? position * (input - 1) / (job->length - 1) : 0;
+        return job->output > 1 ? position * (input - 1) / (aligned - 1) : 0;
     case MAPPING_ASYMMETRIC:
         return position * input / job->length;
     case MAPPING_SHIFTED:

@@ -102,8 +102,9 @@ class RandomGraph:
         mode = self.pick("nearest", "linear", "cubic")
         mapping = self.pick("half_pixel", "asymmetric", "pytorch_half_pixel", "align_corners")
         # ONNX Runtime departs from the standard where a scale gives a fractional size and either
-        # the corners are aligned or the size stays.
-        if mapping == "align_corners" or sizes == shape or 1 in shape[2:] or self.pick(True, False):
+        # the size stays, or it shrinks with the corners aligned.
+        departs = sizes == shape or 1 in shape[2:] or (mapping == "align_corners" and 0.5 in scales)
+        if departs or self.pick(True, False):
             target = ["", self.integers(*sizes)]
         else:
             target = [self.constant(np.array([1, 1, *scales], np.float32))]

@@ -31,3 +31,10 @@ TEST(a_resize_between_layers_keeps_the_channels_last)
                                   NULL),
                      "transpose max_pool resize resize max_pool transpose");
 }
+
+TEST(enlarging_to_a_fractional_size_keeps_the_corners_aligned)
+{
+    assert_nodes_give(
+        "y = Resize(a,,b) mode='linear' coordinate_transformation_mode='align_corners';",
+        "f32[3] 0 3 6; f32[1] 1.5", "f32[4] 0 2 4 6");
+}
