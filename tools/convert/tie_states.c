@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "formats/graph/rewrite.h"
+
 static graph_port *find_port(graph_port *port, const char *name, uint32_t *index)
 {
     for (*index = 0; port && strcmp(port->name, name) != 0; ++*index)
@@ -17,6 +19,26 @@ static bool may_feed(const graph_port *output, const graph_port *input)
         if (!dims_may_match(output->shape.dims[axis], input->shape.dims[axis]))
             return false;
     return output->shape.rank == RANK_UNKNOWN || output->shape.rank == input->shape.rank;
+}
+
+/* A cache starts empty only if its size has a symbol, and its output another; see runtime/state.c.
+ * Where a source fails to say so, the concatenation tells. */
+static void name_growing_axis(const graph_port *output, graph_port *input)
+{
+    const graph_node *copy = graph_made_by(output->value, OP_IDENTITY);
+    const graph_node *concat = graph_made_by(copy ? copy->inputs[0] : output->value, OP_CONCAT);
+
+    if (!concat || concat->input_count < 2 || concat->inputs[0] != input->value)
+        return;
+
+    int32_t axis = concat->attributes.of_concat.axis;
+    axis += axis < 0 ? input->shape.rank : 0;
+    if (axis < 0 || axis >= input->shape.rank || input->shape.dims[axis] >= 0)
+        return;
+
+    const char *symbol = input->symbols[axis];
+    if (!symbol || (output->symbols[axis] && strcmp(output->symbols[axis], symbol) == 0))
+        input->symbols[axis] = input->name;
 }
 
 ingot_status tie_states(model_graph *graph, const ingot_state *states, size_t count)
@@ -37,6 +59,7 @@ ingot_status tie_states(model_graph *graph, const ingot_state *states, size_t co
                         "state: output \"%s\", %s, cannot feed input \"%s\", %s", output->name,
                         describe_tensor(output->type, &output->shape).text, input->name,
                         describe_tensor(input->type, &input->shape).text);
+        name_growing_axis(output, input);
         input->flags = INGOT_PORT_STATE;
         input->source = source;
     }

@@ -1,9 +1,9 @@
 #include "tests/unit/support/models.h"
 
 #define SUM "input x f32[N]; input past f32[N]; present = Add(past,x); output present f32[N];"
-#define CACHE                                                                 \
-    "input x f32[B,1]; input past f32[B,P]; present = Concat(past,x) axis=1;" \
-    "output present f32[B,T];"
+#define CACHE(before, after)                                                           \
+    "input x f32[B,1]; input past f32[B," before "]; present = Concat(past,x) axis=1;" \
+    "output present f32[B," after "];"
 
 static const ingot_convert_options tied = {.states = &(ingot_state){"present", "past"},
                                            .state_count = 1};
@@ -46,9 +46,11 @@ TEST(a_state_starts_as_zeros_and_can_be_given_or_reset)
     ingot_arena_destroy(opened.arena);
 }
 
-TEST(a_cache_starts_empty_and_grows)
+static const char *const caches[] = {CACHE("P", "T"), CACHE("?", "?"), CACHE("P", "P")};
+
+LOOP_TEST(a_cache_starts_empty_and_grows, COUNT_OF(caches))
 {
-    test_model opened = open_tied(CACHE);
+    test_model opened = open_tied(caches[_i]);
 
     assert_step_gives(opened, "f32[2,1] 1 2", "f32[2,1] 1 2");
     assert_step_gives(opened, "f32[2,1] 3 4", "f32[2,2] 1 3 2 4");
@@ -71,7 +73,7 @@ TEST(a_failed_run_leaves_the_state_as_it_was)
 
 LOOP_TEST(the_plan_foretells_the_arena_s_bytes, 2)
 {
-    test_model opened = open_tied(_i ? CACHE : SUM);
+    test_model opened = open_tied(_i ? caches[0] : SUM);
     ingot_tensor x = tensor_from_text(_i ? "f32[9,1] random" : "f32[99] random");
     ingot_plan plan;
     ingot_error error;
