@@ -28,7 +28,7 @@ static ingot_status add_values(cli *program, const ingot_port *port, value_list 
         return tensor_set_add(
             program, set,
             (ingot_tensor){.name = port->name, .sequence_length = values.items ? 0 : -1});
-    for (size_t i = 0; i < values.count; i++) {
+    for (size_t i = 0; values.items && i < values.count; i++) {
         const graph_value *value = values.items[i];
         ingot_tensor item = {.name = port->name,
                              .type = value->type,
@@ -41,18 +41,30 @@ static ingot_status add_values(cli *program, const ingot_port *port, value_list 
     return INGOT_OK;
 }
 
-/* Reads KIND_0.pb, KIND_1.pb and so on, one for each port. */
-static ingot_status read_numbered(cli *program, const char *kind, const ingot_port *ports,
+/* input_0.pb, output_0.pb and so on, in the folder of the case. */
+static const char *numbered_path(cli *program, bool is_output, size_t number)
+{
+    char name[48] = "";
+
+    text_append(name, sizeof name, "%s_%zu.pb", is_output ? "output" : "input", number);
+    return path_join(&program->memory, program->options.words.items[1], name);
+}
+
+/* Reads one file for each port. */
+static ingot_status read_numbered(cli *program, bool is_output, const ingot_port *ports,
                                   size_t count, tensor_set *set)
 {
+    const char *surplus = numbered_path(program, is_output, count);
+    struct stat status;
+
+    if (surplus && stat(surplus, &status) == 0)
+        return FAIL(&program->error, INGOT_BAD_INPUT, "%s: the model has only %zu of these",
+                    surplus, count);
     for (size_t i = 0; i < count; i++) {
-        char name[48] = "";
+        const char *path = numbered_path(program, is_output, i);
         model_source file;
         conversion work;
 
-        text_append(name, sizeof name, "%s_%zu.pb", kind, i);
-
-        const char *path = path_join(&program->memory, program->options.words.items[1], name);
         if (!path)
             return INGOT_NO_MEMORY;
         TRY(source_open(&program->memory, path, &file));
@@ -64,7 +76,7 @@ static ingot_status read_numbered(cli *program, const char *kind, const ingot_po
             report_prepend(&program->error, "%s: ", path);
             return work.graph.status;
         }
-        if (values.items || *kind == 'o') /* an absent input is left out */
+        if (values.items || is_output) /* an absent input is left out */
             TRY(add_values(program, &ports[i], values, set));
     }
     return INGOT_OK;
@@ -85,8 +97,8 @@ static ingot_status read_case(cli *program, const loaded_model *model, test_case
     tensor_set all;
 
     if (words->count == 2 && stat(words->items[1], &status) == 0 && S_ISDIR(status.st_mode)) {
-        TRY(read_numbered(program, "input", model->inputs, model->info.input_count, &test->inputs));
-        return read_numbered(program, "output", model->outputs, model->info.output_count,
+        TRY(read_numbered(program, false, model->inputs, model->info.input_count, &test->inputs));
+        return read_numbered(program, true, model->outputs, model->info.output_count,
                              &test->expected);
     }
     TRY(read_inputs(program, model, 1, words->count, &all));

@@ -131,15 +131,16 @@ static ingot_status write_npy(output_file *file, const ingot_tensor *tensor, ing
 
 static ingot_status save(cli *program, const ingot_tensor *tensors, size_t count)
 {
+    bool is_npy = saves_npy(program);
     output_file file;
 
-    if (saves_npy(program) && count != 1)
+    if (is_npy && count != 1)
         return USAGE_ERROR(program, "a .npy file holds one array, and there will be %zu; use .npz",
                            count);
     TRY(output_open(&program->memory, program->options.output, &file));
-    return output_close(&file, saves_npy(program) ? write_npy(&file, tensors, &program->error)
-                                                  : npz_write(tensors, count, output_write, &file,
-                                                              &program->error));
+    return output_close(&file,
+                        is_npy ? write_npy(&file, tensors, &program->error)
+                               : npz_write(tensors, count, output_write, &file, &program->error));
 }
 
 /* Joins a number and a name with a slash, in either order. NULL if there is no memory. */

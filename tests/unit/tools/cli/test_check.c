@@ -67,6 +67,8 @@ TEST(a_folder_holds_numbered_tensors)
     assert_refused("check m.onnx set >verdict", 1, "differ");
     GIVEN_PROTO("set/output_0.pb", "\x08\x01\x10\x01\x4a\x04");
     assert_refused("check m.onnx set", 1, "output_0.pb");
+    GIVEN_PROTO("set/output_1.pb", TWO);
+    assert_refused("check m.onnx set", 1, "output_1.pb: the model has only 1");
 }
 
 TEST(a_sequence_must_have_the_expected_length)
