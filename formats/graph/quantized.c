@@ -105,18 +105,12 @@ graph_value *graph_integer_matmul(model_graph *graph, quantized_value a, quantiz
 {
     int rank = b.data->shape.rank;
 
-    if (rank == RANK_UNKNOWN || a.data->shape.rank == RANK_UNKNOWN)
+    if (rank == RANK_UNKNOWN)
         return GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
-                          "the rank of its input must be known while converting");
+                          "the rank of its second input must be known while converting");
 
-    graph_value *weights = b.data;
-    if (rank > 1) {
-        transpose_attributes swap = {{0, 1, 2, 3, 4, 5, 6, 7}, rank};
-        swap.order[rank - 2] = (uint8_t)(rank - 1);
-        swap.order[rank - 1] = (uint8_t)(rank - 2);
-        weights = graph_transpose(graph, weights, swap);
-    }
-
+    graph_value *weights =
+        rank > 1 ? graph_move_axis(graph, b.data, rank, rank - 1, rank - 2) : b.data;
     graph_value *a_zero = graph_layer_zero(graph, a.zero);
     graph_value *b_zero = graph_layer_zero(graph, b.zero);
     return GRAPH_ADD(graph, OP_INTEGER_MATMUL, NULL, a.data, weights, a_zero, b_zero, offset);
@@ -127,7 +121,7 @@ graph_value *graph_scale_sums(model_graph *graph, graph_value *sums, graph_value
 {
     a_scale = graph_scalar_if_single(graph, graph_cast(graph, a_scale, INGOT_F32));
     b_scale = graph_scalar_if_single(graph, graph_cast(graph, b_scale, INGOT_F32));
-    if (a_scale->shape.rank == 1 && sums->shape.rank > 1)
+    if (a_scale->shape.rank == 1 && sums->shape.rank != 1)
         a_scale = graph_binary(graph, OP_UNSQUEEZE, a_scale, GRAPH_INTEGERS(graph, 1));
 
     graph_value *scale = graph_binary(graph, OP_MULTIPLY, a_scale, b_scale);

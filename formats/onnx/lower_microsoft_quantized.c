@@ -1,5 +1,6 @@
 /* ONNX Runtime's own quantized operators. The products are computed in integers; the rest
  * dequantize, compute in f32, and quantize. */
+#include "formats/graph/activations.h"
 #include "formats/graph/layers.h"
 #include "formats/graph/quantized.h"
 #include "formats/onnx/node.h"
@@ -53,6 +54,11 @@ static graph_value *lower_matmul_integer_to_float(onnx_node *node)
     quantized_value a = {onnx_input(node, 0), onnx_input(node, 2), onnx_optional(node, 4)};
     quantized_value b = {onnx_input(node, 1), onnx_input(node, 3), onnx_optional(node, 5)};
 
+    /* The optimizer leaves the scales in either order, and a vector is always for the columns. */
+    if (a.scale->shape.rank == 1 && !graph_has_one_element(a.scale)) {
+        a.scale = onnx_input(node, 3);
+        b.scale = onnx_input(node, 2);
+    }
     return graph_narrow(node->graph, with_bias_input(node, real_product(node->graph, a, b), 6),
                         a.scale->type);
 }
@@ -124,12 +130,10 @@ static graph_value *lower_qlinear_sigmoid(onnx_node *node)
 
 static graph_value *lower_qlinear_leaky_relu(onnx_node *node)
 {
-    model_graph *graph = node->graph;
     graph_value *x = dequantized_input(node, 0);
-    graph_value *is_negative = graph_with_number(graph, OP_LESS, x, 0);
-    graph_value *leak = graph_with_number(graph, OP_MULTIPLY, x, onnx_float(node, "alpha", 0.01f));
+    float slope = onnx_float(node, "alpha", 0.01f);
 
-    return quantized_result(node, GRAPH_ADD(graph, OP_WHERE, NULL, is_negative, leak, x), 3);
+    return quantized_result(node, graph_leaky_relu(node->graph, x, slope), 3);
 }
 
 static graph_value *lower_qlinear_average_pool(onnx_node *node)

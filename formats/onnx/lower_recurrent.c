@@ -1,6 +1,7 @@
 /* LSTM, GRU and RNN: their attributes, layouts and directions. */
 #include <math.h>
 
+#include "formats/graph/quantized.h"
 #include "formats/graph/recurrent.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/schema.h"
@@ -12,7 +13,8 @@ enum {
     RNN_BIASES,
     RNN_LENGTHS,
     RNN_INITIAL,
-    RNN_PEEPHOLES = 7
+    RNN_PEEPHOLES = 7,
+    RNN_CODINGS, /* a scale and a zero point for the weights, then for the recurrence */
 };
 enum { RNN_FORWARD, RNN_REVERSE, RNN_BIDIRECTIONAL };
 
@@ -150,6 +152,27 @@ static graph_value *lower_lstm(onnx_node *node)
     return lower_recurrent(node, CELL_LSTM);
 }
 
+/* Its two matrices are bytes, and transposed. They are dequantized, and the input is left exact. */
+static graph_value *lower_quantized_lstm(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+
+    for (size_t i = RNN_WEIGHTS; i <= RNN_RECURRENCE; i++) {
+        size_t coding = RNN_CODINGS + 2 * (i - RNN_WEIGHTS);
+        graph_value *shape = GRAPH_INTEGERS(graph, 0, -1, 1);
+        quantized_value matrix = {
+            graph_move_axis(graph, onnx_input(node, i), 3, 2, 1),
+            GRAPH_ADD(graph, OP_RESHAPE, NULL, onnx_input(node, coding), shape),
+            GRAPH_ADD(graph, OP_RESHAPE, NULL, onnx_input(node, coding + 1), shape)};
+        if (graph->status != INGOT_OK)
+            return &graph->broken;
+        node->inputs[i] = graph_dequantize(graph, matrix);
+    }
+    if (onnx_optional(node, RNN_LENGTHS))
+        node->inputs[RNN_LENGTHS] = graph_widen(graph, node->inputs[RNN_LENGTHS]);
+    return lower_recurrent(node, CELL_LSTM);
+}
+
 static graph_value *lower_rnn(onnx_node *node)
 {
     return lower_recurrent(node, CELL_PLAIN);
@@ -159,5 +182,6 @@ const onnx_lowering onnx_recurrent_lowerings[] = {
     {"GRU", lower_gru, OP_NONE, WIDENED},
     {"LSTM", lower_lstm, OP_NONE, WIDENED},
     {"RNN", lower_rnn, OP_NONE, WIDENED},
+    {"com.microsoft.DynamicQuantizeLSTM", lower_quantized_lstm, OP_NONE, AS_GIVEN},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

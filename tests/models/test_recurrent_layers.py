@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
+from onnxruntime.quantization import quantize_dynamic
 
 from tests.models import libingot
 from tests.models.reference import reference_session, relative_error
@@ -24,8 +25,7 @@ CASES = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("kind", "attributes"), CASES)
-def test_bidirectional_layer_matches(kind, attributes, scratch):
+def bidirectional_layer(kind, attributes, scratch):
     random = np.random.default_rng(0)
     rows, state = GATES[kind] * HIDDEN, (2, BATCH, HIDDEN)
     shapes = {"w": (2, rows, INPUTS), "r": (2, rows, HIDDEN), "b": (2, 2 * rows), "h": state}
@@ -46,6 +46,23 @@ def test_bidirectional_layer_matches(kind, attributes, scratch):
     source = scratch / "model.onnx"
     opsets = [helper.make_opsetid("", 14)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), source)
-    feeds = {"x": random.standard_normal((STEPS, BATCH, INPUTS), dtype=np.float32)}
+    return source, {"x": random.standard_normal((STEPS, BATCH, INPUTS), dtype=np.float32)}
+
+
+@pytest.mark.parametrize(("kind", "attributes"), CASES)
+def test_bidirectional_layer_matches(kind, attributes, scratch):
+    source, feeds = bidirectional_layer(kind, attributes, scratch)
     session = libingot.Session(libingot.convert(source, scratch / "m.ingot"))
     assert relative_error(session.run(feeds), reference_session(source).run(None, feeds)) <= 1e-4
+
+
+@pytest.mark.parametrize("per_channel", [False, True])
+def test_quantized_lstm_is_as_near_to_the_float_one_as_the_reference(per_channel, scratch):
+    source, feeds = bidirectional_layer("LSTM", {}, scratch)
+    quantized = scratch / "quantized.onnx"
+    quantize_dynamic(source, quantized, per_channel=per_channel)
+    assert "DynamicQuantizeLSTM" in [node.op_type for node in onnx.load(quantized).graph.node]
+    exact = reference_session(source).run(None, feeds)
+    ours = libingot.Session(libingot.convert(quantized, scratch / "m.ingot")).run(feeds)
+    theirs = reference_session(quantized).run(None, feeds)
+    assert relative_error(ours, exact) <= 1.1 * relative_error(theirs, exact)

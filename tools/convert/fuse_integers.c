@@ -4,7 +4,10 @@
 #include "formats/graph/quantized.h"
 #include "tools/convert/passes.h"
 
-enum { MOST_MOVES = 4 };
+enum {
+    MOST_MOVES = 4,
+    MOST_EXACT_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX), /* where no sum can overflow */
+};
 
 /* A dequantize node, and the nodes that only move its result on the way to a layer, last first. */
 typedef struct {
@@ -80,6 +83,7 @@ static bool suits_integer_layer(const graph_node *node, const byte_trail *x, con
     const tensor_shape *shape = &node->inputs[1]->shape;
     size_t channels = 0;
     size_t step = 1;
+    int64_t depth = 0;
 
     if (shape->rank < 2 || !graph_has_one_element(x->source->inputs[1]) ||
         !graph_has_one_element(x->source->inputs[2]))
@@ -89,12 +93,15 @@ static bool suits_integer_layer(const graph_node *node, const byte_trail *x, con
     if (node->code == OP_CONV) {
         channels = shape_product(shape, 0, 2);
         step = shape_product(shape, 2, shape->rank);
+        depth = (int64_t)step;
     } else if (shape_is_known(shape)) {
         bool is_transposed = node->code == OP_MATMUL && node->attributes.of_matmul.transpose_b;
         channels = (size_t)shape->dims[shape->rank - (is_transposed ? 2 : 1)];
         step = is_transposed ? (size_t)shape->dims[shape->rank - 1] : 1;
+        depth = node->code == OP_MATMUL ? shape->dims[shape->rank - (is_transposed ? 1 : 2)] : 0;
     }
-    return follows_channels(w, 1, channels, step) && follows_channels(w, 2, channels, step);
+    return depth <= MOST_EXACT_DEPTH && follows_channels(w, 1, channels, step) &&
+           follows_channels(w, 2, channels, step);
 }
 
 static graph_value *as_vector(model_graph *graph, graph_value *x)
@@ -204,8 +211,11 @@ static graph_value *fuse_requantizing(model_graph *graph, const graph_node *node
     inputs[INTEGER_Y_ZERO] = node->inputs[2];
 
     any_attributes attributes = layer->attributes;
-    *(transpose ? &attributes.of_integer_conv.rounding : &attributes.of_integer_matmul.rounding) =
-        node->attributes.of_quantize.rounding;
+    if (transpose)
+        attributes.of_integer_conv.rounding = node->attributes.of_quantize.rounding;
+    else
+        attributes.of_integer_matmul.rounding = node->attributes.of_quantize.rounding;
+
     graph_value *y = graph_add(graph, layer->code, &attributes, inputs, COUNT_OF(inputs));
     return transpose ? graph_transpose(graph, y, transpose->attributes.of_transpose) : y;
 }

@@ -41,3 +41,12 @@ TEST(only_the_rows_that_are_looked_up_are_dequantized)
                      "b = DequantizeLinear(w,t) axis=0; y = Gather(b,i); output y;",
                      "gather gather dequantize", "i64[1] 1", "f32[1,2] 6 8");
 }
+
+TEST(a_product_whose_sums_could_overflow_stays_in_floats)
+{
+    assert_model_gives(
+        "input x u8[]; weight s f32[] 1; weight w u8[] 128; weight r i64[2] 1 131072;"
+        "weight c i64[2] 131072 1; e = Expand(x,r); f = Expand(w,c);"
+        "a = DequantizeLinear(e,s); b = DequantizeLinear(f,s); y = MatMul(a,b); output y;",
+        "u8[] 128", "f32[1,1] 2147483648");
+}
