@@ -5,7 +5,7 @@
 #   make test-models   compare with other runtimes on real models (Python, network)
 #   make test-sanitized, test-threads, fuzz, freestanding, lint, format, bench
 #
-# Switches: BLAS=0, THREADS=0, WERROR=1, SANITIZE=address,undefined, BUILD=FOLDER.
+# Switches: BLAS=0, THREADS=0, UTF8PROC=0, ZSTD=0, WERROR=1, SANITIZE=address,undefined, BUILD=FOLDER.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -18,6 +18,13 @@ blas_config = $(shell PKG_CONFIG_PATH="$(BLAS_SEARCH):$$PKG_CONFIG_PATH" \
 BLAS_FOUND := $(if $(and $(filter 1,$(THREADS)),$(call blas_config,--libs)),1,0)
 BLAS ?= $(BLAS_FOUND)
 
+# Converting text embedders takes utf8proc, and zstd for files that are compressed.
+has_package = $(if $(shell pkg-config --exists $1 2>/dev/null && echo yes),1,0)
+UTF8PROC ?= $(call has_package,libutf8proc)
+ZSTD ?= $(call has_package,libzstd)
+TEXT_PACKAGES := $(if $(filter 1,$(UTF8PROC)),libutf8proc) $(if $(filter 1,$(ZSTD)),libzstd)
+text_config = $(if $(strip $(TEXT_PACKAGES)),$(shell pkg-config $1 $(TEXT_PACKAGES)))
+
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
            -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 LANGUAGE = -std=c11 -I. -Iruntime -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64
@@ -28,6 +35,9 @@ SWITCHES += -DINGOT_BLAS $(patsubst -I%,-isystem %,$(call blas_config,--cflags))
 LIBRARIES += $(call blas_config,--libs) \
              $(if $(BLAS_SEARCH),-Xlinker -rpath -Xlinker $(dir $(BLAS_SEARCH)))
 endif
+SWITCHES += $(if $(filter 1,$(UTF8PROC)),-DINGOT_UTF8PROC) $(if $(filter 1,$(ZSTD)),-DINGOT_ZSTD) \
+            $(patsubst -I%,-isystem %,$(call text_config,--cflags-only-I))
+TOOL_LIBRARIES := $(LIBRARIES) $(call text_config,--libs)
 ifdef SANITIZE
 SWITCHES += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
@@ -38,13 +48,11 @@ LINK = $(CC) $(SWITCHES) $(CFLAGS) $(LDFLAGS)
 RUNTIME_SOURCES = $(wildcard runtime/*.c runtime/*/*.c kernels/*.c kernels/*/*.c) \
                   $(filter-out %/writer.c,$(wildcard formats/flat/*.c))
 CONVERT_SOURCES = formats/flat/writer.c \
-                  $(wildcard formats/graph/*.c formats/onnx/*.c formats/wire/*.c tools/convert/*.c)
-ARRAY_SOURCES = $(wildcard formats/npy/*.c)
+                  $(filter-out formats/flat/%,$(wildcard formats/*/*.c tools/convert/*.c))
 CLI_SOURCES = $(wildcard tools/cli/*.c)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 LIBRARY_OBJECTS = $(call objects,$(RUNTIME_SOURCES) $(CONVERT_SOURCES))
-CORE_OBJECTS = $(LIBRARY_OBJECTS) $(call objects,$(ARRAY_SOURCES))
 
 .PHONY: all deps demo clean always
 .DELETE_ON_ERROR:
@@ -54,9 +62,15 @@ all: $(BUILD)/ingot $(BUILD)/libingot.a $(BUILD)/libingot.so $(BUILD)/libingot_c
 ifeq ($(BLAS)$(THREADS)$(origin BLAS),01file)
 	@echo "OpenBLAS is off; the packages libopenblas-serial-dev and pkg-config turn it on."
 endif
+ifeq ($(UTF8PROC)$(origin UTF8PROC),0file)
+	@echo "Converting tokenizers is off; the packages libutf8proc-dev and pkg-config turn it on."
+endif
+ifeq ($(ZSTD)$(origin ZSTD),0file)
+	@echo "Reading .zst files is off; the packages libzstd-dev and pkg-config turn it on."
+endif
 
-$(BUILD)/ingot: $(CORE_OBJECTS) $(call objects,$(CLI_SOURCES))
-	@$(LINK) $^ $(LIBRARIES) -ldl -o $@
+$(BUILD)/ingot: $(LIBRARY_OBJECTS) $(call objects,$(CLI_SOURCES))
+	@$(LINK) $^ $(TOOL_LIBRARIES) -ldl -o $@
 
 $(BUILD)/libingot.so: $(call objects,$(RUNTIME_SOURCES))
 	@$(LINK) -shared $^ $(LIBRARIES) -o $@
@@ -90,7 +104,7 @@ $(call objects,tools/convert/cache.c): $(CONVERTER_FILES)
 $(call objects,tools/convert/cache.c): \
     FILE_FLAGS = -DINGOT_BUILD_ID='"$(shell cat $(CONVERTER_FILES) | cksum)"'
 
-PACKAGES = gcc libc6-dev pkg-config check libopenblas-serial-dev
+PACKAGES = gcc libc6-dev pkg-config check libopenblas-serial-dev libutf8proc-dev libzstd-dev
 
 deps:
 	@tools/package/install-packages $(PACKAGES)

@@ -373,6 +373,68 @@ INGOT_API ingot_status ingot_session_outputs(ingot_session, ingot_tensor *output
 /* Forgets the state that runs have left, so that the next starts a new stream. */
 INGOT_API ingot_status ingot_session_reset_state(ingot_session, ingot_error *);
 
+/* ---- Text ------------------------------------------------------------------------------------ */
+
+/* These serve a model that was converted with its tokenizer; any other is INGOT_UNSUPPORTED. */
+
+typedef struct ingot_embedder_info {
+    uint64_t space; /* vectors can be compared only if this is the same */
+    uint32_t dimensions;
+    uint32_t max_tokens;      /* where a text is cut; 0: nowhere */
+    uint32_t is_static;       /* it is a table, and not a network */
+    uint32_t is_normalized;   /* a vector has length 1, or else is all zeros */
+    const char *prompt;       /* what is put before a text, or "" */
+    const char *query_prompt; /* and before a query */
+    uint64_t reserved[8];
+} ingot_embedder_info;
+
+/* UTF-8, which needs no NUL. Each broken sequence in it counts as one U+FFFD. */
+typedef struct ingot_text {
+    const char *data;
+    size_t bytes;
+    uint64_t reserved[1];
+} ingot_text;
+
+typedef struct ingot_text_info {
+    uint64_t token_count; /* of those that are kept, with the prompt's and the special ones */
+    uint32_t was_cut;
+    uint32_t unused;
+    uint64_t reserved[2];
+} ingot_text_info;
+
+typedef struct ingot_embed_options {
+    uint32_t is_query; /* take the model's prompt for queries */
+    uint32_t unused;
+    const char *prompt;               /* in place of the model's; "" for none */
+    int32_t (*cancel)(void *context); /* as in ingot_run_options */
+    void *context;
+    uint64_t reserved[4];
+} ingot_embed_options;
+
+typedef struct ingot_tokenize_options {
+    uint32_t is_query;
+    uint32_t is_plain; /* the tokenizer alone: the text as it is, with no limit and no id dropped */
+    const char *prompt; /* as in ingot_embed_options; a plain text has none by default */
+    uint32_t omit_special_tokens;
+    uint32_t unused;
+    uint64_t reserved[4];
+} ingot_tokenize_options;
+
+INGOT_API ingot_status ingot_model_embedder(ingot_model, ingot_embedder_info *, ingot_error *);
+
+/* Writes a row of `dimensions` floats for each text; `capacity` counts floats. `infos` is NULL, or
+ * has room for `count`. A text's vector has the same bits whatever comes with it, on any number of
+ * threads. Many texts in one call run faster than one by one. */
+INGOT_API ingot_status ingot_embed(ingot_session, const ingot_text *texts, size_t count,
+                                   float *vectors, size_t capacity, ingot_text_info *infos,
+                                   const ingot_embed_options *, ingot_error *);
+
+/* Writes the ids that ingot_embed would use; `capacity` counts ids. `info` may be NULL, and is also
+ * set with INGOT_SHORT_BUFFER. */
+INGOT_API ingot_status ingot_tokenize(ingot_session, ingot_text text, uint32_t *ids,
+                                      size_t capacity, ingot_text_info *info,
+                                      const ingot_tokenize_options *, ingot_error *);
+
 #ifdef __cplusplus
 }
 #endif

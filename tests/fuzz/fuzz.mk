@@ -26,5 +26,5 @@ fuzz-seeds: $(BUILD)/ingot $(BUILD)/unit-tests
 fuzzers: $(FUZZERS:%=$(BUILD)/fuzz-%)
 
 $(BUILD)/fuzz-%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/trial.c tests/fuzz/watchdog.c) \
-                 $(CORE_OBJECTS)
-	@$(LINK) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
+                 $(LIBRARY_OBJECTS)
+	@$(LINK) -fsanitize=fuzzer $^ $(TOOL_LIBRARIES) -o $@

@@ -11,8 +11,8 @@ WRAPPED_CALLS = malloc open64 fstat64 stat64 lstat64 mmap64 write fsync rename f
                 mkdir opendir realpath pthread_create pthread_mutex_init pthread_cond_init
 UNIT_LINK_FLAGS += $(WRAPPED_CALLS:%=-Wl,--wrap=%)
 
-$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(CORE_OBJECTS) | $(BUILD)/libingot.so
-	@$(LINK) $^ $(UNIT_LINK_FLAGS) $(LIBRARIES) $(shell pkg-config --libs check) -ldl -o $@
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS) | $(BUILD)/libingot.so
+	@$(LINK) $^ $(UNIT_LINK_FLAGS) $(TOOL_LIBRARIES) $(shell pkg-config --libs check) -ldl -o $@
 
 unit-tests: all $(BUILD)/unit-tests
 	$(BUILD)/unit-tests

@@ -1,0 +1,38 @@
+/* Text to token ids, driven by the tables that the converter baked. Nothing here allocates, and a
+ * damaged table gives wrong ids, but never a stray access or an endless loop. */
+#ifndef INGOT_TOKENIZER_H
+#define INGOT_TOKENIZER_H
+
+#include "formats/flat/report.h"
+
+#define NO_TOKEN UINT32_MAX
+
+/* It lies in the model file, aligned to INGOT_ALIGNMENT. */
+typedef struct flat_tokenizer flat_tokenizer;
+
+/* Checks the header, in a time that does not depend on the tables' size. */
+ingot_status tokenizer_open(const void *data, size_t bytes, const flat_tokenizer **tokenizer,
+                            ingot_error *error);
+
+typedef struct {
+    const uint8_t *text; /* broken UTF-8 reads as utf8_decode has it */
+    size_t bytes;
+    bool adds_special; /* the template's tokens */
+    uint32_t dropped;  /* an id to leave out before the limit counts, or NO_TOKEN */
+    size_t limit;      /* the most ids, with room for the template's; SIZE_MAX for no limit */
+    void *scratch;     /* aligned to INGOT_ALIGNMENT */
+    size_t scratch_bytes;
+} tokenizer_request;
+
+typedef struct {
+    uint32_t *ids; /* in the scratch memory */
+    size_t count;
+    bool was_cut; /* the limit took tokens off the end, before the template's closing ones */
+} token_list;
+
+/* False if the scratch memory was too short: try again with twice as much. The time is at most in
+ * proportion to the text, and the work ends soon after the limit is passed. */
+bool tokenizer_encode(const flat_tokenizer *tokenizer, const tokenizer_request *request,
+                      token_list *tokens);
+
+#endif
