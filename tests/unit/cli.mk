@@ -1,0 +1,3 @@
+# The parts of the program that are tested by themselves. The rest is tested by running it.
+
+$(BUILD)/unit-tests: $(call objects,$(addprefix tools/cli/,decimal.c encoding.c lines.c ranking.c))
