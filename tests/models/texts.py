@@ -10,7 +10,7 @@ quantum computing, marathon training, noise-cancelling headphones, the James Web
 PostgreSQL indexes, jazz piano, climate policy, Kyoto temples, index funds, sleep apnea, \
 watercolor painting, Kubernetes networking, chess openings, heat pumps, Icelandic volcanoes, \
 vegetarian lasagna, the 2024 Olympics, coral reefs, student loans, mechanical keyboards, \
-photosynthesis, Renaissance architecture, password managers, bicycle repair""".split(", ")
+photosynthesis, Renaissance architecture, password managers, bicycle repair""".split(", ")  # noqa: SIM905
 
 HEADLINES = """\
 How to get started with {} in {n} easy steps

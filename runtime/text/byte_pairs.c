@@ -1,0 +1,154 @@
+/* Byte-pair encoding: neighbours merge, the pair of the lowest rank first, then the leftmost. */
+#include "runtime/text/encoding.h"
+
+#define NO_SYMBOL UINT32_MAX
+
+typedef struct {
+    uint32_t id; /* NO_TOKEN once it is merged into the one before */
+    uint32_t previous;
+    uint32_t next;
+} pair_symbol;
+
+typedef struct {
+    const flat_merge *merges;
+    uint32_t slots;
+    pair_symbol *symbols;
+    uint32_t count;
+    uint64_t
+        *queue; /* a heap of ranks, each above the position of its pair; some are out of date */
+    size_t queued;
+} pair_merger;
+
+static void add_symbol(pair_merger *merger, uint32_t id)
+{
+    if (id == NO_TOKEN)
+        return;
+    merger->symbols[merger->count] = (pair_symbol){id, merger->count - 1, merger->count + 1};
+    merger->count++;
+}
+
+/* One symbol for each code point, or for each of its bytes. As in `tokenizers`, an unknown one
+ * waits for the next that is not spelled in bytes. */
+static void spell_symbols(const text_encoding *encoding, text_span word, pair_merger *merger)
+{
+    bool fuses = encoding->tokenizer->flags & PAIRS_FUSE_UNKNOWN;
+    uint32_t waiting = NO_TOKEN;
+
+    for (size_t start = 0, end = 0; start < word.size; start = end) {
+        next_point(word, &end);
+
+        text_span point = span_between(word, start, end);
+        uint32_t id = trie_find(encoding->vocabulary, point);
+
+        if (id == NO_TOKEN && has_byte_tokens(encoding, point)) {
+            for (size_t i = 0; i < point.size; i++)
+                add_symbol(merger, byte_token(encoding, point.data[i]));
+            continue;
+        }
+        if (id != NO_TOKEN || !fuses)
+            add_symbol(merger, waiting);
+        add_symbol(merger, id);
+        waiting = id == NO_TOKEN ? encoding->tokenizer->unknown : NO_TOKEN;
+    }
+    add_symbol(merger, waiting);
+}
+
+/* The merge of a symbol with the next, or NULL. */
+static const flat_merge *merge_at(const pair_merger *merger, uint32_t position)
+{
+    if (position == NO_SYMBOL || merger->symbols[position].id == NO_TOKEN ||
+        merger->symbols[position].next == merger->count)
+        return NULL;
+
+    uint32_t left = merger->symbols[position].id;
+    uint32_t right = merger->symbols[merger->symbols[position].next].id;
+    uint32_t slot = merge_home(left, right, merger->slots);
+
+    for (uint32_t tried = 0; tried < merger->slots && merger->merges[slot].rank; tried++) {
+        if (merger->merges[slot].left == left && merger->merges[slot].right == right)
+            return &merger->merges[slot];
+        slot = slot + 1 < merger->slots ? slot + 1 : 0;
+    }
+    return NULL;
+}
+
+static void queue_pair(pair_merger *merger, uint32_t position)
+{
+    const flat_merge *merge = merge_at(merger, position);
+
+    if (!merge)
+        return;
+
+    uint64_t entry = (uint64_t)merge->rank << 32 | position;
+    size_t at = merger->queued++;
+
+    for (; at && entry < merger->queue[(at - 1) / 2]; at = (at - 1) / 2)
+        merger->queue[at] = merger->queue[(at - 1) / 2];
+    merger->queue[at] = entry;
+}
+
+static uint64_t take_first_pair(pair_merger *merger)
+{
+    uint64_t *queue = merger->queue;
+    size_t count = --merger->queued, at = 0;
+    uint64_t first = queue[0], last = queue[count];
+
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += queue[child + 1] < queue[child];
+        if (last <= queue[child])
+            break;
+        queue[at] = queue[child];
+    }
+    queue[at] = last;
+    return first;
+}
+
+/* A merge takes one entry and queues two at most, so the queue stays under twice the symbols. */
+static void merge_symbols(pair_merger *merger)
+{
+    for (uint32_t position = 0; position < merger->count; position++)
+        queue_pair(merger, position);
+    while (merger->queued) {
+        uint64_t entry = take_first_pair(merger);
+        uint32_t position = (uint32_t)entry;
+        const flat_merge *merge = merge_at(merger, position);
+
+        if (!merge || merge->rank != entry >> 32)
+            continue;
+
+        pair_symbol *left = &merger->symbols[position], *right = &merger->symbols[left->next];
+        left->id = merge->result;
+        left->next = right->next;
+        right->id = NO_TOKEN;
+        if (left->next < merger->count)
+            merger->symbols[left->next].previous = position;
+        queue_pair(merger, left->previous);
+        queue_pair(merger, position);
+    }
+}
+
+void byte_pairs_cut(text_encoding *encoding, text_span word)
+{
+    const flat_tokenizer *tokenizer = encoding->tokenizer;
+    uint32_t whole =
+        tokenizer->flags & PAIRS_TRY_WHOLE_WORD ? trie_find(encoding->vocabulary, word) : NO_TOKEN;
+
+    if (whole != NO_TOKEN) {
+        encoding_add(encoding, whole);
+        return;
+    }
+
+    flat_table merges = tokenizer->tables[TOKENIZER_MERGES];
+    pair_merger merger = {.merges = table_data(tokenizer, merges),
+                          .slots = merges.bytes / (uint32_t)sizeof(flat_merge)};
+
+    merger.symbols = encoding_take(encoding, word.size, sizeof *merger.symbols);
+    merger.queue = encoding_take(encoding, word.size, 2 * sizeof *merger.queue);
+    if (!merger.symbols || !merger.queue)
+        return;
+    spell_symbols(encoding, word, &merger);
+    merge_symbols(&merger);
+    for (uint32_t i = 0; i < merger.count && !encoding_is_over(encoding);
+         i = merger.symbols[i].next)
+        encoding_add(encoding, merger.symbols[i].id);
+}

@@ -1,0 +1,50 @@
+/* What the stages of a tokenizer share while they encode one text. */
+#ifndef INGOT_ENCODING_H
+#define INGOT_ENCODING_H
+
+#include "formats/flat/normalizer.h"
+#include "runtime/text/tokenizer.h"
+
+/* The ids grow up from the start of the scratch memory, and all else down from its end. */
+typedef struct {
+    const flat_tokenizer *tokenizer;
+    point_table classes;
+    byte_trie vocabulary;
+    uint32_t *ids;
+    size_t count;
+    size_t limit;
+    uint32_t dropped;
+    size_t top;    /* the offset of what was last taken; setting it back releases that */
+    bool is_short; /* of scratch memory */
+} text_encoding;
+
+static inline bool encoding_is_over(const text_encoding *encoding)
+{
+    return encoding->is_short || encoding->count > encoding->limit;
+}
+
+static inline size_t encoding_room(const text_encoding *encoding)
+{
+    return encoding->top - encoding->count * sizeof(uint32_t);
+}
+
+/* Adds an id, unless it is NO_TOKEN or the dropped one. */
+void encoding_add(text_encoding *encoding, uint32_t id);
+
+/* Room for an array, aligned for any number; or NULL. */
+void *encoding_take(text_encoding *encoding, size_t count, size_t size);
+
+/* Whether each of these bytes has a token to fall back on; and a byte's token, or NO_TOKEN. */
+bool has_byte_tokens(const text_encoding *encoding, text_span text);
+uint32_t byte_token(const text_encoding *encoding, uint8_t byte);
+
+/* Splits normalized text into words, and adds their ids. The result is the number of bytes that
+ * were still to come, as the splitters had rewritten them, when the encoding was over. */
+size_t encode_words(text_encoding *encoding, text_part part);
+
+/* Each adds the ids of one word, which is not empty. The caller releases what they take. */
+void wordpiece_cut(text_encoding *encoding, text_span word);
+void unigram_cut(text_encoding *encoding, text_span word);
+void byte_pairs_cut(text_encoding *encoding, text_span word);
+
+#endif

@@ -1,0 +1,202 @@
+/* The way of a text: added tokens, normalizers, added tokens again, splitters, the cutter, and the
+ * template around it all. */
+#include "runtime/text/tokenizer.h"
+
+#include <string.h>
+
+#include "runtime/text/added_tokens.h"
+
+/* ---- Opening --------------------------------------------------------------------------------- */
+
+static bool table_fits(flat_table table, size_t bytes)
+{
+    return table.offset % FLAT_RECORD_ALIGNMENT == 0 && table.offset <= bytes &&
+           table.bytes <= bytes - table.offset;
+}
+
+static ingot_status refuse_damaged_tokenizer(ingot_error *error)
+{
+    return FAIL(error, INGOT_BAD_MODEL, "the tokenizer's tables are damaged");
+}
+
+static ingot_status check_text_steps(const flat_tokenizer *tokenizer, size_t bytes, int which,
+                                     ingot_error *error)
+{
+    bool splits = which == TOKENIZER_SPLITTERS;
+    const flat_text_step *step;
+
+    for (size_t i = 0; (step = table_element(tokenizer, which, i, sizeof *step)); i++) {
+        if (i == (splits ? FLAT_MAX_SPLITTERS : FLAT_MAX_NORMALIZERS) ||
+            !table_fits(step->points, bytes) || !table_fits(step->keys, bytes) ||
+            !table_fits(step->text, bytes))
+            return refuse_damaged_tokenizer(error);
+        if (step->kind >= (splits ? SPLIT_KIND_COUNT : NORMALIZE_KIND_COUNT) ||
+            step->flags > STEP_FLAGS || step->reserved)
+            return FAIL(error, INGOT_UNSUPPORTED,
+                        "the tokenizer's %s %zu, of kind %u, needs a newer Ingot",
+                        splits ? "splitter" : "normalizer", i, (unsigned)step->kind);
+    }
+    return INGOT_OK;
+}
+
+ingot_status tokenizer_open(const void *data, size_t bytes, const flat_tokenizer **tokenizer,
+                            ingot_error *error)
+{
+    const flat_tokenizer *header = data;
+
+    if (bytes < sizeof *header || (uintptr_t)data % FLAT_RECORD_ALIGNMENT)
+        return refuse_damaged_tokenizer(error);
+
+    uint64_t reserved = header->unused;
+    for (size_t i = 0; i < COUNT_OF(header->reserved); i++)
+        reserved |= header->reserved[i];
+    if (header->version != FLAT_TOKENIZER_VERSION || header->cutter >= CUTTER_COUNT ||
+        header->flags > PAIRS_FLAGS || reserved)
+        return FAIL(error, INGOT_UNSUPPORTED, "the tokenizer needs a newer Ingot");
+    for (size_t i = 0; i < TOKENIZER_TABLE_COUNT; i++)
+        if (!table_fits(header->tables[i], bytes))
+            return refuse_damaged_tokenizer(error);
+    TRY(check_text_steps(header, bytes, TOKENIZER_NORMALIZERS, error));
+    TRY(check_text_steps(header, bytes, TOKENIZER_SPLITTERS, error));
+    *tokenizer = header;
+    return INGOT_OK;
+}
+
+/* ---- Encoding -------------------------------------------------------------------------------- */
+
+/* The normalizers work in all the free room, and their result is then moved out of the ids' way. */
+static bool normalize_in_scratch(text_encoding *encoding, text_part *part)
+{
+    const uint8_t *source = part->text.data;
+
+    if (!normalize_text(encoding->tokenizer, part, (uint8_t *)(encoding->ids + encoding->count),
+                        encoding_room(encoding))) {
+        encoding->is_short = true;
+    } else if (part->text.data != source) {
+        uint8_t *kept = encoding_take(encoding, part->text.size, 1);
+
+        if (kept)
+            part->text.data = memmove(kept, part->text.data, part->text.size);
+    }
+    return !encoding->is_short;
+}
+
+/* How many bytes at the end of normalized text might be otherwise if the text went on. */
+static size_t unsettled_bytes(const text_encoding *encoding, text_span text)
+{
+    text_span settled = {text.data,
+                         text.size - size_min(text.size, encoding->tokenizer->lookahead)};
+
+    if (settled.size)
+        settled.size =
+            last_point_start(span_between(text, 0, size_min(settled.size + 1, text.size)));
+    return text.size - skip_classes_back(encoding->classes, settled, CLASS_SPACE | CLASS_COMBINING);
+}
+
+/* Encodes text that has no raw added token. If it `goes_on` unseen, the result tells whether the
+ * limit was passed so far from its end that the rest cannot matter. */
+static bool encode_stretch(text_encoding *encoding, text_part part, bool goes_on)
+{
+    enum { MOST_GROWTH = 8 }; /* a space may become a marker of 4 bytes, each spelled in 2 */
+    size_t top = encoding->top, left = 0;
+
+    if (!normalize_in_scratch(encoding, &part))
+        return false;
+
+    added_search search = {
+        .trie = TOKENIZER_NORMALIZED_TRIE, .whole = part, .horizon = part.text.size};
+    for (uint32_t id = 0; id != NO_TOKEN && !encoding_is_over(encoding);) {
+        text_part words;
+
+        id = next_added_token(encoding, &search, &words);
+        left = encode_words(encoding, words) / MOST_GROWTH;
+        left += id == NO_TOKEN ? 0 : part.text.size - search.taken;
+        encoding_add(encoding, id);
+    }
+
+    bool is_final =
+        !goes_on || (encoding_is_over(encoding) && left > unsettled_bytes(encoding, part.text));
+    encoding->top = top;
+    return is_final;
+}
+
+/* Encodes about `bytes` of the text. False if that was too little to know the ids. */
+static bool encode_start(text_encoding *encoding, text_span text, size_t bytes)
+{
+    added_search search = {.trie = TOKENIZER_RAW_TRIE, .whole = {text, true}, .horizon = text.size};
+
+    if (bytes < text.size) {
+        /* A token that strips the spaces before it must be seen with them. */
+        size_t at = last_point_start(span_between(text, 0, bytes + 1));
+
+        search.horizon = skip_classes(encoding->classes, text, at, CLASS_SPACE);
+        if (search.horizon < text.size)
+            next_point(text, &search.horizon);
+    }
+    while (!encoding_is_over(encoding)) {
+        text_part stretch;
+        uint32_t id = next_added_token(encoding, &search, &stretch);
+
+        if (id == NO_TOKEN)
+            return encode_stretch(encoding, stretch, search.horizon < text.size);
+        encode_stretch(encoding, stretch, false);
+        encoding_add(encoding, id);
+    }
+    return true;
+}
+
+/* Of a long text, only a start is normalized: first one that is likely to do, then longer ones. */
+static void encode_text(text_encoding *encoding, text_span text)
+{
+    enum { BYTES_PER_TOKEN = 8, SPARE_BYTES = 1024, GROWTH = 4 };
+    size_t count = encoding->count;
+    size_t bytes = encoding->limit < text.size / BYTES_PER_TOKEN
+                       ? encoding->limit * BYTES_PER_TOKEN + SPARE_BYTES
+                       : text.size;
+
+    while (!encode_start(encoding, text, bytes) && !encoding->is_short) {
+        encoding->count = count;
+        bytes = bytes < text.size / GROWTH / 2 ? bytes * GROWTH : text.size;
+    }
+}
+
+static void add_template_ids(text_encoding *encoding, text_span ids)
+{
+    if (ids.size > encoding_room(encoding)) {
+        encoding->is_short = true;
+        return;
+    }
+    memcpy(encoding->ids + encoding->count, ids.data, ids.size);
+    encoding->count += ids.size / sizeof(uint32_t);
+}
+
+bool tokenizer_encode(const flat_tokenizer *tokenizer, const tokenizer_request *request,
+                      token_list *tokens)
+{
+    const flat_table *tables = tokenizer->tables, none = {0};
+    text_span opening =
+        table_text(tokenizer, request->adds_special ? tables[TOKENIZER_OPENING] : none);
+    text_span closing =
+        table_text(tokenizer, request->adds_special ? tables[TOKENIZER_CLOSING] : none);
+    text_encoding encoding = {
+        .tokenizer = tokenizer,
+        .classes = table_points(tokenizer, tables[TOKENIZER_CLASSES]),
+        .vocabulary = table_trie(tokenizer, tables[TOKENIZER_VOCABULARY]),
+        .ids = request->scratch,
+        .limit = request->limit - size_min(request->limit, closing.size / sizeof(uint32_t)),
+        .dropped = request->dropped,
+        .top = request->scratch_bytes,
+    };
+
+    if (!request->scratch_bytes)
+        return false;
+    add_template_ids(&encoding, opening);
+    if (request->bytes)
+        encode_text(&encoding, (text_span){request->text, request->bytes});
+
+    bool was_cut = encoding.count > encoding.limit;
+    encoding.count = size_min(encoding.count, encoding.limit);
+    add_template_ids(&encoding, closing);
+    *tokens = (token_list){encoding.ids, size_min(encoding.count, request->limit), was_cut};
+    return !encoding.is_short;
+}

@@ -1,0 +1,178 @@
+/* Splitting normalized text into words. Each splitter takes one word at a time from the one before,
+ * so no list of words is ever made. */
+#include <string.h>
+
+#include "runtime/text/encoding.h"
+
+/* Each function of this type takes the next word off `rest`, which is not empty. The word may be.
+ */
+typedef text_part word_splitter(text_encoding *encoding, const flat_text_step *step,
+                                text_part *rest);
+
+static text_part take_word(text_part *rest, size_t start, size_t end)
+{
+    text_part word = {span_between(rest->text, start, end), rest->is_first && !start};
+
+    *rest = (text_part){span_from(rest->text, end), false};
+    return word;
+}
+
+static text_part split_by_classes(text_encoding *encoding, const flat_text_step *step,
+                                  text_part *rest)
+{
+    point_table table = encoding->classes;
+    text_span text = rest->text;
+    size_t start = 0, end = 0;
+    unsigned before;
+
+    while ((before = next_value(table, text, &end)) & step->dropped && end < text.size)
+        start = end;
+    if (before & step->dropped)
+        return take_word(rest, end, end);
+    for (size_t next = end; end < text.size; end = next) {
+        unsigned after = next_value(table, text, &next);
+
+        if (after & step->dropped)
+            break;
+        if ((before | after) & step->classes) {
+            unsigned joint = !(before & step->classes)  ? STEP_JOINS_PREVIOUS
+                             : !(after & step->classes) ? STEP_JOINS_NEXT
+                                                        : STEP_JOINS_DELIMITER;
+            if (!(step->flags & joint))
+                break;
+        }
+        before = after;
+    }
+    return take_word(rest, start, end);
+}
+
+static size_t contraction_size(text_span text)
+{
+    static const char endings[][3] = {"s", "t", "re", "ve", "m", "ll", "d"};
+
+    for (size_t i = 0; text.data[0] == '\'' && i < COUNT_OF(endings); i++) {
+        size_t size = strlen(endings[i]);
+
+        if (size < text.size && memcmp(text.data + 1, endings[i], size) == 0)
+            return size + 1;
+    }
+    return 0;
+}
+
+/* 's|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+ */
+static text_part split_like_gpt2(text_encoding *encoding, const flat_text_step *step,
+                                 text_part *rest)
+{
+    text_span text = rest->text;
+    size_t end = contraction_size(text);
+
+    if (end)
+        return take_word(rest, 0, end);
+
+    size_t last = text.data[0] == ' ' && text.size > 1, next = last;
+    unsigned kind = next_value(encoding->classes, text, &next) & step->classes;
+
+    for (end = next; end < text.size; last = end, end = next)
+        if ((next_value(encoding->classes, text, &next) & step->classes) != kind)
+            break;
+    /* The last of several spaces is left for what follows. */
+    return take_word(rest, 0, kind == CLASS_SPACE && end < text.size && last ? last : end);
+}
+
+static text_part mark_spaces(text_encoding *encoding, const flat_text_step *step, text_part *rest)
+{
+    text_part word = take_word(rest, 0, rest->text.size);
+    text_span text = word.text, marker = table_text(encoding->tokenizer, step->text);
+    uint8_t *marked = encoding_take(encoding, text.size + 1, size_max(marker.size, 1));
+    bool is_marked = text.data[0] == ' ' ||
+                     (text.size >= marker.size && memcmp(text.data, marker.data, marker.size) == 0);
+    size_t size = 0;
+
+    if (!marked)
+        return *rest;
+    if (!is_marked && step->flags & (word.is_first ? STEP_MARKS_FIRST : STEP_MARKS_OTHERS)) {
+        memcpy(marked, marker.data, marker.size);
+        size = marker.size;
+    }
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == ' ') {
+            memcpy(marked + size, marker.data, marker.size);
+            size += marker.size;
+        } else {
+            marked[size++] = text.data[i];
+        }
+    }
+    return (text_part){{marked, size}, word.is_first};
+}
+
+/* What is printable in Latin-1 stands for itself, and the other bytes count up from U+0100. */
+static uint32_t printable_point(uint32_t byte)
+{
+    if (byte <= ' ')
+        return 0x100 + byte;
+    if (byte >= 0x7F && byte <= 0xA0)
+        return 0x121 + byte - 0x7F;
+    return byte == 0xAD ? 0x143 : byte;
+}
+
+static text_part spell_bytes(text_encoding *encoding, const flat_text_step *step, text_part *rest)
+{
+    text_part word = take_word(rest, 0, rest->text.size);
+    uint8_t *spelled = encoding_take(encoding, word.text.size, 2);
+    size_t size = 0;
+
+    (void)step;
+    if (!spelled)
+        return *rest;
+    for (size_t i = 0; i < word.text.size; i++)
+        size += utf8_encode(printable_point(word.text.data[i]), spelled + size);
+    return (text_part){{spelled, size}, word.is_first};
+}
+
+static void cut_word(text_encoding *encoding, text_span word)
+{
+    if (encoding->tokenizer->cutter == CUTTER_WORDPIECE)
+        wordpiece_cut(encoding, word);
+    else if (encoding->tokenizer->cutter == CUTTER_UNIGRAM)
+        unigram_cut(encoding, word);
+    else
+        byte_pairs_cut(encoding, word);
+}
+
+size_t encode_words(text_encoding *encoding, text_part part)
+{
+    static word_splitter *const splitters[SPLIT_KIND_COUNT] = {
+        [SPLIT_CLASSES] = split_by_classes,
+        [SPLIT_GPT2] = split_like_gpt2,
+        [SPLIT_MARK_SPACES] = mark_spaces,
+        [SPLIT_SPELL_BYTES] = spell_bytes,
+    };
+    flat_table table = encoding->tokenizer->tables[TOKENIZER_SPLITTERS];
+    const flat_text_step *steps = table_data(encoding->tokenizer, table);
+    struct {
+        text_part rest;
+        size_t top; /* of the scratch memory, with `rest` in it */
+    } levels[FLAT_MAX_SPLITTERS];
+    size_t top = encoding->top, depth = 0, left = 0;
+
+    for (text_part word = part;;) {
+        if (word.text.size && depth == table.bytes / sizeof *steps) {
+            cut_word(encoding, word.text);
+        } else if (word.text.size) {
+            levels[depth].rest = word;
+            levels[depth++].top = encoding->top;
+        }
+        while (depth && !levels[depth - 1].rest.text.size)
+            depth--;
+        if (!depth || encoding_is_over(encoding))
+            break;
+
+        const flat_text_step *step = &steps[depth - 1];
+        encoding->top = levels[depth - 1].top;
+        word = splitters[step->kind](encoding, step, &levels[depth - 1].rest);
+    }
+    while (depth)
+        left += levels[--depth].rest.text.size;
+    encoding->top = top;
+    return left;
+}
