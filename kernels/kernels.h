@@ -114,6 +114,12 @@ typedef struct {
     bool ties_away; /* from zero; otherwise to even */
 } byte_coding;
 
+/* The elements of a table's rows. A NaN of e4m3 reads as 480. */
+typedef enum { ROW_F32, ROW_F16, ROW_F8E4M3, ROW_F8E5M2, ROW_I8 } row_kind;
+
+/* What an e4m3 float is worth, over the half float with the same fields. */
+#define E4M3_OVER_HALF 256.0f
+
 /* Wherever a kernel maps x to y, they may be the same buffer; transpose_32 is the exception. */
 typedef struct {
     const char *name;
@@ -128,6 +134,8 @@ typedef struct {
     void (*arithmetic_f32)(arithmetic_kind, operand_f32 a, operand_f32 b, float *y, size_t count);
     void (*clip_f32)(float low, float high, const float *x, float *y, size_t count);
     float (*sum_f32)(const float *x, size_t count);
+    float (*dot_f32)(const float *a, const float *b, size_t count);
+    void (*add_row_f32)(row_kind, const void *row, float factor, float *sums, size_t count);
     void (*softmax_f32)(const float *x, float *y, size_t count);
     void (*layer_norm_f32)(const norm_parameters *, const float *x, float *y, size_t count);
     /* y[column][row] = x[row][column], for any four-byte elements. */
@@ -139,6 +147,7 @@ typedef struct {
     void (*multiply_add_i16)(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
     void (*widen_8)(const byte_coding *, const void *x, int16_t *y, size_t count); /* q - zero */
     void (*float_i32)(const int32_t *x, float *y, size_t count);
+    void (*bounds_f32)(const float *x, size_t count, float bounds[2]); /* widens them; NaN aside */
     void (*quantize_8)(const byte_coding *, const float *x, void *y, size_t count);
     void (*dequantize_8)(const byte_coding *, const void *x, float *y, size_t count);
 } kernel_set;

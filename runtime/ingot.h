@@ -413,7 +413,7 @@ typedef struct ingot_embed_options {
 
 typedef struct ingot_tokenize_options {
     uint32_t is_query;
-    uint32_t is_plain; /* the tokenizer alone: the text as it is, with no limit and no id dropped */
+    uint32_t is_plain;  /* the tokenizer alone: no limit, and no id is dropped */
     const char *prompt; /* as in ingot_embed_options; a plain text has none by default */
     uint32_t omit_special_tokens;
     uint32_t unused;

@@ -7,12 +7,13 @@ typedef struct {
     arena_call *call;
     ingot_run_options options;
     uint32_t next; /* node */
+    bool keeps_texts_apart;
 } run_state;
 
-static ingot_status ask_cancel_hook(const run_state *run)
+ingot_status ask_cancel_hook(const ingot_run_options *options, ingot_error *error)
 {
-    if (run->options.cancel && run->options.cancel(run->options.context))
-        return FAIL(run->call->error, INGOT_CANCELLED, "cancelled by the run's hook");
+    if (options->cancel && options->cancel(options->context))
+        return FAIL(error, INGOT_CANCELLED, "cancelled by the run's hook");
     return INGOT_OK;
 }
 
@@ -21,7 +22,7 @@ static ingot_status run_node(const run_state *run, op_context *op)
     const ingot_run_options *options = &run->options;
     const node_step *step = &run->session->steps[run->next];
 
-    TRY(ask_cancel_hook(run));
+    TRY(ask_cancel_hook(&run->options, run->call->error));
     session_select(run->session, run->next, op);
     op->scratch_bytes = step->scratch_bytes;
     op->scratch = run->session->workspace.data + step->scratch_offset;
@@ -62,7 +63,7 @@ static ingot_status run_marker(run_state *run)
 {
     uint32_t last = 0;
 
-    TRY(ask_cancel_hook(run));
+    TRY(ask_cancel_hook(&run->options, run->call->error));
     TRY(arena_check_cancelled(run->call));
 
     ingot_status status = cross_control(run->session, run->call, run->next, &last);
@@ -112,6 +113,9 @@ static ingot_status serve(run_state *run, call_tensors tensors, bool with_data)
     ingot_error *error = run->call->error;
 
     session->has_outputs = false;
+    if (session->keeps_texts_apart != run->keeps_texts_apart)
+        session->is_plan_reusable = false;
+    session->keeps_texts_apart = run->keeps_texts_apart;
     TRY(OPTIONS_CHECK(&run->options, error));
     TRY(inputs_take(session, run->call, tensors.inputs, tensors.input_count, with_data));
     TRY(outputs_check(session, tensors.outputs, tensors.output_count, error));
@@ -132,10 +136,18 @@ ingot_status ingot_run(ingot_session handle, const ingot_tensor *inputs, size_t 
 {
     call_tensors tensors = {inputs, input_count, outputs, output_count};
     arena_call call;
-    run_state run = {handle.object, &call, options ? *options : (ingot_run_options){0}, 0};
+    run_state run = {handle.object, &call, options ? *options : (ingot_run_options){0}, 0, false};
 
     TRY(arena_enter(&call, handle.arena, handle.generation, handle.object, error));
     return arena_leave(&call, serve(&run, tensors, true));
+}
+
+ingot_status session_run_texts(open_session *session, arena_call *call, const ingot_tensor *inputs,
+                               size_t count, const ingot_run_options *options)
+{
+    run_state run = {session, call, *options, .keeps_texts_apart = inputs->shape[0] > 1};
+
+    return serve(&run, (call_tensors){.inputs = inputs, .input_count = count}, true);
 }
 
 static ingot_plan summarize_plan(const open_session *session, ingot_arena *arena)

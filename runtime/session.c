@@ -14,6 +14,7 @@ const char *ingot_kernel_set(size_t index)
 op_context session_operator(open_session *session, arena_call *call)
 {
     return (op_context){.tensors = session->tensors,
+                        .keeps_texts_apart = session->keeps_texts_apart,
                         .kernels = &session->kernels,
                         .pool = session->pool,
                         .threads = session->threads,

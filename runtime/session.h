@@ -74,6 +74,11 @@ typedef struct {
 
     growing_block workspace;
     bool is_workspace_fixed;
+
+    bool keeps_texts_apart;     /* in the last run */
+    growing_block text_scratch; /* the tokenizer's */
+    growing_block text_batch;
+    growing_block text_lengths;
 } open_session;
 
 static inline placement *owner_of(const open_session *session, uint32_t index)
@@ -98,6 +103,14 @@ ingot_status session_blame(const open_session *session, uint32_t node, ingot_sta
 
 /* Fills in what placements and steps know before any run. */
 ingot_status find_lifetimes(open_session *session, ingot_error *error);
+
+/* ---- run.c ----------------------------------------------------------------------------------- */
+
+ingot_status ask_cancel_hook(const ingot_run_options *options, ingot_error *error);
+
+/* Runs a batch of texts, each as it would run alone. The outputs stay in the session's tensors. */
+ingot_status session_run_texts(open_session *session, arena_call *call, const ingot_tensor *inputs,
+                               size_t count, const ingot_run_options *options);
 
 /* ---- inputs.c, state.c, outputs.c ------------------------------------------------------------ */
 

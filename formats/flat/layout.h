@@ -5,7 +5,7 @@
 #ifndef INGOT_LAYOUT_H
 #define INGOT_LAYOUT_H
 
-#include <stdint.h>
+#include "formats/flat/embedder_layout.h"
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Ingot needs a little-endian target"
@@ -53,6 +53,7 @@ enum {
     FLAT_LINKS,      /* uint32_t: the tensors that nodes read */
     FLAT_ATTRIBUTES, /* bytes: the structs of attributes.h */
     FLAT_METADATA,   /* flat_metadata */
+    FLAT_EMBEDDER,   /* flat_embedder: one, or none */
     FLAT_WEIGHTS,    /* bytes */
     FLAT_SECTION_COUNT
 };

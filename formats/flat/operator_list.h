@@ -137,7 +137,9 @@ typedef enum {
     X(112, OP_INTEGER_MATMUL,   integer_matmul,   2, 8, 1, OTHER, rounding_attributes) \
     X(113, OP_INTEGER_CONV,     integer_conv,     2, 8, 1, OTHER, integer_conv_attributes) \
     X(114, OP_BLOCK_DENSE,      block_dense,      3, 4, 1, OTHER, block_dense_attributes) \
-    X(115, OP_RANDOM,           random,           1, 1, 1, OTHER, random_attributes)
+    X(115, OP_RANDOM,           random,           1, 1, 1, OTHER, random_attributes) \
+    X(116, OP_SPAN,             span,             1, 1, 1, OTHER, no_attributes) \
+    X(117, OP_DYNAMIC_DENSE,    dynamic_dense,    3, 7, 1, OTHER, no_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

@@ -15,6 +15,7 @@ static const uint8_t record_bytes[FLAT_SECTION_COUNT] = {
     [FLAT_LINKS] = sizeof(uint32_t),
     [FLAT_ATTRIBUTES] = 1,
     [FLAT_METADATA] = sizeof(flat_metadata),
+    [FLAT_EMBEDDER] = sizeof(flat_embedder),
     [FLAT_WEIGHTS] = 1,
 };
 
@@ -112,6 +113,7 @@ ingot_status flat_open(const void *data, size_t bytes, flat_model *model, ingot_
     model->links = starts[FLAT_LINKS];
     model->attributes = starts[FLAT_ATTRIBUTES];
     model->metadata = starts[FLAT_METADATA];
+    model->embedder = starts[FLAT_EMBEDDER];
     model->weights = starts[FLAT_WEIGHTS];
     return flat_verify(model, error);
 }

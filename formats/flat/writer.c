@@ -38,6 +38,9 @@ static bool is_same_constant(const graph_value *a, const graph_value *b)
 
 static void number_constant(numbering *numbers, graph_value *value)
 {
+    if (!value || !value->is_constant || value->number != UNNUMBERED)
+        return;
+
     uint64_t hash = checksum_of(value->data, graph_value_bytes(value)) ^
                     checksum_of(value->shape.dims, (size_t)value->shape.rank * sizeof(int64_t)) ^
                     (value->label ? checksum_of(value->label, strlen(value->label)) : 0);
@@ -58,7 +61,7 @@ static void number_constant(numbering *numbers, graph_value *value)
 static void number_tensors(model_graph *graph, flat_image *image)
 {
     numbering numbers = {.image = image};
-    size_t links = 1;
+    size_t links = EMBEDDER_TABLE_COUNT;
 
     for (graph_node *node = graph->ends.next; node != &graph->ends; node = node->next)
         links += node->input_count;
@@ -69,11 +72,11 @@ static void number_tensors(model_graph *graph, flat_image *image)
         return;
     for (graph_port *port = graph->inputs; port; port = port->next)
         port->value->number = ++numbers.next;
+    for (size_t i = 0; graph->embedder && i < EMBEDDER_TABLE_COUNT; i++)
+        number_constant(&numbers, graph->embedder->tables[i]);
     for (graph_node *node = graph->ends.next; node != &graph->ends; node = node->next)
         for (size_t i = 0; i < node->input_count; i++)
-            if (node->inputs[i] && node->inputs[i]->is_constant &&
-                node->inputs[i]->number == UNNUMBERED)
-                number_constant(&numbers, node->inputs[i]);
+            number_constant(&numbers, node->inputs[i]);
     for (graph_node *node = graph->ends.next; node != &graph->ends; node = node->next)
         for (size_t i = 0; i < node->output_count; i++)
             node->outputs[i].number = ++numbers.next;
@@ -147,6 +150,11 @@ static void put_constant(section_set *set, const graph_value *value)
     put(set, FLAT_CONSTANTS, &record, sizeof record);
 }
 
+static uint32_t link_to(const graph_value *value)
+{
+    return value ? value->number - 1 : FLAT_ABSENT;
+}
+
 static void put_node(section_set *set, const graph_node *node, uint32_t first_output)
 {
     size_t attribute_bytes = op_signature_of(node->code)->attribute_bytes;
@@ -163,10 +171,21 @@ static void put_node(section_set *set, const graph_node *node, uint32_t first_ou
         record.attribute_bytes = (uint32_t)attribute_bytes;
     }
     for (size_t i = 0; i < node->input_count; i++) {
-        uint32_t link = node->inputs[i] ? node->inputs[i]->number - 1 : FLAT_ABSENT;
+        uint32_t link = link_to(node->inputs[i]);
         put(set, FLAT_LINKS, &link, sizeof link);
     }
     put(set, FLAT_NODES, &record, sizeof record);
+}
+
+static void put_embedder(section_set *set, const graph_embedder *embedder)
+{
+    flat_embedder record = embedder->record;
+
+    record.prompt = put_string(set, embedder->prompt);
+    record.query_prompt = put_string(set, embedder->query_prompt);
+    for (size_t i = 0; i < EMBEDDER_TABLE_COUNT; i++)
+        record.tables[i] = link_to(embedder->tables[i]);
+    put(set, FLAT_EMBEDDER, &record, sizeof record);
 }
 
 static void put_sections(section_set *set, const model_graph *graph, const flat_image *image)
@@ -189,6 +208,8 @@ static void put_sections(section_set *set, const model_graph *graph, const flat_
         record.value = put_string(set, note->text);
         put(set, FLAT_METADATA, &record, sizeof record);
     }
+    if (graph->embedder)
+        put_embedder(set, graph->embedder);
 }
 
 /* ---- The file -------------------------------------------------------------------------------- */
@@ -238,11 +259,12 @@ static ingot_status place_sections(const section_set *sizes, flat_section *direc
 
     for (uint32_t type = 0; type < FLAT_SECTION_COUNT; type++) {
         bool is_weights = type == FLAT_WEIGHTS;
+        bool is_optional = type == FLAT_METADATA || type == FLAT_EMBEDDER;
         if (!is_weights && sizes->bytes[type] > INT32_MAX)
             return FAIL(error, INGOT_UNSUPPORTED, "the graph is over the limit of 2 GiB");
         end = round_up(end, is_weights ? FLAT_WEIGHT_ALIGNMENT : FLAT_RECORD_ALIGNMENT);
-        directory[type] = (flat_section){type, type == FLAT_METADATA ? 0 : FLAT_REQUIRED, end,
-                                         sizes->bytes[type]};
+        directory[type] =
+            (flat_section){type, is_optional ? 0 : FLAT_REQUIRED, end, sizes->bytes[type]};
         end += sizes->bytes[type];
     }
     return INGOT_OK;

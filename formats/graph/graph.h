@@ -84,6 +84,14 @@ typedef struct graph_note {
     const char *text;
 } graph_note;
 
+/* The writer fills in the record's tables and prompts. */
+typedef struct {
+    flat_embedder record;
+    graph_value *tables[EMBEDDER_TABLE_COUNT]; /* constants, each with a use for this; or NULL */
+    const char *prompt;
+    const char *query_prompt;
+} graph_embedder;
+
 /* What a graph needs of its surroundings. Each function reports its own failure. */
 typedef struct {
     void *context;
@@ -92,8 +100,10 @@ typedef struct {
     void (*release_block)(void *context, void *block);
     /* Sets the outputs' types and shapes. With `results`, computes the outputs there instead. */
     ingot_status (*evaluate)(void *context, graph_node *node, void *const *results);
-    /* Maps a file that the source model refers to. */
+    /* Maps a file that the model being imported refers to, which must lie in its folder. */
     ingot_status (*open_file)(void *context, const char *name, const void **data, size_t *bytes);
+    /* Maps a file of a source that is a folder, by a name that no model has made up. */
+    ingot_status (*open_member)(void *context, const char *name, const void **data, size_t *bytes);
 } graph_host;
 
 typedef struct {
@@ -107,6 +117,7 @@ typedef struct {
     const char *origin; /* the name that they get */
     int depth;
     size_t node_count;
+    const char *member;  /* of a folder: the file that holds the model being imported */
     size_t source_bytes; /* of the model and its other files */
     int64_t last_symbol;
     graph_value *idle; /* constants that lost their last use; the list ends at `broken` */
@@ -115,6 +126,7 @@ typedef struct {
     graph_port *outputs;
     graph_note *metadata;
     graph_note **metadata_end;
+    graph_embedder *embedder; /* or NULL */
 } model_graph;
 
 /* Records the graph's first error, and yields the broken value. */
@@ -173,5 +185,19 @@ bool graph_can_compute(const graph_node *node);
 void graph_compute(model_graph *graph, graph_node *node);
 
 void graph_add_note(model_graph *graph, const char *key, const char *text);
+
+/* The keys of notes that tell the user what the converter chose begin with this. */
+#define CHOICE_PREFIX "ingot."
+
+/* Adds such a note, with a format as in report.h. */
+#define GRAPH_CHOICE(graph, key, ...)                          \
+    do {                                                       \
+        char *choice = graph_allocate(graph, CHOICE_BYTES, 1); \
+        if (choice)                                            \
+            text_append(choice, CHOICE_BYTES, __VA_ARGS__);    \
+        graph_add_note(graph, CHOICE_PREFIX key, choice);      \
+    } while (0)
+
+enum { CHOICE_BYTES = 256 };
 
 #endif

@@ -18,6 +18,7 @@ typedef struct {
     const char *const *outputs; /* tensors to output instead of the model's own */
     size_t output_count;
     bool allow_custom;
+    bool inputs_are_alike; /* those of one rank have one shape, and so share their symbols */
 } import_options;
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formats/graph/layers.h"
+#include "formats/graph/rewrite.h"
 
 static bool is_byte_type(ingot_type type)
 {
@@ -71,19 +72,27 @@ graph_value *graph_quantize(model_graph *graph, graph_value *x, graph_value *sca
 
 quantized_value graph_quantize_by_range(model_graph *graph, graph_value *x)
 {
-    graph_value *low =
-        graph_clip(graph, graph_reduce(graph, OP_REDUCE_MIN, x, NULL, false), -INFINITY, 0);
-    graph_value *high =
-        graph_clip(graph, graph_reduce(graph, OP_REDUCE_MAX, x, NULL, false), 0, INFINITY);
-    graph_value *is_flat = graph_binary(graph, OP_EQUAL, low, high);
-    graph_value *step =
-        graph_with_number(graph, OP_DIVIDE, graph_binary(graph, OP_SUBTRACT, high, low), UINT8_MAX);
-    graph_value *scale =
-        GRAPH_ADD(graph, OP_WHERE, NULL, is_flat, graph_number(graph, INGOT_F32, 1), step);
-    graph_value *below = graph_unary(graph, OP_NEGATE, low);
-    graph_value *zero = graph_quantize(graph, below, scale, graph_number(graph, INGOT_U8, 0));
+    graph_value *pair =
+        graph_reshape(graph, graph_unary(graph, OP_SPAN, x), GRAPH_INTEGERS(graph, 2));
+    graph_value *scale = graph_binary(graph, OP_GATHER, pair, graph_number(graph, INGOT_I64, 0));
+    graph_value *zero = graph_cast(
+        graph, graph_binary(graph, OP_GATHER, pair, graph_number(graph, INGOT_I64, 1)), INGOT_U8);
 
     return (quantized_value){graph_quantize(graph, x, scale, zero), scale, zero};
+}
+
+graph_value *graph_span_of(const graph_value *parameter, int which)
+{
+    while (graph_made_by(parameter, OP_CAST) && which)
+        parameter = parameter->producer->inputs[0];
+
+    const graph_node *pick = graph_made_by(parameter, OP_GATHER);
+    const graph_node *pair = pick ? graph_made_by(pick->inputs[0], OP_RESHAPE) : NULL;
+    double index = 0;
+    if (!pair || !graph_made_by(pair->inputs[0], OP_SPAN) ||
+        !graph_is_number(pick->inputs[1], &index) || index != which)
+        return NULL;
+    return pair->inputs[0];
 }
 
 graph_value *graph_layer_zero(model_graph *graph, graph_value *zero)

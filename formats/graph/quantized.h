@@ -26,6 +26,9 @@ graph_value *graph_quantize(model_graph *graph, graph_value *x, graph_value *sca
 /* To u8, with the scale and zero point that span x and 0. */
 quantized_value graph_quantize_by_range(model_graph *graph, graph_value *x);
 
+/* The span from which that took a scale (`which` is 0) or a zero point (1); or NULL. */
+graph_value *graph_span_of(const graph_value *parameter, int which);
+
 /* A zero point as an integer layer takes it: an i32, or NULL for zeros. */
 graph_value *graph_layer_zero(model_graph *graph, graph_value *zero);
 

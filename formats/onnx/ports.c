@@ -65,11 +65,16 @@ static graph_port *append_port(model_graph *graph, graph_port ***link, pb_bytes 
     return port;
 }
 
-static graph_value *input_value(model_graph *graph, const graph_port *port)
+static graph_value *input_value(const onnx_importer *importer, const graph_port *port)
 {
-    /* Sizes that share a name get a symbol each: exporters reuse names for unequal sizes. */
+    model_graph *graph = importer->graph;
+    const graph_value *first = graph->inputs->value;
+    bool is_alike =
+        importer->options->inputs_are_alike && first && first->shape.rank == port->shape.rank;
+
+    /* Otherwise sizes that share a name get a symbol each: exporters reuse names. */
     if (!port->flags)
-        return graph_input(graph, port->type, &port->shape);
+        return graph_input(graph, port->type, is_alike ? &first->shape : &port->shape);
 
     graph_value *entries = graph_input(graph, INGOT_U8, &(tensor_shape){1, {DIM_UNKNOWN}});
     if (graph->status == INGOT_OK)
@@ -99,7 +104,7 @@ void onnx_import_inputs(onnx_importer *importer)
             (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
                              "only tensors of a stated type, and sequences of them, are supported");
         fix_sizes(importer->options, port);
-        port->value = name->value = input_value(graph, port);
+        port->value = name->value = input_value(importer, port);
         if (graph->status != INGOT_OK)
             report_prepend(graph->error, "input \"%s\": ", port->name);
     }

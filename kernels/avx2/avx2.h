@@ -14,6 +14,8 @@ void avx2_arithmetic_f32(arithmetic_kind kind, operand_f32 a, operand_f32 b, flo
                          size_t count);
 void avx2_clip_f32(float low, float high, const float *x, float *y, size_t count);
 float avx2_sum_f32(const float *x, size_t count);
+float avx2_dot_f32(const float *a, const float *b, size_t count);
+void avx2_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count);
 void avx2_softmax_f32(const float *x, float *y, size_t count);
 void avx2_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
 void avx2_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
@@ -22,6 +24,7 @@ void avx2_product_i8(const integer_block *block);
 void avx2_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
 void avx2_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count);
 void avx2_float_i32(const int32_t *x, float *y, size_t count);
+void avx2_bounds_f32(const float *x, size_t count, float bounds[2]);
 void avx2_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count);
 void avx2_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count);
 

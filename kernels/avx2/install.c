@@ -10,6 +10,8 @@ void avx2_install(kernel_set *set)
     set->arithmetic_f32 = avx2_arithmetic_f32;
     set->clip_f32 = avx2_clip_f32;
     set->sum_f32 = avx2_sum_f32;
+    set->dot_f32 = avx2_dot_f32;
+    set->add_row_f32 = avx2_add_row_f32;
     set->softmax_f32 = avx2_softmax_f32;
     set->layer_norm_f32 = avx2_layer_norm_f32;
     set->transpose_32 = avx2_transpose_32;
@@ -17,6 +19,7 @@ void avx2_install(kernel_set *set)
     set->multiply_add_i16 = avx2_multiply_add_i16;
     set->widen_8 = avx2_widen_8;
     set->float_i32 = avx2_float_i32;
+    set->bounds_f32 = avx2_bounds_f32;
     set->quantize_8 = avx2_quantize_8;
     set->dequantize_8 = avx2_dequantize_8;
 }

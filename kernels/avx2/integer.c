@@ -86,6 +86,23 @@ AVX2 void avx2_float_i32(const int32_t *x, float *y, size_t count)
     portable_float_i32(x + i, y + i, count - i);
 }
 
+AVX2 void avx2_bounds_f32(const float *x, size_t count, float bounds[2])
+{
+    __m256 low = splat(bounds[0]);
+    __m256 high = splat(bounds[1]);
+    float lanes[2 * LANES];
+    size_t i = 0;
+
+    for (; i + LANES <= count; i += LANES) {
+        low = _mm256_min_ps(_mm256_loadu_ps(x + i), low);
+        high = _mm256_max_ps(_mm256_loadu_ps(x + i), high);
+    }
+    _mm256_storeu_ps(lanes, low);
+    _mm256_storeu_ps(lanes + LANES, high);
+    portable_bounds_f32(lanes, 2 * LANES, bounds);
+    portable_bounds_f32(x + i, count - i, bounds);
+}
+
 AVX2 void avx2_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count)
 {
     uint8_t *bytes = y;

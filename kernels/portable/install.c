@@ -11,6 +11,8 @@ void portable_install(kernel_set *set)
         .arithmetic_f32 = portable_arithmetic_f32,
         .clip_f32 = portable_clip_f32,
         .sum_f32 = portable_sum_f32,
+        .dot_f32 = portable_dot_f32,
+        .add_row_f32 = portable_add_row_f32,
         .softmax_f32 = portable_softmax_f32,
         .layer_norm_f32 = portable_layer_norm_f32,
         .transpose_32 = portable_transpose_32,
@@ -18,6 +20,7 @@ void portable_install(kernel_set *set)
         .multiply_add_i16 = portable_multiply_add_i16,
         .widen_8 = portable_widen_8,
         .float_i32 = portable_float_i32,
+        .bounds_f32 = portable_bounds_f32,
         .quantize_8 = portable_quantize_8,
         .dequantize_8 = portable_dequantize_8,
     };

@@ -54,6 +54,14 @@ void portable_float_i32(const int32_t *x, float *y, size_t count)
         y[i] = (float)x[i];
 }
 
+void portable_bounds_f32(const float *x, size_t count, float bounds[2])
+{
+    for (size_t i = 0; i < count; i++) {
+        bounds[0] = x[i] < bounds[0] ? x[i] : bounds[0];
+        bounds[1] = x[i] > bounds[1] ? x[i] : bounds[1];
+    }
+}
+
 void portable_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count)
 {
     float low = (float)((coding->is_signed ? INT8_MIN : 0) - coding->zero);

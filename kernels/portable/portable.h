@@ -15,6 +15,8 @@ void portable_arithmetic_f32(arithmetic_kind kind, operand_f32 a, operand_f32 b,
                              size_t count);
 void portable_clip_f32(float low, float high, const float *x, float *y, size_t count);
 float portable_sum_f32(const float *x, size_t count);
+float portable_dot_f32(const float *a, const float *b, size_t count);
+void portable_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count);
 void portable_softmax_f32(const float *x, float *y, size_t count);
 void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
 void portable_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
@@ -23,6 +25,7 @@ void portable_product_i8(const integer_block *block);
 void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
 void portable_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count);
 void portable_float_i32(const int32_t *x, float *y, size_t count);
+void portable_bounds_f32(const float *x, size_t count, float bounds[2]);
 void portable_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count);
 void portable_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count);
 

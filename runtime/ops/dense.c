@@ -28,7 +28,7 @@ static product dense_product(const op_context *op)
                      .locate = dense_operands};
 }
 
-static ingot_status dense_prepare(op_context *op)
+ingot_status dense_set_output(op_context *op)
 {
     const tensor *x = op_required(op, 0);
     const tensor *weights = op_required(op, 1);
@@ -39,7 +39,12 @@ static ingot_status dense_prepare(op_context *op)
         return OP_FAIL(op, "%s does not suit the weights %s", tensor_label(x).text,
                        tensor_label(weights).text);
     shape.dims[shape.rank - 1] = weights->shape.dims[0];
-    TRY(op_set_output(op, 0, INGOT_F32, &shape));
+    return op_set_output(op, 0, INGOT_F32, &shape);
+}
+
+static ingot_status dense_prepare(op_context *op)
+{
+    TRY(dense_set_output(op));
     TRY(epilogue_check(op, op_attributes(op)));
     if (!op_is_sized(op))
         return INGOT_OK;

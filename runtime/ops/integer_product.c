@@ -11,7 +11,6 @@ enum {
     INTEGER_MOST_ROWS = 32,
     INTEGER_FEWEST_ROWS = 4,
     INTEGER_BLOCK_ELEMENTS = 1 << 16, /* of x, unless the fewest rows have more */
-    INTEGER_COLUMNS = 12 * PANEL_WIDTH,
 };
 
 ingot_status integer_expect_count(op_context *op, uint32_t input, int64_t count)
@@ -61,13 +60,20 @@ byte_coding integer_coding(const op_context *op, uint32_t input, size_t index)
                          .is_signed = op_required(op, input)->type == INGOT_I8};
 }
 
-static void apply_per_channel(const op_context *op, arithmetic_kind kind, const tensor *factor,
-                              index_span channels, float *y)
+operand_f32 integer_operand(const op_context *op, uint32_t input, index_span channels)
 {
-    bool repeats = factor->count == 1;
-    operand_f32 operand = {(const float *)factor->data + (repeats ? 0 : channels.first), repeats};
+    const tensor *x = op_required(op, input);
+    bool repeats = x->count == 1;
 
-    op->kernels->arithmetic_f32(kind, (operand_f32){y, false}, operand, y, channels.count);
+    return (operand_f32){(const float *)x->data + (repeats ? 0 : channels.first), repeats};
+}
+
+void integer_apply(const op_context *op, uint32_t input, index_span channels, float *y)
+{
+    if (op_input(op, input))
+        op->kernels->arithmetic_f32(input == INTEGER_BIAS ? ARITHMETIC_ADD : ARITHMETIC_MULTIPLY,
+                                    (operand_f32){y, false}, integer_operand(op, input, channels),
+                                    y, channels.count);
 }
 
 static void finish_as_reals(const op_context *op, uint32_t rounding, const int32_t *sums,
@@ -79,9 +85,8 @@ static void finish_as_reals(const op_context *op, uint32_t rounding, const int32
     float *reals = zero ? buffer : (float *)output + y;
 
     op->kernels->float_i32(sums, reals, channels.count);
-    apply_per_channel(op, ARITHMETIC_MULTIPLY, op_required(op, INTEGER_SCALE), channels, reals);
-    if (op_input(op, INTEGER_BIAS))
-        apply_per_channel(op, ARITHMETIC_ADD, op_required(op, INTEGER_BIAS), channels, reals);
+    integer_apply(op, INTEGER_SCALE, channels, reals);
+    integer_apply(op, INTEGER_BIAS, channels, reals);
     if (zero) {
         byte_coding coding = byte_coding_of(zero->type, 1, zero->data, rounding);
         op->kernels->quantize_8(&coding, reals, (char *)output + y, channels.count);
@@ -190,10 +195,14 @@ static void do_integer_task(const op_context *op, const integer_product *whole,
         op->kernels->product_i8(&block);
     }
     remove_weight_zeros(op, whole, task);
-    for (size_t row = 0; row < task->rows.count; row++)
-        integer_finish(op, whole->rounding, task->sums + row * INTEGER_COLUMNS, channels,
-                       task->place.y + (task->rows.first + row) * whole->y_step +
-                           task->columns.first);
+    for (size_t i = 0, row = task->rows.first; i < task->rows.count; i++, row++) {
+        int32_t *sums = task->sums + i * INTEGER_COLUMNS;
+        if (whole->finish)
+            whole->finish(op, whole, row, sums, channels);
+        else
+            integer_finish(op, whole->rounding, sums, channels,
+                           task->place.y + row * whole->y_step + task->columns.first);
+    }
 }
 
 static void do_integer_tasks(const work_share *share)

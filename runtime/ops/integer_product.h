@@ -7,6 +7,8 @@
 
 typedef struct integer_product integer_product;
 
+enum { INTEGER_COLUMNS = 12 * PANEL_WIDTH }; /* the most channels in a task */
+
 /* Where one product of a batch lies. */
 typedef struct {
     size_t x;       /* its first row in x; for a convolution, its first channel there */
@@ -27,6 +29,9 @@ struct integer_product {
     void (*widen)(const op_context *op, const integer_product *whole, size_t x, index_span rows,
                   int16_t *block);
     const void *job; /* for those two */
+    /* Optional: makes a stretch of a row of the output, in place of integer_finish. */
+    void (*finish)(const op_context *op, const integer_product *whole, size_t row,
+                   const int32_t *sums, index_span channels);
 };
 
 static inline size_t integer_depth(const integer_product *whole)
@@ -43,6 +48,10 @@ ingot_status integer_expect_count(op_context *op, uint32_t input, int64_t count)
 
 /* An element of an i32 input, which repeats if it is short; 0 if it is absent. */
 int32_t integer_parameter(const op_context *op, uint32_t input, size_t index);
+
+/* The scale or the bias of some channels; and applying that to y, if the layer has it. */
+operand_f32 integer_operand(const op_context *op, uint32_t input, index_span channels);
+void integer_apply(const op_context *op, uint32_t input, index_span channels, float *y);
 
 /* For widen_8: the coding of x or the weights, with that element of their zero point. */
 byte_coding integer_coding(const op_context *op, uint32_t input, size_t index);

@@ -48,8 +48,9 @@ struct op_context {
 
     /* Its surroundings. */
     tensor *tensors;
-    uint32_t available; /* tensors below this have their data */
-    bool is_converting; /* sizes may be symbols, and data that is not known will never come */
+    uint32_t available;     /* tensors below this have their data */
+    bool is_converting;     /* sizes may be symbols, and data that is not known will never come */
+    bool keeps_texts_apart; /* the first axis of the model's inputs counts texts; see span.c */
     const kernel_set *kernels;
     thread_pool *pool;
     uint32_t threads;

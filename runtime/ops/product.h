@@ -54,6 +54,9 @@ struct product {
 b_layout product_layout_of(const tensor *weights);
 size_t product_b_floats(const product *whole);
 
+/* The shape rule of a dense layer, whose first inputs are x and the weights. */
+ingot_status dense_set_output(op_context *op);
+
 /* Reserves the scratch memory. */
 ingot_status product_prepare(op_context *op, const product *whole);
 void product_run(const op_context *op, const product *whole);

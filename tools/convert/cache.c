@@ -36,7 +36,21 @@ static void add_number(checksum *sum, uint64_t number)
 
 static void add_text(checksum *sum, const char *text)
 {
-    checksum_add(sum, text, strlen(text) + 1);
+    add_number(sum, text != NULL);
+    if (text)
+        checksum_add(sum, text, strlen(text) + 1);
+}
+
+static void add_text_options(checksum *sum, const ingot_text_options *text)
+{
+    const char *texts[] = {text->model_file, text->tokenizer, text->pooling, text->prompt,
+                           text->query_prompt};
+    int64_t numbers[] = {text->max_tokens, text->dimensions, text->normalize, text->special_tokens,
+                         text->unknown_tokens};
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        add_text(sum, texts[i]);
+    checksum_add(sum, numbers, sizeof numbers);
 }
 
 static uint64_t key_of(const model_source *source, const ingot_convert_options *options)
@@ -59,6 +73,8 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
         add_text(&sum, options->states[i].output);
         add_text(&sum, options->states[i].input);
     }
+    add_text_options(&sum, &options->text);
+    add_text(&sum, source->chosen);
     checksum_add(&sum, source->data, source->bytes);
     return checksum_end(&sum);
 }
@@ -74,7 +90,7 @@ static ingot_status check_companion(model_source *source, const char *note, bool
 
     *is_same = strlen(note) > KEY_DIGITS;
     if (*is_same) {
-        TRY(source_open_companion(source, note + KEY_DIGITS, &file));
+        TRY(source_open_member(source, note + KEY_DIGITS, &file));
         *is_same = strncmp(note, fingerprint(file).digits, KEY_DIGITS) == 0;
     }
     return INGOT_OK;
@@ -112,6 +128,7 @@ static ingot_status find_entry(cache_lookup *lookup)
     if (os_map(lookup->path, &lookup->entry, NULL) != INGOT_OK)
         return INGOT_OK;
     TRY(check_entry(lookup, &lookup->was_cached));
+    lookup->source.companions = NULL; /* an importer must find them again, and check their places */
     if (lookup->was_cached)
         cache_touch(lookup->path);
     else
@@ -168,7 +185,7 @@ static ingot_status look_up(arena_call *call, const char *source, cache_lookup *
     int lock = -1;
 
     TRY(pipeline_check_options(&lookup->options, call->error));
-    TRY(source_open(call, source, &lookup->source));
+    TRY(pipeline_open(call, source, &lookup->options, &lookup->source));
     lookup->key = key_of(&lookup->source, &lookup->options);
     lookup->path = cache_entry_path(call, lookup->folder, lookup->key);
     if (!lookup->path)

@@ -38,13 +38,15 @@ static ingot_status write_to_block(arena_call *call, const flat_image *image,
 
 static ingot_status convert(arena_call *call, const request *asked, ingot_converted *result)
 {
-    model_source source = {call, NULL, asked->options.folder, asked->data, asked->bytes, NULL};
+    model_source source = {
+        .call = call, .folder = asked->options.folder, .data = asked->data, .bytes = asked->bytes};
+    ingot_convert_options options = asked->options;
     conversion work;
 
-    TRY(pipeline_check_options(&asked->options, call->error));
+    TRY(pipeline_check_options(&options, call->error));
     if (!asked->data)
-        TRY(source_open(call, asked->path, &source));
-    TRY(pipeline_build(&work, &source, &asked->options));
+        TRY(pipeline_open(call, asked->path, &options, &source));
+    TRY(pipeline_build(&work, &source, &options));
     TRY(flat_lay_out(&work.graph, &work.image));
     if (asked->destination)
         TRY(pipeline_write(&work, asked->destination));

@@ -1,5 +1,5 @@
-/* Ingot's converter, as a library: from an ONNX model to a .ingot one. It follows the conventions
- * of ingot.h.
+/* Ingot's converter, as a library: from an ONNX model, or a text embedder's folder, to a .ingot
+ * model. It follows the conventions of ingot.h.
  *
  * All its working memory comes from the arena, counts against that arena's limit, and is given back
  * before a function returns; a result stays until the reset. Other creations in the same arena wait
@@ -22,6 +22,7 @@ enum {
     INGOT_PASS_LAYERS = 16,    /* fuse scales, biases, residuals and activations into layers */
     INGOT_PASS_PACK = 32,      /* store weights as the kernels read them */
     INGOT_PASS_INTEGERS = 64,  /* compute layers on dequantized tensors in integers */
+    INGOT_PASS_DYNAMIC = 128,  /* let layers on bytes quantize their own inputs */
 };
 
 /* Fixes every size of that name. */
@@ -36,6 +37,30 @@ typedef struct ingot_state {
     const char *input;
 } ingot_state;
 
+/* Converting text embedders needs utf8proc and zstd. Only a program that calls this links them. */
+typedef struct ingot_importer ingot_importer;
+INGOT_API const ingot_importer *ingot_text_importer(void);
+
+enum { INGOT_NO = -1, INGOT_YES = 1, INGOT_NO_LIMIT = -1 };
+
+/* For a source that is an embedder's folder or table. Zero means: as the folder says. */
+typedef struct ingot_text_options {
+    const ingot_importer
+        *importer;          /* ingot_text_importer(); without it, such a source is refused */
+    const char *model_file; /* the weights, by their path in the folder */
+    const char *tokenizer;  /* the path of a tokenizer.json, in place of the folder's */
+    const char *pooling;    /* cls, max, mean, mean_sqrt_len_tokens, weightedmean or lasttoken */
+    const char *prompt;
+    const char *query_prompt;
+    int32_t max_tokens;  /* or INGOT_NO_LIMIT */
+    uint32_t dimensions; /* keep only the first so many */
+    int32_t normalize;   /* this and the next two: INGOT_YES or INGOT_NO */
+    int32_t special_tokens;
+    int32_t unknown_tokens;
+    uint32_t unused;
+    uint64_t reserved[4];
+} ingot_text_options;
+
 typedef struct ingot_convert_options {
     const ingot_dimension *dimensions;
     size_t dimension_count;
@@ -47,6 +72,11 @@ typedef struct ingot_convert_options {
     uint32_t skipped_passes; /* a set of INGOT_PASS_ */
     const char *folder;      /* for a source in memory: where its external weights are */
     uint64_t cache_bytes;    /* the most that a cache folder may hold; default 1 GiB */
+    ingot_text_options text;
+    /* Told each choice that the converter made, once it has succeeded in making them. They are
+     * kept as the model's metadata too, with "ingot." before the key. */
+    void (*note)(void *note_context, const char *key, const char *text);
+    void *note_context;
     uint64_t reserved[8];
 } ingot_convert_options;
 

@@ -53,6 +53,13 @@ char *path_resolve(arena_call *call, const char *path, ingot_status *status)
     return copy;
 }
 
+bool path_is_folder(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 bool paths_are_one_file(const char *a, const char *b)
 {
     struct stat first;

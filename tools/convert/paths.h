@@ -16,6 +16,8 @@ const char *path_name(const char *path);
 /* The absolute path of an existing file, with no links in it. */
 char *path_resolve(arena_call *call, const char *path, ingot_status *status);
 
+bool path_is_folder(const char *path);
+
 /* Whether both exist, and are one file. */
 bool paths_are_one_file(const char *a, const char *b);
 

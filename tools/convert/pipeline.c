@@ -1,10 +1,13 @@
 #include "tools/convert/pipeline.h"
 
+#include <string.h>
+
 #include "formats/flat/reader.h"
 #include "formats/onnx/onnx.h"
 #include "runtime/options.h"
 #include "tools/convert/output_file.h"
 #include "tools/convert/passes.h"
+#include "tools/convert/paths.h"
 #include "tools/convert/tie_states.h"
 
 #define PASS_RULE(name, flag, rule) {flag, rule},
@@ -40,9 +43,20 @@ static ingot_status host_evaluate(void *work, graph_node *node, void *const *res
 
 static ingot_status host_open_file(void *work, const char *name, const void **data, size_t *bytes)
 {
+    const conversion *whole = work;
     const os_mapping *mapping = NULL;
 
-    TRY(source_open_companion(((conversion *)work)->source, name, &mapping));
+    TRY(source_open_companion(whole->source, whole->graph.member, name, &mapping));
+    *data = mapping->data;
+    *bytes = mapping->bytes;
+    return INGOT_OK;
+}
+
+static ingot_status host_open_member(void *work, const char *name, const void **data, size_t *bytes)
+{
+    const os_mapping *mapping = NULL;
+
+    TRY(source_open_member(((conversion *)work)->source, name, &mapping));
     *data = mapping->data;
     *bytes = mapping->bytes;
     return INGOT_OK;
@@ -51,6 +65,7 @@ static ingot_status host_open_file(void *work, const char *name, const void **da
 ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_error *error)
 {
     TRY(OPTIONS_CHECK(options, error));
+    TRY(OPTIONS_CHECK(&options->text, error));
     for (size_t i = 0; i < options->dimension_count; i++)
         if (!options->dimensions || !options->dimensions[i].name || options->dimensions[i].size < 0)
             return FAIL(error, INGOT_BAD_ARGUMENT, "dimension %zu has no name, or a negative size",
@@ -62,6 +77,44 @@ ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_
         if (!options->states || !options->states[i].output || !options->states[i].input)
             return FAIL(error, INGOT_BAD_ARGUMENT, "state %zu lacks a name", i);
     return INGOT_OK;
+}
+
+ingot_status pipeline_open(arena_call *call, const char *path, ingot_convert_options *options,
+                           model_source *source)
+{
+    ingot_status status = source_open(call, path, source);
+
+    if (status == INGOT_OK && options->text.tokenizer)
+        options->text.tokenizer = path_resolve(call, options->text.tokenizer, &status);
+    return status;
+}
+
+static bool has_text_choice(const ingot_text_options *text)
+{
+    return text->model_file || text->tokenizer || text->pooling || text->prompt ||
+           text->query_prompt || text->max_tokens || text->dimensions || text->normalize ||
+           text->special_tokens || text->unknown_tokens;
+}
+
+static ingot_status import_source(conversion *work, const ingot_text_options *text,
+                                  import_options *options)
+{
+    const model_source *source = work->source;
+    ingot_error *error = work->graph.error;
+
+    if (source->is_folder && !text->importer)
+        return FAIL(error, INGOT_BAD_ARGUMENT,
+                    "for an embedder, set the options' text.importer to ingot_text_importer()");
+    if (source->is_folder)
+        return text->importer->import(work, text, options);
+    if (has_text_choice(text))
+        return FAIL(error, INGOT_BAD_ARGUMENT,
+                    "the options for text need an embedder's folder as the source");
+    if (!source->bytes)
+        return FAIL(error, INGOT_BAD_MODEL, "the file is empty");
+    if (flat_has_magic(source->data, source->bytes))
+        return FAIL(error, INGOT_BAD_MODEL, "it is an Ingot model already");
+    return onnx_import(&work->graph, source->data, source->bytes, options);
 }
 
 static ingot_status check_dimensions_used(const model_graph *graph, const import_options *options)
@@ -82,21 +135,19 @@ static ingot_status check_dimensions_used(const model_graph *graph, const import
 
 static ingot_status import(conversion *work, const ingot_convert_options *given)
 {
-    const model_source *source = work->source;
     import_options options = {
-        graph_allocate(&work->graph, given->dimension_count, sizeof(fixed_dimension)),
-        given->dimension_count, given->outputs, given->output_count, given->allow_custom != 0};
+        .dimensions = graph_allocate(&work->graph, given->dimension_count, sizeof(fixed_dimension)),
+        .dimension_count = given->dimension_count,
+        .outputs = given->outputs,
+        .output_count = given->output_count,
+        .allow_custom = given->allow_custom != 0};
 
     if (!options.dimensions)
         return work->graph.status;
     for (size_t i = 0; i < options.dimension_count; i++)
         options.dimensions[i] =
             (fixed_dimension){given->dimensions[i].name, given->dimensions[i].size, false};
-    if (!source->bytes)
-        return FAIL(work->graph.error, INGOT_BAD_MODEL, "the file is empty");
-    if (flat_has_magic(source->data, source->bytes))
-        return FAIL(work->graph.error, INGOT_BAD_MODEL, "it is an Ingot model already");
-    TRY(onnx_import(&work->graph, source->data, source->bytes, &options));
+    TRY(import_source(work, &given->text, &options));
     return check_dimensions_used(&work->graph, &options);
 }
 
@@ -111,6 +162,15 @@ static void drop_unused_inputs(model_graph *graph)
     }
 }
 
+static void tell_choices(const model_graph *graph, const ingot_convert_options *options)
+{
+    size_t length = strlen(CHOICE_PREFIX);
+
+    for (const graph_note *note = graph->metadata; note && options->note; note = note->next)
+        if (strncmp(note->key, CHOICE_PREFIX, length) == 0)
+            options->note(options->note_context, note->key + length, note->text);
+}
+
 static ingot_status build(conversion *work, const ingot_convert_options *options)
 {
     model_graph *graph = &work->graph;
@@ -120,19 +180,23 @@ static ingot_status build(conversion *work, const ingot_convert_options *options
     for (const companion_file *file = work->source->companions; file; file = file->next)
         graph->source_bytes += file->mapping->bytes;
     graph_drop_dead_nodes(graph);
-    if (options->output_count)
+    if (options->output_count && !graph->embedder)
         drop_unused_inputs(graph);
     TRY(tie_states(graph, options->states, options->state_count));
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         if (!(options->skipped_passes & passes[i].flag))
             graph_rewrite(graph, passes[i].rule);
-    return graph->status;
+    TRY(graph->status);
+    if (graph->embedder)
+        options->text.importer->finish(graph);
+    tell_choices(graph, options);
+    return INGOT_OK;
 }
 
 void pipeline_begin(conversion *work, model_source *source)
 {
-    graph_host host = {work,          host_allocate, host_take_block, host_release_block,
-                       host_evaluate, host_open_file};
+    graph_host host = {work,          host_allocate,  host_take_block, host_release_block,
+                       host_evaluate, host_open_file, host_open_member};
 
     work->source = source;
     work->machine = evaluator_for(source->call);

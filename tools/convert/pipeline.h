@@ -3,6 +3,7 @@
 #define INGOT_PIPELINE_H
 
 #include "formats/flat/writer.h"
+#include "formats/graph/import_options.h"
 #include "tools/convert/evaluate.h"
 #include "tools/convert/ingot_convert.h"
 #include "tools/convert/source.h"
@@ -15,7 +16,18 @@ typedef struct {
     flat_image image;
 } conversion;
 
+/* An importer that a program links only if it asks for it. `finish` comes after the passes. */
+struct ingot_importer {
+    ingot_status (*import)(conversion *work, const ingot_text_options *text,
+                           import_options *options);
+    void (*finish)(model_graph *graph);
+};
+
 ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_error *error);
+
+/* Opens a source, and makes the paths in its options absolute. */
+ingot_status pipeline_open(arena_call *call, const char *path, ingot_convert_options *options,
+                           model_source *source);
 
 /* Starts an empty graph. pipeline_build does that itself. */
 void pipeline_begin(conversion *work, model_source *source);

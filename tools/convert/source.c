@@ -3,7 +3,15 @@
 #include <string.h>
 
 #include "formats/flat/report.h"
+#include "formats/graph/listing.h"
+#include "tools/convert/list_folder.h"
 #include "tools/convert/paths.h"
+
+static bool is_bare_weights(const char *path)
+{
+    return has_suffix(path, ".npy") || has_suffix(path, ".npy.zst") ||
+           has_suffix(path, ".safetensors");
+}
 
 ingot_status source_open(arena_call *call, const char *path, model_source *source)
 {
@@ -11,10 +19,21 @@ ingot_status source_open(arena_call *call, const char *path, model_source *sourc
 
     if (!path)
         return FAIL(call->error, INGOT_BAD_ARGUMENT, "the source's path is NULL");
+    *source = (model_source){.call = call, .path = path, .folder = path, .is_folder = true};
+    if (path_is_folder(path))
+        return list_folder(call, path, true, &source->data, &source->bytes);
+    source->folder = path_folder(call, path);
+    if (!source->folder)
+        return INGOT_NO_MEMORY;
     TRY(arena_map(call, path, &mapping));
-    *source =
-        (model_source){call, path, path_folder(call, path), mapping->data, mapping->bytes, NULL};
-    return source->folder ? INGOT_OK : INGOT_NO_MEMORY;
+    if (is_bare_weights(path)) {
+        source->chosen = path_name(path);
+        return list_folder(call, source->folder, false, &source->data, &source->bytes);
+    }
+    source->is_folder = false;
+    source->data = mapping->data;
+    source->bytes = mapping->bytes;
+    return INGOT_OK;
 }
 
 static bool climbs_out(const char *name)
@@ -45,7 +64,9 @@ static ingot_status leaves_folder(const model_source *source, const char *name)
                 "the file \"%s\" lies outside the model's folder", name);
 }
 
-static ingot_status locate(const model_source *source, const char *name, const char **path)
+/* `model` is the path of the file that refers to it, or NULL; and `home` is that file's folder. */
+static ingot_status check_place(const model_source *source, const char *model, const char *home,
+                                const char *name)
 {
     arena_call *call = source->call;
     ingot_status status = INGOT_NO_MEMORY;
@@ -53,48 +74,78 @@ static ingot_status locate(const model_source *source, const char *name, const c
     if (climbs_out(name))
         return leaves_folder(source, name);
 
-    const char *joined = path_join(call, source->folder, name);
-    *path = joined ? path_resolve(call, joined, &status) : NULL;
-    const char *folder = *path ? path_resolve(call, source->folder, &status) : NULL;
-    if (!folder || lies_under(*path, folder))
+    const char *joined = path_join(call, home, name);
+    const char *path = joined ? path_resolve(call, joined, &status) : NULL;
+    const char *folder = path ? path_resolve(call, home, &status) : NULL;
+    if (!folder || lies_under(path, folder))
         return status;
-    if (!source->path)
+    if (!model)
         return leaves_folder(source, name);
 
-    const char *target = path_resolve(call, source->path, &status);
+    const char *target = path_resolve(call, model, &status);
     if (!target)
         return status;
     folder = path_folder(call, target);
     if (!folder)
         return INGOT_NO_MEMORY;
-    return lies_under(*path, folder) ? INGOT_OK : leaves_folder(source, name);
+    return lies_under(path, folder) ? INGOT_OK : leaves_folder(source, name);
 }
 
-ingot_status source_open_companion(model_source *source, const char *name,
-                                   const os_mapping **result)
+static const os_mapping *find_opened(const model_source *source, const char *name)
 {
-    const char *path = NULL;
+    for (const companion_file *file = source->companions; file; file = file->next)
+        if (strcmp(file->name, name) == 0)
+            return file->mapping;
+    return NULL;
+}
+
+ingot_status source_open_member(model_source *source, const char *name, const os_mapping **result)
+{
+    arena_call *call = source->call;
     os_mapping *mapping = NULL;
 
-    for (const companion_file *file = source->companions; file; file = file->next) {
-        *result = file->mapping;
-        if (strcmp(file->name, name) == 0)
-            return INGOT_OK;
-    }
-    if (!source->folder)
-        return FAIL(source->call->error, INGOT_BAD_ARGUMENT,
-                    "it is in the file \"%s\", and the options name no folder", name);
-    TRY(locate(source, name, &path));
-    TRY(arena_map(source->call, path, &mapping));
+    *result = find_opened(source, name);
+    if (*result)
+        return INGOT_OK;
 
-    companion_file *file = arena_allocate(source->call, 1, sizeof *file);
-    const char *kept = file ? path_join(source->call, "", name) : NULL;
-    if (!kept)
+    companion_file *file = arena_allocate(call, 1, sizeof *file);
+    const char *kept = file ? path_join(call, "", name) : NULL;
+    const char *path = kept ? path_join(call, *name == '/' ? "" : source->folder, name) : NULL;
+    if (!path)
         return INGOT_NO_MEMORY;
+    TRY(arena_map(call, path, &mapping));
     *file = (companion_file){source->companions, kept, path, mapping};
     source->companions = file;
     *result = mapping;
     return INGOT_OK;
+}
+
+static ingot_status open_beside_member(model_source *source, const char *member, const char *name,
+                                       const os_mapping **result)
+{
+    arena_call *call = source->call;
+    const char *model = path_join(call, *member == '/' ? "" : source->folder, member);
+    const char *home = model ? path_folder(call, model) : NULL;
+    const char *inner = home ? path_folder(call, member) : NULL;
+    const char *whole = inner ? path_join(call, inner, name) : NULL;
+
+    if (!whole)
+        return INGOT_NO_MEMORY;
+    TRY(check_place(source, model, home, name));
+    return source_open_member(source, whole, result);
+}
+
+ingot_status source_open_companion(model_source *source, const char *member, const char *name,
+                                   const os_mapping **result)
+{
+    if (member)
+        return open_beside_member(source, member, name, result);
+    if (!source->folder)
+        return FAIL(source->call->error, INGOT_BAD_ARGUMENT,
+                    "it is in the file \"%s\", and the options name no folder", name);
+    if (!find_opened(source, name))
+        TRY(check_place(source, source->path, source->folder, name));
+    return source_open_member(source, name, result);
 }
 
 bool source_includes(const model_source *source, const char *path)

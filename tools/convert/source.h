@@ -1,4 +1,5 @@
-/* A model to convert: its bytes, and the files beside it that it refers to. */
+/* A model to convert: its bytes, and the files beside it that it refers to. The bytes of a folder
+ * are the list of its files, as list_folder gives it. */
 #ifndef INGOT_SOURCE_H
 #define INGOT_SOURCE_H
 
@@ -6,7 +7,7 @@
 
 typedef struct companion_file {
     struct companion_file *next;
-    const char *name; /* in the model */
+    const char *name; /* from the source's folder */
     const char *path;
     const os_mapping *mapping;
 } companion_file;
@@ -18,16 +19,22 @@ typedef struct {
     const void *data;
     size_t bytes;
     companion_file *companions; /* those opened so far */
+    bool is_folder;
+    const char *chosen; /* the file by which a folder was named, or NULL */
 } model_source;
 
-/* Maps the file, for as long as the creation's memory lasts. */
+/* Maps a file, for as long as the creation's memory lasts, or lists a folder. A file of weights
+ * that is no model by itself stands for its folder. */
 ingot_status source_open(arena_call *call, const char *path, model_source *source);
 
 /* Maps a file by a name from inside the model, once. With links followed, it must lie under the
  * model's folder, or under the one that the model's own link leads to, as in a Hugging Face cache.
- */
-ingot_status source_open_companion(model_source *source, const char *name,
+ * `member` is the model's file if the source is a folder, and otherwise NULL. */
+ingot_status source_open_companion(model_source *source, const char *member, const char *name,
                                    const os_mapping **result);
+
+/* Maps a file of the folder, or one with an absolute path, once, wherever its links lead. */
+ingot_status source_open_member(model_source *source, const char *name, const os_mapping **result);
 
 /* Whether `path` is the source or one of its opened companions, under any name. */
 bool source_includes(const model_source *source, const char *path);

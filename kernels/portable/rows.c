@@ -1,0 +1,49 @@
+/* Kernels for the rows of an embedding table. */
+#include <string.h>
+
+#include "kernels/portable/portable.h"
+
+/* It makes no subnormal float on the way, since those count as zero during a run. */
+static float from_half(uint32_t half)
+{
+    uint32_t size = half & 0x7FFF;
+    uint32_t bits = (size << 13) + (size < 0x7C00 ? 0x38000000 : 0x70000000);
+    float x = 0;
+
+    memcpy(&x, &bits, sizeof x);
+    x = size < 0x400 ? (float)size * 0x1p-24f : x;
+    return half & 0x8000 ? -x : x;
+}
+
+static float row_element(row_kind kind, const void *row, size_t i)
+{
+    const uint8_t *bytes = row;
+
+    switch (kind) {
+    case ROW_F16:
+        return from_half(((const uint16_t *)row)[i]);
+    case ROW_F8E5M2:
+        return from_half((uint32_t)bytes[i] << 8);
+    case ROW_F8E4M3:
+        return from_half((bytes[i] & 0x80u) << 8 | (bytes[i] & 0x7Fu) << 7) * E4M3_OVER_HALF;
+    case ROW_I8:
+        return ((const int8_t *)row)[i];
+    default:
+        return ((const float *)row)[i];
+    }
+}
+
+void portable_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += row_element(kind, row, i) * factor;
+}
+
+float portable_dot_f32(const float *a, const float *b, size_t count)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += (double)a[i] * b[i];
+    return (float)sum;
+}
