@@ -4,6 +4,7 @@ import ctypes
 import functools
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +65,30 @@ class _SessionOptions(ctypes.Structure):
     )
 
 
+class _EmbedderInfo(ctypes.Structure):
+    _fields_ = (
+        ("space", ctypes.c_uint64),
+        ("dimensions", ctypes.c_uint32),
+        ("rest", ctypes.c_uint64 * 12),
+    )
+
+
+class _Text(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_char_p),
+        ("bytes", ctypes.c_size_t),
+        ("reserved", ctypes.c_uint64),
+    )
+
+
+class Texts:
+    """Strings as `ingot_embed` takes them."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._encoded = [text.encode() for text in texts]
+        self.array = (_Text * len(texts))(*(_Text(data, len(data)) for data in self._encoded))
+
+
 @functools.cache
 def _library() -> ctypes.CDLL:
     """Loaded on first use, so that the program alone can be a sanitized build."""
@@ -104,7 +129,7 @@ class Session:
     def __init__(self, path: Path, threads: int = 1, kernels: str | None = None) -> None:
         self._arena = ctypes.c_void_p(_library().ingot_arena_create(None))
         self._session = _Handle()
-        model = _Handle()
+        self._model = model = _Handle()
         info = (ctypes.c_uint32 * 64)()
         options = _SessionOptions(threads=threads, kernels=kernels.encode() if kernels else None)
         _call("ingot_model_open", self._arena, bytes(path), None, ctypes.byref(model))
@@ -135,3 +160,23 @@ class Session:
             )
             for y in outputs
         ]
+
+    def embed(self, texts: Sequence[str] | Texts, query: bool = False) -> np.ndarray:
+        given = texts if isinstance(texts, Texts) else Texts(texts)
+        info = _EmbedderInfo()
+        _call("ingot_model_embedder", self._model, ctypes.byref(info))
+        vectors = np.empty((len(given.array), info.dimensions), np.float32)
+        count, capacity = ctypes.c_size_t(len(vectors)), ctypes.c_size_t(vectors.size)
+        options = (ctypes.c_uint32 * 16)(query)
+        address = ctypes.c_void_p(vectors.ctypes.data)
+        _call("ingot_embed", self._session, given.array, count, address, capacity, None, options)
+        return vectors
+
+    def tokenize(self, text: str, plain: bool = False) -> list[int]:
+        data = text.encode()
+        ids = (ctypes.c_uint32 * (20 * len(data) + 64))()
+        info = (ctypes.c_uint64 * 4)()
+        options = (ctypes.c_uint32 * 14)(False, plain)
+        given, capacity = _Text(data, len(data)), ctypes.c_size_t(len(ids))
+        _call("ingot_tokenize", self._session, given, ids, capacity, info, options)
+        return list(ids[: info[0]])

@@ -64,18 +64,56 @@ def _export(name: str, exporter: str, path: Path) -> None:
     networks.export(network, str(path), exporter == "dynamo")
 
 
-def exported(name: str, exporter: str = "script") -> Path:
-    """One of IMAGE_NETWORKS or of networks.py, from PyTorch's "script" or "dynamo" exporter."""
-    folder = CACHE / f"{name}-{exporter}"
+def _cached(name: str, fill: Callable[[Path], None]) -> Path:
+    folder = CACHE / name
     if not folder.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         staging = Path(tempfile.mkdtemp(dir=CACHE))
         try:
-            _export(name, exporter, staging / "model.onnx")
+            fill(staging)
             staging.rename(folder)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-    return folder / "model.onnx"
+    return folder
+
+
+def exported(name: str, exporter: str = "script") -> Path:
+    """One of IMAGE_NETWORKS or of networks.py, from PyTorch's "script" or "dynamo" exporter."""
+    file = "model.onnx"
+    return _cached(f"{name}-{exporter}", lambda to: _export(name, exporter, to / file)) / file
+
+
+def downloaded(name: str) -> Path:
+    """A model's folder, without the weights in formats that no test reads."""
+    from huggingface_hub import snapshot_download
+
+    wanted = ["*.json", "model.safetensors"]
+    if name.startswith("Xenova/"):
+        wanted += ["onnx/model.onnx", "onnx/model_quantized.onnx"]
+    return Path(snapshot_download(name, allow_patterns=wanted))
+
+
+def static_embedder() -> Path:
+    """MiniLM, distilled by model2vec to a table of the size and type of potion-base-8M's."""
+
+    def fill(folder: Path) -> None:
+        from model2vec.distill import distill
+
+        source = str(downloaded("sentence-transformers/all-MiniLM-L6-v2"))
+        distill(source, pca_dims=256, quantize_to="float32").save_pretrained(folder)
+
+    return _cached("static-minilm", fill)
+
+
+def table_for(tokenizer: Path, folder: Path) -> Path:
+    """Makes `folder` a static model around any tokenizer.json."""
+    from tokenizers import Tokenizer
+
+    folder.mkdir(exist_ok=True)
+    shutil.copyfile(tokenizer, folder / "tokenizer.json")
+    ids = Tokenizer.from_file(str(tokenizer)).get_vocab().values()
+    np.save(folder / "table.npy", np.ones((max(ids) + 1, 1), np.int8))
+    return folder
 
 
 def piper() -> Path:

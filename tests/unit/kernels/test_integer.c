@@ -15,3 +15,21 @@ LOOP_TEST(quantizing_saturates_and_rounds_ties_as_asked, kernel_set_count())
         ck_assert_mem_eq(y, wanted[away], sizeof y);
     }
 }
+
+LOOP_TEST(bounds_widen_to_the_extremes_wherever_they_lie, kernel_set_count())
+{
+    kernel_set set = kernel_set_at((size_t)_i);
+
+    for (size_t each = 0, count = 0; (count = edge_length(each)); each++) {
+        for (size_t at = 0; at < count; at++) {
+            float *x = guarded_floats(0, count);
+            float bounds[2] = {-2, 0};
+
+            x[0] = NAN;
+            x[at] = 5;
+            set.bounds_f32(x, count, bounds);
+            assert_near(bounds[0], -2, 0, set.name);
+            assert_near(bounds[1], 5, 0, set.name);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+/* Tells the kinds of folder apart, and puts an embedder together. */
+#include <string.h>
+
+#include "formats/hub/encoder.h"
+#include "formats/hub/importer.h"
+
+static bool is_table_name(const char *name)
+{
+    return has_suffix(name, ".npy") || has_suffix(name, ".npy.zst");
+}
+
+static void import_weights(hub_importer *hub, const weight_set *weights)
+{
+    if (hub_has_table(weights))
+        hub_import_table(hub, weights);
+    else
+        hub_import_encoder(hub, weights);
+}
+
+static void import_named(hub_importer *hub, const char *name)
+{
+    weight_set weights = {0};
+
+    if (is_table_name(name)) {
+        hub_import_bare_table(hub, name);
+    } else if (!has_suffix(name, ".safetensors")) {
+        hub_import_onnx(hub, name);
+    } else {
+        member_bytes file = hub_read(hub, name);
+        safetensors_add(hub->graph, &weights, name, file.data, file.bytes);
+        import_weights(hub, &weights);
+    }
+}
+
+/* A static model's ONNX export takes other inputs than a network does. */
+static bool looks_static(const hub_importer *hub)
+{
+    const json_value *type = json_member(json_element(hub->modules, 0), "type");
+
+    return json_is(json_member(hub->config, "model_type"), "model2vec") ||
+           !json_is_set(json_member(hub->config, "model_type")) ||
+           has_suffix(graph_text(hub->graph, type->text.data, type->text.size), "StaticEmbedding");
+}
+
+static void refuse_folder(hub_importer *hub)
+{
+    if (listing_find(hub->files, hub->home, "pytorch_model.bin"))
+        HUB_UNSUPPORTED(hub, "pytorch_model.bin is a PyTorch checkpoint; the folder needs "
+                             "model.safetensors or an ONNX export");
+    HUB_INVALID(hub, "the folder has no model: no model.safetensors, .onnx or .npy file");
+}
+
+static void import_model(hub_importer *hub)
+{
+    const char *onnx = listing_find(hub->files, "onnx", "model.onnx");
+    const char *name = hub->overrides->model_file;
+    weight_set weights = {0};
+
+    onnx = onnx ? onnx : listing_find(hub->files, hub->home, "model.onnx");
+    if (!name && (!onnx || looks_static(hub)) && hub_read_weights(hub, hub->home, &weights) &&
+        (hub_has_table(&weights) || encoder_is_known(hub->config) ||
+         !(name = onnx ? onnx : hub_find_only(hub, ".onnx", ".onnx")))) {
+        import_weights(hub, &weights);
+        return;
+    }
+    name = name ? name : onnx;
+    name = name ? name : hub_find_only(hub, ".onnx", ".onnx");
+    name = name ? name : hub_find_only(hub, ".npy", ".npy.zst");
+    if (name)
+        import_named(hub, name);
+    else
+        refuse_folder(hub);
+}
+
+static void import_tokenizer(hub_importer *hub)
+{
+    const char *name = hub->overrides->tokenizer;
+    bool is_network = hub->rules == RULES_TRANSFORMER;
+
+    name = name ? name : listing_find(hub->files, hub->home, "tokenizer.json");
+    name = name ? name : listing_find(hub->files, hub->home, "tokenizer.json.zst");
+    if (!name) {
+        HUB_INVALID(hub, "the folder has no tokenizer.json; --tokenizer names one elsewhere");
+        return;
+    }
+    hub->tokenizer = graph_parse_json(hub->graph, name, hub_read(hub, name));
+    hub->tokenizer_config = is_network ? hub_settings(hub, hub->home, "tokenizer_config.json")
+                                       : graph_read_json(hub->graph, NULL);
+    if (hub->graph->status != INGOT_OK)
+        return;
+
+    bool lowercases = json_flag(json_member(hub->sentence_config, "do_lower_case"), false);
+    hub->baked =
+        bake_tokenizer(hub->graph, &(tokenizer_source){hub->tokenizer, hub->tokenizer_config,
+                                                       is_network && lowercases});
+    if (hub->graph->status != INGOT_OK) {
+        report_prepend(hub->graph->error, "%s: ", name);
+        return;
+    }
+    hub_keep(hub, EMBEDDER_TOKENIZER, hub->baked.tables);
+    GRAPH_CHOICE(hub->graph, "tokenizer", "%s, %u ids", hub->baked.kind,
+                 (unsigned)hub->baked.id_count);
+}
+
+/* From the sources and not from what was made of them, so that another release gives the same. */
+static uint64_t space_of(hub_importer *hub)
+{
+    static const char *const switches[] = {"do_lower_case", "strip_accents",
+                                           "tokenize_chinese_chars", "add_prefix_space"};
+    const flat_embedder *record = hub->record;
+    uint32_t numbers[] = {record->flags,
+                          record->max_characters,
+                          record->max_tokens,
+                          record->dropped,
+                          record->tanh_layers,
+                          record->dimensions,
+                          json_flag(json_member(hub->sentence_config, "do_lower_case"), false)};
+
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        const json_value *setting = json_member(hub->tokenizer_config, switches[i]);
+        bool states[] = {json_is_set(setting), json_flag(setting, false)};
+        checksum_add(&hub->space, states, sizeof states);
+    }
+    checksum_add(&hub->space, numbers, sizeof numbers);
+    checksum_add(&hub->space, record->pooling, sizeof record->pooling);
+    checksum_add(&hub->space, hub->embedder->prompt, strlen(hub->embedder->prompt));
+    return checksum_end(&hub->space);
+}
+
+ingot_status hub_import(model_graph *graph, member_list files, const recipe_overrides *overrides,
+                        import_options *options)
+{
+    hub_importer hub = {graph, files, overrides, options, .space = checksum_begin()};
+
+    graph->embedder = hub.embedder = graph_allocate(graph, 1, sizeof *hub.embedder);
+    if (!hub.embedder)
+        return graph->status;
+    hub.record = &hub.embedder->record;
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        hub.record->inputs[role] = FLAT_ABSENT;
+    /* What lies beside a bare table has nothing to do with it. */
+    if (overrides->model_file && is_table_name(overrides->model_file))
+        hub.files = (member_list){0};
+    hub_read_modules(&hub);
+    hub.config = hub_settings(&hub, hub.home, "config.json");
+    hub.sentence_config = hub_settings(&hub, hub.home, "sentence_bert_config.json");
+    hub.files = files;
+
+    void (*const steps[])(hub_importer *) = {import_model, import_tokenizer, hub_apply_modules,
+                                             hub_choose_recipe};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        TRY(graph->status);
+        steps[i](&hub);
+    }
+    TRY(graph->status);
+    hub.record->space = space_of(&hub);
+    return INGOT_OK;
+}

@@ -1,0 +1,29 @@
+/* The importer of text embedders, from folders as a model hub serves them. */
+#ifndef INGOT_HUB_H
+#define INGOT_HUB_H
+
+#include "formats/graph/import_options.h"
+#include "formats/graph/listing.h"
+
+/* What the user asks for in place of what the folder says; as in ingot_text_options. */
+typedef struct {
+    const char *model_file;
+    const char *tokenizer;
+    const char *pooling;
+    const char *prompt;
+    const char *query_prompt;
+    int32_t max_tokens;
+    uint32_t dimensions;
+    int32_t normalize;
+    int32_t special_tokens;
+    int32_t unknown_tokens;
+} recipe_overrides;
+
+/* Fills an empty graph, with its `embedder`, and notes each choice. */
+ingot_status hub_import(model_graph *graph, member_list files, const recipe_overrides *overrides,
+                        import_options *options);
+
+/* After the passes: finds out whether texts can share a run. */
+void hub_finish(model_graph *graph);
+
+#endif

@@ -1,0 +1,152 @@
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/unit/support/counting_allocator.h"
+#include "tests/unit/support/embedders.h"
+#include "tests/unit/support/process.h"
+#include "tests/unit/support/system_calls.h"
+
+static void assert_refuses(const char *source, ingot_status status, const char *words)
+{
+    byte_string model;
+    ingot_error error;
+
+    ASSERT_FAILS(try_embedder(source, NULL, &model, &error), error, status, words);
+}
+
+static void move(const char *from, const char *to)
+{
+    ck_assert_int_eq(rename(test_path(from), test_path(to)), 0);
+}
+
+TEST(what_a_folder_lacks_is_named)
+{
+    given_json("m/README.json", "{}");
+    assert_refuses("m", INGOT_BAD_MODEL, "m: the folder has no model");
+    given_json("m/pytorch_model.bin", "PK");
+    assert_refuses("m", INGOT_UNSUPPORTED, "a PyTorch checkpoint");
+    given_json("m/model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
+    assert_refuses("m", INGOT_BAD_MODEL, "model.safetensors is only a Git LFS pointer");
+    given_static_embedder("m");
+    move("m/tokenizer.json", "elsewhere.json");
+    assert_refuses("m", INGOT_BAD_MODEL, "no tokenizer.json");
+    assert_embeds(
+        converted_embedder("m", &(ingot_text_options){.tokenizer = test_path("elsewhere.json")}),
+        "a", "f32[2] 1 0");
+}
+
+TEST(one_export_is_taken_and_among_several_the_user_chooses)
+{
+    given_network_embedder("m");
+    move("m/onnx/model.onnx", "m/onnx/model_int8.onnx");
+    assert_embeds(converted_embedder("m", NULL), "a", "f32[2] 0.6 0.8");
+    given_json("m/onnx/model_fp16.onnx", "?");
+    given_json("m/onnx/model_q4.onnx", "?");
+    assert_refuses("m", INGOT_BAD_ARGUMENT,
+                   "onnx/model_fp16.onnx, onnx/model_int8.onnx, onnx/model_q4.onnx");
+    assert_embeds(
+        converted_embedder("m", &(ingot_text_options){.model_file = "onnx/model_int8.onnx"}), "a",
+        "f32[2] 0.6 0.8");
+}
+
+#define LOOKUP(table) "input input_ids i32[N,T];" table "; y = Gather(table,input_ids); output y;"
+
+TEST(external_weights_lie_beside_their_export_and_never_outside)
+{
+    ingot_tensor table = tensor_from_text(SAMPLE_TABLE);
+
+    given_network_embedder("m");
+    given_member("m/onnx/model.onnx", onnx_from_text(LOOKUP("external table f32[7,2] data")));
+    given_member("m/onnx/data", (byte_string){(uint8_t *)table.data, table.bytes});
+    assert_embeds(converted_embedder("m", NULL), "a", "f32[2] 0.6 0.8");
+    move("m/onnx/data", "secret");
+    ck_assert_int_eq(symlink("../../secret", test_path("m/onnx/data")), 0);
+    assert_refuses("m", INGOT_BAD_MODEL, "outside the model's folder");
+    /* As in a Hugging Face cache, where every file is a link into one folder. */
+    move("m/onnx/model.onnx", "blob");
+    ck_assert_int_eq(symlink("../../blob", test_path("m/onnx/model.onnx")), 0);
+    assert_embeds(converted_embedder("m", NULL), "a", "f32[2] 0.6 0.8");
+}
+
+static const char *const unsuited[][2] = {
+    {"input input_ids i64[N,T]; input pixels f32[N]; y = Neg(pixels); output y;", "\"pixels\""},
+    {"input input_ids i64[1,128]; y = Cast(input_ids) to=1; output y;", "got i64[1,128]"},
+    {"input input_ids i64[N,T]; y = Neg(input_ids); output y;", "no output of the network"},
+};
+
+LOOP_TEST(a_network_that_is_no_embedder_is_refused, COUNT_OF(unsuited))
+{
+    given_network_embedder("m");
+    given_member("m/onnx/model.onnx", onnx_from_text(unsuited[_i][0]));
+    assert_refuses("m", INGOT_UNSUPPORTED, unsuited[_i][1]);
+}
+
+TEST(a_network_may_pool_by_itself)
+{
+    given_network_embedder("m");
+    given_member("m/onnx/model.onnx",
+                 onnx_from_text("input input_ids i64[1,T]; weight table " SAMPLE_TABLE ";"
+                                "rows = Gather(table,input_ids);"
+                                "y = ReduceMax(rows) axes=[1] keepdims=0; output y;"));
+    assert_embeds(converted_embedder("m", NULL), "c", "f32[2] 0.6 0.8");
+}
+
+static bool was_cached(const ingot_text_options *text)
+{
+    ingot_convert_options options = {.text = *text};
+    ingot_arena *arena = ingot_arena_create(NULL);
+    ingot_converted result;
+    ingot_error error;
+
+    options.text.importer = ingot_text_importer();
+    ASSERT_OK(ingot_convert_cached(arena, test_path("m"), test_path("m/cache"), &options, &result,
+                                   &error),
+              error);
+    ingot_arena_destroy(arena);
+    return result.was_cached;
+}
+
+TEST(the_cache_notices_a_changed_file_a_new_one_and_another_recipe)
+{
+    const ingot_text_options plain = {0};
+
+    given_network_embedder("m");
+    ck_assert(!was_cached(&plain) && was_cached(&plain));
+    given_json("m/tokenizer.json", sample_tokenizer("'version':'1.0',"));
+    ck_assert(!was_cached(&plain) && was_cached(&plain));
+    given_json("m/sentence_bert_config.json", "{'max_seq_length':16}");
+    ck_assert(!was_cached(&plain) && was_cached(&plain));
+    ck_assert(!was_cached(&(ingot_text_options){.prompt = ""}));
+    ck_assert(!was_cached(&(ingot_text_options){.dimensions = 1}));
+}
+
+TEST(failing_any_allocation_or_system_call_is_an_error_and_leaves_nothing)
+{
+    const char *folder = given_network_embedder("m");
+    ingot_convert_options options = {.text = {.importer = ingot_text_importer()}};
+    byte_string expected = converted_embedder("m", NULL);
+    process_counts before = count_process();
+    allocation_counts counts = {0};
+    ingot_arena *arena = counted_arena(&counts);
+    size_t live_bytes = counts.live_bytes;
+    const char *failed = "";
+
+    for (long skipped = 0; failed; skipped++) {
+        ingot_converted result;
+        ingot_error error;
+
+        fail_system_call_after(skipped);
+        ingot_status status = ingot_convert_to_memory(arena, folder, &options, &result, &error);
+        failed = stop_failing_system_calls();
+        if (status == INGOT_OK) {
+            REQUIRE(result.bytes == expected.size &&
+                    !memcmp(result.data, expected.data, result.bytes));
+            ingot_arena_reset(arena);
+        }
+        REQUIRE(status == INGOT_OK || status == INGOT_NO_MEMORY || status == INGOT_SYSTEM_ERROR);
+        REQUIRE(counts.live_bytes == live_bytes);
+    }
+    ingot_arena_destroy(arena);
+    assert_nothing_left_since(before);
+}
