@@ -12,7 +12,10 @@ FUZZERS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 SEED_SUITES = $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/runtime/ops/test_*.c \
                 tests/unit/formats/onnx/test_*.c tests/unit/formats/npy/test_*.c \
                 tests/unit/formats/flat/test_writer.c tests/unit/runtime/test_control.c \
-                tests/unit/runtime/test_outputs.c tests/unit/runtime/test_state.c))
+                tests/unit/runtime/test_outputs.c tests/unit/runtime/test_state.c \
+                tests/unit/formats/flat/test_normalizer.c tests/unit/formats/hub/test_tokenizer.c \
+                $(patsubst %,tests/unit/runtime/text/test_%.c,added_tokens byte_pairs unigram \
+                  wordpiece words)))
 
 fuzz:
 	@$(AGAIN) fuzz-seeds
