@@ -82,7 +82,7 @@ static ingot_status measure(cli *program, measurements *bench)
 {
     uint64_t start = os_nanoseconds();
 
-    TRY(load_model(program, false, &bench->model));
+    TRY(load_model(program, TO_RUN, &bench->model));
     TRY(start_session(program, &bench->model));
     bench->load_ms = milliseconds_since(start);
     TRY(ingot_session_describe(bench->model.session, &bench->session, &program->error));

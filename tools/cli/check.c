@@ -199,7 +199,7 @@ ingot_status check_command(cli *program)
 
     if (program->options.words.count < 2)
         return USAGE_ERROR(program, "name the data: a test_data_set folder, or a .npz file");
-    TRY(load_model(program, false, &model));
+    TRY(load_model(program, TO_RUN, &model));
     TRY(start_session(program, &model));
     TRY(read_case(program, &model, &test));
     TRY(ingot_run(model.session, test.inputs.tensors, test.inputs.count, model.results,

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     word_list words; /* MODEL, then the other operands */
     const char *output;
+    const char *vectors;
     const char *kernels;
     word_list plugins;
     ingot_convert_options convert;
@@ -24,6 +25,8 @@ typedef struct {
     uint32_t runs;
     uint32_t top;
     bool json;
+    bool tokens;
+    bool query;
     bool profile;
     bool verify;
     bool help;
@@ -40,12 +43,21 @@ typedef struct {
 #define USAGE_ERROR(program, ...) \
     ((program)->is_misused = true, FAIL(&(program)->error, INGOT_BAD_ARGUMENT, __VA_ARGS__))
 
-enum { FOR_CONVERT = 1, FOR_INFO = 2, FOR_RUN = 4, FOR_BENCH = 8, FOR_CHECK = 16 };
+enum {
+    FOR_CONVERT = 1,
+    FOR_INFO = 2,
+    FOR_RUN = 4,
+    FOR_BENCH = 8,
+    FOR_CHECK = 16,
+    FOR_EMBED = 32,
+    FOR_SEARCH = 64,
+};
 
 typedef struct {
     const char *name;
     unsigned flag;
     const char *operands;
+    size_t most_operands;
     const char *summary;
     ingot_status (*run)(cli *program);
 } cli_command;
@@ -55,6 +67,8 @@ ingot_status info_command(cli *program);
 ingot_status run_command(cli *program);
 ingot_status bench_command(cli *program);
 ingot_status check_command(cli *program);
+ingot_status embed_command(cli *program);
+ingot_status search_command(cli *program);
 
 /* Reads the arguments after the command's name into `options`. */
 ingot_status parse_options(cli *program, const cli_command *command, int count, char **arguments);

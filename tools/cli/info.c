@@ -9,6 +9,8 @@ typedef struct {
     loaded_model model;
     operator_tally operators;
     ingot_metadata *metadata;
+    bool is_embedder;
+    ingot_embedder_info embedder;
     ingot_plan plan; /* for the example shapes; zero if there is none */
 } model_facts;
 
@@ -34,7 +36,8 @@ static ingot_status gather_facts(cli *program, model_facts *facts)
 {
     const loaded_model *model = &facts->model;
 
-    TRY(load_model(program, true, &facts->model));
+    TRY(load_model(program, TO_DESCRIBE, &facts->model));
+    facts->is_embedder = ingot_model_embedder(model->handle, &facts->embedder, NULL) == INGOT_OK;
     TRY(tally_operators(program, model, NULL, &facts->operators));
     facts->metadata =
         arena_allocate(&program->memory, model->info.metadata_count, sizeof *facts->metadata);
@@ -65,10 +68,35 @@ static bool has_free_sizes(const loaded_model *model)
     return false;
 }
 
+static void print_prompt(const char *label, const char *prompt)
+{
+    if (!*prompt)
+        return;
+    printf("%-12s", label);
+    print_json_text(prompt); /* whose quotes show a space at its end */
+    putchar('\n');
+}
+
+static void print_embedder(const ingot_embedder_info *embedder)
+{
+    printf("embedder    %s, %u dimensions, %snormalized, ",
+           embedder->is_static ? "static" : "contextual", (unsigned)embedder->dimensions,
+           embedder->is_normalized ? "" : "not ");
+    if (embedder->max_tokens)
+        printf("at most %u tokens\n", (unsigned)embedder->max_tokens);
+    else
+        puts("any number of tokens");
+    printf("space       %016llx\n", (unsigned long long)embedder->space);
+    print_prompt("prompt", embedder->prompt);
+    print_prompt("for queries", embedder->query_prompt);
+}
+
 static void print_facts(const model_facts *facts)
 {
     const ingot_model_info *info = &facts->model.info;
 
+    if (facts->is_embedder)
+        print_embedder(&facts->embedder);
     print_ports("input", facts->model.inputs, info->input_count);
     print_ports("output", facts->model.outputs, info->output_count);
     printf("nodes       %u:", (unsigned)info->node_count);
@@ -123,11 +151,29 @@ static void print_json_ports(const char *key, const ingot_port *ports, size_t co
     fputs("], ", stdout);
 }
 
+static void print_json_embedder(const ingot_embedder_info *embedder)
+{
+    printf("\"embedder\": {\"space\": \"%016llx\", \"dimensions\": %u, ",
+           (unsigned long long)embedder->space, (unsigned)embedder->dimensions);
+    if (embedder->max_tokens)
+        printf("\"max_tokens\": %u", (unsigned)embedder->max_tokens);
+    else
+        fputs("\"max_tokens\": null", stdout);
+    printf(", \"static\": %s, \"normalized\": %s, \"prompt\": ",
+           embedder->is_static ? "true" : "false", embedder->is_normalized ? "true" : "false");
+    print_json_text(embedder->prompt);
+    fputs(", \"query_prompt\": ", stdout);
+    print_json_text(embedder->query_prompt);
+    fputs("}, ", stdout);
+}
+
 static void print_json_facts(const model_facts *facts)
 {
     const ingot_model_info *info = &facts->model.info;
 
     putchar('{');
+    if (facts->is_embedder)
+        print_json_embedder(&facts->embedder);
     print_json_ports("inputs", facts->model.inputs, info->input_count);
     print_json_ports("outputs", facts->model.outputs, info->output_count);
     printf("\"nodes\": %u, \"operators\": {", (unsigned)info->node_count);

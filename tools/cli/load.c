@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "formats/flat/reader.h"
 #include "tools/convert/paths.h"
@@ -59,7 +60,11 @@ static ingot_status is_converted(cli *program, const char *path, bool *result)
 {
     const char *dot = strrchr(path, '.');
     os_mapping file = {0};
+    struct stat entry;
 
+    *result = false;
+    if (stat(path, &entry) == 0 && S_ISDIR(entry.st_mode))
+        return INGOT_OK;
     *result = dot && strcmp(dot, ".ingot") == 0;
     if (*result)
         return INGOT_OK;
@@ -69,8 +74,37 @@ static ingot_status is_converted(cli *program, const char *path, bool *result)
     return INGOT_OK;
 }
 
-static ingot_status open_or_convert(cli *program, const ingot_model_options *options,
-                                    loaded_model *model)
+/* The first of the options given that only the converter can obey, or NULL. */
+static const char *converter_option(const ingot_convert_options *options, load_purpose purpose)
+{
+    const ingot_text_options *recipe = &options->text;
+    const struct {
+        bool is_given;
+        const char *name;
+    } rows[] = {
+        {options->output_count != 0, "--outputs"},
+        {options->state_count != 0, "--state"},
+        {options->skipped_passes != 0, "--skip-passes"},
+        {recipe->model_file != NULL, "--model-file"},
+        {recipe->tokenizer != NULL, "--tokenizer"},
+        {recipe->pooling != NULL, "--pooling"},
+        {recipe->prompt && purpose != TO_EMBED, "--prompt"},
+        {recipe->query_prompt && purpose != TO_EMBED, "--query-prompt"},
+        {recipe->max_tokens != 0, "--max-tokens"},
+        {recipe->dimensions != 0, "--dimensions"},
+        {recipe->normalize != 0, "--normalize"},
+        {recipe->special_tokens != 0, "--special-tokens"},
+        {recipe->unknown_tokens != 0, "--unknown-tokens"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].is_given)
+            return rows[i].name;
+    return NULL;
+}
+
+static ingot_status open_or_convert(cli *program, load_purpose purpose,
+                                    const ingot_model_options *options, loaded_model *model)
 {
     const char *path = program->options.words.items[0];
     ingot_convert_options convert = program->options.convert;
@@ -78,10 +112,9 @@ static ingot_status open_or_convert(cli *program, const ingot_model_options *opt
     bool is_ready = false;
 
     TRY(is_converted(program, path, &is_ready));
-    if (is_ready && (convert.output_count || convert.state_count || convert.skipped_passes))
-        return USAGE_ERROR(
-            program, "--outputs, --state and --skip-passes need a source, and %s is converted",
-            path);
+    if (is_ready && converter_option(&convert, purpose))
+        return USAGE_ERROR(program, "%s would need a source, and %s is converted",
+                           converter_option(&convert, purpose), path);
     if (is_ready)
         return ingot_model_open(program->arena, path, options, &model->handle, &program->error);
     convert.allow_custom |= options->operator_count != 0;
@@ -112,15 +145,15 @@ static ingot_status check_dimensions(cli *program, const loaded_model *model)
     return INGOT_OK;
 }
 
-ingot_status load_model(cli *program, bool to_describe, loaded_model *model)
+ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
 {
     ingot_model_options options = {.verify_weights = program->options.verify,
-                                   .allow_missing_operators = to_describe};
+                                   .allow_missing_operators = purpose == TO_DESCRIBE};
     ingot_error *error = &program->error;
 
     *model = (loaded_model){0};
     TRY(load_plugins(program, &options));
-    TRY(open_or_convert(program, &options, model));
+    TRY(open_or_convert(program, purpose, &options, model));
     TRY(ingot_model_describe(model->handle, &model->info, error));
     model->inputs = arena_allocate(&program->memory, model->info.input_count, sizeof(ingot_port));
     model->outputs = arena_allocate(&program->memory, model->info.output_count, sizeof(ingot_port));

@@ -14,9 +14,14 @@ typedef struct {
     ingot_session session;
 } loaded_model;
 
-/* Opens a .ingot file, or converts a source in memory, with the plug-ins' operators. A model that
- * is only `to_describe` may lack some. */
-ingot_status load_model(cli *program, bool to_describe, loaded_model *model);
+typedef enum {
+    TO_RUN,
+    TO_DESCRIBE, /* it may lack custom operators */
+    TO_EMBED,    /* the caller applies the prompts, so they need no source */
+} load_purpose;
+
+/* Opens a .ingot file, or converts a source in memory, with the plug-ins' operators. */
+ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model);
 
 ingot_status start_session(cli *program, loaded_model *model);
 

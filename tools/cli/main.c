@@ -9,11 +9,16 @@
 #include "tools/cli/print.h"
 
 static const cli_command commands[] = {
-    {"convert", FOR_CONVERT, "SOURCE -o MODEL.ingot", "Convert an ONNX model", convert_command},
-    {"info", FOR_INFO, "MODEL", "Describe a model", info_command},
-    {"run", FOR_RUN, "MODEL [NAME=]FILE...", "Run a model on .npy or .npz files", run_command},
-    {"bench", FOR_BENCH, "MODEL [[NAME=]FILE...]", "Time a model", bench_command},
-    {"check", FOR_CHECK, "MODEL DATA", "Compare with expected outputs", check_command},
+    {"convert", FOR_CONVERT, "SOURCE -o MODEL.ingot", 1, "Convert an ONNX model or a text embedder",
+     convert_command},
+    {"info", FOR_INFO, "MODEL", 1, "Describe a model", info_command},
+    {"run", FOR_RUN, "MODEL [NAME=]FILE...", SIZE_MAX, "Run a model on .npy or .npz files",
+     run_command},
+    {"bench", FOR_BENCH, "MODEL [[NAME=]FILE...]", SIZE_MAX, "Time a model", bench_command},
+    {"check", FOR_CHECK, "MODEL DATA", SIZE_MAX, "Compare with expected outputs", check_command},
+    {"embed", FOR_EMBED, "MODEL [FILE]", 2, "Turn each line of text into a vector", embed_command},
+    {"search", FOR_SEARCH, "MODEL FILE QUERY", 3, "Rank a file's lines against a query",
+     search_command},
 };
 
 static void print_overview(FILE *stream)
@@ -58,8 +63,9 @@ static ingot_status obey(cli *program, const cli_command *command, int count, ch
     if (!program->options.words.count)
         return USAGE_ERROR(program, "no model is named: ingot %s %s", command->name,
                            command->operands);
-    if (program->options.words.count > 1 && command->flag & (FOR_CONVERT | FOR_INFO))
-        return USAGE_ERROR(program, "unexpected argument \"%s\"", program->options.words.items[1]);
+    if (program->options.words.count > command->most_operands)
+        return USAGE_ERROR(program, "unexpected argument \"%s\"",
+                           program->options.words.items[command->most_operands]);
     program->arena = ingot_arena_create(&(ingot_arena_options){.max_bytes = memory_limit(program)});
     if (!program->arena)
         return FAIL(&program->error, INGOT_NO_MEMORY, "out of memory");
@@ -109,6 +115,7 @@ int main(int count, char **arguments)
         print_overview(stderr);
         return 2;
     }
+    program.options.convert.text.importer = ingot_text_importer();
     signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then an error like a full disk */
     if (serve(&program, count - 1, arguments + 1) == INGOT_OK)
         return 0;

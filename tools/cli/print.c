@@ -1,7 +1,8 @@
 #include "tools/cli/print.h"
 
-#include <stdbool.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 /* The bytes of the well-formed, printable character that starts here, or 0. */
 static size_t printable_bytes(const unsigned char *text)
@@ -22,15 +23,19 @@ static size_t printable_bytes(const unsigned char *text)
     return length;
 }
 
-static void print_characters(FILE *stream, const char *string, bool is_json)
+typedef enum { AS_NAME, AS_LINE, AS_JSON } text_style;
+
+static void print_characters(FILE *stream, const char *string, size_t bytes, text_style style)
 {
-    for (const unsigned char *text = (const unsigned char *)string; *text;) {
-        size_t length = printable_bytes(text);
-        if (is_json && (*text == '"' || *text == '\\'))
+    const unsigned char *text = (const unsigned char *)string;
+
+    for (const unsigned char *end = text + bytes; text < end;) {
+        size_t length = *text == '\t' && style == AS_LINE ? 1 : printable_bytes(text);
+        if (style == AS_JSON && (*text == '"' || *text == '\\'))
             putc('\\', stream);
         if (length)
             fwrite(text, 1, length, stream);
-        else if (is_json)
+        else if (style == AS_JSON)
             fprintf(stream, "\\u%04x", *text < 0x80 ? *text : 0xfffd);
         else
             putc('?', stream);
@@ -40,21 +45,47 @@ static void print_characters(FILE *stream, const char *string, bool is_json)
 
 void print_text(const char *text)
 {
-    print_characters(stdout, text, false);
+    print_characters(stdout, text, strlen(text), AS_NAME);
 }
 
-void print_error(const ingot_error *error)
+void print_line(ingot_text line)
 {
-    fputs("ingot: ", stderr);
-    print_characters(stderr, error->message, false);
-    putc('\n', stderr);
+    print_characters(stdout, line.data, line.bytes, AS_LINE);
 }
 
 void print_json_text(const char *text)
 {
+    print_json_line((ingot_text){.data = text, .bytes = strlen(text)});
+}
+
+void print_json_line(ingot_text line)
+{
     putchar('"');
-    print_characters(stdout, text, true);
+    print_characters(stdout, line.data, line.bytes, AS_JSON);
     putchar('"');
+}
+
+void print_note(const char *key, int key_width, const char *text)
+{
+    fprintf(stderr, "%-*s ", key_width, key);
+    print_characters(stderr, text, strlen(text), AS_NAME);
+    putc('\n', stderr);
+}
+
+void print_error(const ingot_error *error)
+{
+    print_note("ingot:", 0, error->message);
+}
+
+void print_warning(const char *format, ...)
+{
+    ingot_error warning;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    print_note("ingot: warning:", 0, warning.message);
 }
 
 void print_port_type(const ingot_port *port)

@@ -251,7 +251,7 @@ ingot_status run_command(cli *program)
     tensor_set outputs = {0};
 
     TRY(check_destination(program));
-    TRY(load_model(program, false, &model));
+    TRY(load_model(program, TO_RUN, &model));
     TRY(start_session(program, &model));
     if (is_a_run_each(program, &model))
         return run_each(program, &model);

@@ -184,6 +184,14 @@ ingot_status output_write(void *context, const void *data, size_t bytes)
     return INGOT_OK;
 }
 
+ingot_status output_rewrite_start(output_file *file, const void *data, size_t bytes)
+{
+    TRY(flush(file));
+    if (lseek(file->descriptor, 0, SEEK_SET) != 0)
+        return write_failed(file);
+    return write_all(file, data, bytes);
+}
+
 /* Makes the rename last through a power cut. The file is in place either way. */
 static void sync_folder(const char *folder)
 {

@@ -27,6 +27,9 @@ ingot_status output_open(arena_call *call, const char *path, output_file *file);
 /* `context` is an output_file. */
 ingot_status output_write(void *context, const void *data, size_t bytes);
 
+/* Replaces the first bytes, as the last write to a file that is not written in place. */
+ingot_status output_rewrite_start(output_file *file, const void *data, size_t bytes);
+
 /* Publishes the file if `status` is INGOT_OK, and otherwise discards it. Returns the outcome. */
 ingot_status output_close(output_file *file, ingot_status status);
 

@@ -1,0 +1,220 @@
+#include "tools/cli/option_values.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/convert/passes.h"
+
+enum { LARGEST_COUNT = 10000000 };
+
+static void *field_of(cli *program, const option_row *option)
+{
+    return (char *)&program->options + option->field;
+}
+
+static bool read_number(const char *text, int64_t least, int64_t most, int64_t *number)
+{
+    char *end = NULL;
+
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    return end != text && !*end && !errno && *number >= least && *number <= most;
+}
+
+/* A copy of an array, with room for one more element. */
+static void *extended(cli *program, const void *items, size_t count, size_t size)
+{
+    bool is_full = (count & (count - 1)) == 0; /* the room doubles */
+    void *larger = is_full ? arena_allocate(&program->memory, 2 * count + 1, size) : (void *)items;
+
+    return larger && is_full && count ? memcpy(larger, items, count * size) : larger;
+}
+
+ingot_status append_word(cli *program, word_list *list, const char *word)
+{
+    list->items = extended(program, list->items, list->count, sizeof *list->items);
+    if (!list->items)
+        return INGOT_NO_MEMORY;
+    list->items[list->count++] = word;
+    return INGOT_OK;
+}
+
+/* Splits a copy of `text` at its commas. */
+static ingot_status append_words(cli *program, word_list *list, const char *text)
+{
+    char *copy = arena_allocate(&program->memory, strlen(text) + 1, 1);
+
+    if (!copy)
+        return INGOT_NO_MEMORY;
+    memcpy(copy, text, strlen(text) + 1);
+    for (char *comma; (comma = strchr(copy, ',')); copy = comma + 1) {
+        *comma = '\0';
+        TRY(append_word(program, list, copy));
+    }
+    return append_word(program, list, copy);
+}
+
+ingot_status take_switch(cli *program, const option_row *option, const char *value)
+{
+    (void)value;
+    *(bool *)field_of(program, option) = true;
+    return INGOT_OK;
+}
+
+ingot_status take_allow_custom(cli *program, const option_row *option, const char *value)
+{
+    (void)option;
+    (void)value;
+    program->options.convert.allow_custom = true;
+    return INGOT_OK;
+}
+
+ingot_status take_text(cli *program, const option_row *option, const char *value)
+{
+    *(const char **)field_of(program, option) = value;
+    return INGOT_OK;
+}
+
+ingot_status take_word(cli *program, const option_row *option, const char *value)
+{
+    return append_word(program, field_of(program, option), value);
+}
+
+ingot_status take_count(cli *program, const option_row *option, const char *value)
+{
+    int64_t number = 0;
+
+    if (!read_number(value, 1, LARGEST_COUNT, &number))
+        return USAGE_ERROR(program, "%s takes a number from 1 to %d, not \"%s\"", option->name,
+                           LARGEST_COUNT, value);
+    *(uint32_t *)field_of(program, option) = (uint32_t)number;
+    return INGOT_OK;
+}
+
+ingot_status take_token_limit(cli *program, const option_row *option, const char *value)
+{
+    int64_t number = INGOT_NO_LIMIT;
+
+    if (strcmp(value, "none") != 0 && !read_number(value, 1, INT32_MAX, &number))
+        return USAGE_ERROR(program, "%s takes \"none\" or a number from 1 to %d, not \"%s\"",
+                           option->name, INT32_MAX, value);
+    *(int32_t *)field_of(program, option) = (int32_t)number;
+    return INGOT_OK;
+}
+
+ingot_status take_choice(cli *program, const option_row *option, const char *value)
+{
+    size_t length = strcspn(option->value, "|");
+    bool is_first = strlen(value) == length && strncmp(value, option->value, length) == 0;
+
+    if (!is_first && strcmp(value, option->value + length + 1) != 0)
+        return USAGE_ERROR(program, "%s takes %s, not \"%s\"", option->name, option->value, value);
+    *(int32_t *)field_of(program, option) = is_first ? INGOT_YES : INGOT_NO;
+    return INGOT_OK;
+}
+
+ingot_status take_tolerance(cli *program, const option_row *option, const char *value)
+{
+    char *end = NULL;
+    double number = strtod(value, &end);
+
+    if (end == value || *end || !(number >= 0))
+        return USAGE_ERROR(program, "%s takes a number of 0 or more, not \"%s\"", option->name,
+                           value);
+    *(double *)field_of(program, option) = number;
+    return INGOT_OK;
+}
+
+ingot_status take_state(cli *program, const option_row *option, const char *value)
+{
+    ingot_convert_options *convert = &program->options.convert;
+    size_t length = strcspn(value, "=");
+
+    if (!length || !value[length])
+        return USAGE_ERROR(program, "%s takes OUTPUT=INPUT, not \"%s\"", option->name, value);
+
+    char *output = arena_allocate(&program->memory, length + 1, 1);
+    ingot_state *list = extended(program, convert->states, convert->state_count, sizeof *list);
+    if (!output || !list)
+        return INGOT_NO_MEMORY;
+    list[convert->state_count++] = (ingot_state){memcpy(output, value, length), value + length + 1};
+    convert->states = list;
+    return INGOT_OK;
+}
+
+ingot_status take_limit(cli *program, const option_row *option, const char *value)
+{
+    int64_t megabytes = 0;
+
+    if (!read_number(value, 1, (int64_t)(SIZE_MAX >> 20), &megabytes))
+        return USAGE_ERROR(program, "%s takes a number of MiB, not \"%s\"", option->name, value);
+    program->options.max_bytes = (size_t)megabytes << 20;
+    return INGOT_OK;
+}
+
+ingot_status take_threads(cli *program, const option_row *option, const char *value)
+{
+    int64_t number = INGOT_THREADS_AUTO;
+
+    if (strcmp(value, "auto") != 0 && !read_number(value, 1, INGOT_MAX_THREADS, &number))
+        return USAGE_ERROR(program, "%s takes \"auto\" or a number from 1 to %d, not \"%s\"",
+                           option->name, INGOT_MAX_THREADS, value);
+    program->options.threads = (int32_t)number;
+    return INGOT_OK;
+}
+
+ingot_status take_dimension(cli *program, const option_row *option, const char *value)
+{
+    ingot_convert_options *convert = &program->options.convert;
+    const char *equals = strrchr(value, '=');
+    int64_t size = 0;
+
+    if (!equals || equals == value || !read_number(equals + 1, 0, INT64_MAX, &size))
+        return USAGE_ERROR(program, "%s takes NAME=N, not \"%s\"", option->name, value);
+
+    size_t length = (size_t)(equals - value);
+    char *name = arena_allocate(&program->memory, length + 1, 1);
+    ingot_dimension *list =
+        extended(program, convert->dimensions, convert->dimension_count, sizeof *list);
+    if (!name || !list)
+        return INGOT_NO_MEMORY;
+    list[convert->dimension_count++] = (ingot_dimension){memcpy(name, value, length), size};
+    convert->dimensions = list;
+    return INGOT_OK;
+}
+
+ingot_status take_outputs(cli *program, const option_row *option, const char *value)
+{
+    ingot_convert_options *convert = &program->options.convert;
+    word_list names = {(const char **)convert->outputs, convert->output_count};
+
+    (void)option;
+    TRY(append_words(program, &names, value));
+    convert->outputs = names.items;
+    convert->output_count = names.count;
+    return INGOT_OK;
+}
+
+#define PASS_FLAG(name, flag, rule) {name, flag},
+
+ingot_status take_skipped(cli *program, const option_row *option, const char *value)
+{
+    static const struct {
+        const char *name;
+        uint32_t flags;
+    } passes[] = {{"all", UINT32_MAX}, PASS_LIST(PASS_FLAG)};
+    word_list names = {0};
+
+    TRY(append_words(program, &names, value));
+    for (size_t i = 0; i < names.count; i++) {
+        size_t pass = 0;
+        while (pass < COUNT_OF(passes) && strcmp(names.items[i], passes[pass].name) != 0)
+            pass++;
+        if (pass == COUNT_OF(passes))
+            return USAGE_ERROR(program, "%s: no pass is named \"%s\"", option->name,
+                               names.items[i]);
+        program->options.convert.skipped_passes |= passes[pass].flags;
+    }
+    return INGOT_OK;
+}

@@ -1,0 +1,40 @@
+/* The kinds of value that options take. Each reads one into the program's options. */
+#ifndef INGOT_OPTION_VALUES_H
+#define INGOT_OPTION_VALUES_H
+
+#include "tools/cli/cli.h"
+
+typedef struct option_row option_row;
+typedef ingot_status option_taker(cli *program, const option_row *option, const char *value);
+
+struct option_row {
+    const char *name;
+    const char *value; /* its placeholder, or NULL for a switch */
+    unsigned commands;
+    option_taker *take;
+    size_t field; /* in cli_options, for the plain kinds */
+    const char *help;
+};
+
+/* The plain kinds, and the types of their fields. */
+option_taker take_switch;      /* bool */
+option_taker take_text;        /* const char * */
+option_taker take_word;        /* word_list */
+option_taker take_count;       /* uint32_t */
+option_taker take_token_limit; /* int32_t */
+option_taker
+    take_choice; /* int32_t: of the placeholder "A|B", INGOT_YES for A and INGOT_NO for B */
+option_taker take_tolerance; /* double */
+
+/* These serve one option each. */
+option_taker take_allow_custom;
+option_taker take_state;
+option_taker take_limit;
+option_taker take_threads;
+option_taker take_dimension;
+option_taker take_outputs;
+option_taker take_skipped;
+
+ingot_status append_word(cli *program, word_list *list, const char *word);
+
+#endif
