@@ -1,5 +1,6 @@
 #include "tools/cli/corpus.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "tools/cli/print.h"
@@ -63,6 +64,8 @@ static void print_remarks(const text_corpus *corpus)
 {
     const line_reader *reader = corpus->reader;
 
+    if (!reader->lines_before)
+        print_warning("%s is empty", reader->name);
     if (reader->broken_lines)
         print_warning("%s: line %llu is not valid UTF-%d (%llu such in all); each broken sequence "
                       "counts as U+FFFD",
@@ -93,8 +96,10 @@ ingot_status corpus_walk(text_corpus *corpus, bool shows_progress,
 const char *corpus_prompt(const text_corpus *corpus, bool is_query)
 {
     const ingot_text_options *recipe = &corpus->program->options.convert.text;
+    bool has_two = strcmp(corpus->embedder.prompt, corpus->embedder.query_prompt) != 0;
 
-    return is_query ? recipe->query_prompt : recipe->prompt;
+    /* As in the converter, queries with no prompt of their own take that of other texts. */
+    return is_query && (recipe->query_prompt || has_two) ? recipe->query_prompt : recipe->prompt;
 }
 
 ingot_status corpus_embed_batch(text_corpus *corpus, bool is_query)

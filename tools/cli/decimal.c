@@ -1,6 +1,7 @@
 #include "tools/cli/decimal.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum { FLOAT_DIGITS = 9, LEAST_PLAIN_EXPONENT = -4 };
@@ -35,24 +36,29 @@ static uint32_t leading_digits(double number, int *exponent)
     uint64_t bits = 0;
 
     memcpy(&bits, &number, sizeof bits);
-    *exponent = (int)(((int)(bits >> 52) - 1023) * 0.30103 + 64) - 64; /* or one too low */
-    *exponent += number * power_of_ten(FLOAT_DIGITS - 1 - *exponent) + 0.5 >= 1e9;
-    return (uint32_t)lrint(number * power_of_ten(FLOAT_DIGITS - 1 - *exponent));
+
+    /* The power of two times log10(2), rounded down, is the power of ten or one less. */
+    int guess = (((int)(bits >> 52) - 1023) * 1233 + 64 * 4096) / 4096 - 64;
+    double scaled = number * power_of_ten(FLOAT_DIGITS - 1 - guess);
+    bool is_low = scaled + 0.5 >= 1e9;
+
+    *exponent = guess + is_low;
+    return (uint32_t)lrint(scaled * (const double[]){1, 0.1}[is_low]);
 }
 
-static char *write_three_digits(char *text, uint32_t number)
-{
-    text[0] = (char)('0' + number / 100);
-    text[1] = (char)('0' + number / 10 % 10);
-    text[2] = (char)('0' + number % 10);
-    return text + 3;
-}
-
+/* The last eight are split in the lanes of one word: into fours, into pairs, and into digits. Each
+ * product with its shift is a division, by 100 and then by 10. */
 static char *write_nine_digits(char *text, uint32_t number)
 {
-    text = write_three_digits(text, number / 1000000);
-    text = write_three_digits(text, number / 1000 % 1000);
-    return write_three_digits(text, number % 1000);
+    uint64_t fours = number / 10000 % 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007F;
+    uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = pairs * 103 >> 10 & 0x000F000F000F000F;
+    uint64_t digits = tens | (pairs - 10 * tens) << 8 | 0x3030303030303030;
+
+    text[0] = (char)('0' + number / 100000000);
+    memcpy(text + 1, &digits, sizeof digits);
+    return text + FLOAT_DIGITS;
 }
 
 static char *trim_zeros(char *end)
