@@ -147,7 +147,7 @@ static int64_t relative_bucket(int64_t offset)
     int64_t distance = offset < 0 ? -offset : offset;
     int64_t bucket = distance < EXACT ? distance : EXACT;
 
-    for (int64_t start = 2 * EXACT * EXACT; start <= offset * offset && bucket < HALF - 1;
+    for (int64_t start = (int64_t)2 * EXACT * EXACT; start <= offset * offset && bucket < HALF - 1;
          start *= 2)
         bucket++;
     return offset > 0 ? HALF + bucket : bucket;

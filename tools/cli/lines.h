@@ -39,7 +39,7 @@ typedef struct {
 } line_reader;
 
 /* "-" is standard input. `memory` is a creation, which owns the reader and closes its file. */
-ingot_status lines_open(arena_call *memory, const char *path, line_reader **reader);
+ingot_status lines_open(arena_call *memory, const char *path, line_reader **result);
 
 /* Replaces the batch by the next, of up to `most` lines; it is empty only at the end. It waits for
  * one line, and for no more than come readily. */

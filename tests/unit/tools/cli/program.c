@@ -25,6 +25,22 @@ void given_npz(const char *name, const char *tensors)
     test_write_file(test_path(name), npz_from_text(tensors));
 }
 
+void given_text(const char *name, const char *text)
+{
+    test_write_file(test_path(name), (byte_string){(uint8_t *)text, strlen(text)});
+}
+
+void given_embedder(const char *options)
+{
+    given_npy("table.npy", "f32[5,2] 0 0  1 0  0 1  3 4  -1 0");
+    given_text("tokenizer.json",
+               "{\"pre_tokenizer\": {\"type\": \"BertPreTokenizer\"}, \"model\": {"
+               "\"type\": \"WordPiece\", \"unk_token\": \"[UNK]\", "
+               "\"continuing_subword_prefix\": \"##\", \"max_input_chars_per_word\": 100, "
+               "\"vocab\": {\"[UNK]\": 0, \"cat\": 1, \"dog\": 2, \"é\": 3, \"ask\": 4}}}");
+    output_with_remark(test_format("convert table.npy -o m.ingot %s", options), "dimensions");
+}
+
 static program_result run_program(const char *arguments)
 {
     /* A sanitizer's report must not pass for a refusal, whose exit status is 1 too. */
@@ -45,6 +61,16 @@ const char *output_of(const char *arguments)
 
     ck_assert_msg(result.status == 0 && !*result.errors, "ingot %s: status %d: %.2000s", arguments,
                   result.status, result.errors);
+    return result.output;
+}
+
+const char *output_with_remark(const char *arguments, const char *words)
+{
+    program_result result = run_program(arguments);
+
+    ck_assert_msg(result.status == 0, "ingot %s: status %d: %.2000s", arguments, result.status,
+                  result.errors);
+    assert_contains(result.errors, words);
     return result.output;
 }
 

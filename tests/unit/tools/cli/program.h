@@ -9,10 +9,19 @@ void given_onnx(const char *name, const char *model);
 void given_npy(const char *name, const char *tensor);
 void given_npz(const char *name, const char *tensors);
 
+void given_text(const char *name, const char *text);
+
+/* table.npy and tokenizer.json, and from them m.ingot with these options. A text's vector is the
+ * mean of its words', which are, from id 0: [UNK] 0 0, cat 1 0, dog 0 1, é 3 4, ask -1 0. */
+void given_embedder(const char *options);
+
 /* The arguments are a shell's, in which $BUILD is the build folder. */
 
 /* Asserts exit status 0 and nothing on standard error, and returns the standard output. */
 const char *output_of(const char *arguments);
+
+/* The same, but with `words` on standard error. */
+const char *output_with_remark(const char *arguments, const char *words);
 
 /* Asserts that exit status, nothing on standard output, and `words` on standard error. */
 void assert_refused(const char *arguments, int status, const char *words);

@@ -29,7 +29,7 @@ static const struct {
 } failures[] = {
     {"missing.onnx", "\"missing.onnx\": No such file"},
     {"odd.onnx", "odd.onnx: unsupported operators: Fold, my.Spindle\n"},
-    {"x.npy", "x.npy: not an ONNX model"},
+    {"x.npy", "x.npy: expected a table"},
     {"m.onnx --dim M=1", "no size is named \"M\""},
     {"m.onnx --outputs z", "output \"z\""},
 };
@@ -42,4 +42,14 @@ LOOP_TEST(a_failed_conversion_has_exit_status_1_and_leaves_no_file, COUNT_OF(fai
     assert_refused(test_format("convert %s -o m.ingot", failures[_i].arguments), 1,
                    failures[_i].words);
     ck_assert_int_ne(access(test_path("m.ingot"), F_OK), 0);
+}
+
+TEST(the_recipe_of_an_embedder_is_told_in_two_columns)
+{
+    given_embedder("");
+    ck_assert_str_eq(
+        output_with_remark("convert table.npy -o m.ingot --dimensions 1 --normalize no",
+                           "\ndimensions      1\nnormalized      no\n"),
+        "");
+    output_with_remark("convert table.npy -o m.ingot --prompt '\033c'", "\"?c\"");
 }

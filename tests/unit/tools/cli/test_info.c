@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "tests/unit/tools/cli/program.h"
 
 #define MODEL                                                                          \
@@ -58,4 +60,22 @@ TEST(a_size_that_a_converted_model_lacks_is_refused)
 {
     converted_size();
     assert_refused("info m.ingot --dim n=8", 1, "no size is named \"n\"");
+}
+
+TEST(an_embedder_is_described)
+{
+    given_embedder("--prompt 'cat ' --query-prompt 'ask ' --max-tokens 9");
+
+    const char *text = output_of("info m.ingot");
+    assert_contains(text,
+                    "embedder    static, 2 dimensions, normalized, at most 9 tokens\nspace   ");
+    assert_contains(text, "prompt      \"cat \"\nfor queries \"ask \"\n");
+    assert_contains(output_of("info m.ingot --json"),
+                    test_format("{\"embedder\": {\"space\": \"%.16s\", \"dimensions\": 2, "
+                                "\"max_tokens\": 9, \"static\": true, \"normalized\": true, "
+                                "\"prompt\": \"cat \", \"query_prompt\": \"ask \"}, \"inputs\": ",
+                                strstr(text, "space       ") + strlen("space       ")));
+    assert_contains(output_of("info table.npy --normalize no"),
+                    "not normalized, any number of tokens");
+    assert_contains(output_of("info table.npy --json"), "\"max_tokens\": null");
 }

@@ -34,7 +34,17 @@ static const struct {
     {"info a --dim N=-1", "--dim takes NAME=N"},
     {"info a --dim =1", "--dim takes NAME=N"},
     {"info a --skip-passes fold,melt", "no pass is named \"melt\""},
-    {"info a.ingot --outputs y", "need a source"},
+    {"info a.ingot --outputs y", "--outputs would need a source"},
+    {"embed a.ingot --pooling cls", "--pooling would need a source"},
+    {"info a.ingot --prompt x", "--prompt would need a source"},
+    {"embed a b c", "unexpected argument \"c\""},
+    {"embed a -o b.csv", "a .npy or a .jsonl file"},
+    {"embed a --tokens -o b.npy", "--tokens writes text"},
+    {"search a b", "name the file and the query"},
+    {"search a b two words", "unexpected argument \"words\""},
+    {"convert a --max-tokens 0", "takes \"none\" or a number"},
+    {"convert a --normalize y", "takes yes|no, not \"y\""},
+    {"convert a --unknown-tokens yes", "takes keep|drop"},
 };
 
 LOOP_TEST(wrong_usage_has_exit_status_2, COUNT_OF(misuses))

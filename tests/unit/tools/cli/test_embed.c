@@ -1,0 +1,230 @@
+#include <pty.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/unit/support/process.h"
+#include "tests/unit/tools/cli/program.h"
+
+#define TEXTS "cat\n\né dog\n"
+#define VECTORS "f32[3,2] 1 0  0 0  1.5 2.5"
+#define JSON_LINES                                        \
+    "{\"tokens\":1,\"cut\":false,\"vector\":[1.0,0.0]}\n" \
+    "{\"tokens\":0,\"cut\":false,\"vector\":[0.0,0.0]}\n" \
+    "{\"tokens\":2,\"cut\":false,\"vector\":[1.5,2.5]}\n"
+
+static void given_texts(void)
+{
+    given_embedder("--normalize no");
+    given_text("texts", TEXTS);
+}
+
+static const char *text_of(const char *name)
+{
+    return (const char *)test_read_file(test_path(name)).data;
+}
+
+static const char *const ways[] = {
+    "embed m.ingot texts",
+    "embed m.ingot <texts",
+    "embed m.ingot - -o - <texts",
+    "embed m.ingot texts --threads 3",
+    "embed table.npy texts --normalize no",
+    "embed m.ingot texts -o out.jsonl && cat out.jsonl >stdout",
+};
+
+LOOP_TEST(each_line_gets_a_line_of_json, COUNT_OF(ways))
+{
+    given_texts();
+    ck_assert_str_eq(output_of(ways[_i]), JSON_LINES);
+}
+
+#define BYTES(text)                         \
+    {                                       \
+        (uint8_t *)(text), sizeof(text) - 1 \
+    }
+
+static const byte_string spellings[] = {
+    BYTES(TEXTS),
+    BYTES("\xEF\xBB\xBF"
+          "cat\r\n\r\né dog"),
+    BYTES("\xFF\xFE"
+          "c\0a\0t\0\r\0\n\0\r\0\n\0\xE9\0 \0d\0o\0g\0"),
+    BYTES("\0c\0a\0t\0\r\0\r\0\xE9\0 \0d\0o\0g\0\r"),
+};
+
+LOOP_TEST(a_file_saved_in_any_way_gives_the_same_array, COUNT_OF(spellings))
+{
+    given_embedder("--normalize no");
+    test_write_file(test_path("texts"), spellings[_i]);
+    ck_assert_str_eq(output_of("embed m.ingot texts -o out.npy"), "");
+    assert_npy_is(test_read_file(test_path("out.npy")), VECTORS);
+}
+
+TEST(an_empty_file_gives_no_rows_and_a_warning)
+{
+    given_embedder("");
+    output_with_remark("embed m.ingot -o out.npy </dev/null", "standard input is empty");
+    assert_npy_is(test_read_file(test_path("out.npy")), "f32[0,2]");
+}
+
+TEST(many_batches_keep_their_order)
+{
+    enum { COUNT = 10000 };
+    char *texts = test_allocate(4 * (size_t)COUNT + 1);
+    char *vectors = test_allocate(4 * (size_t)COUNT + 1);
+
+    for (size_t i = 0; i < COUNT; i++) {
+        stpcpy(texts + 4 * i, i % 7 ? "cat\n" : "dog\n");
+        stpcpy(vectors + 4 * i, i % 7 ? " 1 0" : " 0 1");
+    }
+    given_embedder("");
+    given_text("texts", texts);
+    output_of("embed m.ingot texts -o out.npy");
+    assert_npy_is(test_read_file(test_path("out.npy")), test_format("f32[%d,2]%s", COUNT, vectors));
+    ck_assert_uint_eq(strlen(output_of("embed m.ingot texts")),
+                      COUNT * (strcspn(JSON_LINES, "\n") + 1));
+}
+
+TEST(a_line_of_ten_megabytes_gives_all_its_ids_and_one_vector)
+{
+    enum { WORDS = 2500000 };
+    char *line = test_allocate(4 * (size_t)WORDS + 1);
+
+    for (size_t i = 0; i < WORDS; i++)
+        stpcpy(line + 4 * i, "dog ");
+    given_embedder("");
+    given_text("texts", line);
+    ck_assert_str_eq(output_of("embed m.ingot texts"),
+                     "{\"tokens\":2500000,\"cut\":false,\"vector\":[0.0,1.0]}\n");
+    ck_assert_uint_eq(strspn(output_of("embed m.ingot texts --tokens"), "2 "), 2 * WORDS - 1);
+}
+
+static const struct {
+    const char *recipe;
+    const char *options;
+    const char *ids;
+} recipes[] = {
+    {"", "", "1 0 2\n"},
+    {"--unknown-tokens drop", "", "1 2\n"},
+    {"--prompt 'é ' --query-prompt 'ask '", "", "3 1 0 2\n"},
+    {"--prompt 'é ' --query-prompt 'ask '", "--query", "4 1 0 2\n"},
+    {"--prompt 'é ' --query-prompt 'ask '", "--prompt ''", "1 0 2\n"},
+    {"--prompt 'é ' --query-prompt 'ask '", "--query --prompt 'dog '", "4 1 0 2\n"},
+    {"--prompt 'é '", "--query --prompt 'dog '", "2 1 0 2\n"},
+    {"--prompt 'é '", "--query --query-prompt 'ask '", "4 1 0 2\n"},
+    {"--max-tokens none --special-tokens no --unknown-tokens keep", "", "1 0 2\n"},
+};
+
+LOOP_TEST(ids_follow_the_recipe_and_the_prompts_given_later, COUNT_OF(recipes))
+{
+    given_embedder(recipes[_i].recipe);
+    given_text("texts", "cat emu dog\n");
+    ck_assert_str_eq(output_of(test_format("embed m.ingot texts --tokens %s", recipes[_i].options)),
+                     recipes[_i].ids);
+}
+
+TEST(a_query_is_embedded_with_its_prompt)
+{
+    given_embedder("--normalize no --query-prompt 'ask '");
+    given_text("texts", "dog");
+    assert_contains(output_of("embed m.ingot texts --query"), "[-0.5,0.5]");
+    assert_contains(output_of("embed m.ingot texts --query --query-prompt 'cat '"), "[0.5,0.5]");
+}
+
+TEST(cut_texts_are_marked_and_counted)
+{
+    given_embedder("--max-tokens 1");
+    given_text("texts", "cat\n\ndog cat\n");
+    assert_contains(output_with_remark("embed m.ingot texts", "1 of 3 texts cut"),
+                    "{\"tokens\":1,\"cut\":true,\"vector\":[0.0,1.0]}\n");
+    ck_assert_str_eq(output_with_remark("embed m.ingot texts --tokens", "1 of 3 texts cut"),
+                     "1\n\n2\n");
+}
+
+TEST(the_first_broken_line_is_named)
+{
+    given_embedder("");
+    given_text("texts", "cat\n\xE9 \xE9 dog\n\xFF");
+    ck_assert_str_eq(output_with_remark("embed m.ingot texts --tokens",
+                                        "texts: line 2 is not valid UTF-8 (2 such in all)"),
+                     "1\n0 0 2\n0\n");
+}
+
+static const char *const overwrites[] = {
+    "m.ingot texts -o texts",
+    "m.ingot -o ./texts <texts",
+    "m.ingot texts >>texts",
+    "table.npy texts -o table.npy",
+    "table.npy texts --tokens --tokenizer tokenizer.json -o tokenizer.json",
+};
+
+LOOP_TEST(an_input_is_never_overwritten, COUNT_OF(overwrites))
+{
+    given_texts();
+    assert_refused(test_format("embed %s", overwrites[_i]), 2, "would overwrite");
+    ck_assert_str_eq(text_of("texts"), TEXTS);
+}
+
+TEST(a_failure_leaves_the_old_output)
+{
+    given_texts();
+    given_text("out.npy", "old");
+    assert_refused("embed m.ingot . -o out.npy", 1, "cannot read \".\"");
+    assert_refused("embed m.ingot missing -o out.npy", 1, "cannot open \"missing\"");
+    ck_assert_str_eq(text_of("out.npy"), "old");
+    ck_assert_ptr_null(strstr(folder_listing(test_folder()), "partial"));
+}
+
+TEST(what_cannot_be_done_is_told)
+{
+    given_texts();
+    given_onnx("plain.onnx", "input x f32[1]; output x;");
+    ck_assert_int_eq(symlink("/dev/null", test_path("null.npy")), 0);
+    assert_refused("embed plain.onnx texts", 1, "plain.onnx: ");
+    assert_refused("embed m.ingot texts -o null.npy", 1, "not a regular file");
+    assert_refused("embed m.ingot texts >/dev/full", 1, "standard output");
+}
+
+TEST(a_line_from_a_pipe_is_answered_before_the_next_is_written)
+{
+    given_embedder("");
+    ck_assert_int_eq(mkfifo(test_path("in"), 0600), 0);
+    ck_assert_int_eq(mkfifo(test_path("out"), 0600), 0);
+    ck_assert_str_eq(output_of("embed m.ingot --tokens <in >out | { echo cat; read -r a; echo dog; "
+                               "read -r b; echo $a $b >stdout; } >in <out"),
+                     "1 2\n");
+}
+
+/* What the program draws on a terminal, whose name goes between the two halves of its arguments. */
+static const char *screen_of(const char *before, const char *after)
+{
+    char *screen = test_allocate(4096);
+    int outside = -1;
+    int inside = -1;
+
+    REQUIRE(openpty(&outside, &inside, NULL, NULL, &(struct winsize){.ws_col = 34}) == 0);
+    output_of(test_format("%s%s%s", before, ttyname(inside), after));
+    close(inside);
+    for (ssize_t bytes, total = 0;
+         (bytes = read(outside, screen + total, (size_t)(4095 - total))) > 0;)
+        total += bytes;
+    close(outside);
+    return screen;
+}
+
+TEST(a_terminal_shows_a_bar_that_fits_and_is_erased)
+{
+    given_texts();
+
+    const char *screen = screen_of("embed m.ingot texts -o out.npy 2>", "");
+    assert_contains(screen, test_format("\r[%24s] 0%%  0 \r", ""));
+    ck_assert_str_eq(screen + strlen(screen) - 35, test_format("\r%33s\r", ""));
+    assert_npy_is(test_read_file(test_path("out.npy")), VECTORS);
+}
+
+TEST(no_bar_comes_between_results_on_a_terminal)
+{
+    given_texts();
+    ck_assert_str_eq(screen_of("embed m.ingot texts --tokens >", " 2>&1"), "1\r\n\r\n3 2\r\n");
+}
