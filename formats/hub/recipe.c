@@ -30,6 +30,10 @@ static void choose_tokens(hub_importer *hub)
     GRAPH_CHOICE(hub->graph, "special tokens", "%s",
                  adds_special && hub->baked.special_count ? "added" : "none");
     GRAPH_CHOICE(hub->graph, "unknown tokens", "%s", keeps_unknown ? "kept" : "dropped");
+    if (hub->rules == RULES_MODEL2VEC && json_is_set(json_member(hub->tokenizer, "padding")))
+        GRAPH_CHOICE(hub->graph, "padding",
+                     "none (tokenizer.json asks for some, which model2vec "
+                     "averages in unless it is switched off)");
 }
 
 /* Files say "no limit" with a huge number. */

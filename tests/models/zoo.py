@@ -100,7 +100,9 @@ def static_embedder() -> Path:
         from model2vec.distill import distill
 
         source = str(downloaded("sentence-transformers/all-MiniLM-L6-v2"))
-        distill(source, pca_dims=256, quantize_to="float32").save_pretrained(folder)
+        model = distill(source, pca_dims=256, quantize_to="float32")
+        model.tokenizer.no_padding()  # MiniLM's, which model2vec would average in
+        model.save_pretrained(folder)
 
     return _cached("static-minilm", fill)
 

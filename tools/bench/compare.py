@@ -13,7 +13,7 @@ import onnxruntime
 
 from tests.models import libingot, zoo
 from tests.models.reference import reference_session, relative_error
-from tools.bench import life_cycle
+from tools.bench import embedding, life_cycle
 from tools.bench.timing import Work, compare, milliseconds
 
 TURN_SECONDS = 0.3
@@ -60,7 +60,9 @@ def compare_runs(case: Case, converted: Path, threads: int, kernels: str | None)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only the models whose names start so, or 'life'")
+    parser.add_argument(
+        "names", nargs="*", help="only the models whose names start so, 'life' or 'text'"
+    )
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--kernels", help="Ingot's kernel set")
     options = parser.parse_args()
@@ -76,6 +78,9 @@ def main() -> None:
         if "life".startswith(tuple(options.names) or ""):
             print()
             life_cycle.report(Path(folder))
+        if "text".startswith(tuple(options.names) or ""):
+            print()
+            embedding.report(Path(folder))
 
 
 if __name__ == "__main__":
