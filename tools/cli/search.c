@@ -2,6 +2,8 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "formats/npy/npy.h"
 #include "tools/cli/corpus.h"
@@ -98,6 +100,7 @@ static ingot_status open_saved(search_job *job, const char *path)
     return INGOT_OK;
 }
 
+/* Their pages are then given back, so that the process does not grow with the file. */
 static void copy_rows(const npy_array *saved, uint64_t first, size_t count, float *to)
 {
     size_t row_bytes = (size_t)saved->shape.dims[1] * sizeof(float);
@@ -106,6 +109,9 @@ static void copy_rows(const npy_array *saved, uint64_t first, size_t count, floa
     rows.data += (size_t)first * row_bytes;
     rows.bytes = count * row_bytes;
     npy_copy(&rows, to);
+
+    size_t before = (uintptr_t)rows.data % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((void *)(rows.data - before), before + rows.bytes, MADV_DONTNEED);
 }
 
 static ingot_status rank_saved_batch(void *context)
