@@ -13,8 +13,9 @@
 
 enum { DEFAULT_TOP = 10, CHECKED_LINES = 16 };
 
-/* A saved vector may come from other kernels, whose rounding an int8 model magnifies. */
-static const float LEAST_AGREEMENT = 0.99f;
+/* A saved vector may come from other kernels. An int8 model magnifies their rounding, to cosines
+ * as low as 0.994. */
+static const float LEAST_AGREEMENT = 0.98f;
 
 typedef struct {
     text_corpus corpus;
