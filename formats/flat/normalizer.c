@@ -10,11 +10,13 @@ typedef struct {
     text_span keys;
     text_span text;
     text_span input;
+    size_t lead;           /* the input's; what a turn puts out that starts in it is the output's */
+    size_t trailing_marks; /* in bytes, of the last turn; they may have come from past the lead */
+    size_t pointwise_end;  /* of a cluster that is mapped point by point */
     uint8_t *output;
     size_t size;
     size_t capacity;
     bool is_full;
-    bool lost_start; /* nothing in the output stands for the input's first code point */
 } text_pass;
 
 static void put_text(text_pass *pass, text_span text)
@@ -51,15 +53,25 @@ static size_t skip_ascii(text_span text, size_t at)
     return at;
 }
 
+/* The input as far as one turn may copy it: the lead gets turns of its own. */
+static text_span turn_input(const text_pass *pass, size_t at)
+{
+    return span_between(pass->input, 0,
+                        at < pass->lead ? size_min(pass->lead, pass->input.size)
+                                        : pass->input.size);
+}
+
 /* Each function of this type handles some of the input from `at` on, and returns where it ended. */
 typedef size_t normalizer_turn(text_pass *pass, size_t at);
 
-static size_t repair_turn(text_pass *pass, size_t at)
+/* Copies a run of ASCII, or one other code point, which repairs it if it is broken. */
+static size_t copy_turn(text_pass *pass, size_t at)
 {
-    size_t end = skip_ascii(pass->input, at);
+    size_t end = skip_ascii(turn_input(pass, at), at);
 
-    put_input(pass, at, end);
-    if (end < pass->input.size)
+    if (end > at)
+        put_input(pass, at, end);
+    else
         put_point(pass, next_point(pass->input, &end));
     return end;
 }
@@ -92,7 +104,7 @@ static size_t map_ascii(text_pass *pass, size_t at)
     const uint8_t *input = pass->input.data + at;
     const uint16_t *values = pass->points.entries;
     uint8_t *output = pass->output + pass->size;
-    size_t most = size_min(pass->input.size - at, pass->capacity - pass->size);
+    size_t most = size_min(turn_input(pass, at).size - at, pass->capacity - pass->size);
     size_t count = 0;
 
     if (pass->points.count < POINT_ASCII)
@@ -127,8 +139,6 @@ static size_t map_turn(text_pass *pass, size_t at)
         put_hangul_letters(pass, point);
     } else if (offset < pass->text.size && pass->text.data[offset] < pass->text.size - offset) {
         put_text(pass, (text_span){pass->text.data + offset + 1, pass->text.data[offset]});
-    } else {
-        pass->lost_start |= at == 0;
     }
     return end;
 }
@@ -138,17 +148,14 @@ static size_t map_turn(text_pass *pass, size_t at)
 /* A run is read once for each class in it. That is stable, and linear, as the classes are few. */
 static size_t reorder_turn(text_pass *pass, size_t at)
 {
-    size_t start = skip_ascii(pass->input, at);
-    size_t end = skip_classes(pass->points, pass->input, start, UINT8_MAX);
+    size_t end = skip_classes(pass->points, pass->input, at, UINT8_MAX);
 
-    if (end == start && end < pass->input.size) {
-        next_point(pass->input, &end);
-        start = end;
-    }
-    put_input(pass, at, start);
+    pass->trailing_marks = end - at;
+    if (end == at)
+        return copy_turn(pass, at);
     for (unsigned wanted = 0, following; wanted <= UINT8_MAX; wanted = following) {
         following = UINT8_MAX + 1;
-        for (size_t mark = start, next = start; mark < end; mark = next) {
+        for (size_t mark = at, next = at; mark < end; mark = next) {
             unsigned order = next_wide_value(pass->points, pass->input, &next);
 
             if (order == wanted)
@@ -205,7 +212,7 @@ static size_t compose_turn(text_pass *pass, size_t at)
         }
     }
 
-    size_t mark_bytes = pass->size - marks;
+    size_t mark_bytes = pass->trailing_marks = pass->size - marks;
     put_point(pass, starter);
     if (mark_bytes && !pass->is_full) {
         memmove(pass->output + pass->size - mark_bytes, pass->output + marks, mark_bytes);
@@ -293,19 +300,21 @@ static bool put_mapped(text_pass *pass, size_t at, size_t end)
 static size_t clusters_turn(text_pass *pass, size_t at)
 {
     enum { LONG_CLUSTER_BYTES = 6 };
-    size_t end = cluster_end(pass, at);
+    size_t end = at < pass->pointwise_end ? at : cluster_end(pass, at);
 
-    if (end - at < LONG_CLUSTER_BYTES && put_mapped(pass, at, end))
+    if (!pass->size && pass->lead) /* a lead that is mapped to nothing passes to what follows */
+        pass->lead = size_max(pass->lead, at + 1);
+    if (end > at && end - at < LONG_CLUSTER_BYTES && put_mapped(pass, at, end))
         return end;
     if (end - at == 1 && pass->size < pass->capacity) {
         pass->output[pass->size++] = pass->input.data[at];
         return end;
     }
-    for (size_t next = at; at < end; at = next) {
-        next_point(pass->input, &next);
-        if (!put_mapped(pass, at, next))
-            put_input(pass, at, next);
-    }
+    pass->pointwise_end = size_max(pass->pointwise_end, end);
+    end = at;
+    next_point(pass->input, &end);
+    if (!put_mapped(pass, at, end))
+        put_input(pass, at, end);
     return end;
 }
 
@@ -332,53 +341,63 @@ static size_t pattern_end(const text_pass *pass, size_t at)
 
 static size_t replace_turn(text_pass *pass, size_t at)
 {
-    size_t start = at, end = at;
+    size_t end = pattern_end(pass, at), stop = turn_input(pass, at).size;
 
-    while (start < pass->input.size && (end = pattern_end(pass, start)) == start)
-        next_point(pass->input, &start);
-    put_input(pass, at, start);
-    if (start == pass->input.size)
-        return start;
-    put_text(pass, pass->text);
-    /* The new text stands for the last code point of the old. */
-    if (!start)
-        pass->lost_start = !pass->text.size || last_point_start(span_between(pass->input, 0, end));
+    if (end > at) {
+        put_text(pass, pass->text);
+        if (end > pass->lead) /* the new text stands for the last code point of the old */
+            pass->lead = 0;
+        return end;
+    }
+    do
+        next_point(pass->input, &end);
+    while (end < stop && pattern_end(pass, end) == end);
+    put_input(pass, at, end);
     return end;
 }
 
 static size_t strip_turn(text_pass *pass, size_t at)
 {
     const flat_text_step *step = pass->step;
+    size_t stop = turn_input(pass, at).size, end = pass->input.size;
 
-    if (step->flags & STEP_LEFT)
-        at = skip_classes(pass->classes, pass->input, at, step->classes);
-    pass->lost_start = at != 0;
+    if (step->flags & STEP_LEFT && !pass->size) {
+        size_t start = skip_classes(pass->classes, pass->input, at, step->classes);
 
-    text_span kept = span_from(pass->input, at);
+        if (start > at)
+            return start;
+    }
     if (step->flags & STEP_RIGHT)
-        kept.size = skip_classes_back(pass->classes, kept, step->classes);
-    put_text(pass, kept);
-    return pass->input.size;
+        end = at + skip_classes_back(pass->classes, span_from(pass->input, at), step->classes);
+    put_input(pass, at, size_min(end, stop));
+    return stop;
 }
 
 static size_t prepend_turn(text_pass *pass, size_t at)
 {
-    put_text(pass, pass->text);
-    put_input(pass, at, pass->input.size);
-    return pass->input.size;
+    size_t end = turn_input(pass, at).size;
+
+    if (!at)
+        put_text(pass, pass->text);
+    put_input(pass, at, end);
+    return end;
 }
 
 /* ---- All the steps --------------------------------------------------------------------------- */
 
 static bool run_text_pass(text_pass *pass, normalizer_turn *turn, text_part *part)
 {
+    size_t lead = 0;
+
     pass->input = part->text;
-    pass->size = 0;
-    pass->lost_start = false;
-    for (size_t at = 0; at < pass->input.size && !pass->is_full;)
-        at = turn(pass, at);
-    part->text = (text_span){pass->output, pass->size};
-    part->is_first &= !pass->lost_start;
+    pass->lead = part->lead;
+    pass->size = pass->trailing_marks = pass->pointwise_end = 0;
+    for (size_t at = 0, end; at < pass->input.size && !pass->is_full; at = end) {
+        end = turn(pass, at);
+        if (at < pass->lead)
+            lead = pass->size - size_min(pass->trailing_marks, end - size_min(end, pass->lead));
+    }
+    *part = (text_part){{pass->output, pass->size}, lead};
     return !pass->is_full;
 }
 
@@ -394,7 +413,7 @@ bool normalize_text(const flat_tokenizer *tokenizer, text_part *part, uint8_t *r
                       .output = room,
                       .capacity = bytes / 2};
 
-    if (skip_ascii(part->text, 0) < part->text.size && !run_text_pass(&pass, repair_turn, part))
+    if (skip_ascii(part->text, 0) < part->text.size && !run_text_pass(&pass, copy_turn, part))
         return false;
     for (size_t i = 0;; i++) {
         pass.step = table_element(tokenizer, TOKENIZER_NORMALIZERS, i, sizeof *pass.step);

@@ -7,8 +7,15 @@
 
 typedef struct {
     text_span text;
-    bool is_first; /* it starts with what the whole text started with */
+    size_t lead; /* how many of its bytes stand for the first code point of the whole text */
 } text_part;
+
+static inline text_part part_between(text_part part, size_t start, size_t end)
+{
+    size_t lead = size_min(part.lead, end);
+
+    return (text_part){span_between(part.text, start, end), lead - size_min(lead, start)};
+}
 
 /* Also repairs broken UTF-8. The result lies where the text did, or in `room`. False if that is too
  * short. */

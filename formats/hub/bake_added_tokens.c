@@ -60,7 +60,7 @@ static void number_added_tokens(tokenizer_baker *baker, added_list *list)
 static text_span normalized_token(tokenizer_baker *baker, text_span text)
 {
     uint8_t room[8 * MOST_TOKEN_BYTES];
-    text_part part = {text, true};
+    text_part part = {.text = text};
 
     if (baker_is_ok(baker) && !normalize_text(tables_so_far(baker), &part, room, sizeof room))
         BAKER_FAIL(baker, INGOT_UNSUPPORTED, "normalizing makes the added token \"%.*s\" too long",

@@ -40,8 +40,7 @@ uint32_t next_added_token(const text_encoding *encoding, added_search *search, t
     const flat_added_token *token = find_added_token(encoding, search, &start);
     size_t end = size_max(token ? start : search->horizon, search->taken);
 
-    before->text = span_between(search->whole.text, search->taken, end);
-    before->is_first = search->whole.is_first && !search->taken;
+    *before = part_between(search->whole, search->taken, end);
     if (!token)
         return NO_TOKEN;
     if (token->flags & ADDED_STRIPS_LEFT)

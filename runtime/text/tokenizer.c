@@ -123,7 +123,7 @@ static bool encode_stretch(text_encoding *encoding, text_part part, bool goes_on
 /* Encodes about `bytes` of the text. False if that was too little to know the ids. */
 static bool encode_start(text_encoding *encoding, text_span text, size_t bytes)
 {
-    added_search search = {.trie = TOKENIZER_RAW_TRIE, .whole = {text, true}, .horizon = text.size};
+    added_search search = {.trie = TOKENIZER_RAW_TRIE, .whole = {text, 1}, .horizon = text.size};
 
     if (bytes < text.size) {
         /* A token that strips the spaces before it must be seen with them. */

@@ -9,11 +9,11 @@
 typedef text_part word_splitter(text_encoding *encoding, const flat_text_step *step,
                                 text_part *rest);
 
-static text_part take_word(text_part *rest, size_t start, size_t end)
+static inline text_part take_word(text_part *rest, size_t start, size_t end)
 {
-    text_part word = {span_between(rest->text, start, end), rest->is_first && !start};
+    text_part word = part_between(*rest, start, end);
 
-    *rest = (text_part){span_from(rest->text, end), false};
+    *rest = part_between(*rest, end, rest->text.size);
     return word;
 }
 
@@ -86,11 +86,11 @@ static text_part mark_spaces(text_encoding *encoding, const flat_text_step *step
     uint8_t *marked = encoding_take(encoding, text.size + 1, size_max(marker.size, 1));
     bool is_marked = text.data[0] == ' ' ||
                      (text.size >= marker.size && memcmp(text.data, marker.data, marker.size) == 0);
-    size_t size = 0;
+    size_t size = 0, lead = 0;
 
     if (!marked)
         return *rest;
-    if (!is_marked && step->flags & (word.is_first ? STEP_MARKS_FIRST : STEP_MARKS_OTHERS)) {
+    if (!is_marked && step->flags & (word.lead ? STEP_MARKS_FIRST : STEP_MARKS_OTHERS)) {
         memcpy(marked, marker.data, marker.size);
         size = marker.size;
     }
@@ -101,8 +101,9 @@ static text_part mark_spaces(text_encoding *encoding, const flat_text_step *step
         } else {
             marked[size++] = text.data[i];
         }
+        lead = i < word.lead ? size : lead;
     }
-    return (text_part){{marked, size}, word.is_first};
+    return (text_part){{marked, size}, lead};
 }
 
 /* What is printable in Latin-1 stands for itself, and the other bytes count up from U+0100. */
@@ -119,14 +120,16 @@ static text_part spell_bytes(text_encoding *encoding, const flat_text_step *step
 {
     text_part word = take_word(rest, 0, rest->text.size);
     uint8_t *spelled = encoding_take(encoding, word.text.size, 2);
-    size_t size = 0;
+    size_t size = 0, lead = 0;
 
     (void)step;
     if (!spelled)
         return *rest;
-    for (size_t i = 0; i < word.text.size; i++)
+    for (size_t i = 0; i < word.text.size; i++) {
         size += utf8_encode(printable_point(word.text.data[i]), spelled + size);
-    return (text_part){{spelled, size}, word.is_first};
+        lead = i < word.lead ? size : lead;
+    }
+    return (text_part){{spelled, size}, lead};
 }
 
 static void cut_word(text_encoding *encoding, text_span word)

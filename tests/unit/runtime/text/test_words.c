@@ -40,3 +40,31 @@ LOOP_TEST(each_splitter_does_as_defined, COUNT_OF(cases))
     ck_assert_str_eq(spelling_of(tokenizer_with(members, spelling_model()), cases[_i].text),
                      cases[_i].words);
 }
+
+static const struct {
+    const char *normalizer;
+    const char *text;
+    const char *words;
+} first_words[] = {
+    {"`NFKD`", "½a b", "|1⁄2ab"},
+    {"`NFKD`", "⑴a", "|(|1|)a"},
+    {"`Prepend`, `prepend`: `.`", "a.b", "|.|a.b"},
+    {"`NFC`", "!\u0301", "|!\u0301"},
+    {"`Strip`", " a", "a"},
+    {"`BertNormalizer`", "\u200Ba", "a"},
+    {"`Replace`, `pattern`: {`String`: `é`}, `content`: `x.`", "éa", "|x|.a"},
+    {"`Replace`, `pattern`: {`String`: `ab`}, `content`: `x`", "ab", "x"},
+};
+
+LOOP_TEST(a_word_is_first_if_it_starts_with_what_came_of_the_first_code_point,
+          COUNT_OF(first_words))
+{
+    const char *members = test_format(
+        "`normalizer`: {`type`: %s}, `pre_tokenizer`: {`type`: `Sequence`, `pretokenizers`: "
+        "[{`type`: `BertPreTokenizer`}, "
+        "{`type`: `Metaspace`, `replacement`: `|`, `prepend_scheme`: `first`}]},",
+        first_words[_i].normalizer);
+
+    ck_assert_str_eq(spelling_of(tokenizer_with(members, spelling_model()), first_words[_i].text),
+                     first_words[_i].words);
+}
