@@ -82,7 +82,7 @@ static const char two_templates[] =
 
 TEST(templates_nest_and_find_their_tokens_by_text)
 {
-    ck_assert_str_eq(ids_of(tokenizer_from((tokenizer_text){.file = two_templates}), "a"),
+    ck_assert_str_eq(encoding_of(tokenizer_from((tokenizer_text){.file = two_templates}), "a"),
                      "3 0 1 0 2 3 0");
 }
 

@@ -151,7 +151,7 @@ const char *show_ids(token_list tokens)
     return shown;
 }
 
-const char *ids_of(const flat_tokenizer *tokenizer, const char *text)
+const char *encoding_of(const flat_tokenizer *tokenizer, const char *text)
 {
     return show_ids(encode_request(tokenizer, request_for(text)));
 }

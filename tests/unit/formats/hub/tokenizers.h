@@ -38,7 +38,7 @@ tokenizer_request request_for(const char *text);
 
 /* The ids, with spaces between them. */
 const char *show_ids(token_list tokens);
-const char *ids_of(const flat_tokenizer *tokenizer, const char *text);
+const char *encoding_of(const flat_tokenizer *tokenizer, const char *text);
 
 /* For a tokenizer with the spelling model: the bytes, and <N> for another id. */
 const char *spelling_of(const flat_tokenizer *tokenizer, const char *text);

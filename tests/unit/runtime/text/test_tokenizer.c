@@ -31,8 +31,8 @@ TEST(the_template_goes_around_the_text_if_asked_for)
 
     bare.adds_special = false;
     ck_assert_str_eq(show_ids(encode_request(tokenizer, bare)), "3 6 4");
-    ck_assert_str_eq(ids_of(tokenizer, "a[MASK]b"), "1 3 6 4 2");
-    ck_assert_str_eq(ids_of(tokenizer, ""), "1 2");
+    ck_assert_str_eq(encoding_of(tokenizer, "a[MASK]b"), "1 3 6 4 2");
+    ck_assert_str_eq(encoding_of(tokenizer, ""), "1 2");
 }
 
 TEST(the_limit_keeps_the_closing_token_and_tells_of_a_cut)
