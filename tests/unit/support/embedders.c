@@ -44,17 +44,17 @@ void given_json(const char *name, const char *json)
     given_member(name, json_bytes(json));
 }
 
-static const char *header_entry(const ingot_tensor *tensor, size_t offset)
+static const char *header_entry(const ingot_tensor *given, size_t offset)
 {
-    char *type = test_format("%s", ingot_type_name(tensor->type));
+    char *type = test_format("%s", ingot_type_name(given->type));
     const char *shape = "";
 
     for (char *letter = type; *letter; letter++)
         *letter = (char)toupper(*letter);
-    for (int axis = 0; axis < tensor->rank; axis++)
-        shape = test_format("%s%s%lld", shape, axis ? "," : "", (long long)tensor->shape[axis]);
-    return test_format("'%s':{'dtype':'%s','shape':[%s],'data_offsets':[%zu,%zu]}", tensor->name,
-                       type, shape, offset, offset + tensor->bytes);
+    for (int axis = 0; axis < given->rank; axis++)
+        shape = test_format("%s%s%lld", shape, axis ? "," : "", (long long)given->shape[axis]);
+    return test_format("'%s':{'dtype':'%s','shape':[%s],'data_offsets':[%zu,%zu]}", given->name,
+                       type, shape, offset, offset + given->bytes);
 }
 
 void given_safetensors(const char *name, const char *tensors)
@@ -173,7 +173,8 @@ void assert_embeds(byte_string converted, const char *text, const char *vector)
     }
 }
 
-const char *ids_of(byte_string converted, const char *text, const ingot_tokenize_options *options)
+const char *recipe_ids(byte_string converted, const char *text,
+                       const ingot_tokenize_options *options)
 {
     test_model opened = open_test_model(converted, NULL);
     uint32_t ids[MOST_IDS];

@@ -38,6 +38,7 @@ ingot_text text_of(const char *text);
 void assert_embeds(byte_string converted, const char *text, const char *vector);
 
 /* The ids with spaces between them, and " ..." after them if the text was cut. */
-const char *ids_of(byte_string converted, const char *text, const ingot_tokenize_options *options);
+const char *recipe_ids(byte_string converted, const char *text,
+                       const ingot_tokenize_options *options);
 
 #endif

@@ -24,7 +24,7 @@ TEST(of_three_limits_that_of_sentence_transformers_holds_and_nothing_is_padded)
     given_json("m/sentence_bert_config.json", "{'max_seq_length':16}");
 
     byte_string model = converted_embedder("m", NULL);
-    ck_assert_str_eq(ids_of(model, TWENTY, NULL), "1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 ...");
+    ck_assert_str_eq(recipe_ids(model, TWENTY, NULL), "1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 ...");
     assert_embeds(model, "a", "f32[2] 0.6 0.8");
     ck_assert_ptr_nonnull(strstr(embedder_notes(), "16 tokens (from sentence_bert_config.json)"));
 }
@@ -56,16 +56,16 @@ TEST(only_the_default_prompt_applies_unasked_and_queries_have_their_own)
 
     byte_string model = converted_embedder("m", NULL);
     ck_assert_ptr_nonnull(strstr(embedder_notes(), "the folder offers \"b \""));
-    ck_assert_str_eq(ids_of(model, "a", NULL), "1 3 2");
-    ck_assert_str_eq(ids_of(model, "a", &query), "1 6 3 2");
+    ck_assert_str_eq(recipe_ids(model, "a", NULL), "1 3 2");
+    ck_assert_str_eq(recipe_ids(model, "a", &query), "1 6 3 2");
     given_json("m/config_sentence_transformers.json",
                "{'prompts':{'x':'c '},'default_prompt_name':'x'}");
     model = converted_embedder("m", NULL);
-    ck_assert_str_eq(ids_of(model, "a", &query), "1 5 3 2");
-    ck_assert_str_eq(ids_of(model, "a", &(ingot_tokenize_options){.prompt = ""}), "1 3 2");
+    ck_assert_str_eq(recipe_ids(model, "a", &query), "1 5 3 2");
+    ck_assert_str_eq(recipe_ids(model, "a", &(ingot_tokenize_options){.prompt = ""}), "1 3 2");
     model = converted_embedder("m", &(ingot_text_options){.prompt = "b ", .query_prompt = ""});
-    ck_assert_str_eq(ids_of(model, "a", NULL), "1 4 3 2");
-    ck_assert_str_eq(ids_of(model, "a", &query), "1 3 2");
+    ck_assert_str_eq(recipe_ids(model, "a", NULL), "1 4 3 2");
+    ck_assert_str_eq(recipe_ids(model, "a", &query), "1 3 2");
 }
 
 TEST(the_rules_for_tokens_can_be_overridden)
@@ -76,9 +76,9 @@ TEST(the_rules_for_tokens_can_be_overridden)
 
     given_static_embedder("static");
     given_network_embedder("network");
-    ck_assert_str_eq(ids_of(converted_embedder("static", &all), "a zebra", NULL), "1 3 0 2");
+    ck_assert_str_eq(recipe_ids(converted_embedder("static", &all), "a zebra", NULL), "1 3 0 2");
     ck_assert_uint_eq(described("static", &all).max_tokens, 0);
-    ck_assert_str_eq(ids_of(converted_embedder("network", &none), "a zebra", NULL), "3");
+    ck_assert_str_eq(recipe_ids(converted_embedder("network", &none), "a zebra", NULL), "3");
     assert_embeds(converted_embedder("network", &none), "zebra", "f32[2] 0 0");
 }
 

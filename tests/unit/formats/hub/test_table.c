@@ -21,8 +21,8 @@ TEST(model2vec_cuts_by_characters_first)
     given_static_embedder("m"); /* the median token has one character */
 
     byte_string model = converted_embedder("m", &(ingot_text_options){.max_tokens = 4});
-    ck_assert_str_eq(ids_of(model, "a b c", NULL), "3 4 ...");
-    ck_assert_str_eq(ids_of(model, "\xC3\xA1 \xC3\xA1", NULL), "3 3");
+    ck_assert_str_eq(recipe_ids(model, "a b c", NULL), "3 4 ...");
+    ck_assert_str_eq(recipe_ids(model, "\xC3\xA1 \xC3\xA1", NULL), "3 3");
 }
 
 TEST(model2vec_weighs_each_id_and_maps_it_to_a_row)

@@ -8,17 +8,17 @@ TEST(plain_tokenizing_leaves_the_recipe_out)
     byte_string model =
         converted_embedder("m", &(ingot_text_options){.prompt = "q ", .max_tokens = 5});
     ingot_tokenize_options plain = {.is_plain = 1};
-    ck_assert_str_eq(ids_of(model, "z a b c", NULL), "6 3 ...");
-    ck_assert_str_eq(ids_of(model, "z a b c", &plain), "1 0 3 4 5 2");
+    ck_assert_str_eq(recipe_ids(model, "z a b c", NULL), "6 3 ...");
+    ck_assert_str_eq(recipe_ids(model, "z a b c", &plain), "1 0 3 4 5 2");
     plain.omit_special_tokens = 1;
-    ck_assert_str_eq(ids_of(model, "z a b c", &plain), "0 3 4 5");
+    ck_assert_str_eq(recipe_ids(model, "z a b c", &plain), "0 3 4 5");
 }
 
 TEST(the_tokenizers_own_limit_counts_the_unknown_tokens_that_model2vec_then_drops)
 {
     given_static_embedder("m");
     given_json("m/tokenizer.json", sample_tokenizer("'truncation':{'max_length':2},"));
-    ck_assert_str_eq(ids_of(converted_embedder("m", NULL), "z a b", NULL), "3 ...");
+    ck_assert_str_eq(recipe_ids(converted_embedder("m", NULL), "z a b", NULL), "3 ...");
 }
 
 TEST(too_little_room_for_the_ids_tells_their_count)
