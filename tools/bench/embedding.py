@@ -19,7 +19,8 @@ BATCH_SIZES = (1, 4, 8, 16, 32, 64, 128)
 def print_rates(name: str, peer: str, ours: Work, theirs: Work) -> None:
     vectors = np.asarray(ours())
     agreement = cosines(vectors, np.asarray(theirs())).min()
-    if not agreement > 0.98:
+    # In int8 the peer rounds by the range of a whole batch, and so has noise of its own.
+    if not agreement > (0.95 if "int8" in name else 0.9999):
         raise SystemExit(f"{name}: a cosine of only {agreement} with {peer}")
     times = compare(ours, theirs)
     rates = [1e3 * len(vectors) / time for time in (times.first_ms, times.second_ms)]
