@@ -9,6 +9,11 @@ static bool is_table_name(const char *name)
     return has_suffix(name, ".npy") || has_suffix(name, ".npy.zst");
 }
 
+static bool is_export_name(const char *name)
+{
+    return has_suffix(name, ".onnx");
+}
+
 static void import_weights(hub_importer *hub, const weight_set *weights)
 {
     if (hub_has_table(weights))
@@ -23,53 +28,73 @@ static void import_named(hub_importer *hub, const char *name)
 
     if (is_table_name(name)) {
         hub_import_bare_table(hub, name);
-    } else if (!has_suffix(name, ".safetensors")) {
-        hub_import_onnx(hub, name);
-    } else {
-        member_bytes file = hub_read(hub, name);
-        safetensors_add(hub->graph, &weights, name, file.data, file.bytes);
+    } else if (has_suffix(name, ".safetensors")) {
+        hub_add_weights(hub, name, &weights);
         import_weights(hub, &weights);
+    } else {
+        hub_import_onnx(hub, name);
     }
 }
 
-/* A static model's ONNX export takes other inputs than a network does. */
-static bool looks_static(const hub_importer *hub)
+/* The ONNX export under one of its usual names, or NULL. */
+static const char *usual_export(const hub_importer *hub)
 {
-    const json_value *type = json_member(json_element(hub->modules, 0), "type");
+    const char *name = listing_find(hub->files, "onnx", "model.onnx");
 
-    return json_is(json_member(hub->config, "model_type"), "model2vec") ||
-           !json_is_set(json_member(hub->config, "model_type")) ||
-           has_suffix(graph_text(hub->graph, type->text.data, type->text.size), "StaticEmbedding");
+    return name ? name : listing_find(hub->files, hub->home, "model.onnx");
 }
 
-static void refuse_folder(hub_importer *hub)
+static const char *any_export(hub_importer *hub)
 {
-    if (listing_find(hub->files, hub->home, "pytorch_model.bin"))
+    return usual_export(hub) ? usual_export(hub) : hub_find_only(hub, is_export_name);
+}
+
+/* A static model's ONNX export takes other inputs than a network does. */
+static bool may_be_static(const hub_importer *hub)
+{
+    const json_value *type = json_member(hub->config, "model_type");
+
+    return hub->has_static_module || !json_is_set(type) || json_is(type, "model2vec");
+}
+
+/* Weights of a family whose graph we cannot build give way to an export. */
+static void import_weights_or_export(hub_importer *hub, const weight_set *weights)
+{
+    bool can_build = hub_has_table(weights) || encoder_is_known(hub->config);
+    const char *name = can_build ? NULL : any_export(hub);
+
+    if (name)
+        hub_import_onnx(hub, name);
+    else
+        import_weights(hub, weights);
+}
+
+static void import_without_weights(hub_importer *hub)
+{
+    const char *name = any_export(hub);
+
+    name = name ? name : hub_find_only(hub, is_table_name);
+    if (name)
+        import_named(hub, name);
+    else if (listing_find(hub->files, hub->home, "pytorch_model.bin"))
         HUB_UNSUPPORTED(hub, "pytorch_model.bin is a PyTorch checkpoint; the folder needs "
                              "model.safetensors or an ONNX export");
-    HUB_INVALID(hub, "the folder has no model: no model.safetensors, .onnx or .npy file");
+    else
+        HUB_INVALID(hub, "the folder has no model: no model.safetensors, .onnx or .npy file");
 }
 
 static void import_model(hub_importer *hub)
 {
-    const char *onnx = listing_find(hub->files, "onnx", "model.onnx");
-    const char *name = hub->overrides->model_file;
     weight_set weights = {0};
 
-    onnx = onnx ? onnx : listing_find(hub->files, hub->home, "model.onnx");
-    if (!name && (!onnx || looks_static(hub)) && hub_read_weights(hub, hub->home, &weights) &&
-        (hub_has_table(&weights) || encoder_is_known(hub->config) ||
-         !(name = onnx ? onnx : hub_find_only(hub, ".onnx", ".onnx")))) {
-        import_weights(hub, &weights);
-        return;
-    }
-    name = name ? name : onnx;
-    name = name ? name : hub_find_only(hub, ".onnx", ".onnx");
-    name = name ? name : hub_find_only(hub, ".npy", ".npy.zst");
-    if (name)
-        import_named(hub, name);
+    if (hub->overrides->model_file)
+        import_named(hub, hub->overrides->model_file);
+    else if (usual_export(hub) && !may_be_static(hub))
+        hub_import_onnx(hub, usual_export(hub));
+    else if (hub_read_weights(hub, hub->home, &weights))
+        import_weights_or_export(hub, &weights);
     else
-        refuse_folder(hub);
+        import_without_weights(hub);
 }
 
 static void import_tokenizer(hub_importer *hub)
@@ -127,9 +152,22 @@ static uint64_t space_of(hub_importer *hub)
     return checksum_end(&hub->space);
 }
 
+/* What lies beside a bare table has nothing to do with it. */
+static void read_settings(hub_importer *hub)
+{
+    const char *named = hub->overrides->model_file;
+
+    hub->settings_files = named && is_table_name(named) ? (member_list){0} : hub->files;
+    hub_read_modules(hub);
+    hub->config = hub_settings(hub, hub->home, "config.json");
+    hub->sentence_config = hub_settings(hub, hub->home, "sentence_bert_config.json");
+}
+
 ingot_status hub_import(model_graph *graph, member_list files, const recipe_overrides *overrides,
                         import_options *options)
 {
+    static void (*const steps[])(hub_importer *) = {read_settings, import_model, import_tokenizer,
+                                                    hub_apply_modules, hub_choose_recipe};
     hub_importer hub = {graph, files, overrides, options, .space = checksum_begin()};
 
     graph->embedder = hub.embedder = graph_allocate(graph, 1, sizeof *hub.embedder);
@@ -138,21 +176,10 @@ ingot_status hub_import(model_graph *graph, member_list files, const recipe_over
     hub.record = &hub.embedder->record;
     for (size_t role = 0; role < ROLE_COUNT; role++)
         hub.record->inputs[role] = FLAT_ABSENT;
-    /* What lies beside a bare table has nothing to do with it. */
-    if (overrides->model_file && is_table_name(overrides->model_file))
-        hub.files = (member_list){0};
-    hub_read_modules(&hub);
-    hub.config = hub_settings(&hub, hub.home, "config.json");
-    hub.sentence_config = hub_settings(&hub, hub.home, "sentence_bert_config.json");
-    hub.files = files;
-
-    void (*const steps[])(hub_importer *) = {import_model, import_tokenizer, hub_apply_modules,
-                                             hub_choose_recipe};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        TRY(graph->status);
         steps[i](&hub);
+        TRY(graph->status);
     }
-    TRY(graph->status);
     hub.record->space = space_of(&hub);
     return INGOT_OK;
 }

@@ -19,10 +19,12 @@ typedef struct {
     flat_embedder *record; /* the embedder's */
     checksum space;        /* of all that decides the vectors */
 
-    const json_value *modules; /* modules.json */
-    bool has_layers;           /* Dense ones, among those */
-    const char *home;          /* the subfolder of the model itself, or "" */
-    const json_value *config;  /* config.json, and the next two, there */
+    member_list settings_files; /* those among which settings are looked for */
+    const json_value *modules;  /* modules.json */
+    bool has_static_module;     /* as the first of those */
+    bool has_layers;            /* Dense ones, among those */
+    const char *home;           /* the subfolder of the model itself, or "" */
+    const json_value *config;   /* config.json, and the next two, there */
     const json_value *sentence_config;
     const json_value *tokenizer_config;
     const json_value *tokenizer;
@@ -44,14 +46,16 @@ typedef struct {
 /* A file that decides the vectors. One whose name ends in ".zst" is decompressed. */
 member_bytes hub_read(hub_importer *hub, const char *name);
 
-/* A file of settings, which is absent if the subfolder has none. */
+/* A file that holds an object of settings, which is absent if the subfolder has none. */
 const json_value *hub_settings(hub_importer *hub, const char *subfolder, const char *name);
+
+void hub_add_weights(hub_importer *hub, const char *name, weight_set *weights);
 
 /* The subfolder's model.safetensors, or its shards. False if there are none. */
 bool hub_read_weights(hub_importer *hub, const char *subfolder, weight_set *weights);
 
-/* The one file in the model's subfolders with either suffix, or NULL. Several are an error. */
-const char *hub_find_only(hub_importer *hub, const char *suffix, const char *other_suffix);
+/* The one file whose name suits, or NULL. Several are an error. */
+const char *hub_find_only(hub_importer *hub, bool (*suits)(const char *name));
 
 /* Gives the embedder a constant, computing it first if need be. */
 void hub_keep(hub_importer *hub, size_t table, graph_value *value);

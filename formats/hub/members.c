@@ -18,10 +18,15 @@ member_bytes hub_read(hub_importer *hub, const char *name)
 
 const json_value *hub_settings(hub_importer *hub, const char *subfolder, const char *name)
 {
-    return graph_read_json(hub->graph, listing_find(hub->files, subfolder, name));
+    const char *path = listing_find(hub->settings_files, subfolder, name);
+    const json_value *settings = graph_read_json(hub->graph, path);
+
+    if (path && settings->kind != JSON_OBJECT)
+        HUB_INVALID(hub, "%s: expected an object of settings", path);
+    return settings;
 }
 
-static void add_weights(hub_importer *hub, const char *name, weight_set *weights)
+void hub_add_weights(hub_importer *hub, const char *name, weight_set *weights)
 {
     member_bytes file = hub_read(hub, name);
 
@@ -43,32 +48,31 @@ bool hub_read_weights(hub_importer *hub, const char *subfolder, weight_set *weig
     const char *whole = listing_find(hub->files, subfolder, "model.safetensors");
 
     if (whole)
-        add_weights(hub, whole, weights);
+        hub_add_weights(hub, whole, weights);
     for (const char *name = NULL; !whole && (name = listing_next(hub->files, name));)
         if (is_shard(name, subfolder))
-            add_weights(hub, name, weights);
+            hub_add_weights(hub, name, weights);
     return weights->files != NULL;
 }
 
-const char *hub_find_only(hub_importer *hub, const char *suffix, const char *other_suffix)
+static const char *next_suiting(member_list files, const char *name, bool (*suits)(const char *))
 {
-    const char *found = NULL;
-    bool is_ambiguous = false;
+    do
+        name = listing_next(files, name);
+    while (name && !suits(name));
+    return name;
+}
 
-    for (const char *name = NULL; hub->graph->status == INGOT_OK || is_ambiguous;) {
-        name = listing_next(hub->files, name);
-        if (!name)
-            break;
-        if (!has_suffix(name, suffix) && !has_suffix(name, other_suffix))
-            continue;
-        if (found) {
-            HUB_MISUSED(hub, "choose the weights with --model-file, from: %s", found);
+const char *hub_find_only(hub_importer *hub, bool (*suits)(const char *name))
+{
+    const char *first = next_suiting(hub->files, NULL, suits);
+
+    if (first && next_suiting(hub->files, first, suits) && hub->graph->status == INGOT_OK) {
+        HUB_MISUSED(hub, "choose the weights with --model-file, from: %s", first);
+        for (const char *name = first; (name = next_suiting(hub->files, name, suits));)
             report_append(hub->graph->error, ", %s", name);
-            is_ambiguous = true;
-        }
-        found = name;
     }
-    return found;
+    return first;
 }
 
 void hub_keep(hub_importer *hub, size_t table, graph_value *value)

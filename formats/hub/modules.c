@@ -41,15 +41,16 @@ static const char *subfolder_of(hub_importer *hub, const json_value *module)
 
 void hub_read_modules(hub_importer *hub)
 {
-    hub->modules = hub_settings(hub, "", "modules.json");
+    hub->modules =
+        graph_read_json(hub->graph, listing_find(hub->settings_files, "", "modules.json"));
 
     const json_value *first = json_element(hub->modules, 0);
     const char *kind = class_of(hub, first, "type");
     hub->home = subfolder_of(hub, first);
-    if (json_is_set(hub->modules) && !json_is_set(first))
+    hub->has_static_module = strcmp(kind, "StaticEmbedding") == 0;
+    if (hub->modules->kind != JSON_ABSENT && first->kind != JSON_OBJECT)
         HUB_INVALID(hub, "modules.json: expected a list of modules");
-    if (json_is_set(first) && strcmp(kind, "Transformer") != 0 &&
-        strcmp(kind, "StaticEmbedding") != 0)
+    if (json_is_set(first) && strcmp(kind, "Transformer") != 0 && !hub->has_static_module)
         HUB_UNSUPPORTED(hub, "modules.json: the first module, %s, is not supported", kind);
     for (const json_value *module = hub->modules->first; module; module = module->next)
         hub->has_layers |= strcmp(class_of(hub, module, "type"), "Dense") == 0;
@@ -95,7 +96,6 @@ static void choose_pooling(hub_importer *hub, const json_value *config)
 {
     flat_embedder *record = hub->record;
     const char *asked = hub->overrides->pooling;
-    bool is_guessed = !asked && !json_is_set(config) && hub->rules == RULES_TRANSFORMER;
     char names[CHOICE_BYTES] = "";
 
     hub->full_width = record->width;
@@ -109,6 +109,8 @@ static void choose_pooling(hub_importer *hub, const json_value *config)
         add_named_mode(hub, asked);
     else
         read_modes(hub, config);
+
+    bool is_guessed = !record->pooling[0] && hub->rules == RULES_TRANSFORMER;
     if (!record->pooling[0])
         record->pooling[0] = POOL_MEAN;
     if (!json_flag(json_member(config, "include_prompt"), true))
@@ -122,12 +124,12 @@ static void choose_pooling(hub_importer *hub, const json_value *config)
                  is_guessed ? " (a guess: the folder names none; see --pooling)" : "");
 }
 
-static const json_value *module_config(hub_importer *hub, const json_value *module)
+static const json_value *module_config(hub_importer *hub, const json_value *module, bool is_needed)
 {
     const char *subfolder = subfolder_of(hub, module);
     const json_value *config = hub_settings(hub, subfolder, "config.json");
 
-    if (!json_is_set(config) && !hub->overrides->pooling)
+    if (!json_is_set(config) && is_needed)
         HUB_INVALID(hub, "%s/config.json is missing, and modules.json needs it", subfolder);
     return config;
 }
@@ -135,7 +137,7 @@ static const json_value *module_config(hub_importer *hub, const json_value *modu
 static void add_layer(hub_importer *hub, const json_value *module, uint32_t layer)
 {
     model_graph *graph = hub->graph;
-    const json_value *config = module_config(hub, module);
+    const json_value *config = module_config(hub, module, true);
     const char *function = class_of(hub, config, "activation_function");
     bool has_tanh = !*function || strcmp(function, "Tanh") == 0;
     weight_set weights = {0};
@@ -173,10 +175,10 @@ void hub_apply_modules(hub_importer *hub)
     bool has_pooling = strcmp(class_of(hub, module, "type"), "Pooling") == 0;
     uint32_t layers = 0;
 
-    choose_pooling(hub, has_pooling ? module_config(hub, module)
+    choose_pooling(hub, has_pooling ? module_config(hub, module, !hub->overrides->pooling)
                                     : hub_settings(hub, "1_Pooling", "config.json"));
-    for (module = json_element(hub->modules, has_pooling ? 2 : 1); module && json_is_set(module);
-         module = module->next) {
+    for (module = json_element(hub->modules, has_pooling ? 2 : 1);
+         module && module->kind != JSON_ABSENT; module = module->next) {
         const char *kind = class_of(hub, module, "type");
         bool is_dense = strcmp(kind, "Dense") == 0;
 

@@ -4,6 +4,7 @@
 #include "formats/graph/expressions.h"
 #include "formats/graph/rewrite.h"
 #include "formats/hub/encoder.h"
+#include "formats/hub/encoder_config.h"
 #include "formats/hub/importer.h"
 #include "formats/onnx/onnx.h"
 
@@ -99,6 +100,20 @@ void hub_import_onnx(hub_importer *hub, const char *name)
     assign_ports(hub);
 }
 
+/* The settings that change the vectors, and that the weights' names and shapes do not settle. */
+static void add_config_to_space(hub_importer *hub)
+{
+    encoder_config config;
+
+    if (read_encoder_config(hub->config, &config, NULL) != INGOT_OK)
+        return;
+
+    int64_t numbers[] = {config.layers, config.heads, config.padding_id, config.activation};
+    checksum_add(&hub->space, config.family->model_type, strlen(config.family->model_type));
+    checksum_add(&hub->space, numbers, sizeof numbers);
+    checksum_add(&hub->space, &config.epsilon, sizeof config.epsilon);
+}
+
 void hub_import_encoder(hub_importer *hub, const weight_set *weights)
 {
     json_text type = json_member(hub->config, "model_type")->text;
@@ -111,6 +126,7 @@ void hub_import_encoder(hub_importer *hub, const weight_set *weights)
         return;
     GRAPH_CHOICE(hub->graph, "model", "a %.*s network, from safetensors", JSON_SHOW(type));
     build_encoder(hub->graph, hub->config, weights);
+    add_config_to_space(hub);
     assign_ports(hub);
 }
 

@@ -36,12 +36,17 @@ static void choose_tokens(hub_importer *hub)
                      "averages in unless it is switched off)");
 }
 
-/* Files say "no limit" with a huge number. */
-static length_limit limit_in(const json_value *settings, const char *key, const char *origin)
+/* Files say "no limit" with 0, -1 or a huge number. */
+static length_limit limit_in(hub_importer *hub, const json_value *settings, const char *key,
+                             const char *origin)
 {
+    const json_value *value = json_member(settings, key);
     length_limit limit = {0, origin};
 
-    json_integer(json_member(settings, key), 1, MOST_BELIEVABLE_TOKENS, &limit.tokens);
+    if (json_is_set(value) && !(value->number > MOST_BELIEVABLE_TOKENS) &&
+        !json_integer(value, -1, MOST_BELIEVABLE_TOKENS, &limit.tokens))
+        HUB_INVALID(hub, "%s, %s, is not a number of tokens; see --max-tokens", key, origin);
+    limit.tokens = limit.tokens < 0 ? 0 : limit.tokens;
     return limit;
 }
 
@@ -51,7 +56,7 @@ static length_limit tokenizer_limit(hub_importer *hub)
 
     if (json_is(json_member(truncation, "direction"), "Left"))
         HUB_UNSUPPORTED(hub, "tokenizer.json cuts texts on the left, which is not supported");
-    return limit_in(truncation, "max_length", "from tokenizer.json");
+    return limit_in(hub, truncation, "max_length", "from tokenizer.json");
 }
 
 /* tokenizer.json comes last, since its limit is only what some earlier call left in it. */
@@ -59,13 +64,14 @@ static length_limit network_limit(hub_importer *hub)
 {
     length_limit table = {hub->positions, "all that the position table holds"};
     length_limit limit =
-        limit_in(hub->sentence_config, "max_seq_length", "from sentence_bert_config.json");
+        limit_in(hub, hub->sentence_config, "max_seq_length", "from sentence_bert_config.json");
 
     if (json_is(json_member(hub->tokenizer_config, "truncation_side"), "left"))
         HUB_UNSUPPORTED(hub,
                         "tokenizer_config.json cuts texts on the left, which is not supported");
     if (!limit.tokens)
-        limit = limit_in(hub->tokenizer_config, "model_max_length", "from tokenizer_config.json");
+        limit =
+            limit_in(hub, hub->tokenizer_config, "model_max_length", "from tokenizer_config.json");
     if (table.tokens && (!limit.tokens || limit.tokens > table.tokens))
         limit = table;
     if (!limit.tokens)
@@ -156,13 +162,16 @@ static void choose_prompts(hub_importer *hub, const json_value *settings)
         GRAPH_CHOICE(hub->graph, "query prompt", *query ? "\"%s\"" : "none%s", query);
 }
 
-static bool folder_normalizes(const hub_importer *hub)
+static bool folder_normalizes(hub_importer *hub)
 {
-    if (hub->rules == RULES_MODEL2VEC)
-        return json_flag(json_member(hub->config, "normalize"), false);
-    if (hub->rules == RULES_STATIC_MODULE || hub->modules->count)
-        return hub->module_normalizes;
-    return true;
+    const json_value *setting = json_member(hub->config, "normalize");
+
+    if (hub->rules != RULES_MODEL2VEC)
+        return hub->module_normalizes ||
+               (hub->rules != RULES_STATIC_MODULE && !hub->modules->count);
+    if (json_is_set(setting) && setting->kind != JSON_BOOL && !hub->overrides->normalize)
+        HUB_INVALID(hub, "normalize, from config.json, is not true or false; see --normalize");
+    return json_flag(setting, false);
 }
 
 static void choose_ending(hub_importer *hub, const json_value *settings)
@@ -202,8 +211,7 @@ static void check_table_size(hub_importer *hub)
 
 void hub_choose_recipe(hub_importer *hub)
 {
-    const json_value *settings = hub_settings(
-        hub, "", hub->rules == RULES_BARE_TABLE ? "" : "config_sentence_transformers.json");
+    const json_value *settings = hub_settings(hub, "", "config_sentence_transformers.json");
 
     check_table_size(hub);
     choose_tokens(hub);

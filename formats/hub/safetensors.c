@@ -7,8 +7,6 @@
 
 #include "formats/wire/json.h"
 
-#define LFS_POINTER "version https://git-lfs"
-
 typedef struct {
     json_text name;
     json_text dtype;
@@ -135,9 +133,6 @@ static ingot_status take_header(safetensors_file *file, json_text *header, ingot
 {
     uint64_t length = 0;
 
-    if (file->bytes >= strlen(LFS_POINTER) && !memcmp(file->data, LFS_POINTER, strlen(LFS_POINTER)))
-        return FAIL(error, INGOT_BAD_MODEL,
-                    "it is a Git LFS pointer, not the weights: run `git lfs pull`");
     if (file->bytes <= sizeof length)
         return FAIL(error, INGOT_BAD_MODEL, "it has only %zu bytes: the file is truncated",
                     file->bytes);

@@ -1,6 +1,17 @@
 /* The way to the importer of embedders. Nothing else in the library refers to it. */
+#include "formats/flat/checksum.h"
 #include "formats/hub/hub.h"
 #include "tools/convert/pipeline.h"
+
+/* The importer never sees a network's external weights. Their sum does not depend on the order in
+ * which they were opened. */
+static void add_external_weights_to_space(conversion *work)
+{
+    for (const companion_file *file = work->source->companions; file; file = file->next)
+        if (file->is_named_by_member && file->mapping->bytes)
+            work->graph.embedder->record.space +=
+                checksum_of(file->mapping->data, file->mapping->bytes);
+}
 
 static ingot_status import_embedder(conversion *work, const ingot_text_options *text,
                                     import_options *options)
@@ -17,8 +28,9 @@ static ingot_status import_embedder(conversion *work, const ingot_text_options *
                                   .special_tokens = text->special_tokens,
                                   .unknown_tokens = text->unknown_tokens};
 
-    return hub_import(&work->graph, (member_list){source->data, source->bytes}, &overrides,
-                      options);
+    TRY(hub_import(&work->graph, (member_list){source->data, source->bytes}, &overrides, options));
+    add_external_weights_to_space(work);
+    return INGOT_OK;
 }
 
 const ingot_importer *ingot_text_importer(void)

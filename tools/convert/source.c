@@ -91,22 +91,24 @@ static ingot_status check_place(const model_source *source, const char *model, c
     return lies_under(path, folder) ? INGOT_OK : leaves_folder(source, name);
 }
 
-static const os_mapping *find_opened(const model_source *source, const char *name)
+static companion_file *find_opened(const model_source *source, const char *name)
 {
-    for (const companion_file *file = source->companions; file; file = file->next)
+    for (companion_file *file = source->companions; file; file = file->next)
         if (strcmp(file->name, name) == 0)
-            return file->mapping;
+            return file;
     return NULL;
 }
 
 ingot_status source_open_member(model_source *source, const char *name, const os_mapping **result)
 {
     arena_call *call = source->call;
+    const companion_file *opened = find_opened(source, name);
     os_mapping *mapping = NULL;
 
-    *result = find_opened(source, name);
-    if (*result)
+    if (opened) {
+        *result = opened->mapping;
         return INGOT_OK;
+    }
 
     companion_file *file = arena_allocate(call, 1, sizeof *file);
     const char *kept = file ? path_join(call, "", name) : NULL;
@@ -114,7 +116,7 @@ ingot_status source_open_member(model_source *source, const char *name, const os
     if (!path)
         return INGOT_NO_MEMORY;
     TRY(arena_map(call, path, &mapping));
-    *file = (companion_file){source->companions, kept, path, mapping};
+    *file = (companion_file){source->companions, kept, path, mapping, false};
     source->companions = file;
     *result = mapping;
     return INGOT_OK;
@@ -132,7 +134,12 @@ static ingot_status open_beside_member(model_source *source, const char *member,
     if (!whole)
         return INGOT_NO_MEMORY;
     TRY(check_place(source, model, home, name));
-    return source_open_member(source, whole, result);
+    TRY(source_open_member(source, whole, result));
+
+    companion_file *file = find_opened(source, whole);
+    if (file)
+        file->is_named_by_member = true;
+    return INGOT_OK;
 }
 
 ingot_status source_open_companion(model_source *source, const char *member, const char *name,

@@ -10,6 +10,7 @@ typedef struct companion_file {
     const char *name; /* from the source's folder */
     const char *path;
     const os_mapping *mapping;
+    bool is_named_by_member; /* as external weights are, by the ONNX file in a folder */
 } companion_file;
 
 typedef struct {

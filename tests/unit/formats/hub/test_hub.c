@@ -69,6 +69,88 @@ TEST(external_weights_lie_beside_their_export_and_never_outside)
     assert_embeds(converted_embedder("m", NULL), "a", "f32[2] 0.6 0.8");
 }
 
+static uint64_t space_of(const char *source)
+{
+    test_model opened = open_test_model(converted_embedder(source, NULL), NULL);
+    ingot_embedder_info info;
+    ingot_error error;
+
+    ASSERT_OK(ingot_model_embedder(opened.model, &info, &error), error);
+    ingot_arena_destroy(opened.arena);
+    return info.space;
+}
+
+TEST(external_weights_are_part_of_the_space)
+{
+    float table[14] = {1};
+
+    given_network_embedder("m");
+    given_member("m/onnx/model.onnx", onnx_from_text(LOOKUP("external table f32[7,2] data")));
+    given_member("m/onnx/data", (byte_string){(uint8_t *)table, sizeof table});
+
+    uint64_t space = space_of("m");
+    ck_assert(space_of("m") == space);
+    table[13] = 1;
+    given_member("m/onnx/data", (byte_string){(uint8_t *)table, sizeof table});
+    ck_assert(space_of("m") != space);
+}
+
+static uint64_t space_with_setting(const char *setting)
+{
+    given_json("m/config.json",
+               test_format("{'model_type':'distilbert','dim':2,'hidden_dim':2,'n_layers':1,"
+                           "'n_heads':1,'vocab_size':7,'max_position_embeddings':7,%s}",
+                           setting));
+    return space_of("m");
+}
+
+TEST(the_settings_that_shape_a_network_are_part_of_the_space)
+{
+    static const char *const layers[] = {"attention.q_lin",   "attention.k_lin",  "attention.v_lin",
+                                         "attention.out_lin", "ffn.lin1",         "ffn.lin2",
+                                         "sa_layer_norm",     "output_layer_norm"};
+
+    given_json("m/tokenizer.json", sample_tokenizer(""));
+    given_safetensors("m/model-0.safetensors",
+                      "embeddings.word_embeddings.weight=f32[7,2] random;"
+                      "embeddings.position_embeddings.weight=f32[7,2] random;"
+                      "embeddings.LayerNorm.weight=f32[2] 1 1;"
+                      "embeddings.LayerNorm.bias=f32[2] 0 0");
+    for (size_t i = 0; i < COUNT_OF(layers); i++)
+        given_safetensors(test_format("m/model-0%zu.safetensors", i),
+                          test_format("transformer.layer.0.%s.weight=f32[%s] random;"
+                                      "transformer.layer.0.%s.bias=f32[2] random",
+                                      layers[i], strstr(layers[i], "norm") ? "2" : "2,2",
+                                      layers[i]));
+
+    uint64_t space = space_with_setting("'activation':'gelu'");
+    ck_assert(space_with_setting("'dropout':0.1") == space);
+    ck_assert(space_with_setting("'activation':'relu'") != space);
+    ck_assert(space_with_setting("'n_heads':2") != space);
+}
+
+static const char *const odd_settings[][3] = {
+    {"m/config.json", "[]", "config.json: expected an object"},
+    {"m/tokenizer_config.json", "null", "tokenizer_config.json: expected an object"},
+    {"m/modules.json", "null", "expected a list of modules"},
+    {"m/sentence_bert_config.json", "{'max_seq_length':'16'}", "max_seq_length, from"},
+    {"m/sentence_bert_config.json", "{'max_seq_length':7.5}", "not a number of tokens"},
+};
+
+LOOP_TEST(a_setting_of_the_wrong_kind_is_refused_and_not_passed_over, COUNT_OF(odd_settings))
+{
+    given_network_embedder("m");
+    given_json(odd_settings[_i][0], odd_settings[_i][1]);
+    assert_refuses("m", INGOT_BAD_MODEL, odd_settings[_i][2]);
+}
+
+TEST(model2vec_normalizes_or_does_not)
+{
+    given_static_embedder("m");
+    given_json("m/config.json", "{'normalize':'true'}");
+    assert_refuses("m", INGOT_BAD_MODEL, "is not true or false");
+}
+
 static const char *const unsuited[][2] = {
     {"input input_ids i64[N,T]; input pixels f32[N]; y = Neg(pixels); output y;", "\"pixels\""},
     {"input input_ids i64[1,128]; y = Cast(input_ids) to=1; output y;", "got i64[1,128]"},

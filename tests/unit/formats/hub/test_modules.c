@@ -89,3 +89,18 @@ LOOP_TEST(what_cannot_be_followed_is_refused_by_name, COUNT_OF(refusals))
     ASSERT_FAILS(try_embedder("m", NULL, &model, &error), error, refusals[_i].status,
                  refusals[_i].words);
 }
+
+TEST(a_chosen_pooling_excuses_only_the_pooling_config)
+{
+    const ingot_text_options chosen = {.pooling = "cls"};
+    byte_string model;
+    ingot_error error;
+
+    given_network_embedder("m");
+    given_json("m/modules.json", MODULES(""));
+    assert_embeds(converted_embedder("m", &chosen), "a", "f32[2] 2 0");
+    given_json("m/modules.json", MODULES(",{'path':'2','type':'Dense'}"));
+    given_safetensors("m/2/model.safetensors", "linear.weight=f32[1,2] 1 1");
+    ASSERT_FAILS(try_embedder("m", &chosen, &model, &error), error, INGOT_BAD_MODEL,
+                 "2/config.json is missing");
+}

@@ -168,7 +168,6 @@ TEST(a_file_cut_anywhere_is_called_truncated)
 }
 
 static const char *const strangers[][2] = {
-    {"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
     {"<!DOCTYPE html>", "not a safetensors file"},
 };
 
