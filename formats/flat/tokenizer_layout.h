@@ -40,7 +40,7 @@ typedef struct flat_tokenizer {
     uint32_t flags;        /* PAIRS_ */
     uint32_t unknown;      /* an id, or FLAT_ABSENT to leave out what is unknown */
     uint32_t lookahead;    /* in bytes: how far the patterns and added tokens reach */
-    uint32_t longest_word; /* WordPiece: in code points */
+    uint32_t longest_word; /* in code points: WordPiece's longest word, or BPE's longest token */
     uint32_t continuation; /* WordPiece: the vocabulary's base after the prefix, "##" */
     uint32_t unused;
     double unknown_score; /* Unigram */

@@ -172,6 +172,9 @@ static void bake_byte_pairs(tokenizer_baker *baker, const json_value *model)
             BAKER_FAIL(baker, INGOT_UNSUPPORTED, "%s is not supported", refused[i]);
     }
     bake_numbered_vocabulary(baker, json_member(model, "vocab"));
+    for (uint32_t length = 0; length < COUNT_OF(baker->lengths); length++)
+        if (baker->lengths[length])
+            header->longest_word = length;
     bake_merges(baker, json_member(model, "merges"));
     bake_byte_fallback(baker, model);
     header->unknown = json_is_set(unknown)

@@ -1,4 +1,6 @@
 /* Byte-pair encoding: neighbours merge, the pair of the lowest rank first, then the leftmost. */
+#include <string.h>
+
 #include "runtime/text/encoding.h"
 
 #define NO_SYMBOL UINT32_MAX
@@ -14,8 +16,7 @@ typedef struct {
     uint32_t slots;
     pair_symbol *symbols;
     uint32_t count;
-    uint64_t
-        *queue; /* a heap of ranks, each above the position of its pair; some are out of date */
+    uint64_t *queue; /* a heap of ranks, each above its pair's position; some are out of date */
     size_t queued;
 } pair_merger;
 
@@ -127,28 +128,96 @@ static void merge_symbols(pair_merger *merger)
     }
 }
 
+/* False if the scratch memory is too short. */
+static bool begin_merging(text_encoding *encoding, text_span word, pair_merger *merger)
+{
+    flat_table merges = encoding->tokenizer->tables[TOKENIZER_MERGES];
+
+    *merger = (pair_merger){.merges = table_data(encoding->tokenizer, merges),
+                            .slots = merges.bytes / (uint32_t)sizeof(flat_merge)};
+    merger->symbols = encoding_take(encoding, word.size, sizeof *merger->symbols);
+    merger->queue = encoding_take(encoding, word.size, 2 * sizeof *merger->queue);
+    if (!merger->symbols || !merger->queue)
+        return false;
+    spell_symbols(encoding, word, merger);
+    return true;
+}
+
+/* Adds the ids of the symbols that start before `end`. */
+static void add_merged(text_encoding *encoding, const pair_merger *merger, uint32_t end)
+{
+    for (uint32_t i = 0; i < end && !encoding_is_over(encoding); i = merger->symbols[i].next)
+        encoding_add(encoding, merger->symbols[i].id);
+}
+
+/* Merges the start of a word, and returns how many of its symbols the rest cannot affect.
+ *
+ * The tokens before a border are those of the word cut there, and among any `longest` places one is
+ * a border. So a border that survives each such cut is a border of the whole word. */
+static uint32_t merge_settled(pair_merger *merger, pair_symbol *spelled, uint32_t longest)
+{
+    uint32_t count = merger->count, border = count / 2;
+
+    if (border <= longest)
+        return 0;
+    memcpy(spelled, merger->symbols, count * sizeof *spelled);
+    for (uint32_t cut = count - longest; cut < count; cut++) {
+        memcpy(merger->symbols, spelled, cut * sizeof *spelled);
+        merger->count = cut;
+        merge_symbols(merger);
+        while (cut == count - longest && border && merger->symbols[border].id == NO_TOKEN)
+            border--;
+        if (merger->symbols[border].id == NO_TOKEN)
+            return 0;
+    }
+    return border;
+}
+
+/* Whether a start of the word was enough to pass the limit. If not, no id is added. */
+static bool cut_word_start(text_encoding *encoding, text_span word, size_t bytes)
+{
+    text_span start = span_between(word, 0, last_point_start(span_between(word, 0, bytes)));
+    size_t top = encoding->top, count = encoding->count;
+    pair_symbol *spelled = encoding_take(encoding, start.size, sizeof *spelled);
+    pair_merger merger;
+
+    if (spelled && begin_merging(encoding, start, &merger))
+        add_merged(encoding, &merger,
+                   merge_settled(&merger, spelled, encoding->tokenizer->longest_word));
+    if (encoding_is_over(encoding))
+        return true;
+    encoding->top = top;
+    encoding->count = count;
+    return false;
+}
+
+/* Tries longer and longer starts, for as long as that is less work than the whole word. */
+static bool cut_long_word(text_encoding *encoding, text_span word)
+{
+    enum { GROWTH = 4 };
+    size_t longest = encoding->tokenizer->longest_word;
+    size_t wanted = encoding->limit - size_min(encoding->count, encoding->limit);
+
+    if (!longest || wanted >= word.size)
+        return false;
+
+    size_t most = word.size / longest / GROWTH;
+    for (size_t size = size_max(wanted, longest); size < most; size *= GROWTH)
+        if (cut_word_start(encoding, word, size * GROWTH))
+            return true;
+    return false;
+}
+
 void byte_pairs_cut(text_encoding *encoding, text_span word)
 {
-    const flat_tokenizer *tokenizer = encoding->tokenizer;
-    uint32_t whole =
-        tokenizer->flags & PAIRS_TRY_WHOLE_WORD ? trie_find(encoding->vocabulary, word) : NO_TOKEN;
+    bool tries_whole = encoding->tokenizer->flags & PAIRS_TRY_WHOLE_WORD;
+    uint32_t whole = tries_whole ? trie_find(encoding->vocabulary, word) : NO_TOKEN;
+    pair_merger merger;
 
     if (whole != NO_TOKEN) {
         encoding_add(encoding, whole);
-        return;
+    } else if (!cut_long_word(encoding, word) && begin_merging(encoding, word, &merger)) {
+        merge_symbols(&merger);
+        add_merged(encoding, &merger, merger.count);
     }
-
-    flat_table merges = tokenizer->tables[TOKENIZER_MERGES];
-    pair_merger merger = {.merges = table_data(tokenizer, merges),
-                          .slots = merges.bytes / (uint32_t)sizeof(flat_merge)};
-
-    merger.symbols = encoding_take(encoding, word.size, sizeof *merger.symbols);
-    merger.queue = encoding_take(encoding, word.size, 2 * sizeof *merger.queue);
-    if (!merger.symbols || !merger.queue)
-        return;
-    spell_symbols(encoding, word, &merger);
-    merge_symbols(&merger);
-    for (uint32_t i = 0; i < merger.count && !encoding_is_over(encoding);
-         i = merger.symbols[i].next)
-        encoding_add(encoding, merger.symbols[i].id);
 }

@@ -125,6 +125,8 @@ static ingot_status embed_batch(const text_window *window, const text_batch *bat
     token_vectors tokens = {.table = {.columns = recipe->width, .type = INGOT_F32}};
     size_t input_bytes = batch->count * batch->length * ROLE_COUNT * sizeof(int64_t);
 
+    if (batch->length > MAX_ELEMENTS)
+        return FAIL(job->call->error, INGOT_NO_MEMORY, "a text outgrows the address space");
     TRY(block_reserve(job->call, memory,
                       size_max(input_bytes, pooling_floats(&job->embedder) * sizeof(float)),
                       false));

@@ -56,7 +56,8 @@ static bool measure_vectors(text_embedder *embedder)
         length = matrix->rows;
         embedder->widest = size_max(embedder->widest, length);
     }
-    return recipe->width && recipe->dimensions && recipe->dimensions <= length;
+    return recipe->width && recipe->dimensions && recipe->dimensions <= length &&
+           embedder->widest <= MAX_ELEMENTS;
 }
 
 static bool ports_are_sound(const flat_model *file)

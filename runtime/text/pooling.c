@@ -99,25 +99,29 @@ static void pool_by_maximum(const pooling *pool, size_t first, float *row, float
     }
 }
 
+static void pool_by(const pooling *pool, uint8_t mode, size_t first, float *y, float *spare)
+{
+    size_t end = pool->tokens->count;
+
+    memset(y, 0, pool->tokens->table.columns * sizeof *y);
+    if (first >= end)
+        return;
+    if (mode == POOL_FIRST || mode == POOL_LAST)
+        add_token(pool, mode == POOL_FIRST ? first : end - 1, 1, y);
+    else if (mode == POOL_MAX)
+        pool_by_maximum(pool, first, spare, y);
+    else
+        pool_by_sum(pool, mode, first, y);
+}
+
 static void pool_modes(const pooling *pool, float *y, float *spare)
 {
     const flat_embedder *recipe = pool->embedder->recipe;
-    size_t first = recipe->pooling[0] ? pool->embedder->skipped : 0;
-    size_t end = pool->tokens->count;
 
-    for (size_t i = 0; i < sizeof recipe->pooling && (!i || recipe->pooling[i]); i++) {
-        uint8_t mode = recipe->pooling[i];
-        memset(y, 0, recipe->width * sizeof *y);
-        if (first < end && mode == POOL_MAX)
-            pool_by_maximum(pool, first, spare, y);
-        else if (first < end && (mode <= POOL_FIRST || mode == POOL_LAST))
-            add_token(pool, mode == POOL_LAST ? end - 1 : first, 1, y);
-        else if (first < end)
-            pool_by_sum(pool, mode, first, y);
-        if (mode == POOL_NONE)
-            break;
-        y += recipe->width;
-    }
+    if (!recipe->pooling[0]) /* the network has pooled, and left one row */
+        pool_by(pool, POOL_FIRST, 0, y, spare);
+    for (size_t i = 0; i < sizeof recipe->pooling && recipe->pooling[i]; i++)
+        pool_by(pool, recipe->pooling[i], pool->embedder->skipped, y + i * recipe->width, spare);
 }
 
 static void apply_layer(const pooling *pool, size_t layer, const float *x, float *y)

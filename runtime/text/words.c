@@ -4,8 +4,7 @@
 
 #include "runtime/text/encoding.h"
 
-/* Each function of this type takes the next word off `rest`, which is not empty. The word may be.
- */
+/* Takes the next word off `rest`, which is not empty. The word may be empty. */
 typedef text_part word_splitter(text_encoding *encoding, const flat_text_step *step,
                                 text_part *rest);
 
