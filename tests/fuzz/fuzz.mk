@@ -7,13 +7,15 @@
 FUZZ = $(BUILD)/fuzz
 FUZZ_SECONDS ?= 5
 FUZZERS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_HELPERS = $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 
 # The suites that are quick, and whose models or arrays make good seeds.
 SEED_SUITES = $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/runtime/ops/test_*.c \
                 tests/unit/formats/onnx/test_*.c tests/unit/formats/npy/test_*.c \
                 tests/unit/formats/flat/test_writer.c tests/unit/runtime/test_control.c \
                 tests/unit/runtime/test_outputs.c tests/unit/runtime/test_state.c \
-                tests/unit/formats/flat/test_normalizer.c tests/unit/formats/hub/test_tokenizer.c \
+                tests/unit/formats/flat/test_normalizer.c \
+                $(patsubst %,tests/unit/formats/hub/test_%.c,hub modules recipe table tokenizer) \
                 $(patsubst %,tests/unit/runtime/text/test_%.c,added_tokens byte_pairs unigram \
                   wordpiece words)))
 
@@ -28,6 +30,5 @@ fuzz-seeds: $(BUILD)/ingot $(BUILD)/unit-tests
 
 fuzzers: $(FUZZERS:%=$(BUILD)/fuzz-%)
 
-$(BUILD)/fuzz-%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/trial.c tests/fuzz/watchdog.c) \
-                 $(LIBRARY_OBJECTS)
+$(BUILD)/fuzz-%: $(call objects,tests/fuzz/fuzz_%.c $(FUZZ_HELPERS)) $(LIBRARY_OBJECTS)
 	@$(LINK) -fsanitize=fuzzer $^ $(TOOL_LIBRARIES) -o $@

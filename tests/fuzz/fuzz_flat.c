@@ -1,9 +1,10 @@
-/* The loader, through to a run. The checksum is mended, as a forger would. */
+/* The loader, through to a run and to embedding. The checksum is mended, as a forger would. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "formats/flat/reader.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/fuzz/text_trial.h"
 #include "tests/fuzz/trial.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
@@ -18,7 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     if (bytes >= sizeof *header && header->graph_bytes >= sizeof *header &&
         header->graph_bytes <= bytes)
         header->graph_checksum = flat_graph_checksum(header);
-    trial_run(copy, bytes, &error);
+    if (trial_run(copy, bytes, &error) == INGOT_OK)
+        text_trial_run(copy, bytes, &error);
     free(copy);
     return 0;
 }

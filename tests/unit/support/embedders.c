@@ -1,9 +1,14 @@
 #include "tests/unit/support/embedders.h"
 
 #include <ctype.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "formats/flat/checksum.h"
+#include "tests/fuzz/packed_folder.h"
 #include "tests/unit/formats/hub/weights.h"
 
 enum { MOST_IDS = 4096, MOST_DIMENSIONS = 64 };
@@ -108,12 +113,36 @@ static void keep_note(void *context, const char *key, const char *text)
     notes = test_format("%s%s: %s\n", notes, key, text);
 }
 
+/* Saves a converted model, and the folder that holds its source. */
+static void save_seeds(const char *seeds, const char *source, byte_string model)
+{
+    const char *folder = test_path(test_format("%.*s/", (int)strcspn(source, "/"), source));
+    const char *stem =
+        test_format("%s/%016llx", seeds, (unsigned long long)checksum_of(model.data, model.size));
+    FILE *packed = fopen(test_format("%s.embedder", stem), "wb");
+    glob_t found;
+
+    ck_assert_ptr_nonnull(packed);
+    glob(test_format("%s*.*", folder), 0, NULL, &found);
+    glob(test_format("%s*/*", folder), GLOB_APPEND, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        byte_string file = test_read_file(found.gl_pathv[i]);
+
+        fprintf(packed, PACKED_FILE_MARK "%s\n", found.gl_pathv[i] + strlen(folder));
+        fwrite(file.data, 1, file.size, packed);
+    }
+    globfree(&found);
+    ck_assert_int_eq(fclose(packed), 0);
+    test_write_file(test_format("%s.ingot", stem), model);
+}
+
 ingot_status try_embedder(const char *source, const ingot_text_options *text,
                           byte_string *converted, ingot_error *error)
 {
     ingot_convert_options options = {.text = text ? *text : (ingot_text_options){0},
                                      .note = keep_note};
     ingot_arena *arena = ingot_arena_create(NULL);
+    const char *seeds = getenv("INGOT_TEST_SEEDS");
     ingot_converted result;
 
     notes = "";
@@ -124,6 +153,8 @@ ingot_status try_embedder(const char *source, const ingot_text_options *text,
     if (status == INGOT_OK)
         *converted = (byte_string){memcpy(test_allocate(result.bytes), result.data, result.bytes),
                                    result.bytes};
+    if (status == INGOT_OK && seeds)
+        save_seeds(seeds, source, *converted);
     ingot_arena_destroy(arena);
     return status;
 }

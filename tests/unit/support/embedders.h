@@ -24,7 +24,8 @@ const char *given_static_embedder(const char *folder);
  * sample table times its mask. The position table holds 32. */
 const char *given_network_embedder(const char *folder);
 
-/* Converts a source in the test's folder. `text` may be NULL, and needs no importer. */
+/* Converts a source in the test's folder. `text` may be NULL, and needs no importer. If
+ * INGOT_TEST_SEEDS names a folder, the source and the model are saved there, for the fuzzers. */
 ingot_status try_embedder(const char *source, const ingot_text_options *text,
                           byte_string *converted, ingot_error *error);
 byte_string converted_embedder(const char *source, const ingot_text_options *text);

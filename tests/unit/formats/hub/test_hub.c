@@ -174,6 +174,18 @@ TEST(a_network_may_pool_by_itself)
     assert_embeds(converted_embedder("m", NULL), "c", "f32[2] 0.6 0.8");
 }
 
+/* Such models are also small enough to be seeds for the loader's fuzzer. */
+LOOP_TEST(a_tokenizer_that_needs_no_unicode_tables_makes_a_small_model, 2)
+{
+    (_i ? given_network_embedder : given_static_embedder)("m");
+    given_json("m/tokenizer.json",
+               "{'model':{'vocab':{'?':0,'a':3,'b':4,'ab':5},'merges':['a b']}}");
+
+    byte_string model = converted_embedder("m", &(ingot_text_options){.prompt = "a"});
+    ck_assert_uint_lt(model.size, 16384);
+    assert_embeds(model, "b", "f32[2] 0.6 -0.8");
+}
+
 static bool was_cached(const ingot_text_options *text)
 {
     ingot_convert_options options = {.text = *text};

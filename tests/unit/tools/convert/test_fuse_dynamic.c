@@ -1,7 +1,7 @@
 #include "tests/unit/support/models.h"
 
-#define LAYER(zero_points)                                                                  \
-    "input x f32[N,2]; weight w i8[2,2] 1 -2 3 4; weight z i8[2] 0 1;"                      \
+#define LAYER(zero_points)                                                                   \
+    "input x f32[N,2]; weight w i8[2,2] 1 -2 3 4; weight z i8[2] 0 1;"                       \
     "weight s f32[2] 0.5 2; weight b f32[2] 10 20; q,scale,zero = DynamicQuantizeLinear(x);" \
     "sums = MatMulInteger(q,w" zero_points "); f = Cast(sums) to=1; both = Mul(scale,s);"    \
     "p = Mul(f,both); y = Add(p,b); output y;"

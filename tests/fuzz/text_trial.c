@@ -1,0 +1,64 @@
+#include "tests/fuzz/text_trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/flat/report.h"
+#include "tests/fuzz/trial.h"
+#include "tests/fuzz/watchdog.h"
+
+enum { MOST_DIMENSIONS = 1 << 16, MOST_IDS = 8 };
+
+/* Two are of one length, to share a run. */
+static const char *const samples[] = {
+    "a b", "", "c q", "[CLS]a\u0301 山?\xFF",
+    "a b c q a b c q a b c q a b c q a b c q a b c q a b c q a b c q a b c q"};
+
+/* The vectors come from malloc, so that the sanitizer knows their bounds. */
+static void embed_samples(ingot_session session, size_t dimensions, bool is_query)
+{
+    size_t floats = COUNT_OF(samples) * dimensions;
+    float *vectors = malloc(floats * sizeof *vectors);
+    ingot_text texts[COUNT_OF(samples)];
+    ingot_text_info infos[COUNT_OF(samples)];
+    uint32_t ids[MOST_IDS];
+    ingot_error error;
+
+    watchdog_start(session.arena);
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        texts[i] = (ingot_text){.data = samples[i], .bytes = strlen(samples[i])};
+        ingot_tokenize(session, texts[i], ids, MOST_IDS, &infos[i],
+                       &(ingot_tokenize_options){.is_plain = is_query}, &error);
+    }
+    ingot_embed(session, texts, COUNT_OF(texts), vectors, floats, infos,
+                &(ingot_embed_options){.is_query = is_query}, &error);
+    watchdog_stop();
+    free(vectors);
+}
+
+static ingot_status open_and_embed(ingot_arena *arena, const void *data, size_t bytes,
+                                   ingot_error *error)
+{
+    ingot_model model;
+    ingot_embedder_info info;
+
+    TRY(ingot_model_from_memory(arena, data, bytes, NULL, &model, error));
+    TRY(ingot_model_embedder(model, &info, error));
+    for (size_t set = 0; ingot_kernel_set(set) && info.dimensions <= MOST_DIMENSIONS; set++) {
+        ingot_session_options choice = {.kernels = ingot_kernel_set(set)};
+        ingot_session session;
+
+        if (ingot_session_create(arena, model, &choice, &session, error) == INGOT_OK)
+            embed_samples(session, info.dimensions, set % 2);
+    }
+    return INGOT_OK;
+}
+
+ingot_status text_trial_run(const void *data, size_t bytes, ingot_error *error)
+{
+    ingot_arena *arena = trial_arena();
+    ingot_status status = open_and_embed(arena, data, bytes, error);
+
+    ingot_arena_destroy(arena);
+    return status;
+}
