@@ -64,9 +64,9 @@ LOOP_TEST(the_start_of_a_huge_word_may_depend_on_what_comes_much_later, 24)
     const char *tokens = "", *merges = "", *run = "";
     int letters = 3 + _i;
 
-    for (char c = 'a'; c <= 'z'; c++)
+    for (int c = 'a'; c <= 'z'; c++)
         tokens = test_format("%s%c ", tokens, c);
-    for (char c = 'a'; c < 'z'; c++) {
+    for (int c = 'a'; c < 'z'; c++) {
         tokens = test_format("%s%c%c ", tokens, c, c + 1);
         merges = test_format("`%c %c`%s%s", c, c + 1, *merges ? "," : "", merges);
     }
