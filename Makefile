@@ -39,7 +39,8 @@ SWITCHES += $(if $(filter 1,$(UTF8PROC)),-DINGOT_UTF8PROC) $(if $(filter 1,$(ZST
             $(patsubst -I%,-isystem %,$(call text_config,--cflags-only-I))
 TOOL_LIBRARIES := $(LIBRARIES) $(call text_config,--libs)
 ifdef SANITIZE
-SWITCHES += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+SWITCHES += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
+            -DINGOT_NO_UNROLLING
 endif
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SWITCHES) -fPIC -fvisibility=hidden -fno-math-errno \
           -ffp-contract=off $(CPPFLAGS) $(CFLAGS)

@@ -14,4 +14,11 @@
 #define KERNELS_BLAS 0
 #endif
 
+/* With a sanitizer's checks in every copy, unrolled kernels take minutes to compile. */
+#ifdef INGOT_NO_UNROLLING
+#define UNROLL
+#else
+#define UNROLL _Pragma("GCC unroll 8")
+#endif
+
 #endif

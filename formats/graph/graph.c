@@ -279,3 +279,9 @@ void graph_add_note(model_graph *graph, const char *key, const char *text)
         graph->metadata_end = &note->next;
     }
 }
+
+void graph_keep_note(model_graph *graph, const char *key, const void *text, size_t length)
+{
+    if (length && strncmp(key, CHOICE_PREFIX, strlen(CHOICE_PREFIX)) != 0)
+        graph_add_note(graph, key, graph_text(graph, text, length));
+}

@@ -189,7 +189,10 @@ void graph_add_note(model_graph *graph, const char *key, const char *text);
 /* The keys of notes that tell the user what the converter chose begin with this. */
 #define CHOICE_PREFIX "ingot."
 
-/* Adds such a note, with a format as in report.h. */
+/* Copies one of the source's own notes, unless it is empty or would pass for such a one. */
+void graph_keep_note(model_graph *graph, const char *key, const void *text, size_t length);
+
+/* Adds a choice, with a format as in report.h. */
 #define GRAPH_CHOICE(graph, key, ...)                          \
     do {                                                       \
         char *choice = graph_allocate(graph, CHOICE_BYTES, 1); \

@@ -20,9 +20,7 @@ static int64_t default_opset(model_graph *graph, pb_bytes model)
 
 static void add_note(model_graph *graph, pb_bytes key, pb_bytes text)
 {
-    if (text.size)
-        graph_add_note(graph, graph_text(graph, key.data, key.size),
-                       graph_text(graph, text.data, text.size));
+    graph_keep_note(graph, graph_text(graph, key.data, key.size), text.data, text.size);
 }
 
 static void import_metadata(model_graph *graph, pb_bytes model)

@@ -13,7 +13,6 @@
 
 /* Such a function is a template: its callers pass constants, and each gets its own loop. */
 #define AVX2_INLINE static inline __attribute__((always_inline, target("avx2,fma")))
-#define UNROLL _Pragma("GCC unroll 8")
 
 #define LANES ((size_t)8)
 

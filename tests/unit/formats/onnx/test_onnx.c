@@ -58,11 +58,13 @@ LOOP_TEST(another_kind_of_file_is_not_taken_for_a_model, COUNT_OF(strangers))
                  error, INGOT_BAD_MODEL, "not an ONNX model");
 }
 
-TEST(metadata_is_kept_in_its_order)
+TEST(metadata_is_kept_in_its_order_unless_it_would_pass_for_the_converters)
 {
-    byte_string source = source_followed_by(onnx_from_text(SMALL), "\x12\x02me"
-                                                                   "\x72\x06\x0a\x01k\x12\x01v"
-                                                                   "\x72\x06\x0a\x01l\x12\x01w");
+    byte_string source =
+        source_followed_by(onnx_from_text(SMALL), "\x12\x02me"
+                                                  "\x72\x06\x0a\x01k\x12\x01v"
+                                                  "\x72\x0c\x0a\x07ingot.x\x12\x01y"
+                                                  "\x72\x06\x0a\x01l\x12\x01w");
     ingot_arena *arena = ingot_arena_create(NULL);
     ingot_converted result;
     ingot_error error;
