@@ -98,3 +98,26 @@ ingot_status ingot_model_metadata(ingot_model model, size_t index, ingot_metadat
 {
     return describe(model, FLAT_METADATA, index, entry, error);
 }
+
+static ingot_status read_label(const flat_model *file, size_t output, size_t index, const char **label,
+                               ingot_error *error)
+{
+    ingot_port port;
+
+    TRY(read_record(file, FLAT_OUTPUTS, output, label ? &port : NULL, error));
+    if (index >= port.label_count)
+        return FAIL(error, INGOT_BAD_ARGUMENT, "index %zu is out of range: there are %u labels", index,
+                    (unsigned)port.label_count);
+    *label = file->strings + file->labels[file->outputs[output].first_label + index];
+    return INGOT_OK;
+}
+
+ingot_status ingot_model_label(ingot_model handle, size_t output, size_t index, const char **label,
+                               ingot_error *error)
+{
+    const open_model *model = handle.object;
+    arena_call call;
+
+    TRY(arena_enter(&call, handle.arena, handle.generation, NULL, error));
+    return arena_leave(&call, read_label(&model->file, output, index, label, error));
+}

@@ -252,6 +252,10 @@ enum {
     INGOT_PORT_SEQUENCE = 1, /* the type and shape are its elements' */
     INGOT_PORT_OPTIONAL = 2, /* an input may be left out, and an output absent */
     INGOT_PORT_STATE = 4, /* an input that, if left out, is an output of the last run, or zeros */
+    INGOT_PORT_DEFAULT = 8, /* an input that, if left out, has a value from the model */
+    INGOT_PORT_ANY_RANK = 16, /* the shape is the usual one, and those of other ranks occur too */
+    INGOT_PORT_IMAGE = 32, /* a picture: [height, width, 1], or 3 for red, green and blue */
+    INGOT_PORT_CLASS = 64, /* its elements are indices of its labels */
 };
 
 /* An input or an output, as the model declares it. */
@@ -262,7 +266,7 @@ typedef struct ingot_port {
     int64_t shape[INGOT_MAX_RANK];       /* -1: any size */
     const char *symbols[INGOT_MAX_RANK]; /* the name of such a size, or NULL */
     uint32_t flags;                      /* a set of INGOT_PORT_ */
-    uint32_t unused;
+    uint32_t label_count; /* of an output: they name the places on its last axis, or its classes */
     uint64_t reserved[8];
 } ingot_port;
 
@@ -282,6 +286,7 @@ typedef struct ingot_metadata {
 INGOT_API ingot_status ingot_model_describe(ingot_model, ingot_model_info *, ingot_error *);
 INGOT_API ingot_status ingot_model_input(ingot_model, size_t index, ingot_port *, ingot_error *);
 INGOT_API ingot_status ingot_model_output(ingot_model, size_t index, ingot_port *, ingot_error *);
+INGOT_API ingot_status ingot_model_label(ingot_model, size_t output, size_t index, const char **label, ingot_error *);
 INGOT_API ingot_status ingot_model_node(ingot_model, size_t index, ingot_node_info *,
                                         ingot_error *);
 INGOT_API ingot_status ingot_model_metadata(ingot_model, size_t index, ingot_metadata *,

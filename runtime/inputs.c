@@ -87,7 +87,11 @@ static ingot_status make_input(const intake *in, const flat_port *port, const in
         return pack_elements(in, port, given, count, x);
     if (count)
         return read_tensor(in, port, given, x);
-    return state_recall(in->session, in->call, port->tensor, in->with_data, x);
+    if (port->flags & INGOT_PORT_STATE)
+        return state_recall(in->session, in->call, port->tensor, in->with_data, x);
+    *x = in->session->tensors[port->source];
+    x->is_known = false; /* or the plan would keep its value */
+    return INGOT_OK;
 }
 
 /* `count` is 0 for an input that is left out, and more than 1 only for a sequence. */
@@ -140,7 +144,7 @@ ingot_status inputs_take(open_session *session, arena_call *call, const ingot_te
     }
     for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++)
         if (!session->inputs[i].is_given &&
-            !(file->inputs[i].flags & (INGOT_PORT_OPTIONAL | INGOT_PORT_STATE)))
+            !(file->inputs[i].flags & PORT_MAY_BE_LEFT_OUT))
             return FAIL(call->error, INGOT_BAD_INPUT, "input \"%s\" is missing",
                         file->strings + file->inputs[i].name);
     for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++)

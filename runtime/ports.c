@@ -29,8 +29,10 @@ ingot_status port_find(const flat_model *file, int section, const char *name, si
 
 static bool suits(const flat_model *file, const flat_port *port, const tensor *x)
 {
-    if (x->type != port->type || (port->rank >= 0 && x->shape.rank != port->rank))
+    if (x->type != port->type)
         return false;
+    if (x->shape.rank != port->rank)
+        return port->rank < 0 || port->flags & INGOT_PORT_ANY_RANK;
     for (int axis = 0; axis < port->rank; axis++) {
         int64_t declared = file->dims[port->first_dim + (uint32_t)axis];
         if (declared >= 0 && declared != x->shape.dims[axis])

@@ -7,7 +7,7 @@
 
 static inline bool port_is_container(const flat_port *port)
 {
-    return port->flags & (INGOT_PORT_SEQUENCE | INGOT_PORT_OPTIONAL);
+    return port->flags & PORT_CONTAINER;
 }
 
 /* Finds one in FLAT_INPUTS or FLAT_OUTPUTS by name, or for NULL by position. */

@@ -6,6 +6,7 @@
 #define INGOT_LAYOUT_H
 
 #include "formats/flat/embedder_layout.h"
+#include "runtime/ingot.h"
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Ingot needs a little-endian target"
@@ -53,6 +54,7 @@ enum {
     FLAT_LINKS,      /* uint32_t: the tensors that nodes read */
     FLAT_ATTRIBUTES, /* bytes: the structs of attributes.h */
     FLAT_METADATA,   /* flat_metadata */
+    FLAT_LABELS,     /* uint32_t: strings */
     FLAT_EMBEDDER,   /* flat_embedder: one, or none */
     FLAT_WEIGHTS,    /* bytes */
     FLAT_SECTION_COUNT
@@ -66,8 +68,16 @@ typedef struct {
     uint16_t type;
     int16_t rank;    /* -1: any */
     uint32_t flags;  /* INGOT_PORT_ */
-    uint32_t source; /* a state: the output that it takes its value from */
+    uint32_t source; /* a state: the output that it takes its value from; a default: its tensor */
+    uint32_t first_label;
+    uint32_t label_count;
 } flat_port;
+
+enum {
+    PORT_CONTAINER = INGOT_PORT_SEQUENCE | INGOT_PORT_OPTIONAL,
+    PORT_MAY_BE_LEFT_OUT = INGOT_PORT_OPTIONAL | INGOT_PORT_STATE | INGOT_PORT_DEFAULT,
+    PORT_KNOWN_FLAGS = 2 * INGOT_PORT_CLASS - 1,
+};
 
 /* How a constant's elements are ordered. */
 enum {
@@ -117,7 +127,7 @@ typedef struct {
 
 enum { FLAT_ABSENT_BYTES = 1 };
 
-_Static_assert(sizeof(flat_header) == 48 && sizeof(flat_section) == 24 && sizeof(flat_port) == 24 &&
+_Static_assert(sizeof(flat_header) == 48 && sizeof(flat_section) == 24 && sizeof(flat_port) == 32 &&
                    sizeof(flat_constant) == 24 && sizeof(flat_node) == 32,
                "records have no padding");
 

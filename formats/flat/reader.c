@@ -15,6 +15,7 @@ static const uint8_t record_bytes[FLAT_SECTION_COUNT] = {
     [FLAT_LINKS] = sizeof(uint32_t),
     [FLAT_ATTRIBUTES] = 1,
     [FLAT_METADATA] = sizeof(flat_metadata),
+    [FLAT_LABELS] = sizeof(uint32_t),
     [FLAT_EMBEDDER] = sizeof(flat_embedder),
     [FLAT_WEIGHTS] = 1,
 };
@@ -113,6 +114,7 @@ ingot_status flat_open(const void *data, size_t bytes, flat_model *model, ingot_
     model->links = starts[FLAT_LINKS];
     model->attributes = starts[FLAT_ATTRIBUTES];
     model->metadata = starts[FLAT_METADATA];
+    model->labels = starts[FLAT_LABELS];
     model->embedder = starts[FLAT_EMBEDDER];
     model->weights = starts[FLAT_WEIGHTS];
     return flat_verify(model, error);
@@ -161,7 +163,7 @@ ingot_port flat_describe_port(const flat_model *model, const flat_port *port)
     ingot_port result = {.name = model->strings + port->name,
                          .type = port->type,
                          .rank = port->rank,
-                         .flags = port->flags};
+                         .flags = port->flags, .label_count = port->label_count};
 
     for (int axis = 0; axis < port->rank; axis++) {
         int64_t dim = model->dims[port->first_dim + (uint32_t)axis];

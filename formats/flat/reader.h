@@ -16,6 +16,7 @@ typedef struct {
     const uint32_t *links;
     const uint8_t *attributes;
     const flat_metadata *metadata;
+    const uint32_t *labels;
     const flat_embedder *embedder; /* which flat_verify leaves to those who use it */
     const uint8_t *weights;
     size_t counts[FLAT_SECTION_COUNT]; /* the records in each section */

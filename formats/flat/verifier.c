@@ -119,6 +119,20 @@ static bool port_dims_are_sound(const flat_model *model, const flat_port *port)
     return true;
 }
 
+static bool port_source_is_sound(const flat_model *model, const flat_port *port, bool is_input)
+{
+    uint32_t kind = port->flags & (PORT_CONTAINER | INGOT_PORT_STATE | INGOT_PORT_DEFAULT);
+    size_t constant = port->source - model->counts[FLAT_INPUTS];
+
+    if (kind == INGOT_PORT_STATE)
+        return is_input && port->source < model->counts[FLAT_OUTPUTS] && port->rank >= 0;
+    if (kind == INGOT_PORT_DEFAULT)
+        return is_input && constant < model->counts[FLAT_CONSTANTS] &&
+               model->constants[constant].type == port->type &&
+               model->constants[constant].layout == LAYOUT_ROWS;
+    return kind <= PORT_CONTAINER;
+}
+
 static ingot_status verify_port(const flat_model *model, int section, size_t index,
                                 ingot_error *error)
 {
@@ -127,11 +141,10 @@ static ingot_status verify_port(const flat_model *model, int section, size_t ind
     const char *record = is_input ? "input" : "output";
     bool is_computed = port->tensor >= model->first_computed && port->tensor < model->tensor_count;
 
-    if (!ingot_type_bits(port->type) ||
-        port->flags > (is_input ? INGOT_PORT_STATE : INGOT_PORT_STATE - 1))
+    if (!ingot_type_bits(port->type) || port->flags > PORT_KNOWN_FLAGS)
         return too_new(error, record, index, "a type");
-    if (port->flags == INGOT_PORT_STATE &&
-        (port->source >= model->counts[FLAT_OUTPUTS] || port->rank < 0))
+    if (!port_source_is_sound(model, port, is_input) ||
+        !has_range(model, FLAT_LABELS, port->first_label, port->label_count))
         return damaged(error, record, index);
     if (!has_string(model, port->name) || !port_dims_are_sound(model, port) ||
         !(is_input ? port->tensor == index : is_computed))
@@ -161,6 +174,9 @@ ingot_status flat_verify(flat_model *model, ingot_error *error)
         TRY(verify_port(model, FLAT_INPUTS, i, error));
     for (size_t i = 0; i < counts[FLAT_OUTPUTS]; i++)
         TRY(verify_port(model, FLAT_OUTPUTS, i, error));
+    for (size_t i = 0; i < counts[FLAT_LABELS]; i++)
+        if (!has_string(model, model->labels[i]))
+            return damaged(error, "label", i);
     for (size_t i = 0; i < counts[FLAT_METADATA]; i++)
         if (!has_string(model, model->metadata[i].key) ||
             !has_string(model, model->metadata[i].value))

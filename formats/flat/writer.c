@@ -13,6 +13,8 @@ typedef struct {
     size_t bytes[FLAT_SECTION_COUNT];
     const char *last_string;
     uint32_t last_offset;
+    const char *const *last_labels;
+    uint32_t first_label;
 } section_set;
 
 typedef struct {
@@ -63,6 +65,8 @@ static void number_tensors(model_graph *graph, flat_image *image)
     numbering numbers = {.image = image};
     size_t links = EMBEDDER_TABLE_COUNT;
 
+    for (graph_port *port = graph->inputs; port; port = port->next)
+        links++;
     for (graph_node *node = graph->ends.next; node != &graph->ends; node = node->next)
         links += node->input_count;
     numbers.slot_count = 2 * links;
@@ -72,6 +76,8 @@ static void number_tensors(model_graph *graph, flat_image *image)
         return;
     for (graph_port *port = graph->inputs; port; port = port->next)
         port->value->number = ++numbers.next;
+    for (graph_port *port = graph->inputs; port; port = port->next)
+        number_constant(&numbers, port->fallback);
     for (size_t i = 0; graph->embedder && i < EMBEDDER_TABLE_COUNT; i++)
         number_constant(&numbers, graph->embedder->tables[i]);
     for (graph_node *node = graph->ends.next; node != &graph->ends; node = node->next)
@@ -112,14 +118,28 @@ static uint32_t put_dims(section_set *set, const tensor_shape *shape)
     return put(set, FLAT_DIMS, shape->dims, bytes) / (uint32_t)sizeof(int64_t);
 }
 
+static uint32_t put_labels(section_set *set, label_list labels)
+{
+    if (labels.count && labels.items != set->last_labels) { /* a classifier's outputs share them */
+        set->last_labels = labels.items;
+        set->first_label = (uint32_t)(set->bytes[FLAT_LABELS] / sizeof(uint32_t));
+        for (size_t i = 0; i < labels.count; i++)
+            put(set, FLAT_LABELS, &(uint32_t){put_string(set, labels.items[i])}, sizeof(uint32_t));
+    }
+    return set->first_label;
+}
+
 static void put_port(section_set *set, int section, const graph_port *port)
 {
     tensor_shape shape = port->shape;
+    uint32_t first_label = put_labels(set, port->labels);
     flat_port record = {.name = put_string(set, port->name),
                         .tensor = port->value->number - 1,
                         .type = (uint16_t)port->type,
                         .flags = port->flags,
-                        .source = port->source,
+                        .source = port->fallback ? port->fallback->number - 1 : port->source,
+.first_label = first_label,
+.label_count = (uint32_t)port->labels.count,
                         .rank = (int16_t)shape.rank};
 
     for (int axis = 0; axis < shape.rank; axis++)

@@ -121,6 +121,32 @@ graph_value *graph_reshape(model_graph *graph, graph_value *x, graph_value *size
     return GRAPH_ADD(graph, OP_RESHAPE, &(reshape_attributes){.zero_is_size = true}, x, sizes);
 }
 
+static bool adds_leading_axes(const graph_node *unsqueeze)
+{
+    const graph_value *axes = unsqueeze->inputs[1];
+    size_t count = axes->is_constant ? graph_value_bytes(axes) / sizeof(int64_t) : 0;
+
+    for (size_t i = 0; i < count; i++)
+        if (((const int64_t *)axes->data)[i] != (int64_t)i)
+            return false;
+    return count != 0;
+}
+
+graph_value *graph_with_rank(model_graph *graph, graph_value *x, int rank)
+{
+    const graph_node *unsqueeze = graph_made_by(x, OP_UNSQUEEZE);
+
+    if (x->shape.rank == RANK_UNKNOWN)
+        return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "a rank must be known while converting");
+    if (x->shape.rank != rank && unsqueeze && adds_leading_axes(unsqueeze))
+        x = unsqueeze->inputs[0];
+    if (x->shape.rank < rank)
+        return graph_binary(graph, OP_UNSQUEEZE, x, graph_axes(graph, 0, rank - x->shape.rank));
+    if (x->shape.rank > rank)
+        return graph_binary(graph, OP_SQUEEZE, x, graph_axes(graph, 0, x->shape.rank - rank));
+    return x;
+}
+
 graph_value *graph_transpose(model_graph *graph, graph_value *x, transpose_attributes order)
 {
     graph_node *inner = graph_made_by(x, OP_TRANSPOSE);

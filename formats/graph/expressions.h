@@ -46,6 +46,9 @@ graph_value *graph_narrow(model_graph *graph, graph_value *x, ingot_type type);
 /* In `sizes`, 0 means 0. */
 graph_value *graph_reshape(model_graph *graph, graph_value *x, graph_value *sizes);
 
+/* Adds or takes away leading axes of size 1, for x of a known rank. It cancels an earlier one. */
+graph_value *graph_with_rank(model_graph *graph, graph_value *x, int rank);
+
 /* Merges with a transpose that made x, and adds nothing where the two cancel. */
 graph_value *graph_transpose(model_graph *graph, graph_value *x, transpose_attributes order);
 

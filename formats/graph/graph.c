@@ -269,6 +269,16 @@ graph_value *graph_add(model_graph *graph, op_code code, const void *attributes,
     return graph_insert(graph, graph_new_node(graph, code, attributes, inputs, input_count, 1));
 }
 
+void graph_set_default(graph_port *input, graph_value *constant)
+{
+    input->fallback = constant;
+    input->flags &= ~(uint32_t)INGOT_PORT_DEFAULT;
+    if (constant) {
+        input->flags |= INGOT_PORT_DEFAULT;
+        constant->uses++;
+    }
+}
+
 void graph_add_note(model_graph *graph, const char *key, const char *text)
 {
     graph_note *note = graph_allocate(graph, 1, sizeof *note);

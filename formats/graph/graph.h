@@ -67,6 +67,11 @@ struct graph_node {
     graph_node *next;
 };
 
+typedef struct {
+    const char *const *items;
+    size_t count;
+} label_list;
+
 typedef struct graph_port {
     struct graph_port *next;
     const char *name;
@@ -75,7 +80,9 @@ typedef struct graph_port {
     tensor_shape shape;
     const char *symbols[INGOT_MAX_RANK];
     uint32_t flags;
-    uint32_t source; /* as in flat_port */
+    uint32_t source; /* of a state, as in flat_port */
+    graph_value *fallback; /* see graph_set_default */
+    label_list labels;
 } graph_port;
 
 typedef struct graph_note {
@@ -183,6 +190,9 @@ bool graph_can_compute(const graph_node *node);
 
 /* Turns such a node's outputs into constants. The caller disposes of the node. */
 void graph_compute(model_graph *graph, graph_node *node);
+
+/* Gives an input the constant that it is when it is left out; or for NULL, takes that away. */
+void graph_set_default(graph_port *input, graph_value *constant);
 
 void graph_add_note(model_graph *graph, const char *key, const char *text);
 

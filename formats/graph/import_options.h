@@ -2,9 +2,7 @@
 #ifndef INGOT_IMPORT_OPTIONS_H
 #define INGOT_IMPORT_OPTIONS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "formats/graph/graph.h"
 
 typedef struct {
     const char *name;
@@ -17,8 +15,12 @@ typedef struct {
     size_t dimension_count;
     const char *const *outputs; /* tensors to output instead of the model's own */
     size_t output_count;
+    const char *function; /* one of several in the source, or NULL */
     bool allow_custom;
     bool inputs_are_alike; /* those of one rank have one shape, and so share their symbols */
 } import_options;
+
+/* Only an input's sizes can be fixed; all others follow from them. */
+void fix_input_sizes(const import_options *options, graph_port *input);
 
 #endif

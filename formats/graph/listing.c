@@ -31,18 +31,23 @@ const char *listing_find(member_list listing, const char *subfolder, const char 
     return NULL;
 }
 
+void graph_refuse_stand_in(model_graph *graph, const char *name, member_bytes file)
+{
+    if (!file.bytes)
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%s is empty", name);
+    if (file.bytes >= strlen(LFS_POINTER) &&
+        memcmp(file.data, LFS_POINTER, strlen(LFS_POINTER)) == 0)
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL,
+                         "%s is only a Git LFS pointer; `git lfs pull` fetches the file", name);
+}
+
 member_bytes graph_read_member(model_graph *graph, const char *name)
 {
     member_bytes file = {0};
 
     if (graph->status == INGOT_OK)
         graph->status = graph->host.open_member(graph->host.context, name, &file.data, &file.bytes);
-    if (graph->status == INGOT_OK && !file.bytes)
-        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%s is empty", name);
-    if (file.bytes >= strlen(LFS_POINTER) &&
-        memcmp(file.data, LFS_POINTER, strlen(LFS_POINTER)) == 0)
-        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL,
-                         "%s is only a Git LFS pointer; `git lfs pull` fetches the file", name);
+    graph_refuse_stand_in(graph, name, file);
     return graph->status == INGOT_OK ? file : (member_bytes){0};
 }
 

@@ -24,7 +24,10 @@ const char *listing_next(member_list listing, const char *name);
 /* The listed name of a file in a subfolder, which may be ""; or NULL. */
 const char *listing_find(member_list listing, const char *subfolder, const char *name);
 
-/* A Git LFS pointer in place of the file is an error. */
+/* Fails for an empty file, and for a Git LFS pointer in a file's place. */
+void graph_refuse_stand_in(model_graph *graph, const char *name, member_bytes file);
+
+/* Maps a member, and checks it so. */
 member_bytes graph_read_member(model_graph *graph, const char *name);
 
 /* Parses a member's bytes. After a failure the value is absent. */

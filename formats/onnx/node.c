@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "formats/graph/constants.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensor.h"
 
@@ -145,12 +146,6 @@ size_t onnx_int32s(onnx_node *node, const char *name, int32_t *values, size_t ca
     return count;
 }
 
-static graph_value *vector_of(model_graph *graph, ingot_type type, pb_scalars scalars)
-{
-    return onnx_scalars(graph, type, &(tensor_shape){1, {(int64_t)pb_scalar_count(scalars)}},
-                        scalars);
-}
-
 static graph_value *texts_of(model_graph *graph, pb_bytes attribute, uint32_t number)
 {
     pb_bytes rest = attribute;
@@ -196,9 +191,9 @@ graph_value *onnx_attribute_value(onnx_node *node, pb_bytes attribute)
     case ATTRIBUTE_TENSOR:
         return onnx_tensor(graph, pb_find(attribute, ATTRIBUTE_TENSOR).bytes);
     case ATTRIBUTE_FLOATS:
-        return vector_of(graph, INGOT_F32, pb_scalars_of(attribute, ATTRIBUTE_FLOATS, PB_FIXED32));
+        return graph_scalar_vector(graph, INGOT_F32, pb_scalars_of(attribute, ATTRIBUTE_FLOATS, PB_FIXED32));
     case ATTRIBUTE_INTS:
-        return vector_of(graph, INGOT_I64, pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
+        return graph_scalar_vector(graph, INGOT_I64, pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
     case ATTRIBUTE_STRING:
     case ATTRIBUTE_STRINGS:
         return texts_of(graph, attribute, (uint32_t)field);
@@ -217,5 +212,5 @@ graph_value *onnx_list(onnx_node *node, const char *name, size_t index)
         return graph_cast(node->graph, x, INGOT_I64);
     if (!attribute.size)
         return NULL;
-    return vector_of(node->graph, INGOT_I64, pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
+    return graph_scalar_vector(node->graph, INGOT_I64, pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
 }

@@ -1,22 +1,7 @@
 /* The model's inputs and outputs. */
-#include <string.h>
-
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensor.h"
-
-/* Only an input's sizes can be fixed; all others follow from them. */
-static void fix_sizes(const import_options *options, graph_port *input)
-{
-    for (int axis = 0; axis < input->shape.rank; axis++) {
-        for (size_t i = 0; i < options->dimension_count && *input->symbols[axis]; i++) {
-            if (strcmp(input->symbols[axis], options->dimensions[i].name) == 0) {
-                options->dimensions[i].is_used = true;
-                input->shape.dims[axis] = options->dimensions[i].size;
-            }
-        }
-    }
-}
 
 /* If the TypeProto is that kind of container, returns its element's, and sets the flag. */
 static pb_bytes unwrap(pb_bytes type, uint32_t kind, uint32_t flag, graph_port *port)
@@ -103,7 +88,7 @@ void onnx_import_inputs(onnx_importer *importer)
         if (!port->type)
             (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
                              "only tensors of a stated type, and sequences of them, are supported");
-        fix_sizes(importer->options, port);
+        fix_input_sizes(importer->options, port);
         port->value = name->value = input_value(importer, port);
         if (graph->status != INGOT_OK)
             report_prepend(graph->error, "input \"%s\": ", port->name);

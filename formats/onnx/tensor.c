@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "formats/graph/constants.h"
 #include "formats/onnx/schema.h"
 
 /* By TensorProto.DataType. */
@@ -35,24 +36,6 @@ ingot_type onnx_element_type(model_graph *graph, uint64_t number)
         (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "unknown element type %llu",
                          (unsigned long long)number);
     return element_types[index].type;
-}
-
-graph_value *onnx_scalars(model_graph *graph, ingot_type type, const tensor_shape *shape,
-                          pb_scalars scalars)
-{
-    size_t bytes = type_bytes(type, 1); /* elements under 8 bits come a byte at a time */
-    size_t count = type_bytes(type, shape_product(shape, 0, shape->rank)) / size_max(bytes, 1);
-
-    /* Counting first keeps a small file from claiming much memory. */
-    if (pb_scalar_count(scalars) != count)
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%s has %zu elements, but %zu are given",
-                          describe_tensor(type, shape).text, count, pb_scalar_count(scalars));
-
-    graph_value *value = graph_constant(graph, type, shape, LAYOUT_ROWS);
-    char *next = value->block;
-    for (uint64_t scalar = 0; next && pb_next_scalar(&scalars, &scalar); next += bytes)
-        memcpy(next, &scalar, bytes);
-    return value;
 }
 
 /* Where a tensor without raw data keeps its elements. Short floats are bits among the int32s. */
@@ -137,7 +120,7 @@ graph_value *onnx_tensor(model_graph *graph, pb_bytes proto)
     if (pb_find(proto, TENSOR_IS_EXTERNAL).scalar)
         raw.bytes = external_data(graph, proto, type_bytes(type, count));
     else if (!raw.number)
-        return onnx_scalars(graph, type, &shape, typed_field(proto, type));
+        return graph_scalars(graph, type, &shape, typed_field(proto, type));
     if (raw.bytes.size != type_bytes(type, count))
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%s takes %zu bytes, but %zu are given",
                           describe_tensor(type, &shape).text, type_bytes(type, count),

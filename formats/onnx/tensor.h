@@ -11,8 +11,4 @@ ingot_type onnx_element_type(model_graph *graph, uint64_t number);
 /* The constant that a TensorProto holds, or refers to. */
 graph_value *onnx_tensor(model_graph *graph, pb_bytes proto);
 
-/* A constant from a repeated scalar field, which must have as many elements as the shape. */
-graph_value *onnx_scalars(model_graph *graph, ingot_type type, const tensor_shape *shape,
-                          pb_scalars scalars);
-
 #endif

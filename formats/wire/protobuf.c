@@ -83,6 +83,34 @@ size_t pb_count(pb_bytes message, uint32_t number)
     return count;
 }
 
+pb_bytes pb_nth(pb_bytes message, uint32_t number, size_t index)
+{
+    for (pb_field field; pb_next_of(&message, number, &field);)
+        if (index-- == 0)
+            return field.bytes;
+    return (pb_bytes){0};
+}
+
+pb_bytes pb_lookup(pb_bytes message, uint32_t number, pb_bytes key)
+{
+    enum { KEY = 1, VALUE };
+
+    for (pb_field entry; pb_next_of(&message, number, &entry);)
+        if (pb_same(pb_find(entry.bytes, KEY).bytes, key))
+            return pb_find(entry.bytes, VALUE).bytes;
+    return (pb_bytes){0};
+}
+
+pb_field pb_choice(pb_bytes message, uint32_t first)
+{
+    pb_field last = {0};
+
+    for (pb_field field; pb_next(&message, &field);)
+        if (field.number >= first && field.kind == PB_BYTES)
+            last = field;
+    return last;
+}
+
 pb_scalars pb_scalars_of(pb_bytes message, uint32_t number, pb_kind kind)
 {
     return (pb_scalars){.rest = message, .number = number, .kind = kind};
@@ -117,6 +145,14 @@ float pb_float(uint64_t scalar)
     float number;
 
     memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+double pb_double(uint64_t scalar)
+{
+    double number;
+
+    memcpy(&number, &scalar, sizeof number);
     return number;
 }
 

@@ -39,11 +39,19 @@ bool pb_next_of(pb_bytes *message, uint32_t number, pb_field *field);
 pb_field pb_find(pb_bytes message, uint32_t number);
 size_t pb_count(pb_bytes message, uint32_t number);
 
+/* One of a repeated field's messages; and the value of a key in a map. Either may be empty. */
+pb_bytes pb_nth(pb_bytes message, uint32_t number, size_t index);
+pb_bytes pb_lookup(pb_bytes message, uint32_t number, pb_bytes key);
+
+/* The last message whose number is at least `first`: the choice among those of a oneof. */
+pb_field pb_choice(pb_bytes message, uint32_t first);
+
 pb_scalars pb_scalars_of(pb_bytes message, uint32_t number, pb_kind kind);
 bool pb_next_scalar(pb_scalars *scalars, uint64_t *scalar);
 size_t pb_scalar_count(pb_scalars scalars);
 
 float pb_float(uint64_t scalar);
+double pb_double(uint64_t scalar);
 bool pb_is(pb_bytes bytes, const char *text);
 bool pb_same(pb_bytes a, pb_bytes b);
 pb_bytes pb_text(const char *text);

@@ -118,7 +118,7 @@ static size_t invent_tensors(const ingot_port *port, int64_t free_size, ingot_te
     if (port->flags & INGOT_PORT_STATE && free_size != FIRST_FREE_SIZE)
         return 0;
     for (size_t i = 0; i < count; i++) {
-        tensors[i] = port->flags && !free_size ? (ingot_tensor){0} : invent_input(port, free_size);
+        tensors[i] = port->flags & PORT_CONTAINER && !free_size ? (ingot_tensor){0} : invent_input(port, free_size);
         tensors[i].name = port->name;
     }
     return count;
@@ -136,7 +136,7 @@ static void run_once(ingot_model model, ingot_session session, int64_t free_size
     for (size_t i = 0; i < MOST_PORTS && ingot_model_input(model, i, &port, NULL) == INGOT_OK; i++)
         input_count += invent_tensors(&port, free_size, inputs + input_count);
     for (size_t i = 0; i < MOST_PORTS && ingot_model_output(model, i, &port, NULL) == INGOT_OK; i++)
-        for (int left = port.flags ? SEQUENCE_LENGTH : 1; left; left--)
+        for (int left = port.flags & PORT_CONTAINER ? SEQUENCE_LENGTH : 1; left; left--)
             outputs[output_count++].name = port.name;
 
     watchdog_start(session.arena);

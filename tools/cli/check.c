@@ -71,7 +71,7 @@ static ingot_status read_numbered(cli *program, bool is_output, const ingot_port
         pipeline_begin(&work, &file);
 
         value_list values = onnx_read_test_data(&work.graph, file.data, file.bytes,
-                                                ports[i].flags & ~(uint32_t)INGOT_PORT_STATE);
+                                                ports[i].flags & PORT_CONTAINER);
         if (work.graph.status != INGOT_OK) {
             report_prepend(&program->error, "%s: ", path);
             return work.graph.status;
@@ -175,10 +175,10 @@ static ingot_status check_output(cli *program, const loaded_model *model, size_t
         return INGOT_OK;
     TRY(fetch_output(program, model, index, &actual));
 
-    int64_t length = model->outputs[index].flags ? result->sequence_length : 1;
+    int64_t length = model->outputs[index].flags & PORT_CONTAINER ? result->sequence_length : 1;
     int64_t wanted =
         expected.tensors->type ? (int64_t)expected.count : expected.tensors->sequence_length;
-    bool agrees = length == wanted || (!model->outputs[index].flags && wanted > 0);
+    bool agrees = length == wanted || (!(model->outputs[index].flags & PORT_CONTAINER) && wanted > 0);
     print_text(result->name);
     fputs(": ", stdout);
     if (!agrees)

@@ -2,6 +2,7 @@
 #ifndef INGOT_CLI_H
 #define INGOT_CLI_H
 
+#include "formats/flat/layout.h"
 #include "formats/flat/report.h"
 #include "runtime/arena.h"
 #include "tools/convert/ingot_convert.h"

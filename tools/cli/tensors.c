@@ -32,7 +32,7 @@ ingot_status fetch_output(cli *program, const loaded_model *model, size_t index,
     const ingot_tensor *first = &model->results[index];
     size_t start = set->count;
 
-    if (!model->outputs[index].flags)
+    if (!(model->outputs[index].flags & PORT_CONTAINER))
         return tensor_set_add(program, set, *first);
     for (int64_t i = 0; i < first->sequence_length; i++)
         TRY(tensor_set_add(program, set, (ingot_tensor){.name = first->name}));

@@ -74,6 +74,7 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
         add_text(&sum, options->states[i].input);
     }
     add_text_options(&sum, &options->text);
+    add_text(&sum, options->function);
     add_text(&sum, source->chosen);
     checksum_add(&sum, source->data, source->bytes);
     return checksum_end(&sum);

@@ -1,4 +1,4 @@
-/* Ingot's converter, as a library: from an ONNX model, or a text embedder's folder, to a .ingot
+/* Ingot's converter, as a library: from an ONNX or Core ML model, or a text embedder's folder, to a .ingot
  * model. It follows the conventions of ingot.h.
  *
  * All its working memory comes from the arena, counts against that arena's limit, and is given back
@@ -70,6 +70,7 @@ typedef struct ingot_convert_options {
     size_t state_count;
     uint32_t allow_custom;   /* unknown operators become custom ones, to be supplied at open */
     uint32_t skipped_passes; /* a set of INGOT_PASS_ */
+    const char *function;    /* of a Core ML model that has several */
     const char *folder;      /* for a source in memory: where its external weights are */
     uint64_t cache_bytes;    /* the most that a cache folder may hold; default 1 GiB */
     ingot_text_options text;

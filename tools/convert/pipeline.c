@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "formats/coreml/coreml.h"
 #include "formats/flat/reader.h"
 #include "formats/onnx/onnx.h"
 #include "runtime/options.h"
@@ -96,25 +97,41 @@ static bool has_text_choice(const ingot_text_options *text)
            text->special_tokens || text->unknown_tokens;
 }
 
+/* Its name tells even of one that is too damaged to tell by itself. */
+static bool is_core_ml(const model_source *source)
+{
+    if (source->is_folder)
+        return !source->chosen && (coreml_is_folder((member_list){source->data, source->bytes}) ||
+                                   strstr(path_name(source->path), ".mlpackage"));
+    return (source->path && has_suffix(source->path, ".mlmodel")) ||
+           coreml_is_model(source->data, source->bytes);
+}
+
 static ingot_status import_source(conversion *work, const ingot_text_options *text,
                                   import_options *options)
 {
     const model_source *source = work->source;
-    ingot_error *error = work->graph.error;
+    model_graph *graph = &work->graph;
+    bool is_apples = is_core_ml(source);
+    bool is_embedder = source->is_folder && !is_apples;
 
-    if (source->is_folder && !text->importer)
-        return FAIL(error, INGOT_BAD_ARGUMENT,
+    if (options->function && !is_apples)
+        return FAIL(graph->error, INGOT_BAD_ARGUMENT, "only Core ML models have functions to choose");
+    if (is_embedder && !text->importer)
+        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
                     "for an embedder, set the options' text.importer to ingot_text_importer()");
-    if (source->is_folder)
+    if (is_embedder)
         return text->importer->import(work, text, options);
     if (has_text_choice(text))
-        return FAIL(error, INGOT_BAD_ARGUMENT,
+        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
                     "the options for text need an embedder's folder as the source");
-    if (!source->bytes)
-        return FAIL(error, INGOT_BAD_MODEL, "the file is empty");
+    if (source->is_folder)
+        return coreml_import_folder(graph, (member_list){source->data, source->bytes}, options);
+    graph_refuse_stand_in(graph, "the file", (member_bytes){source->data, source->bytes});
+    TRY(graph->status);
     if (flat_has_magic(source->data, source->bytes))
-        return FAIL(error, INGOT_BAD_MODEL, "it is an Ingot model already");
-    return onnx_import(&work->graph, source->data, source->bytes, options);
+        return FAIL(graph->error, INGOT_BAD_MODEL, "it is an Ingot model already");
+    return (is_apples ? coreml_import : onnx_import)(graph, source->data, source->bytes, options);
 }
 
 static ingot_status check_dimensions_used(const model_graph *graph, const import_options *options)
@@ -140,7 +157,7 @@ static ingot_status import(conversion *work, const ingot_convert_options *given)
         .dimension_count = given->dimension_count,
         .outputs = given->outputs,
         .output_count = given->output_count,
-        .allow_custom = given->allow_custom != 0};
+        .function = given->function, .allow_custom = given->allow_custom != 0};
 
     if (!options.dimensions)
         return work->graph.status;
@@ -155,7 +172,7 @@ static ingot_status import(conversion *work, const ingot_convert_options *given)
 static void drop_unused_inputs(model_graph *graph)
 {
     for (graph_port **link = &graph->inputs; *link;) {
-        if ((*link)->value->uses)
+        if ((*link)->value->uses || (*link)->flags & INGOT_PORT_STATE)
             link = &(*link)->next;
         else
             *link = (*link)->next;

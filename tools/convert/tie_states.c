@@ -13,8 +13,10 @@ static graph_port *find_port(graph_port *port, const char *name, uint32_t *index
 
 static bool may_feed(const graph_port *output, const graph_port *input)
 {
-    if (output->type != input->type || output->flags || input->flags || input->shape.rank < 0)
+    if (output->type != input->type || (output->flags | input->flags) & PORT_CONTAINER || input->shape.rank < 0)
         return false;
+    if (input->flags & INGOT_PORT_ANY_RANK)
+        return true;
     for (int axis = 0; axis < input->shape.rank && output->shape.rank == input->shape.rank; axis++)
         if (!dims_may_match(output->shape.dims[axis], input->shape.dims[axis]))
             return false;
@@ -60,7 +62,8 @@ ingot_status tie_states(model_graph *graph, const ingot_state *states, size_t co
                         describe_tensor(output->type, &output->shape).text, input->name,
                         describe_tensor(input->type, &input->shape).text);
         name_growing_axis(output, input);
-        input->flags = INGOT_PORT_STATE;
+        graph_set_default(input, NULL);
+        input->flags |= INGOT_PORT_STATE;
         input->source = source;
     }
     return INGOT_OK;

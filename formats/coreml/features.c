@@ -1,0 +1,258 @@
+/* Features: the named values that go into a model and come out of it. A picture is u8[H,W,C] in the
+ * order red, green, blue, whatever order the model wants. */
+#include "formats/coreml/importer.h"
+#include "formats/graph/layers.h"
+#include "formats/graph/quantized.h"
+#include "formats/graph/rewrite.h"
+
+static ingot_type array_type(uint64_t code)
+{
+    enum { FLOATS = 0x10000, INTEGERS = 0x20000 };
+
+    switch (code) {
+    case FLOATS | 16:
+        return INGOT_F16;
+    case FLOATS | 32:
+        return INGOT_F32;
+    case FLOATS | 64:
+        return INGOT_F64;
+    case INTEGERS | 8:
+        return INGOT_I8;
+    case INTEGERS | 32:
+        return INGOT_I32;
+    default:
+        return INGOT_NO_TYPE;
+    }
+}
+
+/* With no sizes, or too many, its rank is unknown. */
+static tensor_shape read_sizes(pb_bytes message)
+{
+    pb_scalars sizes = pb_scalars_of(message, ARRAY_SHAPE, PB_VARINT);
+    size_t count = pb_scalar_count(sizes);
+    tensor_shape shape = {count && count <= INGOT_MAX_RANK ? 0 : RANK_UNKNOWN, {0}};
+
+    for (uint64_t size = 0; shape.rank >= 0 && pb_next_scalar(&sizes, &size);)
+        shape.dims[shape.rank++] = (int64_t)size > 0 ? (int64_t)size : DIM_UNKNOWN;
+    return shape;
+}
+
+static int64_t size_in_range(pb_bytes range)
+{
+    uint64_t low = pb_find(range, RANGE_LOW).scalar;
+
+    return (int64_t)low > 0 && low == pb_find(range, RANGE_HIGH).scalar ? (int64_t)low : DIM_UNKNOWN;
+}
+
+static tensor_shape array_shape(pb_bytes array)
+{
+    tensor_shape shape = read_sizes(array);
+    pb_bytes listed = pb_find(array, ARRAY_SHAPES).bytes;
+    pb_bytes ranges = pb_find(array, ARRAY_RANGES).bytes;
+    size_t count = pb_count(ranges, VECTOR_ITEM);
+    pb_field item;
+
+    while (pb_next_of(&listed, VECTOR_ITEM, &item)) {
+        tensor_shape other = read_sizes(item.bytes);
+        shape = shape.rank == RANK_UNKNOWN ? other : shape;
+        for (int axis = 0; axis < shape.rank && other.rank == shape.rank; axis++)
+            shape.dims[axis] = shape.dims[axis] == other.dims[axis] ? other.dims[axis] : DIM_UNKNOWN;
+    }
+    if (count && count <= INGOT_MAX_RANK)
+        for (shape.rank = 0; pb_next_of(&ranges, VECTOR_ITEM, &item);)
+            shape.dims[shape.rank++] = size_in_range(item.bytes);
+    return shape;
+}
+
+/* `field` is IMAGE_WIDTH or IMAGE_HEIGHT, which the lists of flexible sizes number alike. */
+static int64_t image_size(pb_bytes image, uint32_t field)
+{
+    uint64_t size = pb_find(image, field).scalar;
+    pb_bytes listed = pb_find(image, IMAGE_SIZES).bytes;
+    pb_field ranges = pb_find(image, IMAGE_RANGES);
+
+    for (pb_field item; pb_next_of(&listed, VECTOR_ITEM, &item);)
+        size = pb_find(item.bytes, field).scalar == size ? size : 0;
+    if (ranges.number)
+        return size_in_range(pb_find(ranges.bytes, field).bytes);
+    return (int64_t)size > 0 ? (int64_t)size : DIM_UNKNOWN;
+}
+
+static uint64_t colours_of(const coreml_feature *feature)
+{
+    return pb_find(feature->details, IMAGE_COLOURS).scalar;
+}
+
+static void describe_image(coreml_feature *feature)
+{
+    uint64_t colours = colours_of(feature);
+    bool has_colours = colours == COLOURS_RGB || colours == COLOURS_BGR;
+
+    if (has_colours || colours == COLOURS_GRAY || colours == COLOURS_GRAY_HALF)
+        feature->type = colours == COLOURS_GRAY_HALF ? INGOT_F16 : INGOT_U8;
+    feature->shape = (tensor_shape){3,
+                                    {image_size(feature->details, IMAGE_HEIGHT),
+                                     image_size(feature->details, IMAGE_WIDTH), has_colours ? 3 : 1}};
+}
+
+static coreml_feature read_feature(pb_bytes proto)
+{
+    pb_bytes type = pb_find(proto, FEATURE_TYPE).bytes;
+    coreml_feature feature = {.name = pb_find(proto, FEATURE_NAME).bytes,
+                              .description = pb_find(proto, FEATURE_DESCRIPTION).bytes,
+                              .is_optional = pb_find(type, FEATURE_IS_OPTIONAL).scalar != 0};
+
+    for (pb_field field; pb_next(&type, &field);) {
+        if (field.number <= FEATURE_STATE) {
+            feature.kind = (feature_kind)field.number;
+            feature.details = field.bytes;
+        }
+    }
+    if (feature.kind == FEATURE_STATE)
+        feature.details = pb_find(feature.details, STATE_ARRAY).bytes;
+    if (feature.kind == FEATURE_ARRAY || feature.kind == FEATURE_STATE) {
+        feature.type = array_type(pb_find(feature.details, ARRAY_TYPE).scalar);
+        feature.shape = array_shape(feature.details);
+    } else if (feature.kind == FEATURE_IMAGE) {
+        describe_image(&feature);
+    } else if (feature.kind == FEATURE_INTEGER || feature.kind == FEATURE_DOUBLE) {
+        feature.type = feature.kind == FEATURE_INTEGER ? INGOT_I64 : INGOT_F64;
+    }
+    return feature;
+}
+
+bool next_feature(const coreml_stage *stage, feature_side side, pb_bytes *rest,
+                  coreml_feature *feature)
+{
+    static const uint32_t fields[2][3] = {{INTERFACE_INPUT, INTERFACE_OUTPUT, INTERFACE_STATE},
+                                          {SIGNATURE_INPUT, SIGNATURE_OUTPUT, SIGNATURE_STATE}};
+    pb_field field;
+
+    if (stage->graph->status != INGOT_OK ||
+        !pb_next_of(rest, fields[stage->function.size != 0][side], &field))
+        return false;
+    *feature = read_feature(field.bytes);
+    return true;
+}
+
+pb_bytes predicted_name(const coreml_stage *stage)
+{
+    return pb_find(stage->interface, stage->function.size ? SIGNATURE_PREDICTED : INTERFACE_PREDICTED)
+        .bytes;
+}
+
+pb_bytes probabilities_name(const coreml_stage *stage)
+{
+    return pb_find(stage->interface,
+                   stage->function.size ? SIGNATURE_PROBABILITIES : INTERFACE_PROBABILITIES)
+        .bytes;
+}
+
+graph_value *feature_default(model_graph *graph, const coreml_feature *feature, double number)
+{
+    tensor_shape shape = feature->shape;
+    tensor_shape usual = feature->kind == FEATURE_ARRAY ? read_sizes(feature->details) : shape;
+    pb_bytes rest = feature->kind == FEATURE_ARRAY ? feature->details : (pb_bytes){0};
+
+    for (pb_field field; pb_next(&rest, &field);) {
+        if (field.number == ARRAY_INTEGER_DEFAULT)
+            number = (int32_t)(uint32_t)field.scalar;
+        else if (field.number == ARRAY_FLOAT_DEFAULT)
+            number = pb_float(field.scalar);
+        else if (field.number == ARRAY_DOUBLE_DEFAULT)
+            number = pb_double(field.scalar);
+    }
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.dims[axis] < 0)
+            shape.dims[axis] = usual.rank == shape.rank && usual.dims[axis] > 0 ? usual.dims[axis] : 1;
+    return graph_fold(graph, graph_binary(graph, OP_EXPAND, graph_number(graph, feature->type, number),
+                                          graph_integers(graph, shape.dims, (size_t)shape.rank)));
+}
+
+/* Between the model's order of colours and ours, on the last axis. */
+static graph_value *swap_colours(model_graph *graph, const coreml_feature *feature, graph_value *x)
+{
+    return colours_of(feature) == COLOURS_BGR ? graph_reverse(graph, x, -1) : x;
+}
+
+graph_value *feature_take(coreml_stage *stage, const coreml_feature *feature)
+{
+    model_graph *graph = stage->graph;
+    const name_binding *given = names_find(&stage->importer->features, feature->name);
+
+    if (!feature->type)
+        return refuse_feature(graph, feature);
+    if (!given && !(feature->is_optional && feature->shape.rank != RANK_UNKNOWN))
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "nothing gives its input \"%.*s\"",
+                          PB_SHOW(feature->name));
+
+    graph_value *x = given ? given->value : feature_default(graph, feature, 0);
+    if (feature->kind != FEATURE_IMAGE)
+        return fit_shape(graph, x, &feature->shape);
+    x = graph_binary(graph, OP_UNSQUEEZE, swap_colours(graph, feature, x), GRAPH_INTEGERS(graph, 0));
+    return graph_channels_first(graph, graph_cast(graph, x, INGOT_F32), 4);
+}
+
+graph_value *fit_shape(model_graph *graph, graph_value *x, const tensor_shape *declared)
+{
+    size_t wanted = 0;
+    size_t count = 0;
+
+    if (declared->rank == RANK_UNKNOWN || declared->rank == x->shape.rank)
+        return x;
+    if (shape_count(declared, &wanted) &&
+        (x->shape.rank == RANK_UNKNOWN || (shape_count(&x->shape, &count) && count == wanted)))
+        return graph_reshape(graph, x, graph_integers(graph, declared->dims, (size_t)declared->rank));
+
+    int ones = 0;
+    while (x->shape.rank - ones > declared->rank && x->shape.dims[ones] == 1)
+        ones++;
+    return ones ? graph_binary(graph, OP_SQUEEZE, x, graph_axes(graph, 0, ones)) : x;
+}
+
+static graph_value *as_picture(model_graph *graph, const coreml_feature *feature, graph_value *x)
+{
+    int rank = x->shape.rank;
+
+    if (rank < 3 || !dims_may_match(x->shape.dims[rank - 3], feature->shape.dims[2]))
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "the picture \"%.*s\" cannot be made of %s",
+                          PB_SHOW(feature->name), describe_tensor(x->type, &x->shape).text);
+    if (rank != 4)
+        x = graph_with_rank(graph, x, 4);
+    x = graph_channels_last(graph, graph_cast(graph, x, INGOT_F32), 4);
+    if (feature->type == INGOT_U8)
+        x = graph_quantize(graph, x, graph_number(graph, INGOT_F32, 1), graph_number(graph, INGOT_U8, 0));
+    x = graph_binary(graph, OP_SQUEEZE, graph_cast(graph, x, feature->type), GRAPH_INTEGERS(graph, 0));
+    return swap_colours(graph, feature, x);
+}
+
+name_binding *feature_give(coreml_stage *stage, const coreml_feature *feature, graph_value *value)
+{
+    model_graph *graph = stage->graph;
+
+    if (!feature->type)
+        value = refuse_feature(graph, feature);
+    else if (feature->kind == FEATURE_IMAGE)
+        value = as_picture(graph, feature, value);
+    else
+        value = fit_shape(graph, graph_cast(graph, value, feature->type), &feature->shape);
+    return names_bind(&stage->importer->features, feature->name, value);
+}
+
+graph_value *refuse_feature(model_graph *graph, const coreml_feature *feature)
+{
+    static const char *const kinds[FEATURE_STATE + 1] = {[FEATURE_STRING] = "a string",
+                                                         [FEATURE_DICTIONARY] = "a dictionary",
+                                                         [FEATURE_SEQUENCE] = "a sequence"};
+
+    return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "\"%.*s\" is %s; features must be numbers or images",
+                      PB_SHOW(feature->name),
+                      kinds[feature->kind] ? kinds[feature->kind] : "of an unknown type or shape");
+}
+
+void offer_inner(coreml_importer *importer, pb_bytes name, graph_value *value)
+{
+    for (size_t i = 0; i < importer->options->output_count && !importer->graph->depth; i++)
+        if (pb_is(name, importer->options->outputs[i]))
+            names_bind(&importer->inner, name, value);
+}

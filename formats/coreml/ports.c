@@ -1,0 +1,176 @@
+/* The model's inputs and outputs, and what it says of itself. */
+#include <string.h>
+
+#include "formats/coreml/importer.h"
+
+static char *joined(model_graph *graph, pb_bytes name, const char *suffix)
+{
+    char *text = graph_allocate(graph, name.size + strlen(suffix) + 1, 1);
+
+    if (text && name.size)
+        memcpy(text, name.data, name.size);
+    if (text)
+        memcpy(text + name.size, suffix, strlen(suffix) + 1);
+    return text;
+}
+
+pb_bytes next_state_name(model_graph *graph, pb_bytes state)
+{
+    const char *name = joined(graph, state, ".next");
+
+    return pb_text(name ? name : "");
+}
+
+static void add_note(model_graph *graph, const char *key, pb_bytes text)
+{
+    if (key && text.size)
+        graph_add_note(graph, key, graph_text(graph, text.data, text.size));
+}
+
+static graph_port *new_port(model_graph *graph, graph_port ***link, const coreml_feature *feature)
+{
+    graph_port *port = graph_allocate(graph, 1, sizeof *port);
+
+    if (!port)
+        return NULL;
+    *port = (graph_port){.name = graph_text(graph, feature->name.data, feature->name.size),
+                         .type = feature->type,
+                         .shape = feature->shape,
+                         .flags = feature->kind == FEATURE_IMAGE ? INGOT_PORT_IMAGE : 0};
+    **link = port;
+    *link = &port->next;
+    if (feature->description.size)
+        add_note(graph, joined(graph, feature->name, ".description"), feature->description);
+    return port;
+}
+
+static void name_flexible_sizes(model_graph *graph, const coreml_feature *feature, graph_port *port)
+{
+    for (int axis = 0; axis < port->shape.rank; axis++) {
+        char suffix[16] = "";
+        if (feature->kind == FEATURE_IMAGE)
+            text_append(suffix, sizeof suffix, axis ? "_width" : "_height");
+        else
+            text_append(suffix, sizeof suffix, "_%d", axis);
+        if (port->shape.dims[axis] < 0)
+            port->symbols[axis] = joined(graph, feature->name, suffix);
+    }
+}
+
+static void add_input(coreml_stage *stage, graph_port ***link, const coreml_feature *feature)
+{
+    model_graph *graph = stage->graph;
+    graph_port *port = new_port(graph, link, feature);
+
+    if (!feature->type || feature->shape.rank == RANK_UNKNOWN)
+        refuse_feature(graph, feature);
+    if (names_find(&stage->importer->features, feature->name))
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "two inputs are named \"%.*s\"", PB_SHOW(feature->name));
+    if (!port || graph->status != INGOT_OK)
+        return;
+    name_flexible_sizes(graph, feature, port);
+    fix_input_sizes(stage->importer->options, port);
+    port->value = graph_input(graph, port->type, &port->shape);
+    names_bind(&stage->importer->features, feature->name, port->value)->port = port;
+    if (feature->kind == FEATURE_STATE) {
+        port->flags |= INGOT_PORT_STATE;
+    } else if (feature->is_optional) {
+        coreml_feature fixed = *feature;
+        fixed.shape = port->shape;
+        graph_set_default(port, feature_default(graph, &fixed, 0));
+    }
+}
+
+void coreml_import_inputs(coreml_stage *stage)
+{
+    graph_port **link = &stage->graph->inputs;
+    coreml_feature feature;
+
+    for (pb_bytes rest = stage->interface; next_feature(stage, SIDE_INPUT, &rest, &feature);)
+        add_input(stage, &link, &feature);
+    for (pb_bytes rest = stage->interface; next_feature(stage, SIDE_STATE, &rest, &feature);)
+        add_input(stage, &link, &feature);
+}
+
+static void add_output(coreml_stage *stage, graph_port ***link, const coreml_feature *feature)
+{
+    model_graph *graph = stage->graph;
+    const name_binding *given = names_find(&stage->importer->features, feature->name);
+    graph_port *port = new_port(graph, link, feature);
+
+    given = given ? given : names_find(&stage->importer->inner, feature->name);
+    if (!given)
+        (void)GRAPH_FAIL(graph, stage->importer->options->output_count ? INGOT_BAD_ARGUMENT : INGOT_BAD_MODEL,
+                         "output \"%.*s\": the model has no tensor of that name", PB_SHOW(feature->name));
+    if (!given || !port)
+        return;
+    /* A pipeline may declare another type than its last stage. */
+    port->value = feature->type ? graph_cast(graph, given->value, feature->type) : given->value;
+    port->value->uses++;
+    port->type = port->value->type;
+    port->labels = given->labels;
+    port->flags |= given->flags;
+    if (!(port->flags & INGOT_PORT_ANY_RANK))
+        port->shape = port->value->shape;
+}
+
+/* The declaration of an output, or else one that has only the name. */
+static coreml_feature find_output(const coreml_stage *stage, pb_bytes name)
+{
+    coreml_feature feature;
+
+    for (pb_bytes rest = stage->interface; next_feature(stage, SIDE_OUTPUT, &rest, &feature);)
+        if (pb_same(feature.name, name))
+            return feature;
+    return (coreml_feature){.name = name, .shape = {RANK_UNKNOWN, {0}}};
+}
+
+void coreml_bind_outputs(coreml_stage *stage)
+{
+    model_graph *graph = stage->graph;
+    const import_options *options = stage->importer->options;
+    graph_port **link = &graph->outputs;
+    uint32_t count = 0;
+    coreml_feature feature;
+
+    for (; count < options->output_count; count++) {
+        feature = find_output(stage, pb_text(options->outputs[count]));
+        add_output(stage, &link, &feature);
+    }
+    for (pb_bytes rest = stage->interface;
+         !options->output_count && next_feature(stage, SIDE_OUTPUT, &rest, &feature); count++)
+        add_output(stage, &link, &feature);
+    if (!count)
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "the model has no outputs");
+    for (graph_port *input = graph->inputs; input && graph->status == INGOT_OK; input = input->next) {
+        if (input->flags & INGOT_PORT_STATE) {
+            feature = (coreml_feature){.name = next_state_name(graph, pb_text(input->name))};
+            add_output(stage, &link, &feature);
+            input->source = count++;
+        }
+    }
+}
+
+void coreml_import_metadata(const coreml_stage *stage, pb_bytes description)
+{
+    static const char *const keys[] = {[METADATA_DESCRIPTION] = "description",
+                                       [METADATA_VERSION] = "version",
+                                       [METADATA_AUTHOR] = "author",
+                                       [METADATA_LICENSE] = "license"};
+    model_graph *graph = stage->graph;
+    pb_bytes metadata = pb_find(description, INTERFACE_METADATA).bytes;
+    char others[CHOICE_BYTES] = "";
+
+    for (uint32_t field = METADATA_DESCRIPTION; field < COUNT_OF(keys); field++)
+        add_note(graph, keys[field], pb_find(metadata, field).bytes);
+    for (pb_field entry; pb_next_of(&metadata, METADATA_OTHER, &entry);)
+        add_note(graph, joined(graph, pb_find(entry.bytes, MAP_KEY).bytes, ""),
+                 pb_find(entry.bytes, MAP_VALUE).bytes);
+    for (pb_field function; pb_next_of(&description, INTERFACE_FUNCTION, &function);) {
+        pb_bytes name = pb_find(function.bytes, SIGNATURE_NAME).bytes;
+        if (!pb_same(name, stage->function))
+            text_append(others, sizeof others, "%s%.*s", *others ? ", " : "", PB_SHOW(name));
+    }
+    if (*others)
+        GRAPH_CHOICE(graph, "function", "%.*s (--function also takes %s)", PB_SHOW(stage->function), others);
+}
