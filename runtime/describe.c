@@ -99,15 +99,15 @@ ingot_status ingot_model_metadata(ingot_model model, size_t index, ingot_metadat
     return describe(model, FLAT_METADATA, index, entry, error);
 }
 
-static ingot_status read_label(const flat_model *file, size_t output, size_t index, const char **label,
-                               ingot_error *error)
+static ingot_status read_label(const flat_model *file, size_t output, size_t index,
+                               const char **label, ingot_error *error)
 {
     ingot_port port;
 
     TRY(read_record(file, FLAT_OUTPUTS, output, label ? &port : NULL, error));
     if (index >= port.label_count)
-        return FAIL(error, INGOT_BAD_ARGUMENT, "index %zu is out of range: there are %u labels", index,
-                    (unsigned)port.label_count);
+        return FAIL(error, INGOT_BAD_ARGUMENT, "index %zu is out of range: there are %u labels",
+                    index, (unsigned)port.label_count);
     *label = file->strings + file->labels[file->outputs[output].first_label + index];
     return INGOT_OK;
 }

@@ -251,11 +251,11 @@ typedef struct ingot_model_info {
 enum {
     INGOT_PORT_SEQUENCE = 1, /* the type and shape are its elements' */
     INGOT_PORT_OPTIONAL = 2, /* an input may be left out, and an output absent */
-    INGOT_PORT_STATE = 4, /* an input that, if left out, is an output of the last run, or zeros */
+    INGOT_PORT_STATE = 4,   /* an input that, if left out, is an output of the last run, or zeros */
     INGOT_PORT_DEFAULT = 8, /* an input that, if left out, has a value from the model */
     INGOT_PORT_ANY_RANK = 16, /* the shape is the usual one, and those of other ranks occur too */
-    INGOT_PORT_IMAGE = 32, /* a picture: [height, width, 1], or 3 for red, green and blue */
-    INGOT_PORT_CLASS = 64, /* its elements are indices of its labels */
+    INGOT_PORT_IMAGE = 32,    /* a picture: [height, width, 1], or 3 for red, green and blue */
+    INGOT_PORT_CLASS = 64,    /* its elements are indices of its labels */
 };
 
 /* An input or an output, as the model declares it. */
@@ -286,7 +286,8 @@ typedef struct ingot_metadata {
 INGOT_API ingot_status ingot_model_describe(ingot_model, ingot_model_info *, ingot_error *);
 INGOT_API ingot_status ingot_model_input(ingot_model, size_t index, ingot_port *, ingot_error *);
 INGOT_API ingot_status ingot_model_output(ingot_model, size_t index, ingot_port *, ingot_error *);
-INGOT_API ingot_status ingot_model_label(ingot_model, size_t output, size_t index, const char **label, ingot_error *);
+INGOT_API ingot_status ingot_model_label(ingot_model, size_t output, size_t index,
+                                         const char **label, ingot_error *);
 INGOT_API ingot_status ingot_model_node(ingot_model, size_t index, ingot_node_info *,
                                         ingot_error *);
 INGOT_API ingot_status ingot_model_metadata(ingot_model, size_t index, ingot_metadata *,

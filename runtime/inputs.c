@@ -143,8 +143,7 @@ ingot_status inputs_take(open_session *session, arena_call *call, const ingot_te
         TRY(take_input(&in, port, &inputs[i], length));
     }
     for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++)
-        if (!session->inputs[i].is_given &&
-            !(file->inputs[i].flags & PORT_MAY_BE_LEFT_OUT))
+        if (!session->inputs[i].is_given && !(file->inputs[i].flags & PORT_MAY_BE_LEFT_OUT))
             return FAIL(call->error, INGOT_BAD_INPUT, "input \"%s\" is missing",
                         file->strings + file->inputs[i].name);
     for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++)

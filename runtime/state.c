@@ -10,8 +10,10 @@ static int64_t given_size(const open_session *session, const char *symbol)
 
     for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++) {
         ingot_port port = flat_describe_port(file, &file->inputs[i]);
-        for (int axis = 0; axis < port.rank && !(port.flags & (PORT_CONTAINER | PORT_MAY_BE_LEFT_OUT)); axis++)
-            if (port.symbols[axis] && strcmp(port.symbols[axis], symbol) == 0 && session->tensors[i].shape.rank == port.rank)
+        for (int axis = 0;
+             axis < port.rank && !(port.flags & (PORT_CONTAINER | PORT_MAY_BE_LEFT_OUT)); axis++)
+            if (port.symbols[axis] && strcmp(port.symbols[axis], symbol) == 0 &&
+                session->tensors[i].shape.rank == port.rank)
                 return session->tensors[i].shape.dims[axis];
     }
     return -1;

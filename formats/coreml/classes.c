@@ -1,5 +1,5 @@
-/* Classifiers. Their dictionary of probabilities is a vector with labels. The predicted class is its
- * label where that is a number, and otherwise its index. */
+/* Classifiers. Their dictionary of probabilities is a vector with labels. The predicted class is
+ * its label where that is a number, and otherwise its index. */
 #include "formats/coreml/importer.h"
 #include "formats/graph/constants.h"
 
@@ -55,13 +55,15 @@ void give_classes(coreml_stage *stage, const class_list *classes, graph_value *s
     bool is_single = is_sized ? elements == (size_t)count
                               : shape->rank == 1 || (shape->rank > 1 && shape->dims[0] == 1 &&
                                                      (shape->rank < 5 || shape->dims[1] == 1));
-    scores = graph_reshape(graph, graph_cast(graph, scores, INGOT_F32),
-                           is_single ? GRAPH_INTEGERS(graph, count) : GRAPH_INTEGERS(graph, -1, count));
+    scores =
+        graph_reshape(graph, graph_cast(graph, scores, INGOT_F32),
+                      is_single ? GRAPH_INTEGERS(graph, count) : GRAPH_INTEGERS(graph, -1, count));
 
     graph_value *best = GRAPH_ADD(graph, OP_ARG_MAX, &(arg_attributes){.axis = -1}, scores);
     names_bind(features, probabilities_name(stage), scores)->labels = classes->labels;
     if (classes->numbers) {
-        names_bind(features, predicted_name(stage), graph_binary(graph, OP_GATHER, classes->numbers, best));
+        names_bind(features, predicted_name(stage),
+                   graph_binary(graph, OP_GATHER, classes->numbers, best));
         return;
     }
 

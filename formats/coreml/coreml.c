@@ -51,7 +51,8 @@ static const model_kind kinds[] = {
     {2000, "a model built into Apple's system (textClassifier)", NULL, NULL},
     {2001, "a model built into Apple's system (wordTagger)", NULL, NULL},
     {2002, "a feature extractor built into Apple's system (visionFeaturePrint)", NULL, NULL},
-    {2003, "a feature extractor built into Apple's system (soundAnalysisPreprocessing)", NULL, NULL},
+    {2003, "a feature extractor built into Apple's system (soundAnalysisPreprocessing)", NULL,
+     NULL},
     {2004, "a model built into Apple's system (gazetteer)", NULL, NULL},
     {2005, "a model built into Apple's system (wordEmbedding)", NULL, NULL},
     {2006, "a feature extractor built into Apple's system (audioFeaturePrint)", NULL, NULL},
@@ -93,8 +94,12 @@ static void choose_function(coreml_stage *stage, const char *asked)
 static coreml_stage stage_of(coreml_importer *importer, pb_bytes model, int depth)
 {
     pb_field kind = pb_choice(model, MODEL_FIRST_KIND);
-    coreml_stage stage = {importer, importer->graph, kind.bytes, kind.number,
-                          pb_find(model, MODEL_INTERFACE).bytes, .depth = depth};
+    coreml_stage stage = {importer,
+                          importer->graph,
+                          kind.bytes,
+                          kind.number,
+                          pb_find(model, MODEL_INTERFACE).bytes,
+                          .depth = depth};
 
     if (depth > FLAT_MAX_NESTING)
         (void)GRAPH_FAIL(stage.graph, INGOT_UNSUPPORTED, "nested over the limit of %d",
@@ -129,11 +134,13 @@ static void import_stage(coreml_stage *stage)
 
 static void visit_stages(coreml_stage *pipeline, void (*visit)(coreml_stage *stage))
 {
-    pb_bytes rest = pipeline->kind == MODEL_PIPELINE ? pipeline->body
-                                                     : pb_find(pipeline->body, PIPELINE_INSIDE).bytes;
+    pb_bytes rest = pipeline->kind == MODEL_PIPELINE
+                        ? pipeline->body
+                        : pb_find(pipeline->body, PIPELINE_INSIDE).bytes;
     size_t number = 0;
 
-    for (pb_field model; pipeline->graph->status == INGOT_OK && pb_next_of(&rest, PIPELINE_STAGE, &model);) {
+    for (pb_field model;
+         pipeline->graph->status == INGOT_OK && pb_next_of(&rest, PIPELINE_STAGE, &model);) {
         coreml_stage stage = stage_of(pipeline->importer, model.bytes, pipeline->depth + 1);
         visit(&stage);
         if (pipeline->graph->status != INGOT_OK)
@@ -174,7 +181,8 @@ static void import_model(coreml_importer *importer, pb_bytes model)
 bool count_work(coreml_importer *importer)
 {
     if (++importer->work > FLAT_MAX_NODES)
-        (void)GRAPH_FAIL(importer->graph, INGOT_UNSUPPORTED, "over the limit of %d nodes", FLAT_MAX_NODES);
+        (void)GRAPH_FAIL(importer->graph, INGOT_UNSUPPORTED, "over the limit of %d nodes",
+                         FLAT_MAX_NODES);
     return importer->graph->status == INGOT_OK;
 }
 
@@ -191,7 +199,8 @@ ingot_status coreml_import(model_graph *graph, const void *data, size_t bytes,
 {
     bool is_damaged = false;
     pb_bytes model = {data, bytes, &is_damaged};
-    coreml_importer importer = {graph, options, .features = {graph}, .inner = {graph}};
+    coreml_importer importer = {graph, options, .features = {.graph = graph},
+                                .inner = {.graph = graph}};
 
     if (!pb_find(model, MODEL_VERSION).scalar)
         return graph->status = FAIL(graph->error, INGOT_BAD_MODEL, "not a Core ML model");

@@ -5,7 +5,8 @@
 #include "formats/graph/import_options.h"
 #include "formats/graph/listing.h"
 
-/* Whether the bytes hold a kind of Core ML model; and whether a folder is a package, or compiled. */
+/* Whether the bytes hold a kind of Core ML model; and whether a folder is a package, or compiled.
+ */
 bool coreml_is_model(const void *data, size_t bytes);
 bool coreml_is_folder(member_list files);
 

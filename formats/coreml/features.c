@@ -41,7 +41,8 @@ static int64_t size_in_range(pb_bytes range)
 {
     uint64_t low = pb_find(range, RANGE_LOW).scalar;
 
-    return (int64_t)low > 0 && low == pb_find(range, RANGE_HIGH).scalar ? (int64_t)low : DIM_UNKNOWN;
+    return (int64_t)low > 0 && low == pb_find(range, RANGE_HIGH).scalar ? (int64_t)low
+                                                                        : DIM_UNKNOWN;
 }
 
 static tensor_shape array_shape(pb_bytes array)
@@ -56,7 +57,8 @@ static tensor_shape array_shape(pb_bytes array)
         tensor_shape other = read_sizes(item.bytes);
         shape = shape.rank == RANK_UNKNOWN ? other : shape;
         for (int axis = 0; axis < shape.rank && other.rank == shape.rank; axis++)
-            shape.dims[axis] = shape.dims[axis] == other.dims[axis] ? other.dims[axis] : DIM_UNKNOWN;
+            shape.dims[axis] =
+                shape.dims[axis] == other.dims[axis] ? other.dims[axis] : DIM_UNKNOWN;
     }
     if (count && count <= INGOT_MAX_RANK)
         for (shape.rank = 0; pb_next_of(&ranges, VECTOR_ITEM, &item);)
@@ -90,9 +92,10 @@ static void describe_image(coreml_feature *feature)
 
     if (has_colours || colours == COLOURS_GRAY || colours == COLOURS_GRAY_HALF)
         feature->type = colours == COLOURS_GRAY_HALF ? INGOT_F16 : INGOT_U8;
-    feature->shape = (tensor_shape){3,
-                                    {image_size(feature->details, IMAGE_HEIGHT),
-                                     image_size(feature->details, IMAGE_WIDTH), has_colours ? 3 : 1}};
+    feature->shape =
+        (tensor_shape){3,
+                       {image_size(feature->details, IMAGE_HEIGHT),
+                        image_size(feature->details, IMAGE_WIDTH), has_colours ? 3 : 1}};
 }
 
 static coreml_feature read_feature(pb_bytes proto)
@@ -137,7 +140,8 @@ bool next_feature(const coreml_stage *stage, feature_side side, pb_bytes *rest,
 
 pb_bytes predicted_name(const coreml_stage *stage)
 {
-    return pb_find(stage->interface, stage->function.size ? SIGNATURE_PREDICTED : INTERFACE_PREDICTED)
+    return pb_find(stage->interface,
+                   stage->function.size ? SIGNATURE_PREDICTED : INTERFACE_PREDICTED)
         .bytes;
 }
 
@@ -164,9 +168,11 @@ graph_value *feature_default(model_graph *graph, const coreml_feature *feature, 
     }
     for (int axis = 0; axis < shape.rank; axis++)
         if (shape.dims[axis] < 0)
-            shape.dims[axis] = usual.rank == shape.rank && usual.dims[axis] > 0 ? usual.dims[axis] : 1;
-    return graph_fold(graph, graph_binary(graph, OP_EXPAND, graph_number(graph, feature->type, number),
-                                          graph_integers(graph, shape.dims, (size_t)shape.rank)));
+            shape.dims[axis] =
+                usual.rank == shape.rank && usual.dims[axis] > 0 ? usual.dims[axis] : 1;
+    return graph_fold(graph,
+                      graph_binary(graph, OP_EXPAND, graph_number(graph, feature->type, number),
+                                   graph_integers(graph, shape.dims, (size_t)shape.rank)));
 }
 
 /* Between the model's order of colours and ours, on the last axis. */
@@ -189,7 +195,8 @@ graph_value *feature_take(coreml_stage *stage, const coreml_feature *feature)
     graph_value *x = given ? given->value : feature_default(graph, feature, 0);
     if (feature->kind != FEATURE_IMAGE)
         return fit_shape(graph, x, &feature->shape);
-    x = graph_binary(graph, OP_UNSQUEEZE, swap_colours(graph, feature, x), GRAPH_INTEGERS(graph, 0));
+    x = graph_binary(graph, OP_UNSQUEEZE, swap_colours(graph, feature, x),
+                     GRAPH_INTEGERS(graph, 0));
     return graph_channels_first(graph, graph_cast(graph, x, INGOT_F32), 4);
 }
 
@@ -202,7 +209,8 @@ graph_value *fit_shape(model_graph *graph, graph_value *x, const tensor_shape *d
         return x;
     if (shape_count(declared, &wanted) &&
         (x->shape.rank == RANK_UNKNOWN || (shape_count(&x->shape, &count) && count == wanted)))
-        return graph_reshape(graph, x, graph_integers(graph, declared->dims, (size_t)declared->rank));
+        return graph_reshape(graph, x,
+                             graph_integers(graph, declared->dims, (size_t)declared->rank));
 
     int ones = 0;
     while (x->shape.rank - ones > declared->rank && x->shape.dims[ones] == 1)
@@ -221,8 +229,10 @@ static graph_value *as_picture(model_graph *graph, const coreml_feature *feature
         x = graph_with_rank(graph, x, 4);
     x = graph_channels_last(graph, graph_cast(graph, x, INGOT_F32), 4);
     if (feature->type == INGOT_U8)
-        x = graph_quantize(graph, x, graph_number(graph, INGOT_F32, 1), graph_number(graph, INGOT_U8, 0));
-    x = graph_binary(graph, OP_SQUEEZE, graph_cast(graph, x, feature->type), GRAPH_INTEGERS(graph, 0));
+        x = graph_quantize(graph, x, graph_number(graph, INGOT_F32, 1),
+                           graph_number(graph, INGOT_U8, 0));
+    x = graph_binary(graph, OP_SQUEEZE, graph_cast(graph, x, feature->type),
+                     GRAPH_INTEGERS(graph, 0));
     return swap_colours(graph, feature, x);
 }
 
@@ -245,8 +255,8 @@ graph_value *refuse_feature(model_graph *graph, const coreml_feature *feature)
                                                          [FEATURE_DICTIONARY] = "a dictionary",
                                                          [FEATURE_SEQUENCE] = "a sequence"};
 
-    return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "\"%.*s\" is %s; features must be numbers or images",
-                      PB_SHOW(feature->name),
+    return GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
+                      "\"%.*s\" is %s; features must be numbers or images", PB_SHOW(feature->name),
                       kinds[feature->kind] ? kinds[feature->kind] : "of an unknown type or shape");
 }
 

@@ -46,7 +46,8 @@ typedef struct {
     tensor_shape shape;
 } coreml_feature;
 
-/* Counts one more layer or operation, which a loop may lower twice. False once the graph has failed. */
+/* Counts one more layer or operation, which a loop may lower twice. False once the graph has
+ * failed. */
 bool count_work(coreml_importer *importer);
 
 /* ---- features.c ------------------------------------------------------------------------------ */

@@ -39,7 +39,7 @@ static graph_value *blob_value(const network_scope *scope, pb_bytes name)
 static size_t list_blobs(network_scope *scope, const pb_bytes networks[2], pb_bytes place,
                          blob_list *list)
 {
-    name_table written = {scope->graph};
+    name_table written = {.graph = scope->graph};
     size_t existing = 0;
 
     visit_layers(scope->graph, networks[0], note_written, &written);
@@ -59,7 +59,8 @@ static size_t list_blobs(network_scope *scope, const pb_bytes networks[2], pb_by
     return existing;
 }
 
-static void bind_blobs(network_scope *scope, const blob_list *list, size_t count, graph_value *values)
+static void bind_blobs(network_scope *scope, const blob_list *list, size_t count,
+                       graph_value *values)
 {
     for (size_t i = 0; values && i < count; i++)
         names_bind(&scope->blobs, list->names[i], &values[i]);
@@ -131,7 +132,8 @@ void lower_unless_skipped(network_scope *scope, pb_bytes rest)
     graph_value *flag = skip_flag(scope);
 
     if (scope->graph->status == INGOT_OK && !flag->is_constant && pb_count(rest, NETWORK_LAYER))
-        lower_choice(scope, graph_not(scope->graph, is_true(scope->graph, flag)), (pb_bytes[2]){rest}, rest);
+        lower_choice(scope, graph_not(scope->graph, is_true(scope->graph, flag)),
+                     (pb_bytes[2]){rest}, rest);
 }
 
 static void set_flag(network_scope *scope, pb_bytes flag, bool value)
@@ -232,7 +234,9 @@ static graph_value *lower_loop(coreml_layer *layer)
     graph_value *condition = lower_turn(layer);
     for (size_t i = 0; i < list.count; i++) {
         graph_value *value = blob_value(scope, list.names[i]);
-        list.values[i] = value ? value : LAYER_INVALID(layer, "not every turn writes \"%.*s\"", PB_SHOW(list.names[i]));
+        list.values[i] =
+            value ? value
+                  : LAYER_INVALID(layer, "not every turn writes \"%.*s\"", PB_SHOW(list.names[i]));
     }
     names_undo(&scope->blobs, mark);
 

@@ -29,7 +29,8 @@ static value_list attributes_of(coreml_layer *layer)
 {
     enum { NAME_BYTES = 32 };
     model_graph *graph = layer->graph;
-    size_t most = pb_count(layer->params, CUSTOM_PARAMETERS) + pb_count(layer->params, CUSTOM_WEIGHTS);
+    size_t most =
+        pb_count(layer->params, CUSTOM_PARAMETERS) + pb_count(layer->params, CUSTOM_WEIGHTS);
     graph_value **items = graph_allocate(graph, most, sizeof(graph_value *));
     pb_bytes rest = layer->params;
     size_t count = 0;
@@ -56,7 +57,9 @@ static void declare_outputs(coreml_layer *layer, graph_value *outputs)
     pb_field tensor;
 
     for (graph_value *y = outputs; pb_next_of(&names, LAYER_OUTPUT, &name); y++) {
-        uint64_t rank = pb_next_of(&tensors, LAYER_OUTPUT_TENSOR, &tensor) ? pb_find(tensor.bytes, TENSOR_RANK).scalar : 0;
+        uint64_t rank = pb_next_of(&tensors, LAYER_OUTPUT_TENSOR, &tensor)
+                            ? pb_find(tensor.bytes, TENSOR_RANK).scalar
+                            : 0;
         y->type = INGOT_F32;
         y->shape.rank = RANK_UNKNOWN;
         if (layer->scope->is_rank_5 || !names_find(&layer->scope->readers, name.bytes))
@@ -82,13 +85,17 @@ static graph_value *lower_custom_layer(coreml_layer *layer)
     for (size_t i = 0; i < layer->input_count; i++)
         layer->inputs[i] = layer_input(layer, i);
 
-    graph_value *outputs = graph_add_custom(
-        graph, &(graph_custom){graph_text(graph, name.data, name.size), {layer->inputs, layer->input_count},
-                               attributes_of(layer), declared, layer->output_count});
+    graph_value *outputs =
+        graph_add_custom(graph, &(graph_custom){graph_text(graph, name.data, name.size),
+                                                {layer->inputs, layer->input_count},
+                                                attributes_of(layer),
+                                                declared,
+                                                layer->output_count});
     for (size_t i = 0; outputs && pb_next_of(&rest, LAYER_OUTPUT, &output); i++)
-        layer->outputs[i] = layer->scope->is_rank_5 && names_find(&layer->scope->readers, output.bytes)
-                                ? to_rank_5(graph, &outputs[i])
-                                : &outputs[i];
+        layer->outputs[i] =
+            layer->scope->is_rank_5 && names_find(&layer->scope->readers, output.bytes)
+                ? to_rank_5(graph, &outputs[i])
+                : &outputs[i];
     return layer->outputs[0];
 }
 

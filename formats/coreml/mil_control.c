@@ -33,7 +33,8 @@ static graph_value *lower_while_loop(mil_operation *op)
     graph_value *goes_on = NULL;
 
     if (op->output_count != initial.count)
-        return MIL_INVALID(op, "it has %zu variables, but %zu outputs", initial.count, op->output_count);
+        return MIL_INVALID(op, "it has %zu variables, but %zu outputs", initial.count,
+                           op->output_count);
     mil_lower_block(op, CONDITION, initial, &loop.condition, 1);
     if (!values || !graph_begin_loop(op->graph, &loop))
         return NULL;
@@ -73,7 +74,8 @@ static class_list listed_classes(model_graph *graph, pb_bytes items)
     size_t count = pb_count(items, VECTOR_ITEM);
     const char **labels = graph_allocate(graph, count, sizeof *labels);
     int64_t *numbers = graph_allocate(graph, count, sizeof *numbers);
-    bool are_numbers = mil_read_type(graph, pb_find(pb_find(items, VECTOR_ITEM).bytes, VALUE_TYPE).bytes).type;
+    bool are_numbers =
+        mil_read_type(graph, pb_find(pb_find(items, VECTOR_ITEM).bytes, VALUE_TYPE).bytes).type;
     pb_field item;
 
     if (!numbers)
@@ -82,7 +84,8 @@ static class_list listed_classes(model_graph *graph, pb_bytes items)
         pb_bytes text = mil_string_of(item.bytes);
         graph_value *number = are_numbers ? mil_read_value(graph, item.bytes) : NULL;
         labels[i] = graph_text(graph, text.data, text.size);
-        if (number && number->type == INGOT_I64 && graph_value_bytes(number) && graph_data(graph, number))
+        if (number && number->type == INGOT_I64 && graph_value_bytes(number) &&
+            graph_data(graph, number))
             numbers[i] = *(const int64_t *)number->data;
     }
     return are_numbers ? numbered_classes(graph, graph_integers(graph, numbers, count))
@@ -92,7 +95,8 @@ static class_list listed_classes(model_graph *graph, pb_bytes items)
 /* Its outputs are not tensors, so they go straight to the model's. */
 static graph_value *lower_classify(mil_operation *op)
 {
-    class_list classes = listed_classes(op->graph, mil_list_items(mil_constant_proto(op, "classes")));
+    class_list classes =
+        listed_classes(op->graph, mil_list_items(mil_constant_proto(op, "classes")));
     graph_value *scores = mil_input(op, "probabilities");
 
     if (op->graph->depth)
@@ -105,10 +109,7 @@ static graph_value *lower_classify(mil_operation *op)
 }
 
 const mil_lowering control_operations[] = {
-    {"classify", lower_classify, OP_NONE},
-    {"cond", lower_cond, OP_NONE},
-    {"read_state", lower_read_state, OP_NONE},
-    {"while_loop", lower_while_loop, OP_NONE},
-    {"write_state", lower_write_state, OP_NONE},
-    {NULL, NULL, OP_NONE},
+    {"classify", lower_classify, OP_NONE},       {"cond", lower_cond, OP_NONE},
+    {"read_state", lower_read_state, OP_NONE},   {"while_loop", lower_while_loop, OP_NONE},
+    {"write_state", lower_write_state, OP_NONE}, {NULL, NULL, OP_NONE},
 };

@@ -1,5 +1,5 @@
-/* Custom layers, which the user supplies by their class names. Attributes of the operation say which
- * of its inputs are the layer's inputs, parameters and weights. */
+/* Custom layers, which the user supplies by their class names. Attributes of the operation say
+ * which of its inputs are the layer's inputs, parameters and weights. */
 #include <string.h>
 
 #include "formats/coreml/program.h"
@@ -38,7 +38,8 @@ static void add_operands(mil_operation *op, const char *list, graph_value **valu
             values[(*count)++] = mil_input(op, name);
         else
             values[(*count)++] = as_attribute(
-                op, name, strcmp(list, "weights") ? name : graph_text(op->graph, numbered, strlen(numbered)));
+                op, name,
+                strcmp(list, "weights") ? name : graph_text(op->graph, numbered, strlen(numbered)));
     }
 }
 
@@ -65,9 +66,12 @@ static graph_value *lower_custom_operation(mil_operation *op)
         declared[i] = (graph_value){.type = type.kept ? type.kept : INGOT_F32, .shape = type.shape};
     }
 
-    graph_value *outputs = graph_add_custom(
-        graph, &(graph_custom){graph_text(graph, name.data, name.size), {values, inputs},
-                               {values + inputs, count - inputs}, declared, op->output_count});
+    graph_value *outputs =
+        graph_add_custom(graph, &(graph_custom){graph_text(graph, name.data, name.size),
+                                                {values, inputs},
+                                                {values + inputs, count - inputs},
+                                                declared,
+                                                op->output_count});
     for (size_t i = 0; outputs && i < op->output_count; i++)
         op->outputs[i] = &outputs[i];
     return op->outputs[0];

@@ -28,13 +28,15 @@ void visit_layers(model_graph *graph, pb_bytes network, layer_visitor *visit, vo
         if (!is_loop && params.number != LAYER_BRANCH)
             continue;
         if (count + 2 > COUNT_OF(stack)) {
-            (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "nested over the limit of %d", FLAT_MAX_NESTING);
+            (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "nested over the limit of %d",
+                             FLAT_MAX_NESTING);
             break;
         }
-        stack[count++] = (open_network){pb_find(params.bytes, is_loop ? LOOP_BODY : BRANCH_ELSE).bytes,
-                                        top->loops + is_loop};
         stack[count++] = (open_network){
-            pb_find(params.bytes, is_loop ? LOOP_CONDITION : BRANCH_THEN).bytes, top->loops + is_loop};
+            pb_find(params.bytes, is_loop ? LOOP_BODY : BRANCH_ELSE).bytes, top->loops + is_loop};
+        stack[count++] =
+            (open_network){pb_find(params.bytes, is_loop ? LOOP_CONDITION : BRANCH_THEN).bytes,
+                           top->loops + is_loop};
     }
 }
 
@@ -50,7 +52,8 @@ static void note_if_missing(void *context, pb_bytes layer, pb_field params, int 
     else if (!row->lower)
         text_append(name, sizeof name, "%s", row->kind);
     else if (params.number == LAYER_CUSTOM && !stage->importer->options->allow_custom)
-        text_append(name, sizeof name, "%.*s" CUSTOM_ADVICE, PB_SHOW(pb_find(params.bytes, CUSTOM_CLASS).bytes));
+        text_append(name, sizeof name, "%.*s" CUSTOM_ADVICE,
+                    PB_SHOW(pb_find(params.bytes, CUSTOM_CLASS).bytes));
     if (*name)
         missing_add(stage->graph, &stage->importer->missing, name);
 }
@@ -132,7 +135,8 @@ static void bind_outputs(coreml_layer *layer, bool adds_axis)
     pb_bytes rest = layer->proto;
     pb_field name;
 
-    for (size_t i = 0; layer->graph->status == INGOT_OK && pb_next_of(&rest, LAYER_OUTPUT, &name); i++) {
+    for (size_t i = 0; layer->graph->status == INGOT_OK && pb_next_of(&rest, LAYER_OUTPUT, &name);
+         i++) {
         graph_value *y = layer->outputs[i];
         if (!y)
             y = LAYER_INVALID(layer, "it has no output %zu", i);
@@ -166,7 +170,8 @@ void lower_layers(network_scope *scope, pb_bytes network)
 {
     const graph_value *skips = skip_flag(scope);
 
-    for (pb_field layer; scope->graph->status == INGOT_OK && pb_next_of(&network, NETWORK_LAYER, &layer);) {
+    for (pb_field layer;
+         scope->graph->status == INGOT_OK && pb_next_of(&network, NETWORK_LAYER, &layer);) {
         lower_layer(scope, layer.bytes);
         if (skip_flag(scope) != skips) {
             lower_unless_skipped(scope, network);
@@ -178,7 +183,11 @@ void lower_layers(network_scope *scope, pb_bytes network)
 void import_network(coreml_stage *stage)
 {
     model_graph *graph = stage->graph;
-    network_scope scope = {stage, graph, {graph}, {graph}, {graph},
+    network_scope scope = {stage,
+                           graph,
+                           {.graph = graph},
+                           {.graph = graph},
+                           {.graph = graph},
                            .is_rank_5 = !pb_find(stage->body, NETWORK_EXACT_ARRAYS).scalar};
     coreml_feature feature;
 

@@ -12,12 +12,15 @@ static graph_value *scale_image(model_graph *graph, const coreml_feature *featur
     bool is_reversed = pb_find(feature->details, IMAGE_COLOURS).scalar == COLOURS_BGR;
     float scale = pb_float(pb_find(scaler, SCALER_SCALE).scalar);
     int64_t channels = feature->shape.dims[2];
-    graph_value *bias = graph_constant(graph, INGOT_F32, &(tensor_shape){3, {channels, 1, 1}}, LAYOUT_ROWS);
+    graph_value *bias =
+        graph_constant(graph, INGOT_F32, &(tensor_shape){3, {channels, 1, 1}}, LAYOUT_ROWS);
     float *biases = bias->block;
     bool has_bias = false;
 
     for (uint32_t i = 0; biases && i < channels; i++) {
-        uint32_t field = channels == 1 ? SCALER_GRAY : is_reversed ? SCALER_BLUE + i : SCALER_RED - i;
+        uint32_t field = channels == 1 ? SCALER_GRAY
+                         : is_reversed ? SCALER_BLUE + i
+                                       : SCALER_RED - i;
         biases[i] = pb_float(pb_find(scaler, field).scalar);
         has_bias = has_bias || biases[i] != 0;
     }
@@ -30,7 +33,8 @@ static graph_value *subtract_mean(model_graph *graph, pb_bytes mean, graph_value
     graph_value *planes =
         graph_scalar_vector(graph, INGOT_F32, pb_scalars_of(mean, MEAN_FLOATS, PB_FIXED32));
 
-    return graph_binary(graph, OP_SUBTRACT, x, graph_reshape(graph, planes, graph_unary(graph, OP_SHAPE, x)));
+    return graph_binary(graph, OP_SUBTRACT, x,
+                        graph_reshape(graph, planes, graph_unary(graph, OP_SHAPE, x)));
 }
 
 /* A step that names no feature serves every picture. */
@@ -56,14 +60,17 @@ static graph_value *preprocess(const network_scope *scope, const coreml_feature 
 
 /* For an array of any rank whose last axes hold items of `sizes`, [C,H,W]: the axes before those
  * are none, the sequence, or the sequence and the batch. */
-static graph_value *as_sequence(model_graph *graph, graph_value *x, graph_value *sizes, int item_rank)
+static graph_value *as_sequence(model_graph *graph, graph_value *x, graph_value *sizes,
+                                int item_rank)
 {
     graph_value *given = graph_unary(graph, OP_SHAPE, x);
     graph_value *rank = graph_size(graph, given, 0);
-    graph_value *second = graph_slice(graph, GRAPH_CONCAT(graph, 0, given, GRAPH_INTEGERS(graph, 1, 1)), 0, 1, 2);
+    graph_value *second =
+        graph_slice(graph, GRAPH_CONCAT(graph, 0, given, GRAPH_INTEGERS(graph, 1, 1)), 0, 1, 2);
     graph_value *has_batch =
         graph_binary(graph, OP_LESS_EQUAL, graph_number(graph, INGOT_I64, item_rank + 2), rank);
-    graph_value *batch = GRAPH_ADD(graph, OP_WHERE, NULL, has_batch, second, GRAPH_INTEGERS(graph, 1));
+    graph_value *batch =
+        GRAPH_ADD(graph, OP_WHERE, NULL, has_batch, second, GRAPH_INTEGERS(graph, 1));
 
     return graph_reshape(graph, x, GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, -1), batch, sizes));
 }
@@ -78,14 +85,17 @@ graph_value *to_rank_5(model_graph *graph, graph_value *x)
     if (rank >= 3 || rank == 0)
         return graph_with_rank(graph, graph_with_rank(graph, x, rank == 5 ? 5 : 4), 5);
     if (rank != RANK_UNKNOWN)
-        return graph_with_rank(graph, graph_append_axes(graph, rank == 1 ? graph_with_rank(graph, x, 2) : x, 2), 5);
+        return graph_with_rank(
+            graph, graph_append_axes(graph, rank == 1 ? graph_with_rank(graph, x, 2) : x, 2), 5);
 
     graph_value *given = graph_unary(graph, OP_SHAPE, x);
-    graph_value *is_vector = graph_binary(graph, OP_LESS, graph_size(graph, given, 0), graph_number(graph, INGOT_I64, 3));
-    graph_value *padded =
-        GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, 1, 1, 1, 1, 1), given, GRAPH_INTEGERS(graph, 1, 1));
-    graph_value *picks = GRAPH_ADD(graph, OP_WHERE, NULL, is_vector, GRAPH_INTEGERS(graph, -5, -4, -3, -2, -1),
-                                   GRAPH_INTEGERS(graph, -7, -6, -5, -4, -3));
+    graph_value *is_vector = graph_binary(graph, OP_LESS, graph_size(graph, given, 0),
+                                          graph_number(graph, INGOT_I64, 3));
+    graph_value *padded = GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, 1, 1, 1, 1, 1), given,
+                                       GRAPH_INTEGERS(graph, 1, 1));
+    graph_value *picks =
+        GRAPH_ADD(graph, OP_WHERE, NULL, is_vector, GRAPH_INTEGERS(graph, -5, -4, -3, -2, -1),
+                  GRAPH_INTEGERS(graph, -7, -6, -5, -4, -3));
     return graph_reshape(graph, x, graph_binary(graph, OP_GATHER, padded, picks));
 }
 
@@ -100,7 +110,9 @@ static graph_value *take_array(network_scope *scope, const coreml_feature *featu
 
     if (!is_step) {
         graph_value *x = graph_cast(graph, feature_take(scope->stage, feature), INGOT_F32);
-        return scope->is_rank_5 ? to_rank_5(graph, x) : x->shape.rank ? x : graph_with_rank(graph, x, 1);
+        return scope->is_rank_5 ? to_rank_5(graph, x)
+               : x->shape.rank  ? x
+                                : graph_with_rank(graph, x, 1);
     }
     if (given->port && !given->value->uses) {
         given->port->flags |= INGOT_PORT_ANY_RANK;
@@ -123,7 +135,8 @@ void bind_network_inputs(network_scope *scope)
 
         scope->graph->origin = graph_text(scope->graph, feature.name.data, feature.name.size);
         if (feature.kind == FEATURE_IMAGE)
-            x = graph_with_rank(scope->graph, preprocess(scope, &feature, feature_take(stage, &feature)),
+            x = graph_with_rank(scope->graph,
+                                preprocess(scope, &feature, feature_take(stage, &feature)),
                                 has_exact_images ? 4 : 5);
         else
             x = take_array(scope, &feature);
@@ -142,14 +155,17 @@ static graph_value *result_blob(const network_scope *scope, pb_bytes name)
 }
 
 /* One step has the declared shape, and anything longer all five axes. */
-static graph_value *as_step_or_sequence(model_graph *graph, graph_value *x, const tensor_shape *step)
+static graph_value *as_step_or_sequence(model_graph *graph, graph_value *x,
+                                        const tensor_shape *step)
 {
-    graph_value *sizes = GRAPH_CONCAT(graph, 0, graph_integers(graph, step->dims, (size_t)step->rank),
-                                      graph_unary(graph, OP_SHAPE, x));
+    graph_value *sizes =
+        GRAPH_CONCAT(graph, 0, graph_integers(graph, step->dims, (size_t)step->rank),
+                     graph_unary(graph, OP_SHAPE, x));
     graph_value *is_step = graph_with_number(graph, OP_EQUAL, graph_size_product(graph, x, 0, 5),
                                              (double)shape_product(step, 0, step->rank));
-    graph_value *bounds = GRAPH_ADD(graph, OP_WHERE, NULL, is_step, GRAPH_INTEGERS(graph, 0, step->rank),
-                                    GRAPH_INTEGERS(graph, step->rank, INT64_MAX));
+    graph_value *bounds =
+        GRAPH_ADD(graph, OP_WHERE, NULL, is_step, GRAPH_INTEGERS(graph, 0, step->rank),
+                  GRAPH_INTEGERS(graph, step->rank, INT64_MAX));
 
     return graph_reshape(graph, x,
                          graph_slice_between(graph, sizes, 0, graph_slice(graph, bounds, 0, 0, 1),
@@ -162,13 +178,15 @@ static void give_array(network_scope *scope, coreml_feature feature)
     bool is_old = scope->is_rank_5 && y->shape.rank == 5 && feature.kind == FEATURE_ARRAY;
     size_t count = 0;
 
-    if (is_old && scope->has_sequences && !shape_is_known(&y->shape) && shape_count(&feature.shape, &count)) {
+    if (is_old && scope->has_sequences && !shape_is_known(&y->shape) &&
+        shape_count(&feature.shape, &count)) {
         y = as_step_or_sequence(scope->graph, y, &feature.shape);
         feature.shape.rank = RANK_UNKNOWN;
         feature_give(scope->stage, &feature, y)->flags = INGOT_PORT_ANY_RANK;
         return;
     }
-    if (is_old && feature.shape.rank == RANK_UNKNOWN && y->shape.dims[0] == 1 && y->shape.dims[1] == 1)
+    if (is_old && feature.shape.rank == RANK_UNKNOWN && y->shape.dims[0] == 1 &&
+        y->shape.dims[1] == 1)
         feature.shape = shape_of(3, y->shape.dims + 2);
     feature_give(scope->stage, &feature, y);
 }

@@ -10,7 +10,8 @@ graph_value *mil_variable(program_scope *scope, pb_bytes name)
     if (graph->status != INGOT_OK)
         return &graph->broken;
     if (!variable)
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "nothing before it defines \"%.*s\"", PB_SHOW(name));
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "nothing before it defines \"%.*s\"",
+                          PB_SHOW(name));
     if (!variable->value)
         variable->value = mil_read_value(graph, variable->proto);
     if (graph->status != INGOT_OK)
@@ -89,7 +90,8 @@ graph_value *mil_optional_as(mil_operation *op, const char *name, ingot_type typ
 value_list mil_inputs(mil_operation *op, const char *name)
 {
     pb_bytes rest = argument_of(op, name);
-    graph_value **items = graph_allocate(op->graph, pb_count(rest, ARGUMENT_BINDING), sizeof(graph_value *));
+    graph_value **items =
+        graph_allocate(op->graph, pb_count(rest, ARGUMENT_BINDING), sizeof(graph_value *));
     size_t count = 0;
 
     for (pb_field binding; items && pb_next_of(&rest, ARGUMENT_BINDING, &binding);)
@@ -131,7 +133,8 @@ size_t mil_int32s(mil_operation *op, const char *name, int32_t *values, size_t c
     size_t count = data ? shape_product(&x->shape, 0, x->shape.rank) : 0;
 
     if (x && (!data || count > capacity)) {
-        (void)MIL_UNSUPPORTED(op, "\"%s\" must be a constant of at most %zu numbers", name, capacity);
+        (void)MIL_UNSUPPORTED(op, "\"%s\" must be a constant of at most %zu numbers", name,
+                              capacity);
         return 0;
     }
     for (size_t i = 0; i < count; i++)
@@ -166,7 +169,8 @@ uint32_t mil_choice(mil_operation *op, const char *name, const char *const *choi
 
 mil_type mil_output_type(mil_operation *op, size_t index)
 {
-    return mil_read_type(op->graph, pb_find(pb_nth(op->proto, OPERATION_OUTPUT, index), VARIABLE_TYPE).bytes);
+    return mil_read_type(op->graph,
+                         pb_find(pb_nth(op->proto, OPERATION_OUTPUT, index), VARIABLE_TYPE).bytes);
 }
 
 mil_type mil_input_type(mil_operation *op, const char *name)
@@ -182,7 +186,8 @@ mil_type mil_input_type(mil_operation *op, const char *name)
 graph_value *mil_adopt_sizes(graph_value *value, const mil_type *type)
 {
     for (int axis = 0; axis < type->shape.rank && value->shape.rank == type->shape.rank; axis++)
-        if (value->producer && !type->is_list && value->shape.dims[axis] < 0 && type->shape.dims[axis] >= 0)
+        if (value->producer && !type->is_list && value->shape.dims[axis] < 0 &&
+            type->shape.dims[axis] >= 0)
             value->shape.dims[axis] = type->shape.dims[axis];
     return value;
 }

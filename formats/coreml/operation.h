@@ -73,7 +73,8 @@ mil_type mil_read_type(model_graph *graph, pb_bytes type);
 /* A Value, as a constant in the kept type. */
 graph_value *mil_read_value(model_graph *graph, pb_bytes value);
 
-/* The declared type of an output, and of an operand, for which it is all zero if that is missing. */
+/* The declared type of an output, and of an operand, for which it is all zero if that is missing.
+ */
 mil_type mil_output_type(mil_operation *op, size_t index);
 mil_type mil_input_type(mil_operation *op, const char *name);
 

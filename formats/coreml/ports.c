@@ -65,7 +65,8 @@ static void add_input(coreml_stage *stage, graph_port ***link, const coreml_feat
     if (!feature->type || feature->shape.rank == RANK_UNKNOWN)
         refuse_feature(graph, feature);
     if (names_find(&stage->importer->features, feature->name))
-        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "two inputs are named \"%.*s\"", PB_SHOW(feature->name));
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "two inputs are named \"%.*s\"",
+                         PB_SHOW(feature->name));
     if (!port || graph->status != INGOT_OK)
         return;
     name_flexible_sizes(graph, feature, port);
@@ -100,8 +101,9 @@ static void add_output(coreml_stage *stage, graph_port ***link, const coreml_fea
 
     given = given ? given : names_find(&stage->importer->inner, feature->name);
     if (!given)
-        (void)GRAPH_FAIL(graph, stage->importer->options->output_count ? INGOT_BAD_ARGUMENT : INGOT_BAD_MODEL,
-                         "output \"%.*s\": the model has no tensor of that name", PB_SHOW(feature->name));
+        (void)GRAPH_FAIL(
+            graph, stage->importer->options->output_count ? INGOT_BAD_ARGUMENT : INGOT_BAD_MODEL,
+            "output \"%.*s\": the model has no tensor of that name", PB_SHOW(feature->name));
     if (!given || !port)
         return;
     /* A pipeline may declare another type than its last stage. */
@@ -142,7 +144,8 @@ void coreml_bind_outputs(coreml_stage *stage)
         add_output(stage, &link, &feature);
     if (!count)
         (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "the model has no outputs");
-    for (graph_port *input = graph->inputs; input && graph->status == INGOT_OK; input = input->next) {
+    for (graph_port *input = graph->inputs; input && graph->status == INGOT_OK;
+         input = input->next) {
         if (input->flags & INGOT_PORT_STATE) {
             feature = (coreml_feature){.name = next_state_name(graph, pb_text(input->name))};
             add_output(stage, &link, &feature);
@@ -172,5 +175,6 @@ void coreml_import_metadata(const coreml_stage *stage, pb_bytes description)
             text_append(others, sizeof others, "%s%.*s", *others ? ", " : "", PB_SHOW(name));
     }
     if (*others)
-        GRAPH_CHOICE(graph, "function", "%.*s (--function also takes %s)", PB_SHOW(stage->function), others);
+        GRAPH_CHOICE(graph, "function", "%.*s (--function also takes %s)", PB_SHOW(stage->function),
+                     others);
 }

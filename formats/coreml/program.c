@@ -10,7 +10,8 @@ static pb_bytes function_of(const coreml_stage *stage)
     pb_bytes function = pb_lookup(stage->body, PROGRAM_FUNCTION, name);
 
     if (!function.size)
-        (void)GRAPH_FAIL(stage->graph, INGOT_BAD_MODEL, "the program has no function \"%.*s\"", PB_SHOW(name));
+        (void)GRAPH_FAIL(stage->graph, INGOT_BAD_MODEL, "the program has no function \"%.*s\"",
+                         PB_SHOW(name));
     return function;
 }
 
@@ -60,7 +61,8 @@ void survey_program(coreml_stage *stage)
         if (!pb_next_of(&stack[count - 1], is_block ? BLOCK_OPERATION : OPERATION_BLOCK, &inner)) {
             count--;
         } else if (count == COUNT_OF(stack)) {
-            (void)GRAPH_FAIL(stage->graph, INGOT_UNSUPPORTED, "nested over the limit of %d", FLAT_MAX_NESTING);
+            (void)GRAPH_FAIL(stage->graph, INGOT_UNSUPPORTED, "nested over the limit of %d",
+                             FLAT_MAX_NESTING);
         } else {
             if (is_block)
                 note_if_missing(stage, inner.bytes);
@@ -94,14 +96,16 @@ static void lower_operation(program_scope *scope, pb_bytes proto)
     model_graph *graph = scope->graph;
     pb_bytes name = pb_find(pb_nth(proto, OPERATION_OUTPUT, 0), VARIABLE_NAME).bytes;
     const mil_lowering *row = find_mil_lowering(pb_find(proto, OPERATION_TYPE).bytes);
-    mil_operation op = {graph, scope, proto, scope->ios, row->code, .output_count = pb_count(proto, OPERATION_OUTPUT)};
+    mil_operation op = {graph,      scope,     proto,
+                        scope->ios, row->code, .output_count = pb_count(proto, OPERATION_OUTPUT)};
     pb_field output;
 
     graph->origin = graph_text(graph, name.data, name.size);
     op.outputs = graph_allocate(graph, op.output_count + 1, sizeof(graph_value *));
     if (op.outputs && count_work(scope->stage->importer))
         op.outputs[0] = row->lower(&op);
-    for (size_t i = 0; graph->status == INGOT_OK && pb_next_of(&proto, OPERATION_OUTPUT, &output); i++)
+    for (size_t i = 0; graph->status == INGOT_OK && pb_next_of(&proto, OPERATION_OUTPUT, &output);
+         i++)
         bind_variable(scope, output.bytes,
                       op.outputs[i] ? op.outputs[i] : MIL_INVALID(&op, "it has no output %zu", i));
     if (graph->status != INGOT_OK)
@@ -110,7 +114,8 @@ static void lower_operation(program_scope *scope, pb_bytes proto)
 
 static void lower_operations(program_scope *scope, pb_bytes block)
 {
-    for (pb_field each; scope->graph->status == INGOT_OK && pb_next_of(&block, BLOCK_OPERATION, &each);) {
+    for (pb_field each;
+         scope->graph->status == INGOT_OK && pb_next_of(&block, BLOCK_OPERATION, &each);) {
         if (pb_is(pb_find(each.bytes, OPERATION_TYPE).bytes, "const"))
             bind_constant(scope, each.bytes);
         else
@@ -128,24 +133,26 @@ void mil_lower_block(mil_operation *op, size_t index, value_list inputs, graph_v
     pb_field field;
 
     if (pb_count(block, BLOCK_INPUT) != inputs.count || pb_count(block, BLOCK_OUTPUT) != count)
-        (void)MIL_INVALID(op, "its block %zu should take %zu values, and give %zu", index, inputs.count, count);
+        (void)MIL_INVALID(op, "its block %zu should take %zu values, and give %zu", index,
+                          inputs.count, count);
     for (size_t i = 0; op->graph->status == INGOT_OK && pb_next_of(&rest, BLOCK_INPUT, &field); i++)
         bind_variable(scope, field.bytes, inputs.items[i]);
     lower_operations(scope, block);
     for (size_t i = 0; i < count; i++)
         outputs[i] = pb_next_of(&block, BLOCK_OUTPUT, &field) ? mil_variable(scope, field.bytes)
-                                                               : &op->graph->broken;
+                                                              : &op->graph->broken;
     names_undo(&scope->variables, mark);
 }
 
 static void bind_arguments(program_scope *scope, pb_bytes function, feature_side side)
 {
     coreml_stage *stage = scope->stage;
-    name_table declarations = {scope->graph};
+    name_table declarations = {.graph = scope->graph};
     coreml_feature feature;
 
     for (pb_field input; pb_next_of(&function, FUNCTION_INPUT, &input);)
-        names_bind(&declarations, pb_find(input.bytes, VARIABLE_NAME).bytes, NULL)->proto = input.bytes;
+        names_bind(&declarations, pb_find(input.bytes, VARIABLE_NAME).bytes, NULL)->proto =
+            input.bytes;
     for (pb_bytes rest = stage->interface; next_feature(stage, side, &rest, &feature);) {
         const name_binding *declared = names_find(&declarations, feature.name);
         if (!declared)
@@ -153,7 +160,8 @@ static void bind_arguments(program_scope *scope, pb_bytes function, feature_side
 
         mil_type type = mil_read_type(scope->graph, pb_find(declared->proto, VARIABLE_TYPE).bytes);
         scope->graph->origin = graph_text(scope->graph, feature.name.data, feature.name.size);
-        bind_variable(scope, declared->proto, fit_shape(scope->graph, feature_take(stage, &feature), &type.shape));
+        bind_variable(scope, declared->proto,
+                      fit_shape(scope->graph, feature_take(stage, &feature), &type.shape));
     }
 }
 
@@ -175,7 +183,8 @@ static void give_results(program_scope *scope)
 void import_program(coreml_stage *stage)
 {
     pb_bytes function = function_of(stage);
-    program_scope scope = {stage, stage->graph, {stage->graph}, ios_of(stage->graph, function), false};
+    program_scope scope = {
+        stage, stage->graph, {.graph = stage->graph}, ios_of(stage->graph, function), false};
 
     bind_arguments(&scope, function, SIDE_INPUT);
     bind_arguments(&scope, function, SIDE_STATE);

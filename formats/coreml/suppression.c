@@ -46,7 +46,8 @@ static graph_value *threshold(const coreml_stage *stage, uint32_t number_field, 
     return graph_reshape(graph, needed_input(stage, name_field), graph_integers(graph, NULL, 0));
 }
 
-/* The rows that the outputs' declarations allow: the most, and the fewest, up to which zeros fill. */
+/* The rows that the outputs' declarations allow: the most, and the fewest, up to which zeros fill.
+ */
 static void read_row_bounds(const coreml_stage *stage, int64_t *fewest, int64_t *most)
 {
     coreml_feature feature;
@@ -71,8 +72,10 @@ static void give_rows(coreml_stage *stage, uint32_t field, graph_value *rows, in
     coreml_feature feature;
 
     if (fewest > 0) {
-        graph_value *lacking = graph_binary(graph, OP_SUBTRACT, GRAPH_INTEGERS(graph, fewest), graph_sizes(graph, rows, 0, 1));
-        graph_value *amounts = GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, 0), graph_with_number(graph, OP_MAXIMUM, lacking, 0));
+        graph_value *lacking = graph_binary(graph, OP_SUBTRACT, GRAPH_INTEGERS(graph, fewest),
+                                            graph_sizes(graph, rows, 0, 1));
+        graph_value *amounts = GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, 0),
+                                            graph_with_number(graph, OP_MAXIMUM, lacking, 0));
         rows = GRAPH_ADD(graph, OP_PAD, NULL, rows, amounts, NULL, GRAPH_INTEGERS(graph, 0));
     }
     for (pb_bytes rest = stage->interface; next_feature(stage, SIDE_OUTPUT, &rest, &feature);)
@@ -90,24 +93,33 @@ void import_suppression(coreml_stage *stage)
     graph->origin = "nonMaximumSuppression";
     read_row_bounds(stage, &fewest, &most);
 
-    graph_value *boxes = graph_reshape(graph, needed_input(stage, SUPPRESSION_BOXES_IN), GRAPH_INTEGERS(graph, 1, -1, 4));
+    graph_value *boxes = graph_reshape(graph, needed_input(stage, SUPPRESSION_BOXES_IN),
+                                       GRAPH_INTEGERS(graph, 1, -1, 4));
     graph_value *scores = needed_input(stage, SUPPRESSION_SCORES_IN);
-    scores = graph_reshape(graph, scores, GRAPH_CONCAT(graph, 0, graph_sizes(graph, boxes, 0, 2), GRAPH_INTEGERS(graph, -1)));
+    scores = graph_reshape(
+        graph, scores,
+        GRAPH_CONCAT(graph, 0, graph_sizes(graph, boxes, 0, 2), GRAPH_INTEGERS(graph, -1)));
 
-    box_choice choice = {.boxes = boxes,
-                         .scores = scores,
-                         .most = GRAPH_INTEGERS(graph, most),
-                         .overlap_limit = threshold(stage, SUPPRESSION_OVERLAP, SUPPRESSION_OVERLAP_IN),
-                         .least_score = threshold(stage, SUPPRESSION_CONFIDENCE, SUPPRESSION_CONFIDENCE_IN),
-                         .is_per_class = pb_find(method, PICK_TOP_PER_CLASS).scalar != 0};
-    graph_value *list = graph_reshape(graph, graph_choose_boxes(graph, &choice), GRAPH_INTEGERS(graph, -1));
+    box_choice choice = {
+        .boxes = boxes,
+        .scores = scores,
+        .most = GRAPH_INTEGERS(graph, most),
+        .overlap_limit = threshold(stage, SUPPRESSION_OVERLAP, SUPPRESSION_OVERLAP_IN),
+        .least_score = threshold(stage, SUPPRESSION_CONFIDENCE, SUPPRESSION_CONFIDENCE_IN),
+        .is_per_class = pb_find(method, PICK_TOP_PER_CLASS).scalar != 0};
+    graph_value *list =
+        graph_reshape(graph, graph_choose_boxes(graph, &choice), GRAPH_INTEGERS(graph, -1));
     graph_value *count = graph_reduce(
         graph, OP_REDUCE_SUM,
-        graph_cast(graph, graph_binary(graph, OP_LESS, graph_number(graph, INGOT_I64, -1), list), INGOT_I64), NULL, true);
+        graph_cast(graph, graph_binary(graph, OP_LESS, graph_number(graph, INGOT_I64, -1), list),
+                   INGOT_I64),
+        NULL, true);
     graph_value *kept = graph_slice_between(graph, list, 0, NULL, count);
 
-    give_rows(stage, SUPPRESSION_SCORES_OUT, graph_binary(graph, OP_GATHER, graph_with_rank(graph, scores, 2), kept),
-              fewest, read_classes(graph, stage->body).labels);
-    give_rows(stage, SUPPRESSION_BOXES_OUT, graph_binary(graph, OP_GATHER, graph_with_rank(graph, boxes, 2), kept),
-              fewest, (label_list){0});
+    give_rows(stage, SUPPRESSION_SCORES_OUT,
+              graph_binary(graph, OP_GATHER, graph_with_rank(graph, scores, 2), kept), fewest,
+              read_classes(graph, stage->body).labels);
+    give_rows(stage, SUPPRESSION_BOXES_OUT,
+              graph_binary(graph, OP_GATHER, graph_with_rank(graph, boxes, 2), kept), fewest,
+              (label_list){0});
 }

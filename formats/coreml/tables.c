@@ -6,11 +6,39 @@
 /* clang-format off */
 #define LAYER_TABLES(X) \
     X(control) \
-    X(custom)
+    X(custom) \
+    X(elementwise) \
+    X(activation) \
+    X(reduction) \
+    X(norm) \
+    X(product) \
+    X(random) \
+    X(shape) \
+    X(movement) \
+    X(indexing) \
+    X(selection) \
+    X(window) \
+    X(resize) \
+    X(recurrent)
 
 #define OPERATION_TABLES(X) \
     X(control) \
-    X(custom)
+    X(custom) \
+    X(elementwise) \
+    X(activation) \
+    X(reduction) \
+    X(norm) \
+    X(product) \
+    X(random) \
+    X(shape) \
+    X(movement) \
+    X(indexing) \
+    X(selection) \
+    X(window) \
+    X(resize) \
+    X(recurrent) \
+    X(list) \
+    X(compression)
 /* clang-format on */
 
 #define LAYER_DECLARATION(name) extern const layer_lowering name##_layers[];

@@ -59,7 +59,8 @@ mil_type mil_read_type(model_graph *graph, pb_bytes type)
         result.kept = kept_type(result.type);
     }
     if (pb_count(choice.bytes, TENSOR_SIZE) > INGOT_MAX_RANK) {
-        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "a rank is over the limit of %d", INGOT_MAX_RANK);
+        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "a rank is over the limit of %d",
+                         INGOT_MAX_RANK);
         return result;
     }
     for (pb_field dim; pb_next_of(&choice.bytes, TENSOR_SIZE, &dim);) {
@@ -88,12 +89,14 @@ static pb_bytes blob_bytes(model_graph *graph, pb_bytes place)
     if (has_record)
         memcpy(&record, (const char *)file.data + offset, sizeof record);
     if (has_record && record.mark != BLOB_MARK)
-        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "\"%s\" is damaged, or another model's: no weights begin at offset %llu",
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL,
+                         "\"%s\" is damaged, or another model's: no weights begin at offset %llu",
                          name, (unsigned long long)offset);
     if (!has_record || record.offset > file.bytes || record.bytes > file.bytes - record.offset)
-        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL,
-                         "\"%s\" is too short: its %zu bytes do not hold the weights at offset %llu", name,
-                         file.bytes, (unsigned long long)offset);
+        (void)GRAPH_FAIL(
+            graph, INGOT_BAD_MODEL,
+            "\"%s\" is too short: its %zu bytes do not hold the weights at offset %llu", name,
+            file.bytes, (unsigned long long)offset);
     if (graph->status != INGOT_OK)
         return (pb_bytes){0};
     return (pb_bytes){(const uint8_t *)file.data + record.offset, (size_t)record.bytes, NULL};
@@ -109,7 +112,8 @@ static graph_value *from_bytes(model_graph *graph, const mil_type *type, pb_byte
 
 static pb_field elements_of(pb_bytes value)
 {
-    return pb_choice(pb_find(pb_find(value, VALUE_IMMEDIATE).bytes, IMMEDIATE_TENSOR).bytes, ELEMENTS_FLOAT);
+    return pb_choice(pb_find(pb_find(value, VALUE_IMMEDIATE).bytes, IMMEDIATE_TENSOR).bytes,
+                     ELEMENTS_FLOAT);
 }
 
 static graph_value *from_elements(model_graph *graph, const mil_type *type, pb_field elements)

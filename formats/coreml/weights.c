@@ -55,8 +55,8 @@ static graph_value *dequantized(model_graph *graph, graph_value *codes, pb_bytes
 
     if (table.number) {
         graph_value *rows = graph_fold(graph, graph_cast(graph, codes, INGOT_I32));
-        return graph_fold(
-            graph, graph_binary(graph, OP_GATHER, floats_of(graph, table.bytes, TABLE_FLOATS), rows));
+        return graph_fold(graph, graph_binary(graph, OP_GATHER,
+                                              floats_of(graph, table.bytes, TABLE_FLOATS), rows));
     }
 
     graph_value *bias = floats_of(graph, linear, LINEAR_BIAS);
@@ -75,10 +75,12 @@ graph_value *layer_weights(coreml_layer *layer, pb_bytes weights, const tensor_s
     bit_coding coding = coding_of(weights, &stream);
 
     if (pb_find(weights, WEIGHT_FLOATS).number)
-        return graph_scalars(graph, INGOT_F32, shape, pb_scalars_of(weights, WEIGHT_FLOATS, PB_FIXED32));
+        return graph_scalars(graph, INGOT_F32, shape,
+                             pb_scalars_of(weights, WEIGHT_FLOATS, PB_FIXED32));
     if (halves.size)
         return graph_fold(
-            graph, graph_cast(graph, graph_borrow_bytes(graph, INGOT_F16, shape, halves), INGOT_F32));
+            graph,
+            graph_cast(graph, graph_borrow_bytes(graph, INGOT_F16, shape, halves), INGOT_F32));
     if (!stream.size)
         return NULL;
     if (!quantization.number)

@@ -163,7 +163,8 @@ ingot_port flat_describe_port(const flat_model *model, const flat_port *port)
     ingot_port result = {.name = model->strings + port->name,
                          .type = port->type,
                          .rank = port->rank,
-                         .flags = port->flags, .label_count = port->label_count};
+                         .flags = port->flags,
+                         .label_count = port->label_count};
 
     for (int axis = 0; axis < port->rank; axis++) {
         int64_t dim = model->dims[port->first_dim + (uint32_t)axis];

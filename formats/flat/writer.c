@@ -138,8 +138,8 @@ static void put_port(section_set *set, int section, const graph_port *port)
                         .type = (uint16_t)port->type,
                         .flags = port->flags,
                         .source = port->fallback ? port->fallback->number - 1 : port->source,
-.first_label = first_label,
-.label_count = (uint32_t)port->labels.count,
+                        .first_label = first_label,
+                        .label_count = (uint32_t)port->labels.count,
                         .rank = (int16_t)shape.rank};
 
     for (int axis = 0; axis < shape.rank; axis++)

@@ -23,19 +23,25 @@ graph_value *graph_choose_boxes(model_graph *graph, const box_choice *choice)
 {
     graph_value *second = GRAPH_INTEGERS(graph, 1);
     graph_value *never = graph_number(graph, INGOT_F32, -INFINITY);
-    graph_value *best = graph_reduce(graph, OP_REDUCE_MAX, choice->scores, GRAPH_INTEGERS(graph, 2), false);
+    graph_value *best =
+        graph_reduce(graph, OP_REDUCE_MAX, choice->scores, GRAPH_INTEGERS(graph, 2), false);
     graph_value *rows = graph_binary(graph, OP_UNSQUEEZE, best, second);
     graph_value *competes = graph_binary(graph, OP_LESS_EQUAL, choice->least_score, rows);
 
     if (choice->is_per_class) {
-        graph_value *own = GRAPH_ADD(graph, OP_ARG_MAX, &(arg_attributes){.axis = 2}, choice->scores);
-        graph_value *classes = graph_append_axes(graph, graph_positions_along(graph, choice->scores, 2), 1);
-        competes = graph_binary(graph, OP_AND, competes,
-                                graph_binary(graph, OP_EQUAL, graph_binary(graph, OP_UNSQUEEZE, own, second), classes));
+        graph_value *own =
+            GRAPH_ADD(graph, OP_ARG_MAX, &(arg_attributes){.axis = 2}, choice->scores);
+        graph_value *classes =
+            graph_append_axes(graph, graph_positions_along(graph, choice->scores, 2), 1);
+        competes = graph_binary(
+            graph, OP_AND, competes,
+            graph_binary(graph, OP_EQUAL, graph_binary(graph, OP_UNSQUEEZE, own, second), classes));
     }
 
-    graph_value *lists = GRAPH_ADD(graph, OP_SELECT_BOXES, &(select_boxes_attributes){true}, choice->boxes,
-                                   GRAPH_ADD(graph, OP_WHERE, NULL, competes, rows, never), choice->most,
-                                   choice->overlap_limit, never);
-    return choice->is_per_class ? merge_lists(graph, lists, best) : graph_binary(graph, OP_SQUEEZE, lists, second);
+    graph_value *lists =
+        GRAPH_ADD(graph, OP_SELECT_BOXES, &(select_boxes_attributes){true}, choice->boxes,
+                  GRAPH_ADD(graph, OP_WHERE, NULL, competes, rows, never), choice->most,
+                  choice->overlap_limit, never);
+    return choice->is_per_class ? merge_lists(graph, lists, best)
+                                : graph_binary(graph, OP_SQUEEZE, lists, second);
 }

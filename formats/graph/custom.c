@@ -10,11 +10,13 @@ graph_value *graph_text_attribute(model_graph *graph, const char *name, graph_va
     return text;
 }
 
-graph_value *graph_string_attribute(model_graph *graph, const char *name, const void *text, size_t length)
+graph_value *graph_string_attribute(model_graph *graph, const char *name, const void *text,
+                                    size_t length)
 {
     tensor_shape shape = {1, {(int64_t)length + 1}};
 
-    return graph_text_attribute(graph, name, graph_borrow(graph, INGOT_U8, &shape, graph_text(graph, text, length)));
+    return graph_text_attribute(
+        graph, name, graph_borrow(graph, INGOT_U8, &shape, graph_text(graph, text, length)));
 }
 
 graph_value *graph_attribute(model_graph *graph, const char *name, graph_value *constant)
@@ -57,7 +59,8 @@ graph_value *graph_add_custom(model_graph *graph, const graph_custom *custom)
     for (size_t i = 0; i < custom->attributes.count; i++)
         links[custom->inputs.count + 1 + i] = custom->attributes.items[i];
 
-    graph_node *node = graph_new_node(graph, OP_CUSTOM, &attributes, links, count, custom->output_count);
+    graph_node *node =
+        graph_new_node(graph, OP_CUSTOM, &attributes, links, count, custom->output_count);
     if (!node)
         return NULL;
     for (size_t i = 0; i < custom->output_count; i++) {

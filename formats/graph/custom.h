@@ -16,7 +16,8 @@ typedef struct {
  * each; and one text. */
 graph_value *graph_attribute(model_graph *graph, const char *name, graph_value *constant);
 graph_value *graph_text_attribute(model_graph *graph, const char *name, graph_value *text);
-graph_value *graph_string_attribute(model_graph *graph, const char *name, const void *text, size_t length);
+graph_value *graph_string_attribute(model_graph *graph, const char *name, const void *text,
+                                    size_t length);
 
 /* The array of outputs, or NULL once the graph has failed. */
 graph_value *graph_add_custom(model_graph *graph, const graph_custom *custom);

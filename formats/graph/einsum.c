@@ -10,14 +10,14 @@ enum { LABEL_COUNT = 'z' + 1 };
 typedef struct {
     int count;
     uint8_t items[LABEL_COUNT];
-} label_list;
+} axis_labels;
 
 typedef struct {
     graph_value *value;
-    label_list labels;
+    axis_labels labels;
 } einsum_term;
 
-static int label_place(const label_list *list, uint8_t label)
+static int label_place(const axis_labels *list, uint8_t label)
 {
     for (int i = 0; i < list->count; i++)
         if (list->items[i] == label)
@@ -25,7 +25,7 @@ static int label_place(const label_list *list, uint8_t label)
     return -1;
 }
 
-static label_list labels_joined(label_list list, label_list more)
+static axis_labels labels_joined(axis_labels list, axis_labels more)
 {
     for (int i = 0; i < more.count; i++)
         if (label_place(&list, more.items[i]) < 0)
@@ -34,9 +34,9 @@ static label_list labels_joined(label_list list, label_list more)
 }
 
 /* Those of `list` that are among `others`, or those that are not. */
-static label_list labels_chosen(label_list list, label_list others, bool among)
+static axis_labels labels_chosen(axis_labels list, axis_labels others, bool among)
 {
-    label_list chosen = {0};
+    axis_labels chosen = {0};
 
     for (int i = 0; i < list.count; i++)
         if ((label_place(&others, list.items[i]) >= 0) == among)
@@ -50,9 +50,9 @@ static bool is_label_letter(char c)
 }
 
 /* Reads as far as it can. An ellipsis stands for `hidden` axes. */
-static label_list read_labels(const char **text, int hidden)
+static axis_labels read_labels(const char **text, int hidden)
 {
-    label_list list = {0};
+    axis_labels list = {0};
     bool has_ellipsis = false;
 
     while (list.count <= INGOT_MAX_RANK) {
@@ -74,7 +74,7 @@ static label_list read_labels(const char **text, int hidden)
 
 /* Labels the operands, and counts each label's `uses`. False if the equation does not fit. */
 static bool read_equation(const char *text, einsum_term *terms, size_t count, size_t *uses,
-                          label_list *result)
+                          axis_labels *result)
 {
     int most_hidden = 0;
 
@@ -105,7 +105,7 @@ static bool read_equation(const char *text, einsum_term *terms, size_t count, si
 }
 
 /* Orders a term's axes as in `order`, with axes of size 1 for the labels that it lacks. */
-static graph_value *einsum_arrange(model_graph *graph, einsum_term term, label_list order)
+static graph_value *einsum_arrange(model_graph *graph, einsum_term term, axis_labels order)
 {
     transpose_attributes moves = {0};
     int64_t added[INGOT_MAX_RANK] = {0};
@@ -162,7 +162,7 @@ static einsum_term without_repeats(model_graph *graph, einsum_term term)
 }
 
 /* Sums over the labels that are not to be kept. */
-static einsum_term einsum_keep(model_graph *graph, einsum_term term, label_list kept)
+static einsum_term einsum_keep(model_graph *graph, einsum_term term, axis_labels kept)
 {
     int64_t axes[LABEL_COUNT] = {0};
     size_t count = 0;
@@ -203,17 +203,18 @@ static graph_value *einsum_matrices(model_graph *graph, graph_value *x, int batc
     return graph_reshape(graph, x, GRAPH_CONCAT(graph, 0, leading, height, width));
 }
 
-static einsum_term einsum_product(model_graph *graph, einsum_term a, einsum_term b, label_list kept)
+static einsum_term einsum_product(model_graph *graph, einsum_term a, einsum_term b,
+                                  axis_labels kept)
 {
     a = einsum_keep(graph, a, labels_joined(kept, b.labels));
     b = einsum_keep(graph, b, labels_joined(kept, a.labels));
 
-    label_list batch = labels_chosen(labels_chosen(a.labels, b.labels, true), kept, true);
-    label_list summed = labels_chosen(a.labels, kept, false);
-    label_list rows = labels_chosen(a.labels, b.labels, false);
-    label_list columns = labels_chosen(b.labels, a.labels, false);
+    axis_labels batch = labels_chosen(labels_chosen(a.labels, b.labels, true), kept, true);
+    axis_labels summed = labels_chosen(a.labels, kept, false);
+    axis_labels rows = labels_chosen(a.labels, b.labels, false);
+    axis_labels columns = labels_chosen(b.labels, a.labels, false);
     if (!summed.count || (!rows.count && !columns.count)) {
-        label_list all = labels_joined(a.labels, b.labels);
+        axis_labels all = labels_joined(a.labels, b.labels);
         graph_value *left = einsum_arrange(graph, a, all);
         graph_value *y = graph_binary(graph, OP_MULTIPLY, left, einsum_arrange(graph, b, all));
         return einsum_keep(graph, (einsum_term){y, all}, kept);
@@ -242,7 +243,7 @@ graph_value *graph_einsum(model_graph *graph, const char *equation, value_list o
 {
     einsum_term *terms = graph_allocate(graph, operands.count, sizeof *terms);
     size_t uses[LABEL_COUNT] = {0};
-    label_list result = {0};
+    axis_labels result = {0};
     einsum_term product = {0};
 
     for (size_t i = 0; terms && i < operands.count; i++)
@@ -251,12 +252,12 @@ graph_value *graph_einsum(model_graph *graph, const char *equation, value_list o
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL,
                           "the equation \"%s\" is malformed, or does not fit the inputs", equation);
     for (size_t i = 0; i < operands.count; i++) {
-        label_list kept = result;
+        axis_labels kept = result;
         for (int axis = 0; axis < terms[i].labels.count; axis++)
             uses[terms[i].labels.items[axis]]--;
         for (int label = 0; label < LABEL_COUNT; label++)
             if (uses[label])
-                kept = labels_joined(kept, (label_list){1, {(uint8_t)label}});
+                kept = labels_joined(kept, (axis_labels){1, {(uint8_t)label}});
 
         einsum_term term = without_repeats(graph, terms[i]);
         product = i ? einsum_product(graph, product, term, kept) : einsum_keep(graph, term, kept);

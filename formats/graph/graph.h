@@ -80,7 +80,7 @@ typedef struct graph_port {
     tensor_shape shape;
     const char *symbols[INGOT_MAX_RANK];
     uint32_t flags;
-    uint32_t source; /* of a state, as in flat_port */
+    uint32_t source;       /* of a state, as in flat_port */
     graph_value *fallback; /* see graph_set_default */
     label_list labels;
 } graph_port;

@@ -22,7 +22,8 @@ void missing_refuse(model_graph *graph, const missing_list *list)
 
     if (!list->count || graph->status != INGOT_OK)
         return;
-    (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "unsupported operator%s:", list->count > 1 ? "s" : "");
+    (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
+                     "unsupported operator%s:", list->count > 1 ? "s" : "");
     for (; error && shown < list->count &&
            strlen(error->message) < sizeof error->message - ROOM_FOR_THE_REST;
          shown++)

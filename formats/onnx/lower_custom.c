@@ -66,7 +66,10 @@ void onnx_lower_custom(onnx_node *node)
         if (onnx_resolve_attribute(node, attribute.bytes).size)
             attributes[count++] = custom_attribute(node, attribute.bytes);
 
-    graph_custom custom = {full_name(node), {node->inputs, node->input_count}, {attributes, count},
-                           declared, node->output_count};
+    graph_custom custom = {full_name(node),
+                           {node->inputs, node->input_count},
+                           {attributes, count},
+                           declared,
+                           node->output_count};
     onnx_take_outputs(node, graph_add_custom(graph, &custom));
 }

@@ -191,9 +191,11 @@ graph_value *onnx_attribute_value(onnx_node *node, pb_bytes attribute)
     case ATTRIBUTE_TENSOR:
         return onnx_tensor(graph, pb_find(attribute, ATTRIBUTE_TENSOR).bytes);
     case ATTRIBUTE_FLOATS:
-        return graph_scalar_vector(graph, INGOT_F32, pb_scalars_of(attribute, ATTRIBUTE_FLOATS, PB_FIXED32));
+        return graph_scalar_vector(graph, INGOT_F32,
+                                   pb_scalars_of(attribute, ATTRIBUTE_FLOATS, PB_FIXED32));
     case ATTRIBUTE_INTS:
-        return graph_scalar_vector(graph, INGOT_I64, pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
+        return graph_scalar_vector(graph, INGOT_I64,
+                                   pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
     case ATTRIBUTE_STRING:
     case ATTRIBUTE_STRINGS:
         return texts_of(graph, attribute, (uint32_t)field);
@@ -212,5 +214,6 @@ graph_value *onnx_list(onnx_node *node, const char *name, size_t index)
         return graph_cast(node->graph, x, INGOT_I64);
     if (!attribute.size)
         return NULL;
-    return graph_scalar_vector(node->graph, INGOT_I64, pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
+    return graph_scalar_vector(node->graph, INGOT_I64,
+                               pb_scalars_of(attribute, ATTRIBUTE_INTS, PB_VARINT));
 }

@@ -118,7 +118,8 @@ static size_t invent_tensors(const ingot_port *port, int64_t free_size, ingot_te
     if (port->flags & INGOT_PORT_STATE && free_size != FIRST_FREE_SIZE)
         return 0;
     for (size_t i = 0; i < count; i++) {
-        tensors[i] = port->flags & PORT_CONTAINER && !free_size ? (ingot_tensor){0} : invent_input(port, free_size);
+        tensors[i] = port->flags & PORT_CONTAINER && !free_size ? (ingot_tensor){0}
+                                                                : invent_input(port, free_size);
         tensors[i].name = port->name;
     }
     return count;

@@ -178,7 +178,8 @@ static ingot_status check_output(cli *program, const loaded_model *model, size_t
     int64_t length = model->outputs[index].flags & PORT_CONTAINER ? result->sequence_length : 1;
     int64_t wanted =
         expected.tensors->type ? (int64_t)expected.count : expected.tensors->sequence_length;
-    bool agrees = length == wanted || (!(model->outputs[index].flags & PORT_CONTAINER) && wanted > 0);
+    bool agrees =
+        length == wanted || (!(model->outputs[index].flags & PORT_CONTAINER) && wanted > 0);
     print_text(result->name);
     fputs(": ", stdout);
     if (!agrees)

@@ -55,6 +55,10 @@ static void print_ports(const char *label, const ingot_port *ports, size_t count
         print_text(ports[i].name);
         fputs(": ", stdout);
         print_port_type(&ports[i]);
+        if (ports[i].label_count)
+            printf(", with %u label%s", (unsigned)ports[i].label_count,
+                   ports[i].label_count > 1 ? "s" : "");
+        fputs(ports[i].flags & INGOT_PORT_ANY_RANK ? ", or a sequence of such" : "", stdout);
         putchar('\n');
     }
 }
@@ -135,7 +139,17 @@ static void print_json_shape(const ingot_port *port)
     fputs(port->rank < 0 ? "" : "]", stdout);
 }
 
-static void print_json_ports(const char *key, const ingot_port *ports, size_t count)
+static void print_json_labels(const loaded_model *model, size_t output, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? ", " : ", \"labels\": [", stdout);
+        print_json_text(label_of(model, output, i));
+    }
+    fputs(count ? "]" : "", stdout);
+}
+
+static void print_json_ports(const loaded_model *model, const char *key, const ingot_port *ports,
+                             size_t count)
 {
     printf("\"%s\": [", key);
     for (size_t i = 0; i < count; i++) {
@@ -144,8 +158,12 @@ static void print_json_ports(const char *key, const ingot_port *ports, size_t co
         printf(", \"type\": \"%s\", \"shape\": ", ingot_type_name(ports[i].type));
         print_json_shape(&ports[i]);
         fputs(ports[i].flags & INGOT_PORT_STATE ? ", \"state\": true" : "", stdout);
-        fputs(ports[i].flags & INGOT_PORT_OPTIONAL ? ", \"optional\": true" : "", stdout);
+        fputs(ports[i].flags & (INGOT_PORT_OPTIONAL | INGOT_PORT_DEFAULT) ? ", \"optional\": true"
+                                                                          : "",
+              stdout);
         fputs(ports[i].flags & INGOT_PORT_SEQUENCE ? ", \"sequence\": true" : "", stdout);
+        fputs(ports[i].flags & INGOT_PORT_IMAGE ? ", \"image\": true" : "", stdout);
+        print_json_labels(model, i, ports[i].label_count);
         putchar('}');
     }
     fputs("], ", stdout);
@@ -174,8 +192,8 @@ static void print_json_facts(const model_facts *facts)
     putchar('{');
     if (facts->is_embedder)
         print_json_embedder(&facts->embedder);
-    print_json_ports("inputs", facts->model.inputs, info->input_count);
-    print_json_ports("outputs", facts->model.outputs, info->output_count);
+    print_json_ports(&facts->model, "inputs", facts->model.inputs, info->input_count);
+    print_json_ports(&facts->model, "outputs", facts->model.outputs, info->output_count);
     printf("\"nodes\": %u, \"operators\": {", (unsigned)info->node_count);
     for (size_t i = 0; i < facts->operators.count; i++) {
         fputs(i ? ", " : "", stdout);

@@ -26,7 +26,7 @@ bool is_a_run_each(const cli *program, const loaded_model *model)
         if (name_length(model, words->items[i]))
             return false;
     for (size_t i = 0; i < model->info.input_count; i++)
-        ordinary += !(model->inputs[i].flags & INGOT_PORT_STATE);
+        ordinary += !(model->inputs[i].flags & (INGOT_PORT_STATE | INGOT_PORT_DEFAULT));
     return ordinary == 1 && words->count > 2;
 }
 
@@ -38,9 +38,17 @@ static bool is_given(const tensor_set *inputs, const char *name)
     return false;
 }
 
-static bool is_wanted(const tensor_set *inputs, const ingot_port *port)
+static bool is_wanted(const tensor_set *inputs, const ingot_port *port, uint32_t unwanted_flags)
 {
-    return !(port->flags & INGOT_PORT_STATE) && !is_given(inputs, port->name);
+    return !(port->flags & unwanted_flags) && !is_given(inputs, port->name);
+}
+
+static void name_unnamed(const loaded_model *model, uint32_t unwanted_flags, tensor_set *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        for (size_t port = 0; !inputs->tensors[i].name && port < model->info.input_count; port++)
+            if (is_wanted(inputs, &model->inputs[port], unwanted_flags))
+                inputs->tensors[i].name = model->inputs[port].name;
 }
 
 /* A name of length 0 is left open. */
@@ -102,8 +110,6 @@ static ingot_status add_file(cli *program, const loaded_model *model, const os_m
 ingot_status read_inputs(cli *program, const loaded_model *model, size_t first, size_t end,
                          tensor_set *inputs)
 {
-    size_t port_count = model->info.input_count;
-
     *inputs = (tensor_set){0};
     for (size_t i = first; i < end; i++) {
         const char *operand = program->options.words.items[i];
@@ -120,11 +126,10 @@ ingot_status read_inputs(cli *program, const loaded_model *model, size_t first, 
             return status;
         }
     }
-    /* Those with no name take the inputs that are left, in order. */
-    for (size_t i = 0; i < inputs->count; i++)
-        for (size_t port = 0; !inputs->tensors[i].name && port < port_count; port++)
-            if (is_wanted(inputs, &model->inputs[port]))
-                inputs->tensors[i].name = model->inputs[port].name;
+    /* Those with no name take the inputs that are left, in order; those with a default come last.
+     */
+    name_unnamed(model, INGOT_PORT_STATE | INGOT_PORT_DEFAULT, inputs);
+    name_unnamed(model, INGOT_PORT_STATE, inputs);
     return INGOT_OK;
 }
 
@@ -172,7 +177,7 @@ ingot_status invent_inputs(cli *program, const loaded_model *model, tensor_set *
 {
     for (size_t i = 0; i < model->info.input_count; i++) {
         ingot_tensor tensor;
-        if (!is_wanted(inputs, &model->inputs[i]))
+        if (!is_wanted(inputs, &model->inputs[i], INGOT_PORT_STATE | INGOT_PORT_DEFAULT))
             continue;
         TRY(invent_input(program, &model->inputs[i], &tensor));
         TRY(tensor_set_add(program, inputs, tensor));

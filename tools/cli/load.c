@@ -84,6 +84,7 @@ static const char *converter_option(const ingot_convert_options *options, load_p
     } rows[] = {
         {options->output_count != 0, "--outputs"},
         {options->state_count != 0, "--state"},
+        {options->function != NULL, "--function"},
         {options->skipped_passes != 0, "--skip-passes"},
         {recipe->model_file != NULL, "--model-file"},
         {recipe->tokenizer != NULL, "--tokenizer"},
@@ -168,6 +169,14 @@ ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
         model->results[i].name = model->outputs[i].name;
     }
     return check_dimensions(program, model);
+}
+
+const char *label_of(const loaded_model *model, size_t output, size_t index)
+{
+    const char *label = "";
+
+    ingot_model_label(model->handle, output, index, &label, NULL);
+    return label;
 }
 
 ingot_status start_session(cli *program, loaded_model *model)

@@ -42,6 +42,8 @@ static const option_row options[] = {
     {"--dim", "NAME=N", FOR_GRAPHS, take_dimension, 0, "fix a symbolic size"},
     {"--outputs", "A,B", FOR_ALL, take_outputs, 0, "output these tensors of the source"},
     {"--state", "OUT=IN", FOR_GRAPHS, take_state, 0, "feed an output to an input of the next run"},
+    {"--function", "NAME", FOR_ALL, take_text, FIELD(convert.function),
+     "one of a Core ML model's functions"},
     {"--allow-custom", NULL, FOR_ALL, take_allow_custom, 0,
      "keep unknown operators as custom ones"},
     {"--skip-passes", "A,B", FOR_ALL, take_skipped, 0, "all" PASS_LIST(PASS_WORD)},

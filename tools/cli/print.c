@@ -91,8 +91,10 @@ void print_warning(const char *format, ...)
 void print_port_type(const ingot_port *port)
 {
     fputs(port->flags & INGOT_PORT_STATE ? "state " : "", stdout);
-    fputs(port->flags & INGOT_PORT_OPTIONAL ? "optional " : "", stdout);
+    fputs(port->flags & (INGOT_PORT_OPTIONAL | INGOT_PORT_DEFAULT) ? "optional " : "", stdout);
     fputs(port->flags & INGOT_PORT_SEQUENCE ? "sequence of " : "", stdout);
+    fputs(port->flags & INGOT_PORT_IMAGE ? "image " : "", stdout);
+    fputs(port->flags & INGOT_PORT_CLASS ? "class " : "", stdout);
     printf("%s[%s", ingot_type_name(port->type), port->rank < 0 ? "..." : "");
     for (int axis = 0; axis < port->rank; axis++) {
         if (axis)

@@ -1,115 +1,13 @@
 /* ingot run */
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "formats/flat/element.h"
 #include "formats/npy/npz.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/print.h"
+#include "tools/cli/print_outputs.h"
 #include "tools/convert/output_file.h"
 #include "tools/convert/paths.h"
-
-enum { MOST_SHOWN = 100, SHOWN_AT_EACH_END = 8 };
-
-typedef struct {
-    double value;
-    size_t index;
-} ranked_element;
-
-/* ---- Printing -------------------------------------------------------------------------------- */
-
-static void print_element(const ingot_tensor *tensor, size_t index)
-{
-    int64_t integer = 0;
-
-    element_convert(tensor->type, tensor->data, index, INGOT_I64, &integer);
-    if (type_is_float(tensor->type))
-        printf("%.6g", element_value(tensor->type, tensor->data, index));
-    else if (tensor->type == INGOT_U64)
-        printf("%llu", (unsigned long long)integer);
-    else
-        printf("%lld", (long long)integer);
-}
-
-static void print_elements(const ingot_tensor *tensor, size_t count, size_t row_length)
-{
-    bool is_cut = count > MOST_SHOWN;
-
-    for (size_t i = 0; i < count; i++) {
-        if (is_cut && i == SHOWN_AT_EACH_END) {
-            fputs(" ...", stdout);
-            i = count - SHOWN_AT_EACH_END;
-        }
-        fputs(i == 0 ? "  " : !is_cut && i % row_length == 0 ? "\n  " : " ", stdout);
-        print_element(tensor, i);
-    }
-    fputs(count ? "\n" : "", stdout);
-}
-
-/* The largest first, NaN last, and ties by position. */
-static int by_rank(const void *left, const void *right)
-{
-    const ranked_element *a = left;
-    const ranked_element *b = right;
-
-    if (!isnan(a->value) != !isnan(b->value))
-        return isnan(a->value) ? 1 : -1;
-    if (a->value > b->value || a->value < b->value)
-        return a->value > b->value ? -1 : 1;
-    return a->index < b->index ? -1 : 1;
-}
-
-static ingot_status print_top(cli *program, const ingot_tensor *tensor, size_t count,
-                              size_t row_length)
-{
-    ranked_element *row = arena_take_block(&program->memory, row_length * sizeof *row);
-
-    if (!row)
-        return INGOT_NO_MEMORY;
-    for (size_t start = 0, number = 0; start < count; start += row_length, number++) {
-        for (size_t i = 0; i < row_length; i++)
-            row[i] = (ranked_element){element_value(tensor->type, tensor->data, start + i), i};
-        qsort(row, row_length, sizeof *row, by_rank);
-        if (row_length < count)
-            printf(" row %zu\n", number);
-        for (size_t i = 0; i < row_length && i < program->options.top; i++) {
-            printf("  %zu\t", row[i].index);
-            print_element(tensor, start + row[i].index);
-            putchar('\n');
-        }
-    }
-    arena_release_block(&program->memory, row);
-    return INGOT_OK;
-}
-
-static ingot_status print_output(cli *program, const ingot_tensor *tensor)
-{
-    tensor_shape shape = shape_of(tensor->rank, tensor->shape);
-    size_t count = shape_product(&shape, 0, shape.rank);
-    int last = shape.rank - 1;
-
-    /* A row is the last axis, but classes may come as [N,1000,1,1]. */
-    while (last > 1 && shape.dims[last] == 1)
-        last--;
-
-    size_t row_length = count && last >= 0 ? (size_t)shape.dims[last] : 1;
-    print_text(tensor->name);
-    printf(": %s\n", describe_tensor(tensor->type, &shape).text);
-    if (program->options.top)
-        return print_top(program, tensor, count, row_length);
-    if (!program->options.output)
-        print_elements(tensor, count, row_length);
-    return INGOT_OK;
-}
-
-static ingot_status print_outputs(cli *program, const tensor_set *outputs)
-{
-    for (size_t i = 0; i < outputs->count; i++)
-        TRY(print_output(program, &outputs->tensors[i]));
-    return INGOT_OK;
-}
 
 /* ---- Saving ---------------------------------------------------------------------------------- */
 
@@ -238,7 +136,7 @@ static ingot_status run_each(cli *program, const loaded_model *model)
         fputs("# ", stdout);
         print_text(words->items[run + 1]);
         putchar('\n');
-        TRY(print_outputs(program, &outputs));
+        TRY(print_outputs(program, model, &outputs));
         if (program->options.output)
             TRY(keep_outputs(program, run, &outputs, &kept));
     }
@@ -259,5 +157,5 @@ ingot_status run_command(cli *program)
     TRY(list_outputs(program, &model, &outputs));
     if (program->options.output)
         TRY(save(program, outputs.tensors, outputs.count));
-    return print_outputs(program, &outputs);
+    return print_outputs(program, &model, &outputs);
 }

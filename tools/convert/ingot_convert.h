@@ -1,5 +1,5 @@
-/* Ingot's converter, as a library: from an ONNX or Core ML model, or a text embedder's folder, to a .ingot
- * model. It follows the conventions of ingot.h.
+/* Ingot's converter, as a library: from an ONNX or Core ML model, or a text embedder's folder, to a
+ * .ingot model. It follows the conventions of ingot.h.
  *
  * All its working memory comes from the arena, counts against that arena's limit, and is given back
  * before a function returns; a result stays until the reset. Other creations in the same arena wait

@@ -116,7 +116,8 @@ static ingot_status import_source(conversion *work, const ingot_text_options *te
     bool is_embedder = source->is_folder && !is_apples;
 
     if (options->function && !is_apples)
-        return FAIL(graph->error, INGOT_BAD_ARGUMENT, "only Core ML models have functions to choose");
+        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+                    "only Core ML models have functions to choose");
     if (is_embedder && !text->importer)
         return FAIL(graph->error, INGOT_BAD_ARGUMENT,
                     "for an embedder, set the options' text.importer to ingot_text_importer()");
@@ -157,7 +158,8 @@ static ingot_status import(conversion *work, const ingot_convert_options *given)
         .dimension_count = given->dimension_count,
         .outputs = given->outputs,
         .output_count = given->output_count,
-        .function = given->function, .allow_custom = given->allow_custom != 0};
+        .function = given->function,
+        .allow_custom = given->allow_custom != 0};
 
     if (!options.dimensions)
         return work->graph.status;

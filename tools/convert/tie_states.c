@@ -13,7 +13,8 @@ static graph_port *find_port(graph_port *port, const char *name, uint32_t *index
 
 static bool may_feed(const graph_port *output, const graph_port *input)
 {
-    if (output->type != input->type || (output->flags | input->flags) & PORT_CONTAINER || input->shape.rank < 0)
+    if (output->type != input->type || (output->flags | input->flags) & PORT_CONTAINER ||
+        input->shape.rank < 0)
         return false;
     if (input->flags & INGOT_PORT_ANY_RANK)
         return true;

@@ -17,7 +17,7 @@ static ingot_arena *child_of(ingot_arena *parent)
 
 static ingot_status run_one_row(ingot_session session, const ingot_run_options *options)
 {
-    ingot_tensor input = layer_input(1);
+    ingot_tensor input = input_for_layer(1);
 
     return ingot_run(session, &input, 1, NULL, 0, options, NULL);
 }
@@ -27,7 +27,7 @@ TEST(handles_are_stale_after_a_reset_even_once_the_arena_is_in_use_again)
     byte_string layer = converted_layer(2);
     test_model old = open_test_model(layer, NULL);
     ingot_arena *grandchild = child_of(child_of(old.arena));
-    ingot_tensor input = layer_input(1);
+    ingot_tensor input = input_for_layer(1);
     ingot_session inner;
     ingot_session fresh;
     ingot_error error;

@@ -55,7 +55,7 @@ static void use_library(void *library, const char *path)
     LOAD(library, ingot_run, run);
     LOAD(library, ingot_arena_destroy, destroy_arena);
     ingot_arena *arena = create_arena(NULL);
-    ingot_tensor input = layer_input(LAYER_MOST_ROWS);
+    ingot_tensor input = input_for_layer(LAYER_MOST_ROWS);
     ingot_tensor output = {0};
     ingot_model model;
     ingot_session session;

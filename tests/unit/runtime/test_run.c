@@ -208,7 +208,7 @@ TEST(a_session_is_busy_during_a_run_whose_timing_covers_the_node)
     probe callbacks = {.on_run = call_again_and_dawdle, .context = &session};
     ingot_model model =
         open_probed(arena, "input x f32[N,64]; y = test.Probe(x); output y;", &callbacks);
-    ingot_tensor input = layer_input(2);
+    ingot_tensor input = input_for_layer(2);
     ingot_tensor output = {0};
     uint32_t timed = INGOT_NO_NODE;
     ingot_run_options options = {.timing = expect_two_milliseconds, .context = &timed};

@@ -61,7 +61,7 @@ TEST(four_sessions_on_four_threads_share_the_weights_and_give_the_serial_bits)
 
 static ingot_plan plan_layer(ingot_session session, int64_t rows)
 {
-    ingot_tensor input = layer_input(rows);
+    ingot_tensor input = input_for_layer(rows);
     ingot_tensor output = {0};
     ingot_plan plan;
     ingot_error error;

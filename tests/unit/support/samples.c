@@ -30,7 +30,7 @@ static void fill_inputs(void)
         inputs[i] = (float)(i * 7 % 23) - 5;
 }
 
-ingot_tensor layer_input(int64_t rows)
+ingot_tensor input_for_layer(int64_t rows)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -44,7 +44,7 @@ ingot_tensor layer_input(int64_t rows)
 
 bool is_layer_output(const ingot_tensor *output, int64_t rows, int factor)
 {
-    ingot_tensor input = layer_input(rows);
+    ingot_tensor input = input_for_layer(rows);
     const float *x = input.data;
     const float *y = output->data;
 
@@ -59,7 +59,7 @@ bool is_layer_output(const ingot_tensor *output, int64_t rows, int factor)
 ingot_status run_layer(ingot_session session, int64_t rows, int factor, ingot_error *error)
 {
     float buffer[LAYER_MOST_ROWS * LAYER_WIDTH];
-    ingot_tensor input = layer_input(rows);
+    ingot_tensor input = input_for_layer(rows);
     ingot_tensor output = {.buffer = buffer, .capacity = sizeof buffer};
 
     TRY(ingot_run(session, &input, 1, &output, 1, NULL, error));

@@ -12,7 +12,7 @@ const char *layer_text(int factor);
 byte_string converted_layer(int factor);
 
 /* Small whole numbers, which depend on `rows`. It allocates nothing. */
-ingot_tensor layer_input(int64_t rows);
+ingot_tensor input_for_layer(int64_t rows);
 bool is_layer_output(const ingot_tensor *output, int64_t rows, int factor);
 
 /* Runs into a buffer of its own, so it may race a reset. A wrong answer is INGOT_BAD_MODEL. */
