@@ -101,8 +101,9 @@ static bool has_text_choice(const ingot_text_options *text)
 static bool is_core_ml(const model_source *source)
 {
     if (source->is_folder)
-        return !source->chosen && (coreml_is_folder((member_list){source->data, source->bytes}) ||
-                                   strstr(path_name(source->path), ".mlpackage"));
+        return !source->chosen &&
+               (coreml_is_folder((member_list){source->data, source->bytes}) ||
+                has_suffix(source->path, ".mlpackage") || has_suffix(source->path, ".mlpackage/"));
     return (source->path && has_suffix(source->path, ".mlmodel")) ||
            coreml_is_model(source->data, source->bytes);
 }

@@ -14,8 +14,8 @@ tensor_list tensors_from_text(const char *text)
     return list;
 }
 
-static ingot_status convert_bytes(byte_string source, const ingot_convert_options *options,
-                                  byte_string *converted, ingot_error *error)
+ingot_status convert_bytes(byte_string source, const ingot_convert_options *options,
+                           byte_string *converted, ingot_error *error)
 {
     ingot_arena *arena = ingot_arena_create(NULL);
     ingot_converted result;

@@ -22,6 +22,8 @@ typedef struct {
 tensor_list tensors_from_text(const char *text);
 
 /* The .ingot bytes, which last until the test ends. `options` may be NULL, here and below. */
+ingot_status convert_bytes(byte_string source, const ingot_convert_options *options,
+                           byte_string *converted, ingot_error *error);
 ingot_status try_convert(const char *model, const ingot_convert_options *options,
                          byte_string *converted, ingot_error *error);
 byte_string converted_from_text(const char *model, const ingot_convert_options *options);

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "formats/flat/checksum.h"
+
 #define UNIT_FOLDER "tests/unit/"
 
 enum { TIMEOUT_SECONDS = 300, LINK_BYTES = 64 };
@@ -106,6 +108,17 @@ byte_string test_read_file(const char *path)
     rewind(file);
     ck_assert_uint_eq(fread(contents.data, 1, contents.size, file), contents.size);
     fclose(file);
+    return contents;
+}
+
+byte_string test_save_seed(byte_string contents, const char *suffix)
+{
+    enum { LARGEST_SEED = 1 << 14 };
+    const char *seeds = getenv("INGOT_TEST_SEEDS");
+    unsigned long long name = checksum_of(contents.data, contents.size);
+
+    if (seeds && contents.size <= LARGEST_SEED)
+        test_write_file(test_format("%s/%016llx.%s", seeds, name, suffix), contents);
     return contents;
 }
 

@@ -63,4 +63,7 @@ typedef struct {
 byte_string test_read_file(const char *path);
 void test_write_file(const char *path, byte_string contents);
 
+/* If INGOT_TEST_SEEDS names a folder, saves a small file there, for the fuzzers. Returns it. */
+byte_string test_save_seed(byte_string contents, const char *suffix);
+
 #endif

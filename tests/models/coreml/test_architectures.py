@@ -1,0 +1,43 @@
+import re
+from collections import Counter
+
+import pytest
+
+from tests.models import libingot
+from tests.models.coreml.architectures import ARCHITECTURES, FORMS, architecture
+from tests.models.coreml.harness import save
+from tests.models.reference import relative_error
+
+QUICK = ("unet", "lstm", "gru", "vit")
+
+# What only moves or reshapes is free to differ between twins.
+ARITHMETIC = re.compile(
+    r"dense|conv|matmul|norm|softmax|pool|gelu|silu|swish|clip|sigmoid|tanh|erf|add|multiply|divide"
+)
+
+
+def arithmetic_of(source):
+    nodes = re.search(r"^nodes +\d+: (.*)$", libingot.command("info", source).stdout, re.M)[1]
+    pairs = (entry.split() for entry in nodes.split(", "))
+    return Counter({name: int(count) for count, name in pairs if ARITHMETIC.search(name)})
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        name if name in QUICK else pytest.param(name, marks=pytest.mark.large)
+        for name in ARCHITECTURES
+    ],
+)
+def test_an_architecture_matches_pytorch_and_is_fused_as_its_onnx_twin(name, form, scratch):
+    network = architecture(name)
+    converted = libingot.convert(save(network.core_ml(form), scratch), scratch / "model.ingot")
+    feeds = {
+        key: x.astype("float32") if form == "network" else x for key, x in network.feeds.items()
+    }
+    error = relative_error(libingot.Session(converted, 2).run(feeds), network.expected())
+    print(f"{name} as {form}: {error:.1e}")
+    assert error <= (1e-2 if form == "float16" else 1e-4)
+    if name not in ("lstm", "gru"):  # whose twins are other graphs
+        assert arithmetic_of(converted) <= arithmetic_of(network.onnx(scratch / "twin.onnx"))
