@@ -55,8 +55,11 @@ freestanding:
 
 C_FILES = $(shell find runtime kernels formats tools tests examples -name '*.[ch]' | sort)
 
+GENERATED_PAGES = operators coreml
+
 docs: python
-	@$(PYTHON) tools/package/operator_table.py >docs/operators.md
+	@for page in $(GENERATED_PAGES); do text=$$($(PYTHON) tools/package/operator_table.py $$page) && \
+	    printf '%s\n' "$$text" >docs/$$page.md || exit; done
 
 format: python
 	clang-format -i $(C_FILES)
@@ -67,7 +70,8 @@ lint: python
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -n 1 sh -c \
 	    'clang-tidy --quiet "$$@" -- $(LANGUAGE) $(SWITCHES) -Itools/convert -DBUILD_FOLDER=\"build\"' - \
 	    2>&1 | { ! grep -v 'warnings\? generated'; }
-	@$(PYTHON) tools/package/operator_table.py | diff docs/operators.md -
+	@for page in $(GENERATED_PAGES); do \
+	    $(PYTHON) tools/package/operator_table.py $$page | diff docs/$$page.md - || exit; done
 	@$(PYTHON) -m ruff check --no-cache .
 	@$(PYTHON) -m ruff format --no-cache --check .
 	@$(PYTHON) -m mypy --cache-dir "$(INGOT_CACHE)/mypy" $(shell find tools examples -name '*.py')

@@ -200,15 +200,27 @@ graph_value *feature_take(coreml_stage *stage, const coreml_feature *feature)
     return graph_channels_first(graph, graph_cast(graph, x, INGOT_F32), 4);
 }
 
+static bool tells_no_size(const tensor_shape *shape)
+{
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (shape->dims[axis] >= 0)
+            return false;
+    return shape->rank != 0;
+}
+
+/* The declared sizes may be only the usual ones, so they count only where nothing speaks against.
+ */
 graph_value *fit_shape(model_graph *graph, graph_value *x, const tensor_shape *declared)
 {
     size_t wanted = 0;
     size_t count = 0;
+    bool is_sized = shape_count(&x->shape, &count);
 
     if (declared->rank == RANK_UNKNOWN || declared->rank == x->shape.rank)
         return x;
-    if (shape_count(declared, &wanted) &&
-        (x->shape.rank == RANK_UNKNOWN || (shape_count(&x->shape, &count) && count == wanted)))
+    if (declared->rank == 1 && !is_sized)
+        return graph_reshape(graph, x, GRAPH_INTEGERS(graph, -1));
+    if (shape_count(declared, &wanted) && (is_sized ? count == wanted : tells_no_size(&x->shape)))
         return graph_reshape(graph, x,
                              graph_integers(graph, declared->dims, (size_t)declared->rank));
 

@@ -1,9 +1,7 @@
 """Ingot beside ONNX Runtime: the same models, inputs and threads, in turns, in one process."""
 
 import argparse
-import statistics
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,11 +11,11 @@ import onnxruntime
 
 from tests.models import libingot, zoo
 from tests.models.reference import reference_session, relative_error
-from tools.bench import embedding, life_cycle
-from tools.bench.timing import Work, compare, milliseconds
+from tools.bench import embedding, life_cycle, twins
+from tools.bench.timing import compare, take_turn
 
-TURN_SECONDS = 0.3
-PAUSE_SECONDS = 0.15  # for the other runtime's threads to stop spinning
+
+REPORTS = {"text": embedding.report, "twins": twins.report, "life": life_cycle.report}
 
 
 @dataclass
@@ -36,15 +34,6 @@ def cases() -> list[Case]:
     return texts + images
 
 
-def take_turn(work: Work) -> float:
-    time.sleep(PAUSE_SECONDS)
-    work()
-    times: list[float] = []
-    while len(times) < 2 or sum(times) < TURN_SECONDS * 1e3:
-        times.append(milliseconds(work))
-    return statistics.median(times)
-
-
 def compare_runs(case: Case, converted: Path, threads: int, kernels: str | None) -> str:
     ours = partial(libingot.Session(converted, threads, kernels).run, case.feeds)
     theirs = partial(reference_session(case.source(), threads).run, None, case.feeds)
@@ -61,7 +50,7 @@ def compare_runs(case: Case, converted: Path, threads: int, kernels: str | None)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "names", nargs="*", help="only the models whose names start so, 'life' or 'text'"
+        "names", nargs="*", help=f"only the models that start so, or of {list(REPORTS)}"
     )
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--kernels", help="Ingot's kernel set")
@@ -75,12 +64,10 @@ def main() -> None:
                 converted = libingot.convert(case.source(), Path(folder) / "model.ingot")
                 for threads in options.threads:
                     print(compare_runs(case, converted, threads, options.kernels), flush=True)
-        if "life".startswith(tuple(options.names) or ""):
-            print()
-            life_cycle.report(Path(folder))
-        if "text".startswith(tuple(options.names) or ""):
-            print()
-            embedding.report(Path(folder))
+        for name, report in REPORTS.items():
+            if name.startswith(tuple(options.names) or ""):
+                print()
+                report(Path(folder))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 Work = Callable[[], object]
 
 TURNS = 7
+TURN_SECONDS = 0.3
+PAUSE_SECONDS = 0.15  # for the other runtime's threads to stop spinning
 
 
 @dataclass
@@ -27,6 +29,15 @@ def milliseconds(work: Work) -> float:
     elapsed = time.perf_counter() - start
     del result
     return elapsed * 1e3
+
+
+def take_turn(work: Work) -> float:
+    time.sleep(PAUSE_SECONDS)
+    work()
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < TURN_SECONDS * 1e3:
+        times.append(milliseconds(work))
+    return statistics.median(times)
 
 
 def compare(

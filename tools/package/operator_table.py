@@ -1,6 +1,7 @@
-"""Prints docs/operators.md, from the importer's tables and the runtime's list."""
+"""Prints docs/operators.md, or refreshes the lists in docs/coreml.md, from the sources' tables."""
 
 import re
+import sys
 import textwrap
 from pathlib import Path
 
@@ -8,6 +9,28 @@ ROOT = Path(__file__).resolve().parents[2]
 
 LOWERING = re.compile(r'^\s+\{"([\w.]+)",\s+\w*lower\w*,', re.MULTILINE)
 OPERATOR = re.compile(r"X\(\s*(\d+), OP_\w+,\s+(\w+),\s+(\w+),\s+(\w+),\s+(\w+),")
+CORE_ML_ROW = re.compile(r'^\s+\{"(\w+)",\s+(?:\w+,\s+)??(\w*lower\w*|NULL),', re.MULTILINE)
+GENERATED = "<!-- `make docs` writes the rest of this page. -->"
+
+
+def core_ml_kinds(prefix: str, supported: bool = True) -> list[str]:
+    """The rows of the "layer" or the "mil" tables."""
+    sources = (ROOT / "formats/coreml").glob(f"{prefix}_*.c")
+    rows = [row for source in sources for row in CORE_ML_ROW.findall(source.read_text())]
+    return sorted(name for name, lowering in rows if (lowering != "NULL") == supported)
+
+
+def sentence(names: list[str]) -> str:
+    return textwrap.fill(", ".join(names) + ".", 100)
+
+
+def print_core_ml() -> None:
+    print((ROOT / "docs/coreml.md").read_text().partition(GENERATED)[0] + GENERATED)
+    for prefix, title in (("layer", "NeuralNetwork layers"), ("mil", "ML Program operations")):
+        names, lacking = core_ml_kinds(prefix), core_ml_kinds(prefix, supported=False)
+        print(f"\n## {title}\n\n{len(names)} are supported:\n\n{sentence(names)}")
+        if lacking:
+            print(f"\nThese are not: {sentence(lacking)}")
 
 
 def onnx_operators() -> dict[str, list[str]]:
@@ -28,14 +51,15 @@ def runtime_rows() -> list[str]:
     return rows
 
 
-def main() -> None:
-    print("# Operators\n\n`make docs` writes this page. [ONNX](onnx.md) has the limits.")
+def print_operators() -> None:
+    print("# Operators\n\n`make docs` writes this page. [ONNX](onnx.md) has the limits, and")
+    print("[Core ML](coreml.md) its own lists.")
     for domain, operators in sorted(onnx_operators().items()):
-        print(f"\n## {domain}\n\n{textwrap.fill(', '.join(sorted(operators)) + '.', 100)}")
+        print(f"\n## {domain}\n\n{sentence(sorted(operators))}")
     print("\n## The runtime's own\n\nImporters lower every operator to these.\n")
     print("| Number | Name | Inputs | Outputs |\n|---|---|---|---|")
     print("\n".join(runtime_rows()))
 
 
 if __name__ == "__main__":
-    main()
+    {"operators": print_operators, "coreml": print_core_ml}[sys.argv[1]]()

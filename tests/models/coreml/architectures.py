@@ -40,6 +40,12 @@ class Architecture:
     def example(self) -> tuple[torch.Tensor, ...]:
         return tuple(torch.from_numpy(x) for x in self.feeds.values())
 
+    def feeds_for(self, form: str) -> zoo.Feeds:
+        """coremltools gives a NeuralNetwork only inputs of floats."""
+        return {
+            name: x.astype(np.float32) if form == "network" else x for name, x in self.feeds.items()
+        }
+
     def expected(self) -> list[np.ndarray]:
         with torch.no_grad():
             return [self.module(*self.example).numpy()]

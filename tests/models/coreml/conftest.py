@@ -10,3 +10,8 @@ def same_noise_in_any_order():
     from tests.models.coreml import harness
 
     harness.noise.calls = 0
+
+
+def pytest_collection_modifyitems(items):
+    """What asks which kinds were checked comes after the checks."""
+    items.sort(key=lambda item: item.path.name == "test_coverage.py")

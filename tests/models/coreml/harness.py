@@ -1,5 +1,6 @@
 """Builds small Core ML models with coremltools, and runs them in Ingot."""
 
+import hashlib
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +21,9 @@ from tests.models import libingot  # noqa: E402
 __all__ = ["ct", "mb", "types"]
 
 Feeds = dict[str, np.ndarray]
+
+FUZZ_CORPUS = libingot.BUILD / "fuzz" / "corpus" / "coreml"
+LARGEST_SEED = 1 << 13
 
 # The layer kinds and operations in the models whose results were compared.
 CHECKED: set[str] = set()
@@ -64,9 +68,20 @@ def save(model, folder: Path) -> Path:
     return path
 
 
+def _keep_for_fuzzer(source: Path) -> None:
+    """In the form that tests/fuzz/fuzz_coreml.c reads."""
+    parts = [*source.rglob("*.mlmodel"), *source.rglob("weight.bin")] or [source]
+    seed = b"WEIGHTS:".join(part.read_bytes() for part in parts)
+    if len(seed) <= LARGEST_SEED:
+        FUZZ_CORPUS.mkdir(parents=True, exist_ok=True)
+        (FUZZ_CORPUS / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
 def run(model, feeds: Feeds, *options: str) -> list[np.ndarray]:
     with tempfile.TemporaryDirectory(dir=libingot.BUILD) as name:
-        converted = libingot.convert(save(model, Path(name)), Path(name) / "model.ingot", *options)
+        source = save(model, Path(name))
+        converted = libingot.convert(source, Path(name) / "model.ingot", *options)
+        _keep_for_fuzzer(source)
         return libingot.Session(converted).run(feeds)
 
 

@@ -33,10 +33,9 @@ def arithmetic_of(source):
 def test_an_architecture_matches_pytorch_and_is_fused_as_its_onnx_twin(name, form, scratch):
     network = architecture(name)
     converted = libingot.convert(save(network.core_ml(form), scratch), scratch / "model.ingot")
-    feeds = {
-        key: x.astype("float32") if form == "network" else x for key, x in network.feeds.items()
-    }
-    error = relative_error(libingot.Session(converted, 2).run(feeds), network.expected())
+    error = relative_error(
+        libingot.Session(converted, 2).run(network.feeds_for(form)), network.expected()
+    )
     print(f"{name} as {form}: {error:.1e}")
     assert error <= (1e-2 if form == "float16" else 1e-4)
     if name not in ("lstm", "gru"):  # whose twins are other graphs

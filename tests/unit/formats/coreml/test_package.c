@@ -71,7 +71,7 @@ TEST(no_path_leaves_the_package)
     given_member("outside", given_package());
     given_program("@model_path/../../../outside");
     assert_refused("info m.mlpackage", 1, "\"../../../outside\" lies outside");
-    given_program(test_path("outside"));
+    given_program("/outside");
     assert_refused("info m.mlpackage", 1, "outside\" lies outside");
     given_package();
     ck_assert(!unlink(test_path(WEIGHTS)) && !symlink(test_path("outside"), test_path(WEIGHTS)));
