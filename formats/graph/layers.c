@@ -60,6 +60,13 @@ graph_value *graph_pool(model_graph *graph, op_code code, graph_value *x, int sp
     return graph_channels_first(graph, GRAPH_ADD(graph, code, attributes, x), spatial_rank + 2);
 }
 
+graph_value *graph_l2_pool(model_graph *graph, graph_value *x, int spatial_rank,
+                           const pool_attributes *attributes)
+{
+    x = graph_binary(graph, OP_MULTIPLY, x, x);
+    return graph_unary(graph, OP_SQRT, graph_pool(graph, OP_SUM_POOL, x, spatial_rank, attributes));
+}
+
 graph_value *graph_per_channel(model_graph *graph, graph_value *vector, int rank)
 {
     if (rank <= 2)
@@ -74,44 +81,4 @@ graph_value *graph_per_axis(model_graph *graph, const int32_t *values, int spati
     for (int i = 0; i < spatial_rank; i++)
         wide[i] = values[i];
     return graph_integers(graph, wide, (size_t)spatial_rank);
-}
-
-graph_value *graph_weighted_windows(model_graph *graph, graph_value *x, graph_value *weights,
-                                    int64_t groups, int spatial_rank)
-{
-    if (groups < 1 || groups > INT32_MAX)
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%lld groups are out of range",
-                          (long long)groups);
-
-    conv_attributes pointwise = {.window = {.strides = {1, 1, 1}, .dilations = {1, 1, 1}}};
-    graph_value *count = GRAPH_INTEGERS(graph, groups);
-    graph_value *inputs = graph_binary(graph, OP_DIVIDE, graph_sizes(graph, weights, 0, 1), count);
-    graph_value *outputs = graph_sizes(graph, weights, 1, 2);
-    graph_value *taps = graph_size_product(graph, weights, 2, INT64_MAX);
-    graph_value *columns = graph_binary(graph, OP_MULTIPLY, taps, outputs);
-    graph_value *ones = graph_per_axis(graph, pointwise.window.strides, spatial_rank);
-
-    weights = graph_reshape(graph, weights, GRAPH_CONCAT(graph, 0, count, inputs, outputs, taps));
-    weights = graph_transpose(graph, weights, (transpose_attributes){{0, 3, 2, 1}, 4});
-    weights = graph_reshape(graph, weights, GRAPH_CONCAT(graph, 0, count, columns, ones, inputs));
-    x = graph_channels_last(graph, x, spatial_rank + 2);
-
-    graph_value *sizes = GRAPH_CONCAT(graph, 0, graph_sizes(graph, x, 0, -1), count, taps, outputs);
-    return graph_reshape(graph, GRAPH_ADD(graph, OP_CONV, &pointwise, x, weights), sizes);
-}
-
-graph_value *graph_overlap_add(model_graph *graph, graph_value *windows,
-                               const window_attributes *window, int spatial_rank,
-                               graph_value *const geometry[3])
-{
-    overlap_attributes attributes;
-
-    for (int i = 0; i < MAX_SPATIAL_RANK; i++) {
-        attributes.strides[i] = window->strides[i];
-        attributes.dilations[i] = window->dilations[i];
-    }
-
-    graph_value *y = GRAPH_ADD(graph, OP_OVERLAP_ADD, &attributes, windows, geometry[0],
-                               geometry[1], geometry[2]);
-    return graph_channels_first(graph, y, spatial_rank + 2);
 }

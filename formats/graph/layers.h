@@ -20,14 +20,9 @@ graph_value *graph_conv(model_graph *graph, graph_value *x, graph_value *weights
 graph_value *graph_pool(model_graph *graph, op_code code, graph_value *x, int spatial_rank,
                         const void *attributes);
 
-/* The two halves of a transposed convolution. The weights are [inputs, outputs of a group,
- * kernel...], and `geometry` is the kernel, the padding before, and the sizes of the result, as i64
- * vectors. Of `window`, only the strides and dilations count. */
-graph_value *graph_weighted_windows(model_graph *graph, graph_value *x, graph_value *weights,
-                                    int64_t groups, int spatial_rank);
-graph_value *graph_overlap_add(model_graph *graph, graph_value *windows,
-                               const window_attributes *window, int spatial_rank,
-                               graph_value *const geometry[3]);
+/* The root of the sum of the squares in each window. */
+graph_value *graph_l2_pool(model_graph *graph, graph_value *x, int spatial_rank,
+                           const pool_attributes *attributes);
 
 /* One of a window's lists, as an i64 vector. The rank is at most MAX_SPATIAL_RANK. */
 graph_value *graph_per_axis(model_graph *graph, const int32_t *values, int spatial_rank);

@@ -1,68 +1,24 @@
 /* Operators that undo a sliding window: ConvTranspose, Col2Im and MaxUnpool. */
-#include <math.h>
-
 #include "formats/graph/layers.h"
 #include "formats/graph/rewrite.h"
+#include "formats/graph/transposed.h"
 #include "formats/onnx/node.h"
-
-/* The explicit padding on both sides of each axis. */
-static graph_value *both_paddings(model_graph *graph, const window_attributes *window, int spatial)
-{
-    graph_value *before = graph_per_axis(graph, window->before, spatial);
-
-    return graph_binary(graph, OP_ADD, before, graph_per_axis(graph, window->after, spatial));
-}
-
-/* The sizes that so many windows span, with the padding. */
-static graph_value *spanned_sizes(model_graph *graph, const window_attributes *window, int spatial,
-                                  graph_value *counts, graph_value *kernel)
-{
-    graph_value *strides = graph_per_axis(graph, window->strides, spatial);
-    graph_value *dilations = graph_per_axis(graph, window->dilations, spatial);
-    graph_value *last_start =
-        graph_binary(graph, OP_MULTIPLY, graph_with_number(graph, OP_SUBTRACT, counts, 1), strides);
-    graph_value *last_tap = graph_binary(
-        graph, OP_MULTIPLY, graph_with_number(graph, OP_SUBTRACT, kernel, 1), dilations);
-
-    return graph_binary(graph, OP_ADD, last_start, graph_with_number(graph, OP_ADD, last_tap, 1));
-}
 
 static graph_value *lower_conv_transpose(onnx_node *node)
 {
-    model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
     graph_value *weights = onnx_input(node, 1);
-    graph_value *bias = onnx_optional(node, 2);
     int spatial = onnx_spatial_rank(node, weights->shape.rank < 0 ? x : weights);
-    window_attributes window = onnx_window(node, spatial);
-    graph_value *counts = graph_sizes(graph, x, 2, INT64_MAX);
-    graph_value *kernel = graph_sizes(graph, weights, 2, INT64_MAX);
-    graph_value *full = spanned_sizes(graph, &window, spatial, counts, kernel);
-    graph_value *extra = onnx_list(node, "output_padding", SIZE_MAX);
-    graph_value *sizes = onnx_list(node, "output_shape", SIZE_MAX);
-    graph_value *before = graph_per_axis(graph, window.before, spatial);
+    transposed_geometry geometry = {.window = onnx_window(node, spatial), .spatial_rank = spatial};
 
-    if (extra)
-        full = graph_binary(graph, OP_ADD, full, extra);
-    if (sizes) /* some exporters list the batch and the channels too */
-        sizes = graph_slice(graph, sizes, 0, -spatial, INT64_MAX);
-    else if (window.padding != PADDING_EXPLICIT)
-        sizes = graph_binary(graph, OP_MULTIPLY, counts,
-                             graph_per_axis(graph, window.strides, spatial));
-    if (sizes) {
-        graph_value *total =
-            graph_clip(graph, graph_binary(graph, OP_SUBTRACT, full, sizes), 0, INFINITY);
-        total = graph_with_number(graph, OP_ADD, total, window.padding != PADDING_SAME_UPPER);
-        before = graph_with_number(graph, OP_DIVIDE, total, 2);
-    } else {
-        sizes = graph_binary(graph, OP_SUBTRACT, full, both_paddings(graph, &window, spatial));
-    }
-
-    graph_value *windows =
-        graph_weighted_windows(graph, x, weights, onnx_int(node, "group", 1), spatial);
-    graph_value *y = graph_overlap_add(graph, windows, &window, spatial,
-                                       (graph_value *[]){kernel, before, sizes});
-    return bias ? graph_binary(graph, OP_ADD, y, graph_per_channel(graph, bias, spatial + 2)) : y;
+    geometry.groups = onnx_int(node, "group", 1);
+    geometry.extra = onnx_list(node, "output_padding", SIZE_MAX);
+    geometry.sizes = onnx_list(node, "output_shape", SIZE_MAX);
+    if (geometry.sizes) /* some exporters list the batch and the channels too */
+        geometry.sizes = graph_slice(node->graph, geometry.sizes, 0, -spatial, INT64_MAX);
+    if (geometry.sizes && geometry.window.padding == PADDING_EXPLICIT)
+        geometry.window.padding = PADDING_SAME_LOWER;
+    return graph_conv_transpose(node->graph, x, weights, onnx_optional(node, 2), &geometry);
 }
 
 static graph_value *lower_col2im(onnx_node *node)
@@ -81,9 +37,9 @@ static graph_value *lower_col2im(onnx_node *node)
     window_attributes window = onnx_window(node, spatial);
     graph_value *ones = graph_per_axis(graph, (int32_t[]){1, 1, 1}, spatial);
     graph_value *padded =
-        graph_binary(graph, OP_ADD, sizes, both_paddings(graph, &window, spatial));
+        graph_binary(graph, OP_ADD, sizes, graph_both_paddings(graph, &window, spatial));
     graph_value *room = graph_binary(graph, OP_SUBTRACT, padded,
-                                     spanned_sizes(graph, &window, spatial, ones, kernel));
+                                     graph_spanned_sizes(graph, &window, spatial, ones, kernel));
     graph_value *steps =
         graph_binary(graph, OP_DIVIDE, room, graph_per_axis(graph, window.strides, spatial));
     graph_value *taps = graph_reduce(graph, OP_REDUCE_PRODUCT, kernel, NULL, true);
@@ -116,12 +72,12 @@ static graph_value *lower_max_unpool(onnx_node *node)
     int spatial = (int)onnx_int32s(node, "kernel_shape", kernel, MAX_SPATIAL_RANK);
     window_attributes window = onnx_window(node, spatial);
     graph_value *counts = graph_sizes(graph, x, 2, INT64_MAX);
-    graph_value *sizes =
-        spanned_sizes(graph, &window, spatial, counts, graph_per_axis(graph, kernel, spatial));
+    graph_value *sizes = graph_spanned_sizes(graph, &window, spatial, counts,
+                                             graph_per_axis(graph, kernel, spatial));
 
     if (wanted && comes_from_pooling(onnx_input(node, 1)))
         return GRAPH_ADD(graph, OP_UNPOOL, NULL, x, onnx_input(node, 1), wanted);
-    sizes = graph_binary(graph, OP_SUBTRACT, sizes, both_paddings(graph, &window, spatial));
+    sizes = graph_binary(graph, OP_SUBTRACT, sizes, graph_both_paddings(graph, &window, spatial));
     sizes = GRAPH_CONCAT(graph, 0, graph_sizes(graph, x, 0, 2), sizes);
 
     graph_value *y = GRAPH_ADD(graph, OP_UNPOOL, NULL, x, onnx_input(node, 1), sizes);
