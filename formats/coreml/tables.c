@@ -14,7 +14,9 @@
     X(product) \
     X(random) \
     X(shape) \
+    X(rank5) \
     X(movement) \
+    X(slice) \
     X(indexing) \
     X(selection) \
     X(window) \
@@ -32,6 +34,7 @@
     X(random) \
     X(shape) \
     X(movement) \
+    X(slice) \
     X(indexing) \
     X(selection) \
     X(window) \
