@@ -1,5 +1,69 @@
+/* Normalization. The channels are the second axis. */
 #include "formats/coreml/operation.h"
+#include "formats/graph/norms.h"
+
+static graph_norm read_norm(mil_operation *op)
+{
+    return (graph_norm){.scale = mil_optional(op, "gamma"),
+                        .bias = mil_optional(op, "beta"),
+                        .epsilon = (float)mil_real(op, "epsilon", 1e-5)};
+}
+
+static graph_value *lower_batch_norm(mil_operation *op)
+{
+    graph_value *x = mil_input(op, "x");
+    graph_norm norm = read_norm(op);
+
+    norm.mean = mil_input(op, "mean");
+    norm.variance = mil_input(op, "variance");
+    return graph_batch_norm(op->graph, x, &norm, x->shape.rank - 2);
+}
+
+static graph_value *lower_instance_norm(mil_operation *op)
+{
+    graph_value *x = mil_input(op, "x");
+    graph_norm norm = read_norm(op);
+
+    return graph_instance_norm(op->graph, x, &norm, x->shape.rank - 2);
+}
+
+static graph_value *lower_layer_norm(mil_operation *op)
+{
+    graph_value *x = mil_input(op, "x");
+    graph_norm norm = read_norm(op);
+    int rank = x->shape.rank;
+    int32_t axes[INGOT_MAX_RANK] = {0};
+    size_t count = mil_int32s(op, "axes", axes, COUNT_OF(axes));
+    bool is_chosen[INGOT_MAX_RANK] = {0};
+
+    for (int axis = 0; axis < rank; axis++)
+        is_chosen[axis] = !count;
+    for (size_t i = 0; i < count; i++) {
+        if (axes[i] < -rank || axes[i] >= rank)
+            return MIL_INVALID(op, "axis %d is out of range for rank %d", (int)axes[i], rank);
+        is_chosen[axes[i] < 0 ? axes[i] + rank : axes[i]] = true;
+    }
+    return graph_layer_norm(op->graph, x, &norm, is_chosen);
+}
+
+static graph_value *lower_l2_norm(mil_operation *op)
+{
+    return graph_l2_normalize(op->graph, mil_input(op, "x"), 3, mil_real(op, "epsilon", 1e-6));
+}
+
+static graph_value *lower_response_norm(mil_operation *op)
+{
+    response_norm norm = {1, mil_int(op, "size", 0), (float)mil_real(op, "alpha", 1e-4),
+                          (float)mil_real(op, "beta", 0.75), (float)mil_real(op, "k", 1)};
+
+    return graph_response_norm(op->graph, mil_input(op, "x"), norm);
+}
 
 const mil_lowering norm_operations[] = {
+    {"batch_norm", lower_batch_norm, OP_NONE},
+    {"instance_norm", lower_instance_norm, OP_NONE},
+    {"l2_norm", lower_l2_norm, OP_NONE},
+    {"layer_norm", lower_layer_norm, OP_NONE},
+    {"local_response_norm", lower_response_norm, OP_NONE},
     {NULL, NULL, OP_NONE},
 };

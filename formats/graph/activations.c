@@ -2,9 +2,46 @@
 
 #include <math.h>
 
+#include "formats/graph/rewrite.h"
+
+/* If y is x times the scalar -1, returns x. */
+static graph_value *without_negation(const graph_value *y)
+{
+    const graph_node *product = graph_made_by(y, OP_MULTIPLY);
+    double factor = 0;
+
+    if (!product || product->inputs[1]->shape.rank || !graph_is_number(product->inputs[1], &factor))
+        return NULL;
+    return factor == -1 ? product->inputs[0] : NULL;
+}
+
 graph_value *graph_affine(model_graph *graph, graph_value *x, double scale, double shift)
 {
-    return graph_with_number(graph, OP_ADD, graph_with_number(graph, OP_MULTIPLY, x, scale), shift);
+    graph_value *opposite = scale == -1 ? without_negation(x) : NULL;
+
+    x = opposite ? opposite : graph_with_number(graph, OP_MULTIPLY, x, scale);
+    return shift == 0 ? x : graph_with_number(graph, OP_ADD, x, shift);
+}
+
+static graph_value *merged_clip(model_graph *graph, graph_value *x, double low, double high)
+{
+    const graph_node *inner = graph_made_by(x, OP_CLIP);
+    clip_attributes first = inner ? inner->attributes.of_clip : (clip_attributes){0};
+
+    if (inner && first.low <= first.high && first.low <= high && low <= first.high)
+        return graph_clip(graph, inner->inputs[0], fmax(low, first.low), fmin(high, first.high));
+    return graph_clip(graph, x, low, high);
+}
+
+graph_value *graph_clamp(model_graph *graph, graph_value *x, double low, double high)
+{
+    graph_value *opposite = without_negation(x);
+
+    if (!(low <= high))
+        return graph_clip(graph, x, low, high);
+    if (opposite)
+        return graph_affine(graph, merged_clip(graph, opposite, -high, -low), -1, 0);
+    return merged_clip(graph, x, low, high);
 }
 
 graph_value *graph_hard_sigmoid(model_graph *graph, graph_value *x, double scale, double shift)
@@ -59,4 +96,37 @@ graph_value *graph_zero_unless_above(model_graph *graph, graph_value *x, double 
         graph_binary(graph, OP_LESS, graph_number(graph, x->type, threshold), x);
 
     return GRAPH_ADD(graph, OP_WHERE, NULL, is_above, y, graph_number(graph, x->type, 0));
+}
+
+graph_value *graph_zero_below(model_graph *graph, graph_value *x, double threshold)
+{
+    graph_value *is_below = graph_with_number(graph, OP_LESS, x, threshold);
+
+    return GRAPH_ADD(graph, OP_WHERE, NULL, is_below, graph_number(graph, x->type, 0), x);
+}
+
+graph_value *graph_clamped_relu(model_graph *graph, graph_value *x, double slope, double high)
+{
+    x = slope == 0 ? graph_clamp(graph, x, 0, INFINITY) : graph_leaky_relu(graph, x, slope);
+    return graph_clamp(graph, x, -INFINITY, high);
+}
+
+graph_value *graph_scaled_tanh(model_graph *graph, graph_value *x, double alpha, double beta)
+{
+    x = graph_unary(graph, OP_TANH, graph_with_number(graph, OP_MULTIPLY, x, beta));
+    return graph_with_number(graph, OP_MULTIPLY, x, alpha);
+}
+
+graph_value *graph_scaled_softplus(model_graph *graph, graph_value *x, graph_value *alpha,
+                                   graph_value *beta)
+{
+    x = graph_unary(graph, OP_SOFTPLUS, graph_binary(graph, OP_MULTIPLY, x, beta));
+    return graph_binary(graph, OP_MULTIPLY, x, alpha);
+}
+
+graph_value *graph_gelu(model_graph *graph, graph_value *x, gelu_form form)
+{
+    if (form == GELU_BY_SIGMOID)
+        return graph_swish(graph, x, 1.702);
+    return graph_unary(graph, form == GELU_BY_TANH ? OP_GELU_TANH : OP_GELU, x);
 }

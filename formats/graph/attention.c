@@ -85,8 +85,10 @@ static graph_value *multiply_heads(model_graph *graph, graph_value *a, graph_val
                                    bool transpose_b)
 {
     matmul_attributes attributes = {transpose_b};
+    bool has_heads = a->shape.rank == 4 || a->shape.rank == RANK_UNKNOWN;
 
-    if (a->shape.rank == 4 && b->shape.rank == 4 && a->shape.dims[1] == b->shape.dims[1])
+    if (!has_heads ||
+        (a->shape.rank == 4 && b->shape.rank == 4 && a->shape.dims[1] == b->shape.dims[1]))
         return GRAPH_ADD(graph, OP_MATMUL, &attributes, a, b);
 
     graph_value *heads = graph_sizes(graph, b, 1, 2);

@@ -8,7 +8,8 @@
 enum { SCORES_SCALED, SCORES_CAPPED, SCORES_MASKED, SCORES_NORMALIZED, SCORES_COUNT };
 
 typedef struct {
-    /* In heads. Runs of neighbouring query heads may share one head of keys and values. */
+    /* In heads. Runs of neighbouring query heads may share one head of keys and values.
+     * Without a sink, they may have another rank, and the axes before the last two broadcast. */
     graph_value *query;
     graph_value *key;
     graph_value *value;
