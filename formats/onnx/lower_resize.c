@@ -1,6 +1,7 @@
 /* Resize and Upsample, as one resize for each axis that may change. */
 #include <math.h>
 
+#include "formats/graph/resize.h"
 #include "formats/onnx/node.h"
 
 enum { ASPECT_STRETCH, ASPECT_NOT_LARGER, ASPECT_NOT_SMALLER };
@@ -25,8 +26,6 @@ static graph_value *resize_entry(model_graph *graph, graph_value *vector, int64_
 static graph_value *resized_size(model_graph *graph, const resize_request *request, int i,
                                  graph_value *old, graph_value **length)
 {
-    double number = 0;
-
     *length = NULL;
     if (request->common_scale) {
         *length = graph_binary(graph, OP_MULTIPLY, graph_cast(graph, old, INGOT_F64),
@@ -35,31 +34,14 @@ static graph_value *resized_size(model_graph *graph, const resize_request *reque
     }
     if (request->sizes)
         return resize_entry(graph, request->sizes, i);
-
-    graph_value *scale = graph_cast(graph, resize_entry(graph, request->scales, i), INGOT_F64);
-    if (graph_is_number(scale, &number) && !(number > 0))
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "a scale is not positive");
-    if (number >= 1 && number <= INT16_MAX && number == floor(number))
-        return graph_with_number(graph, OP_MULTIPLY, old, number);
-    *length = graph_binary(graph, OP_MULTIPLY, graph_cast(graph, old, INGOT_F64), scale);
-    /* By way of f32, so that 10 times 0.7 is 7. */
-    return graph_cast(graph, graph_cast(graph, *length, INGOT_F32), INGOT_I64);
-}
-
-static bool is_same_size(const graph_value *a, const graph_value *b)
-{
-    const int64_t *first = a->data;
-    const int64_t *second = b->data;
-
-    return a == b ||
-           (first && second && b->shape.rank == 1 && *first == *second && *first != DIM_UNKNOWN);
+    return graph_scaled_size(graph, old, resize_entry(graph, request->scales, i), length);
 }
 
 static graph_value *resize_one_axis(model_graph *graph, const resize_request *request, int i,
                                     graph_value *x)
 {
     resize_attributes attributes = request->attributes;
-    graph_value *old = resize_entry(graph, graph_unary(graph, OP_SHAPE, x), request->axes[i]);
+    graph_value *old = graph_axis_size(graph, x, request->axes[i]);
     graph_value *length = NULL;
     graph_value *size = resized_size(graph, request, i, old, &length);
     graph_value *crop = NULL;
@@ -67,10 +49,10 @@ static graph_value *resize_one_axis(model_graph *graph, const resize_request *re
     if (request->crop)
         crop = graph_binary(graph, OP_GATHER, graph_cast(graph, request->crop, INGOT_F64),
                             GRAPH_INTEGERS(graph, i, request->count + i));
-    if (!length && !crop && is_same_size(old, size))
+    if (size == old && !crop)
         return x;
     attributes.axis = request->axes[i];
-    return GRAPH_ADD(graph, OP_RESIZE, &attributes, x, size, length, crop);
+    return graph_resize_axis(graph, x, &attributes, size, length, crop);
 }
 
 static void keep_aspect_ratio(onnx_node *node, resize_request *request, op_code extreme)

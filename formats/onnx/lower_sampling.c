@@ -1,29 +1,11 @@
 /* Operators that read images between their pixels. */
-#include <math.h>
-
 #include "formats/graph/layers.h"
+#include "formats/graph/sampling.h"
 #include "formats/onnx/node.h"
 
-/* The coordinates of every point in a box of those sizes, as f32 [points, spatial]. */
-static graph_value *lattice_points(model_graph *graph, graph_value *sizes, int spatial)
+static grid_units units_of(onnx_node *node)
 {
-    graph_value *count = graph_reduce(graph, OP_REDUCE_PRODUCT, sizes, NULL, false);
-    graph_value *zero = graph_number(graph, INGOT_I64, 0);
-    graph_value *rest =
-        GRAPH_ADD(graph, OP_RANGE, NULL, zero, count, graph_number(graph, INGOT_I64, 1));
-    graph_value *columns[MAX_SPATIAL_RANK] = {0};
-
-    rest = graph_binary(graph, OP_UNSQUEEZE, rest, GRAPH_INTEGERS(graph, 1));
-    for (int axis = spatial; axis--;) {
-        graph_value *size = graph_slice(graph, sizes, 0, axis, axis + 1);
-        graph_value *above = graph_binary(graph, OP_DIVIDE, rest, size);
-        columns[axis] =
-            graph_binary(graph, OP_SUBTRACT, rest, graph_binary(graph, OP_MULTIPLY, above, size));
-        rest = above;
-    }
-    return graph_cast(graph,
-                      graph_add(graph, OP_CONCAT, &(axis_attributes){1}, columns, (size_t)spatial),
-                      INGOT_F32);
+    return onnx_int(node, "align_corners", 0) ? GRID_CENTRES : GRID_EDGES;
 }
 
 static graph_value *lower_grid_sample(onnx_node *node)
@@ -34,26 +16,16 @@ static graph_value *lower_grid_sample(onnx_node *node)
     static const char *const borders[BORDER_COUNT] = {[BORDER_ZEROS] = "zeros",
                                                       [BORDER_REPEAT] = "border",
                                                       [BORDER_MIRROR_CENTRE] = "reflection"};
-    model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
     graph_value *grid = onnx_input(node, 1);
     int rank = onnx_spatial_rank(node, x->shape.rank < 0 ? grid : x) + 2;
-    bool aligns_corners = onnx_int(node, "align_corners", 0) != 0;
+    grid_units units = units_of(node);
     sample_attributes attributes = {filters[onnx_choice(node, "mode", modes)],
                                     onnx_choice(node, "padding_mode", borders)};
-    graph_value *sizes = graph_cast(graph, graph_sizes(graph, x, 2, INT64_MAX), INGOT_F32);
-    graph_value *points = graph_with_number(graph, OP_ADD, graph_reverse(graph, grid, -1), 1);
 
-    if (attributes.border == BORDER_MIRROR_CENTRE && !aligns_corners)
+    if (attributes.border == BORDER_MIRROR_CENTRE && units == GRID_EDGES)
         attributes.border = BORDER_MIRROR_EDGE;
-    if (aligns_corners)
-        sizes = graph_with_number(graph, OP_SUBTRACT, sizes, 1);
-    points =
-        graph_binary(graph, OP_MULTIPLY, points, graph_with_number(graph, OP_DIVIDE, sizes, 2));
-    if (!aligns_corners)
-        points = graph_with_number(graph, OP_SUBTRACT, points, 0.5);
-    x = GRAPH_ADD(graph, OP_SAMPLE, &attributes, graph_channels_last(graph, x, rank), points);
-    return graph_channels_first(graph, x, rank);
+    return graph_grid_sample(node->graph, x, grid, rank, units, attributes);
 }
 
 static graph_value *lower_affine_grid(onnx_node *node)
@@ -65,24 +37,8 @@ static graph_value *lower_affine_grid(onnx_node *node)
 
     if (rank != 4 && rank != 5)
         return ONNX_UNSUPPORTED(node, "size must be known to have 4 or 5 entries");
-
-    int spatial = (int)rank - 2;
-    graph_value *sizes = graph_slice(graph, shape, 0, 2, INT64_MAX);
-    graph_value *spans = graph_cast(graph, sizes, theta->type);
-    graph_value *points = graph_cast(graph, lattice_points(graph, sizes, spatial), theta->type);
-    if (onnx_int(node, "align_corners", 0))
-        spans = graph_clip(graph, graph_with_number(graph, OP_SUBTRACT, spans, 1), 1, INFINITY);
-    else
-        points = graph_with_number(graph, OP_ADD, points, 0.5);
-    points =
-        graph_binary(graph, OP_DIVIDE, graph_with_number(graph, OP_MULTIPLY, points, 2), spans);
-    points = graph_reverse(graph, graph_with_number(graph, OP_SUBTRACT, points, 1), 1);
-    points = GRAPH_ADD(graph, OP_PAD, NULL, points, GRAPH_INTEGERS(graph, 0, 0, 0, 1),
-                       graph_number(graph, theta->type, 1));
-    points = GRAPH_ADD(graph, OP_MATMUL, &(matmul_attributes){true}, points, theta);
-    return graph_reshape(graph, points,
-                         GRAPH_CONCAT(graph, 0, graph_slice(graph, shape, 0, 0, 1), sizes,
-                                      GRAPH_INTEGERS(graph, spatial)));
+    return graph_affine_grid(graph, theta, graph_slice(graph, shape, 0, 2, INT64_MAX),
+                             (int)rank - 2, units_of(node));
 }
 
 static graph_value *lower_roi_align(onnx_node *node)
@@ -111,8 +67,8 @@ static graph_value *regular_taps(onnx_node *node, graph_value *kernel, graph_val
     graph_value *strides = graph_per_axis(graph, window.strides, spatial);
     graph_value *dilations = graph_per_axis(graph, window.dilations, spatial);
     graph_value *before = graph_per_axis(graph, window.before, spatial);
-    graph_value *starts = lattice_points(graph, counts, spatial);
-    graph_value *taps = lattice_points(graph, kernel, spatial);
+    graph_value *starts = graph_lattice(graph, counts, spatial);
+    graph_value *taps = graph_lattice(graph, kernel, spatial);
 
     starts = graph_binary(graph, OP_MULTIPLY, starts, graph_cast(graph, strides, INGOT_F32));
     taps = graph_binary(graph, OP_MULTIPLY, taps, graph_cast(graph, dilations, INGOT_F32));
