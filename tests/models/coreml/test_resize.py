@@ -188,6 +188,14 @@ def test_cropping_regions(mode, form, normalized, scale, sizes, numbered):
         check(builder.spec, feeds, y)
 
 
+def test_an_old_network_takes_its_regions_as_a_sequence():
+    x, regions = noise(3, 6, 7), BOXES[:, None, 1:, None, None]
+    builder = network({"x": x, "roi": regions[0, 0]}, exact=False)
+    builder.add_crop_resize("crop", ["x", "roi"], "y", 3, 4)
+    y = np.array([[cropped(x, box, "STRICT_ALIGN_CORNERS", (3, 4))] for box in BOXES])
+    check(builder.spec, {"x": x, "roi": regions}, y)
+
+
 def test_crop_resize_takes_boxes_and_their_images_apart():
     feeds = {"x": noise(2, 3, 6, 7), "boxes": BOXES[:, 1:], "images": np.int32(BOXES[:, 0])}
     operands = {"target_height": 4, "target_width": 3, "sampling_mode": "ALIGN_CORNERS"}
