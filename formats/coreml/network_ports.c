@@ -65,8 +65,8 @@ static graph_value *as_sequence(model_graph *graph, graph_value *x, graph_value 
 {
     graph_value *given = graph_unary(graph, OP_SHAPE, x);
     graph_value *rank = graph_size(graph, given, 0);
-    graph_value *second =
-        graph_slice(graph, GRAPH_CONCAT(graph, 0, given, GRAPH_INTEGERS(graph, 1, 1)), 0, 1, 2);
+    graph_value *padded = GRAPH_CONCAT(graph, 0, given, GRAPH_INTEGERS(graph, 1, 1));
+    graph_value *second = graph_binary(graph, OP_GATHER, padded, GRAPH_INTEGERS(graph, 1));
     graph_value *has_batch =
         graph_binary(graph, OP_LESS_EQUAL, graph_number(graph, INGOT_I64, item_rank + 2), rank);
     graph_value *batch =
