@@ -21,7 +21,7 @@ static graph_value *lower_reverse(coreml_layer *layer)
 {
     int32_t flags[INGOT_MAX_RANK];
     size_t count = layer_int32s(layer, layer->params, REVERSE_FLAGS, flags, INGOT_MAX_RANK);
-    unsigned set = count ? 0 : (1U << layer_rank(layer, 0, 0)) - 1;
+    unsigned set = 0;
 
     for (size_t axis = 0; axis < count; axis++)
         set |= (unsigned)(flags[axis] != 0) << axis;

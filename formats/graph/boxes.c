@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "formats/graph/indexing.h"
+#include "formats/graph/margins.h"
 #include "formats/graph/positions.h"
 
 /* Lists [batch, classes, count] to one list for each batch, in the order of `best`. */
@@ -44,4 +46,42 @@ graph_value *graph_choose_boxes(model_graph *graph, const box_choice *choice)
                   choice->overlap_limit, never);
     return choice->is_per_class ? merge_lists(graph, lists, best)
                                 : graph_binary(graph, OP_SQUEEZE, lists, second);
+}
+
+static graph_value *keep_at_least_one(model_graph *graph, graph_value *lists, graph_value *scores)
+{
+    graph_value *first = graph_slice(graph, lists, 1, 0, 1);
+    graph_value *best = graph_reduce(graph, OP_REDUCE_MAX, scores, GRAPH_INTEGERS(graph, 2), false);
+    graph_value *winner = GRAPH_ADD(graph, OP_TOP_K, &(top_k_attributes){.axis = 1}, best,
+                                    graph_size(graph, first, 1));
+
+    first = GRAPH_ADD(graph, OP_WHERE, NULL, graph_with_number(graph, OP_LESS, first, 0), winner,
+                      first);
+    return GRAPH_CONCAT(graph, 1, first, graph_slice(graph, lists, 1, 1, INT64_MAX));
+}
+
+/* An index of -1 finds a row of zeros. */
+static graph_value *listed_rows(model_graph *graph, graph_value *x, graph_value *lists)
+{
+    x = graph_add_margins(graph, x, GRAPH_INTEGERS(graph, 0, 1, 0, 0), PAD_CONSTANT, NULL);
+    return graph_gather_in_batches(graph, x, lists, 1, 1);
+}
+
+void graph_keep_boxes(model_graph *graph, const box_choice *choice,
+                      graph_value *results[KEPT_RESULT_COUNT])
+{
+    graph_value *none = graph_number(graph, INGOT_I64, -1);
+    graph_value *lists =
+        keep_at_least_one(graph, graph_choose_boxes(graph, choice), choice->scores);
+    graph_value *is_box = graph_cast(graph, graph_binary(graph, OP_LESS, none, lists), INGOT_I64);
+    graph_value *lacking =
+        graph_binary(graph, OP_SUBTRACT, choice->most, graph_sizes(graph, lists, 1, 2));
+    graph_value *margin = GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, 0), lacking);
+
+    lists = graph_add_margins(graph, lists, margin, PAD_CONSTANT, none);
+    results[KEPT_BOXES] = listed_rows(graph, choice->boxes, lists);
+    results[KEPT_SCORES] = listed_rows(graph, choice->scores, lists);
+    results[KEPT_INDICES] = lists;
+    results[KEPT_COUNTS] =
+        graph_reduce(graph, OP_REDUCE_SUM, is_box, GRAPH_INTEGERS(graph, 1), false);
 }

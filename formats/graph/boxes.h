@@ -16,4 +16,11 @@ typedef struct {
 /* i64[batch, min(most, boxes)]: the boxes that are kept, the best first, and then -1. */
 graph_value *graph_choose_boxes(model_graph *graph, const box_choice *choice);
 
+enum { KEPT_BOXES, KEPT_SCORES, KEPT_INDICES, KEPT_COUNTS, KEPT_RESULT_COUNT };
+
+/* The same as results of a fixed size: `most` boxes and their scores, padded with zeros; their
+ * indices, padded with -1; and how many are real. Where no box scores enough, the best is kept. */
+void graph_keep_boxes(model_graph *graph, const box_choice *choice,
+                      graph_value *results[KEPT_RESULT_COUNT]);
+
 #endif
