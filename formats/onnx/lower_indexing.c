@@ -1,4 +1,6 @@
 /* Operators that read or write elements at given indices. */
+#include "formats/graph/indexing.h"
+#include "formats/graph/masks.h"
 #include "formats/graph/positions.h"
 #include "formats/onnx/node.h"
 
@@ -78,24 +80,15 @@ static graph_value *lower_tensor_scatter(onnx_node *node)
 
 static graph_value *lower_reverse_sequence(onnx_node *node)
 {
-    model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
-    int64_t batch = onnx_int(node, "batch_axis", 1);
+    int32_t batch = onnx_int32(node, "batch_axis", 1);
 
     if ((batch != 0 && batch != 1) || onnx_int(node, "time_axis", 0) != 1 - batch)
         return ONNX_INVALID(node, "of batch_axis and time_axis, one must be 0 and the other 1");
     if (batch)
-        x = graph_move_axis(graph, x, onnx_rank(node, x), 1, 0);
-
-    graph_value *lengths = graph_append_axes(graph, graph_widen(graph, onnx_input(node, 1)), 1);
-    graph_value *times = graph_positions_along(graph, x, 1);
-    graph_value *mirrored =
-        graph_binary(graph, OP_SUBTRACT, graph_with_number(graph, OP_SUBTRACT, lengths, 1), times);
-    graph_value *sources = GRAPH_ADD(graph, OP_WHERE, NULL,
-                                     graph_binary(graph, OP_LESS, times, lengths), mirrored, times);
-    graph_value *y = GRAPH_ADD(graph, OP_GATHER_SLICES, &(gather_slices_attributes){1}, x,
-                               graph_append_axes(graph, sources, 1));
-    return batch ? graph_move_axis(graph, y, onnx_rank(node, x), 0, 1) : y;
+        (void)onnx_rank(node, x);
+    return graph_reverse_sequences(node->graph, x, graph_widen(node->graph, onnx_input(node, 1)),
+                                   batch, 1 - batch);
 }
 
 /* An index out of range selects nothing. Before opset 11, that is any negative one. */
@@ -105,21 +98,19 @@ static graph_value *lower_one_hot(onnx_node *node)
     graph_value *indices = graph_cast(graph, onnx_input(node, 0), INGOT_I64);
     graph_value *depth = graph_cast(graph, onnx_input(node, 1), INGOT_I64);
     graph_value *values = graph_reshape(graph, onnx_input(node, 2), GRAPH_INTEGERS(graph, 2));
-    int64_t axis = onnx_int32(node, "axis", -1);
-    int64_t later_axes = axis < 0 ? -1 - axis : onnx_rank(node, indices) - axis;
-    graph_value *classes = graph_append_axes(graph, graph_positions(graph, depth), later_axes);
+    one_hot_coding coding = {depth, .axis = onnx_int32(node, "axis", -1)};
 
-    indices = graph_binary(graph, OP_UNSQUEEZE, indices, GRAPH_INTEGERS(graph, axis));
+    if (coding.axis >= 0)
+        (void)onnx_rank(node, indices);
     if (node->opset >= 11) {
+        graph_value *count = graph_reshape(graph, depth, graph_integers(graph, NULL, 0));
         graph_value *is_negative = graph_with_number(graph, OP_LESS, indices, 0);
         indices = GRAPH_ADD(graph, OP_WHERE, NULL, is_negative,
-                            graph_binary(graph, OP_ADD, indices, depth), indices);
+                            graph_binary(graph, OP_ADD, indices, count), indices);
     }
-
-    graph_value *off = graph_slice(graph, values, 0, 0, 1);
-    graph_value *on = graph_slice(graph, values, 0, 1, 2);
-    return GRAPH_ADD(graph, OP_WHERE, NULL, graph_binary(graph, OP_EQUAL, indices, classes), on,
-                     off);
+    coding.off = graph_slice(graph, values, 0, 0, 1);
+    coding.on = graph_slice(graph, values, 0, 1, 2);
+    return graph_one_hot(graph, indices, &coding);
 }
 
 const onnx_lowering onnx_indexing_lowerings[] = {

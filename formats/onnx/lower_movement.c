@@ -1,4 +1,5 @@
 /* Constants, shapes, and operators that only move elements. */
+#include "formats/graph/parts.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/schema.h"
 
@@ -108,33 +109,11 @@ static graph_value *lower_concat(onnx_node *node)
 
 static graph_value *lower_split(onnx_node *node)
 {
-    model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
-    axis_attributes along = {onnx_int32(node, "axis", 0)};
-    graph_value *axis = GRAPH_INTEGERS(graph, along.axis);
     graph_value *sizes = onnx_list(node, "split", 1);
-    graph_value *start = GRAPH_INTEGERS(graph, 0);
-    graph_value *length = graph_binary(graph, OP_GATHER, graph_unary(graph, OP_SHAPE, x), axis);
-    graph_value *even = NULL;
 
-    if (sizes && sizes->shape.rank == 1 &&
-        !dims_may_match(sizes->shape.dims[0], (int64_t)node->output_count))
-        return ONNX_INVALID(node, "%lld sizes are given for %zu outputs",
-                            (long long)sizes->shape.dims[0], node->output_count);
-    if (sizes) {
-        graph_value *checked = GRAPH_ADD(graph, OP_CHECK_PARTS, &along, x, sizes);
-        if (!sizes->is_constant || !length->is_constant) /* or else adding it was the check */
-            x = checked;
-    } else { /* equal parts, of which the last may be shorter */
-        even = graph_divide_up(graph, length, GRAPH_INTEGERS(graph, (int64_t)node->output_count));
-    }
-    for (size_t i = 0; i < node->output_count; i++) {
-        graph_value *size = sizes ? graph_slice(graph, sizes, 0, (int64_t)i, (int64_t)i + 1) : even;
-        graph_value *end = graph_binary(graph, OP_ADD, start, size);
-        node->outputs[i] = GRAPH_ADD(graph, OP_SLICE, NULL, x, start, end, axis);
-        start = end;
-    }
-    return node->outputs[0];
+    return graph_split(node->graph, x, onnx_int32(node, "axis", 0), sizes, node->outputs,
+                       node->output_count);
 }
 
 static graph_value *lower_slice(onnx_node *node)

@@ -2,17 +2,8 @@
 #include <math.h>
 
 #include "formats/graph/positions.h"
+#include "formats/graph/searches.h"
 #include "formats/onnx/node.h"
-
-/* Numbers in the same order as x, of a type that operators compare. */
-static graph_value *sort_keys(model_graph *graph, graph_value *x)
-{
-    if (type_is_float(x->type))
-        return graph_cast(graph, x, x->type == INGOT_F64 ? INGOT_F64 : INGOT_F32);
-
-    graph_value *keys = graph_cast(graph, x, INGOT_I64);
-    return x->type == INGOT_U64 ? graph_with_number(graph, OP_ADD, keys, (double)INT64_MIN) : keys;
-}
 
 /* The result is sorted whether or not that is asked for. */
 static graph_value *lower_top_k(onnx_node *node)
@@ -22,11 +13,8 @@ static graph_value *lower_top_k(onnx_node *node)
     graph_value *x = onnx_input(node, 0);
     graph_value *k =
         node->opset < 10 ? GRAPH_INTEGERS(graph, onnx_int(node, "k", -1)) : onnx_input(node, 1);
-    graph_value *indices = GRAPH_ADD(graph, OP_TOP_K, &attributes, sort_keys(graph, x), k);
 
-    if (node->output_count > 1)
-        node->outputs[1] = indices;
-    return GRAPH_ADD(graph, OP_GATHER_ELEMENTS, &(axis_attributes){attributes.axis}, x, indices);
+    return graph_top_k(graph, x, k, attributes, node->outputs, node->output_count);
 }
 
 static graph_value *lower_nonzero(onnx_node *node)
@@ -59,7 +47,7 @@ static graph_value *lower_compress(onnx_node *node)
 static graph_value *group_slices(onnx_node *node, graph_value *x, int axis)
 {
     model_graph *graph = node->graph;
-    graph_value *keys = sort_keys(graph, x);
+    graph_value *keys = graph_sort_keys(graph, x);
 
     if (axis) {
         int rank = onnx_rank(node, x);
@@ -84,8 +72,7 @@ static graph_value *combine_groups(model_graph *graph, op_code combine, graph_va
 
 static graph_value *ascending_order(model_graph *graph, graph_value *x)
 {
-    return GRAPH_ADD(graph, OP_TOP_K, &(top_k_attributes){.takes_least = true}, x,
-                     graph_unary(graph, OP_SHAPE, x));
+    return graph_best_places(graph, x, NULL, (top_k_attributes){.takes_least = true});
 }
 
 static graph_value *lower_unique(onnx_node *node)
@@ -128,7 +115,7 @@ static graph_value *lower_non_max_suppression(onnx_node *node)
     graph_value *lists = GRAPH_ADD(graph, OP_SELECT_BOXES, &attributes, boxes, onnx_input(node, 1),
                                    most, overlap, onnx_optional(node, 4));
     graph_value *is_box = graph_binary(graph, OP_LESS, graph_number(graph, INGOT_I64, -1), lists);
-    graph_value *places = graph_move_axis(graph, graph_unary(graph, OP_NONZERO, is_box), 2, 1, 0);
+    graph_value *places = graph_nonzero_places(graph, is_box);
     graph_value *kept =
         graph_append_axes(graph, graph_binary(graph, OP_GATHER_SLICES, lists, places), 1);
 
