@@ -99,6 +99,8 @@ static void lstm_step(const recurrent_cell *cell, graph_value *input, graph_valu
 
     fresh = graph_binary(graph, OP_MULTIPLY, fresh, taken);
     state[1] = graph_binary(graph, OP_ADD, graph_binary(graph, OP_MULTIPLY, state[1], kept), fresh);
+    if (cell->layer->cell_clip > 0)
+        state[1] = graph_clip(graph, state[1], -cell->layer->cell_clip, cell->layer->cell_clip);
 
     graph_value *shown = lstm_gate(cell, sums, OUTPUT, state[1]);
     state[0] = graph_binary(graph, OP_MULTIPLY, shown,
@@ -147,34 +149,34 @@ static void cell_step(const recurrent_cell *cell, graph_value *step, graph_value
                              i < cell->states ? old[i] : graph_number(graph, input->type, 0));
 }
 
-/* The biases that can be added to the inputs before the loop. */
+/* The biases that can be added to the inputs before the loop, or NULL. */
 static graph_value *cell_input_bias(recurrent_cell *cell)
 {
     model_graph *graph = cell->graph;
-    graph_value *biases = cell->layer->biases;
-    graph_value *second = cell_part(cell, biases, 0, cell->gates, 2 * cell->gates);
+    graph_value *first = cell->layer->biases[0];
+    graph_value *second = cell->layer->biases[1];
 
-    if (cell->layer->kind == CELL_GRU && cell->layer->resets_product) {
+    if (second && cell->layer->kind == CELL_GRU && cell->layer->resets_product) {
         cell->candidate_bias = cell_part(cell, second, 0, 2, 3);
         second = graph_binary(graph, OP_PAD, cell_part(cell, second, 0, 0, 2),
                               GRAPH_INTEGERS(graph, 0, cell->layer->hidden));
     }
-    return graph_binary(graph, OP_ADD, cell_part(cell, biases, 0, 0, cell->gates), second);
+    if (first && second)
+        return graph_binary(graph, OP_ADD, first, second);
+    return first ? first : second;
 }
 
 static recurrent_cell cell_of(model_graph *graph, const recurrent_layer *layer, graph_value *x)
 {
-    static const int gates[] = {[CELL_PLAIN] = 1, [CELL_GRU] = 3, [CELL_LSTM] = 4};
     recurrent_cell cell = {.graph = graph,
                            .layer = layer,
-                           .gates = gates[layer->kind],
-                           .states = layer->kind == CELL_LSTM ? 2 : 1};
+                           .gates = cell_gate_count(layer->kind),
+                           .states = (size_t)cell_state_count(layer->kind)};
 
     /* The reshape refuses weights for another hidden size. */
     cell.recurrence = graph_reshape(
         graph, layer->recurrence, GRAPH_INTEGERS(graph, cell.gates * layer->hidden, layer->hidden));
-    cell.inputs =
-        cell_product(graph, x, layer->weights, layer->biases ? cell_input_bias(&cell) : NULL);
+    cell.inputs = cell_product(graph, x, layer->weights, cell_input_bias(&cell));
     if (layer->kind == CELL_GRU) {
         cell.candidate_recurrence = cell_part(&cell, cell.recurrence, 0, 2, 3);
         cell.recurrence = cell_part(&cell, cell.recurrence, 0, 0, 2);

@@ -33,6 +33,7 @@ typedef struct {
     int64_t hidden;
     gate_activation activations[3]; /* of the gates, the candidate, and an LSTM's output */
     float clip;                     /* bounds the gates' sums; INFINITY for no bound */
+    float cell_clip;                /* bounds an LSTM's cell; 0 for no bound */
     bool is_reversed;
     bool couples_gates;  /* an LSTM forgets as much as it takes in */
     bool resets_product; /* a GRU's reset gate applies after the recurrence, not before */
@@ -41,13 +42,23 @@ typedef struct {
     graph_value *recurrence; /* [gates * hidden, hidden] */
 
     /* Each of these may be NULL. */
-    graph_value *biases;     /* those of the weights, then those of the recurrence */
+    graph_value *biases[2];  /* [gates * hidden]: of the weights, and of the recurrence */
     graph_value *peepholes;  /* for an LSTM's first three gates */
     graph_value *lengths;    /* i64 [batch]; later steps keep the state, and give zeros */
     graph_value *initial[2]; /* [batch, hidden]: the hidden state, and an LSTM's cell */
 } recurrent_layer;
 
 enum { RECURRENT_RESULTS = 3 };
+
+static inline int cell_gate_count(cell_kind kind)
+{
+    return kind == CELL_LSTM ? 4 : kind == CELL_GRU ? 3 : 1;
+}
+
+static inline int cell_state_count(cell_kind kind)
+{
+    return kind == CELL_LSTM ? 2 : 1;
+}
 
 static inline int cell_activation_count(cell_kind kind)
 {

@@ -85,6 +85,13 @@ static graph_value *of_direction(model_graph *graph, graph_value *x, int directi
     return x ? graph_binary(graph, OP_GATHER, x, graph_number(graph, INGOT_I64, direction)) : NULL;
 }
 
+static void split_biases(model_graph *graph, recurrent_layer *layer, graph_value *both)
+{
+    for (int i = 0; both && i < 2; i++)
+        layer->biases[i] =
+            of_direction(graph, graph_reshape(graph, both, GRAPH_INTEGERS(graph, 2, -1)), i);
+}
+
 static recurrent_layer read_direction(onnx_node *node, cell_kind kind, int direction,
                                       gate_lists *lists)
 {
@@ -100,8 +107,8 @@ static recurrent_layer read_direction(onnx_node *node, cell_kind kind, int direc
 
     layer.weights = of_direction(graph, onnx_input(node, RNN_WEIGHTS), direction);
     layer.recurrence = of_direction(graph, onnx_input(node, RNN_RECURRENCE), direction);
-    layer.biases = of_direction(graph, onnx_optional(node, RNN_BIASES), direction);
     layer.peepholes = of_direction(graph, onnx_optional(node, RNN_PEEPHOLES), direction);
+    split_biases(graph, &layer, of_direction(graph, onnx_optional(node, RNN_BIASES), direction));
     for (size_t i = 0; i < COUNT_OF(layer.initial); i++)
         layer.initial[i] = of_direction(
             graph, batch_second(node, onnx_optional(node, RNN_INITIAL + i)), direction);
