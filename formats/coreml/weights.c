@@ -1,6 +1,8 @@
 /* The weights of a NeuralNetwork's layers: floats, half floats, or a stream of quantized ones. */
 #include "formats/coreml/layer.h"
+#include "formats/graph/compression.h"
 #include "formats/graph/constants.h"
+#include "formats/graph/quantized.h"
 #include "formats/graph/rewrite.h"
 
 enum { WEIGHT_FLOATS = 1, WEIGHT_HALVES, WEIGHT_RAW = 30, WEIGHT_SIGNED, WEIGHT_QUANTIZATION = 40 };
@@ -31,20 +33,15 @@ static graph_value *floats_of(model_graph *graph, pb_bytes message, uint32_t fie
     return graph_scalar_vector(graph, INGOT_F32, pb_scalars_of(message, field, PB_FIXED32));
 }
 
-/* Applies one number, or one for each channel. */
-static graph_value *apply_linear(model_graph *graph, op_code code, graph_value *x,
-                                 graph_value *numbers, int channel_axis)
+/* One number, or one for each channel; NULL for none. */
+static graph_value *linear_numbers(model_graph *graph, pb_bytes linear, uint32_t field, int rank,
+                                   int channel_axis)
 {
-    int64_t sizes[INGOT_MAX_RANK];
+    graph_value *numbers = floats_of(graph, linear, field);
 
-    for (int axis = 0; axis < x->shape.rank; axis++)
-        sizes[axis] = axis == channel_axis ? -1 : 1;
-    numbers = graph_reshape(graph, numbers, graph_integers(graph, sizes, (size_t)x->shape.rank));
-
-    graph_value *y = graph_binary(graph, code, x, graph_fold(graph, numbers));
-    if (!shapes_equal(&y->shape, &x->shape))
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "the weights have more scales than channels");
-    return graph_fold(graph, y);
+    if (numbers->shape.dims[0] <= 1)
+        return numbers->shape.dims[0] ? numbers : NULL;
+    return graph_along_axis(graph, numbers, rank, channel_axis);
 }
 
 static graph_value *dequantized(model_graph *graph, graph_value *codes, pb_bytes quantization,
@@ -52,17 +49,16 @@ static graph_value *dequantized(model_graph *graph, graph_value *codes, pb_bytes
 {
     pb_field table = pb_find(quantization, QUANTIZATION_TABLE);
     pb_bytes linear = pb_find(quantization, QUANTIZATION_LINEAR).bytes;
+    int rank = codes->shape.rank;
 
-    if (table.number) {
-        graph_value *rows = graph_fold(graph, graph_cast(graph, codes, INGOT_I32));
-        return graph_fold(graph, graph_binary(graph, OP_GATHER,
-                                              floats_of(graph, table.bytes, TABLE_FLOATS), rows));
-    }
+    if (table.number)
+        return graph_look_up(graph, codes, floats_of(graph, table.bytes, TABLE_FLOATS), 0);
 
-    graph_value *bias = floats_of(graph, linear, LINEAR_BIAS);
-    graph_value *y = graph_fold(graph, graph_cast(graph, codes, INGOT_F32));
-    y = apply_linear(graph, OP_MULTIPLY, y, floats_of(graph, linear, LINEAR_SCALE), channel_axis);
-    return bias->shape.dims[0] ? apply_linear(graph, OP_ADD, y, bias, channel_axis) : y;
+    block_coding coding = {.scale = linear_numbers(graph, linear, LINEAR_SCALE, rank, channel_axis),
+                           .bias = linear_numbers(graph, linear, LINEAR_BIAS, rank, channel_axis)};
+    if (!coding.scale)
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "its quantized weights have no scale or table");
+    return graph_decode_blocks(graph, codes, coding);
 }
 
 graph_value *layer_weights(coreml_layer *layer, pb_bytes weights, const tensor_shape *shape,

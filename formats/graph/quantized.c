@@ -24,6 +24,17 @@ graph_value *graph_scalar_if_single(model_graph *graph, graph_value *x)
     return graph_unary(graph, OP_SQUEEZE, x);
 }
 
+graph_value *graph_along_axis(model_graph *graph, graph_value *vector, int rank, int axis)
+{
+    int64_t others[INGOT_MAX_RANK];
+    size_t count = 0;
+
+    for (int other = 0; other < rank; other++)
+        if (other != axis)
+            others[count++] = other;
+    return graph_binary(graph, OP_UNSQUEEZE, vector, graph_integers(graph, others, count));
+}
+
 /* Even small weights are not computed at once, so that a pass can still find their bytes. */
 static graph_value *dequantize_bytes(model_graph *graph, graph_value *const *inputs)
 {

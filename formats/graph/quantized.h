@@ -16,6 +16,9 @@ bool graph_has_one_element(const graph_value *x);
 /* One element as a scalar; anything else, and NULL, as it is. */
 graph_value *graph_scalar_if_single(model_graph *graph, graph_value *x);
 
+/* Makes a vector broadcast along one axis, counted from the first, of a tensor of that rank. */
+graph_value *graph_along_axis(model_graph *graph, graph_value *vector, int rank, int axis);
+
 /* To f32. */
 graph_value *graph_dequantize(model_graph *graph, quantized_value x);
 

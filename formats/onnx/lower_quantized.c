@@ -45,8 +45,7 @@ static graph_value *spread_parameter(onnx_node *node, graph_value *parameter)
                             (long long)needed);
     if (block)
         return repeat_blocks(graph, parameter, x, axis, block);
-    parameter = graph_binary(graph, OP_UNSQUEEZE, parameter, graph_axes(graph, 1, rank - axis));
-    return graph_binary(graph, OP_UNSQUEEZE, parameter, graph_axes(graph, 0, axis));
+    return graph_along_axis(graph, parameter, rank, axis);
 }
 
 static graph_value *spread_zero(onnx_node *node)
