@@ -39,6 +39,14 @@ static bool can_evaluate(const open_session *session, const op_context *op)
     return true;
 }
 
+static bool has_input_0_twice(const open_session *session, const op_context *op)
+{
+    for (uint32_t i = 1; i < op->input_count; i++)
+        if (op_input(op, i) && owner_of(session, op->links[i]) == owner_of(session, op->links[0]))
+            return true;
+    return false;
+}
+
 /* Whether the first output may be written over input `index`. */
 static bool may_overwrite(const open_session *session, uint32_t node, const op_context *op,
                           uint32_t index)
@@ -54,20 +62,23 @@ static bool may_overwrite(const open_session *session, uint32_t node, const op_c
         return false;
     if (op->definition->flags & OP_GROWS)
         return index == 0 && tensor_bytes(y) <= owner->range.bytes;
+    if (op->definition->flags & OP_UPDATES)
+        return index == 0 && !has_input_0_twice(session, op);
     return x->count == y->count && x->type == y->type;
 }
 
 /* An input whose memory the node's first output can use, or FLAT_ABSENT. */
 static uint32_t find_donor(const open_session *session, uint32_t node, const op_context *op)
 {
+    bool overwrites = op->definition->flags & (OP_IN_PLACE | OP_GROWS | OP_UPDATES);
+
     if (op->is_view) {
         /* An output must end up in the workspace, even if it only repeats an input. */
         bool is_output = session->placements[op->first_output].last_read == NEVER;
         if (!is_output || owner_of(session, op->links[0])->range.bytes)
             return op->links[0];
     }
-    for (uint32_t i = 0; i < op->input_count && op->definition->flags & (OP_IN_PLACE | OP_GROWS);
-         i++)
+    for (uint32_t i = 0; i < op->input_count && overwrites; i++)
         if (may_overwrite(session, node, op, i))
             return op->links[i];
     return FLAT_ABSENT;

@@ -125,5 +125,5 @@ static ingot_status scatter_slices_run(op_context *op)
 
 const op_definition op_gather_slices_definition = {gather_slices_prepare, gather_slices_run, 0,
                                                    NULL};
-const op_definition op_scatter_slices_definition = {scatter_slices_prepare, scatter_slices_run, 0,
-                                                    NULL};
+const op_definition op_scatter_slices_definition = {scatter_slices_prepare, scatter_slices_run,
+                                                    OP_UPDATES, NULL};

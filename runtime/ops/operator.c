@@ -198,7 +198,8 @@ ingot_status op_copy_input(op_context *op)
 {
     const tensor *y = op_output(op, 0);
 
-    memmove(y->data, op_required(op, 0)->data, tensor_bytes(y));
+    if (y->data != op_required(op, 0)->data)
+        memmove(y->data, op_required(op, 0)->data, tensor_bytes(y));
     return INGOT_OK;
 }
 

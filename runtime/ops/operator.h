@@ -22,6 +22,7 @@ enum {
     OP_TAKES_PANELS = 4, /* input 1 may have LAYOUT_PANELS */
     OP_ANY_WIDTH = 8,    /* inputs may have elements under 8 bits */
     OP_GROWS = 16,       /* the output begins with input 0's bytes, and may extend them in place */
+    OP_UPDATES = 32,     /* the output is input 0 with some changes, which may be made in place */
 };
 
 typedef struct {

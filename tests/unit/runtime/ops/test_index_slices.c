@@ -15,6 +15,17 @@ TEST(repeated_tuples_are_applied_in_order)
                       "f32[2,2] 1 2 7 8; f32[2,2] 1 2 15 13; f32[2,2] 1 2 3 1");
 }
 
+TEST(scattering_overwrites_only_what_nothing_else_reads)
+{
+    const char *inputs = "f32[3] 1 2 3; i64[3,1] 1 2 0; f32[3] 4 5 6";
+
+    assert_nodes_give("t = Neg(a); y = ScatterND(t,b,c);", inputs, "f32[3] 6 4 5");
+    assert_nodes_give("t = Neg(c); y = ScatterND(a,b,t);", inputs, "f32[3] -6 -4 -5");
+    assert_nodes_give("t = Neg(a); y = ScatterND(t,b,t);", inputs, "f32[3] -3 -1 -2");
+    assert_nodes_give("t = Neg(a); y = ScatterND(t,b,c); z = Abs(t);", inputs,
+                      "f32[3] 6 4 5; f32[3] 1 2 3");
+}
+
 TEST(a_tuple_that_does_not_fit_is_an_error)
 {
     assert_nodes_fail("y = GatherND(a,b);", "f32[2,1] 1 2; i64[2] 1 1", INGOT_BAD_MODEL,
