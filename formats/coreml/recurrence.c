@@ -5,7 +5,7 @@
 gate_activation usual_activation(gate_function function)
 {
     if (function == GATE_SCALED_TANH)
-        return (gate_activation){function, 1.7159f, 2.0f / 3};
+        return (gate_activation){.function = GATE_TANH};
     if (function == GATE_HARD_SIGMOID)
         return (gate_activation){function, 0.2f, 0.5f};
     return (gate_activation){function, 1, 0};

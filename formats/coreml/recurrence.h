@@ -13,7 +13,7 @@ typedef struct {
     graph_value *states[2][2]; /* set by run_recurrence: each direction's last, [batch, hidden] */
 } coreml_recurrence;
 
-/* A function with the only parameters that Core ML has for it. */
+/* A function whose parameters are left out. */
 gate_activation usual_activation(gate_function function);
 
 /* From [steps, batch, inputs] to [steps or 1, batch, directions * hidden]. NULL on failure. */
