@@ -86,9 +86,11 @@ static graph_value *lower_l2_normalize(coreml_layer *layer)
 static graph_value *lower_response_norm(coreml_layer *layer)
 {
     enum { ALPHA = 1, BETA, SIZE, BIAS };
-    response_norm norm = {layer_rank(layer, 0, 3) - 3, layer_int(layer, SIZE),
-                          layer_float(layer, ALPHA), layer_float(layer, BETA),
-                          layer_float_or(layer, BIAS, 1)};
+    response_norm norm = {.axis = layer_rank(layer, 0, 3) - 3,
+                          .size = layer_int(layer, SIZE),
+                          .alpha = layer_float(layer, ALPHA),
+                          .beta = layer_float(layer, BETA),
+                          .bias = layer_float_or(layer, BIAS, 1)};
 
     return graph_response_norm(layer->graph, layer_input(layer, 0), norm);
 }

@@ -9,7 +9,7 @@ static noise_source seeded_source(const coreml_layer *layer)
 {
     int64_t seed = (int64_t)pb_find(layer->params, SEED).scalar;
 
-    return (noise_source){.has_seed = seed != -1, .seed = (double)seed};
+    return (noise_source){.has_seed = seed != -1, .seed = (float)seed};
 }
 
 static noise_source shaped_source(coreml_layer *layer, uint32_t shape_field)

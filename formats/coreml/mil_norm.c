@@ -1,5 +1,6 @@
 /* Normalization. The channels are the second axis. */
 #include "formats/coreml/operation.h"
+#include "formats/graph/axis_sets.h"
 #include "formats/graph/norms.h"
 
 static graph_norm read_norm(mil_operation *op)
@@ -31,19 +32,11 @@ static graph_value *lower_layer_norm(mil_operation *op)
 {
     graph_value *x = mil_input(op, "x");
     graph_norm norm = read_norm(op);
-    int rank = x->shape.rank;
     int32_t axes[INGOT_MAX_RANK] = {0};
     size_t count = mil_int32s(op, "axes", axes, COUNT_OF(axes));
-    bool is_chosen[INGOT_MAX_RANK] = {0};
+    unsigned set = count ? graph_axis_set(op->graph, axes, count, x->shape.rank) : ~0U;
 
-    for (int axis = 0; axis < rank; axis++)
-        is_chosen[axis] = !count;
-    for (size_t i = 0; i < count; i++) {
-        if (axes[i] < -rank || axes[i] >= rank)
-            return MIL_INVALID(op, "axis %d is out of range for rank %d", (int)axes[i], rank);
-        is_chosen[axes[i] < 0 ? axes[i] + rank : axes[i]] = true;
-    }
-    return graph_layer_norm(op->graph, x, &norm, is_chosen);
+    return graph_layer_norm(op->graph, x, &norm, set);
 }
 
 static graph_value *lower_l2_norm(mil_operation *op)
@@ -53,8 +46,11 @@ static graph_value *lower_l2_norm(mil_operation *op)
 
 static graph_value *lower_response_norm(mil_operation *op)
 {
-    response_norm norm = {1, mil_int(op, "size", 0), (float)mil_real(op, "alpha", 1e-4),
-                          (float)mil_real(op, "beta", 0.75), (float)mil_real(op, "k", 1)};
+    response_norm norm = {.axis = 1,
+                          .size = mil_int(op, "size", 0),
+                          .alpha = (float)mil_real(op, "alpha", 1e-4),
+                          .beta = (float)mil_real(op, "beta", 0.75),
+                          .bias = (float)mil_real(op, "k", 1)};
 
     return graph_response_norm(op->graph, mil_input(op, "x"), norm);
 }

@@ -6,7 +6,7 @@ static noise_source seeded_source(mil_operation *op)
 {
     double seed = mil_real(op, "seed", -1);
 
-    return (noise_source){.has_seed = seed != -1, .seed = seed};
+    return (noise_source){.has_seed = seed != -1, .seed = (float)seed};
 }
 
 static noise_source shaped_source(mil_operation *op)

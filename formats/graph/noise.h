@@ -7,7 +7,7 @@
 typedef struct {
     graph_value *sizes; /* of the result, as an i64 vector */
     bool has_seed;      /* without one, each node has its own */
-    double seed;
+    float seed;
 } noise_source;
 
 graph_value *graph_uniform_noise(model_graph *graph, noise_source source, double low, double high);

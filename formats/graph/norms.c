@@ -40,16 +40,16 @@ graph_value *graph_instance_norm(model_graph *graph, graph_value *x, const graph
 
 /* The operator wants those axes last. */
 graph_value *graph_layer_norm(model_graph *graph, graph_value *x, const graph_norm *norm,
-                              const bool is_chosen[INGOT_MAX_RANK])
+                              unsigned axes)
 {
     layer_norm_attributes attributes = {.epsilon = norm->epsilon};
     transpose_attributes there = {0};
     transpose_attributes back = {.rank = x->shape.rank};
 
-    for (int chosen = 0; chosen < 2; chosen++) {
+    for (unsigned chosen = 0; chosen < 2; chosen++) {
         attributes.axis = there.rank;
         for (int axis = 0; axis < x->shape.rank; axis++) {
-            if (is_chosen[axis] == chosen) {
+            if ((axes >> axis & 1) == chosen) {
                 back.order[axis] = (uint8_t)there.rank;
                 there.order[there.rank++] = (uint8_t)axis;
             }
@@ -74,10 +74,11 @@ graph_value *graph_response_norm(model_graph *graph, graph_value *x, response_no
     if (norm.size < 1)
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "size is not positive");
 
+    int32_t before = (norm.size - norm.leans_forward) / 2;
     pool_attributes pool = {.window = {.strides = {1},
                                        .dilations = {1},
-                                       .before = {(norm.size - 1) / 2},
-                                       .after = {norm.size / 2}},
+                                       .before = {before},
+                                       .after = {norm.size - 1 - before}},
                             .kernel = {norm.size}};
     graph_value *batch = graph_size_product(graph, x, 0, norm.axis);
     graph_value *channels = graph_sizes(graph, x, norm.axis, norm.axis + 1);

@@ -21,10 +21,10 @@ graph_value *graph_batch_norm(model_graph *graph, graph_value *x, const graph_no
 graph_value *graph_instance_norm(model_graph *graph, graph_value *x, const graph_norm *norm,
                                  int spatial_rank);
 
-/* Normalizes the chosen axes together, of x with a known rank. The parameters have one element for
- * each that is normalized together. */
+/* Normalizes a set of axes together (see axis_sets.h), of x with a known rank. The parameters have
+ * one element for each that is normalized together. */
 graph_value *graph_layer_norm(model_graph *graph, graph_value *x, const graph_norm *norm,
-                              const bool is_chosen[INGOT_MAX_RANK]);
+                              unsigned axes);
 
 /* x / sqrt(sum of squares + epsilon), over the last `count` axes. */
 graph_value *graph_l2_normalize(model_graph *graph, graph_value *x, int count, double epsilon);
@@ -35,10 +35,10 @@ typedef struct {
     float alpha;
     float beta;
     float bias;
+    bool leans_forward; /* of an even size, the odd neighbour is a later channel */
 } response_norm;
 
-/* x / (bias + alpha * mean square of `size` neighbouring channels) ^ beta. Of an even size, the odd
- * neighbour is a later one. */
+/* x / (bias + alpha * mean square of `size` neighbouring channels) ^ beta. */
 graph_value *graph_response_norm(model_graph *graph, graph_value *x, response_norm norm);
 
 #endif

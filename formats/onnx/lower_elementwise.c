@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formats/graph/activations.h"
+#include "formats/graph/arithmetic.h"
 #include "formats/graph/layers.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/tensor.h"
@@ -67,15 +68,10 @@ static graph_value *lower_sign(onnx_node *node)
 {
     model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
-    graph_value *zero = graph_number(graph, x->type, 0);
 
     if (node->result_type == INGOT_U64)
         return graph_cast(graph, graph_cast(graph, x, INGOT_BOOL), x->type);
-
-    graph_value *rest = GRAPH_ADD(graph, OP_WHERE, NULL, graph_binary(graph, OP_LESS, x, zero),
-                                  graph_number(graph, x->type, -1), x);
-    return GRAPH_ADD(graph, OP_WHERE, NULL, graph_binary(graph, OP_LESS, zero, x),
-                     graph_number(graph, x->type, 1), rest);
+    return graph_sign(graph, x);
 }
 
 /* Unlike graph_widen, this sees what rounding to a short float has done, such as overflow. */
@@ -112,10 +108,7 @@ static graph_value *lower_not(onnx_node *node)
 
 static graph_value *lower_equal(onnx_node *node)
 {
-    if (onnx_input(node, 0)->type != INGOT_BOOL)
-        return lower_binary(node);
-    node->code = OP_XOR;
-    return graph_not(node->graph, lower_binary(node));
+    return graph_equal(node->graph, onnx_input(node, 0), second_operand(node));
 }
 
 static graph_value *lower_variadic(onnx_node *node)
@@ -149,9 +142,7 @@ static graph_value *lower_pow(onnx_node *node)
 
 static graph_value *lower_reciprocal(onnx_node *node)
 {
-    graph_value *x = onnx_input(node, 0);
-
-    return graph_binary(node->graph, OP_DIVIDE, graph_number(node->graph, x->type, 1), x);
+    return graph_reciprocal(node->graph, onnx_input(node, 0));
 }
 
 static graph_value *cast_to(onnx_node *node, ingot_type type)
@@ -225,9 +216,9 @@ static graph_value *lower_hard_sigmoid(onnx_node *node)
 
 static graph_value *lower_gelu(onnx_node *node)
 {
-    bool uses_tanh = onnx_choice(node, "approximate", (const char *[]){"none", "tanh", NULL});
+    gelu_form form = onnx_choice(node, "approximate", (const char *[]){"none", "tanh", NULL});
 
-    return graph_unary(node->graph, uses_tanh ? OP_GELU_TANH : OP_GELU, onnx_input(node, 0));
+    return graph_gelu(node->graph, onnx_input(node, 0), form);
 }
 
 const onnx_lowering onnx_elementwise_lowerings[] = {
@@ -247,7 +238,7 @@ const onnx_lowering onnx_elementwise_lowerings[] = {
     {"Cos", lower_unary, OP_COS, WIDENED},
     {"Cosh", lower_unary, OP_COSH, WIDENED},
     {"Div", lower_div, OP_NONE, WIDENED},
-    {"Equal", lower_equal, OP_EQUAL, WIDENED},
+    {"Equal", lower_equal, OP_NONE, WIDENED},
     {"Erf", lower_real_function, OP_ERF, WIDENED},
     {"Exp", lower_unary, OP_EXP, WIDENED},
     {"Floor", lower_unary, OP_FLOOR, WIDENED},

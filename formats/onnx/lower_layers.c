@@ -1,5 +1,7 @@
 /* Products, convolution and normalization. */
+#include "formats/graph/arithmetic.h"
 #include "formats/graph/layers.h"
+#include "formats/graph/norms.h"
 #include "formats/onnx/node.h"
 
 static graph_value *lower_gemm(onnx_node *node)
@@ -103,7 +105,6 @@ static void use_batch_statistics(onnx_node *node, graph_value *x, graph_value **
     }
 }
 
-/* x * scale + shift, which a pass folds into the layer before. */
 static graph_value *lower_batch_norm(onnx_node *node)
 {
     enum { GAIN, BIAS, MEAN, VARIANCE, PARAMETERS };
@@ -118,17 +119,11 @@ static graph_value *lower_batch_norm(onnx_node *node)
                           : node->output_count > 1 && !onnx_int(node, "is_test", 0))
         use_batch_statistics(node, x, given + MEAN);
 
-    graph_value *spread =
-        graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, given[VARIANCE], epsilon));
-    graph_value *scale = graph_binary(graph, OP_DIVIDE, given[GAIN], spread);
-    graph_value *offset = graph_binary(graph, OP_MULTIPLY, given[MEAN], scale);
-    graph_value *shift = graph_binary(graph, OP_SUBTRACT, given[BIAS], offset);
+    graph_norm norm = {given[GAIN], given[BIAS], given[MEAN], given[VARIANCE], epsilon};
     /* Before opset 9, each position could have its own statistics. */
-    if (node->opset >= 9 || onnx_rank(node, scale) == 1) {
-        scale = graph_per_channel(graph, scale, onnx_rank(node, x));
-        shift = graph_per_channel(graph, shift, onnx_rank(node, x));
-    }
-    x = graph_binary(graph, OP_ADD, graph_binary(graph, OP_MULTIPLY, x, scale), shift);
+    bool is_per_channel = node->opset >= 9 || onnx_rank(node, norm.scale) == 1;
+    x = graph_batch_norm(graph, x, &norm,
+                         is_per_channel && onnx_rank(node, x) > 2 ? x->shape.rank - 2 : 0);
     return graph_narrow(graph, x, onnx_input(node, 0)->type);
 }
 
@@ -176,12 +171,10 @@ static graph_value *lower_layer_norm(onnx_node *node)
 
     if (node->output_count > 1)
         layer_norm_statistics(node, x, norm);
-    if (spans_axes(scale, x, norm.axis) && spans_axes(bias, x, norm.axis)) {
+    if (spans_axes(scale, x, norm.axis) && spans_axes(bias, x, norm.axis))
         y = GRAPH_ADD(graph, OP_LAYER_NORM, &norm, x, scale, bias);
-    } else {
-        y = graph_binary(graph, OP_MULTIPLY, GRAPH_ADD(graph, OP_LAYER_NORM, &norm, x), scale);
-        y = bias ? graph_binary(graph, OP_ADD, y, bias) : y;
-    }
+    else
+        y = graph_scale_shift(graph, GRAPH_ADD(graph, OP_LAYER_NORM, &norm, x), scale, bias);
     y = graph_narrow(graph, y, node->result_type);
     node->result_type = INGOT_NO_TYPE; /* the statistics stay f32 */
     return y;

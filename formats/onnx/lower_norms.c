@@ -1,30 +1,24 @@
 /* Normalization by instance, by group, by length and by moments. */
 #include <math.h>
 
+#include "formats/graph/arithmetic.h"
 #include "formats/graph/layers.h"
+#include "formats/graph/norms.h"
 #include "formats/onnx/node.h"
 
-/* Normalizes all the axes after the second together. */
-static graph_value *normalize_instances(onnx_node *node, graph_value *x)
+static graph_norm read_norm(onnx_node *node)
 {
-    layer_norm_attributes norm = {2, onnx_float(node, "epsilon", 1e-5f)};
-
-    return GRAPH_ADD(node->graph, OP_LAYER_NORM, &norm, x);
-}
-
-/* Applies inputs 1 and 2 along the second axis. */
-static graph_value *scale_channels(onnx_node *node, graph_value *x)
-{
-    model_graph *graph = node->graph;
-    int rank = onnx_rank(node, x);
-
-    x = graph_binary(graph, OP_MULTIPLY, x, graph_per_channel(graph, onnx_input(node, 1), rank));
-    return graph_binary(graph, OP_ADD, x, graph_per_channel(graph, onnx_input(node, 2), rank));
+    return (graph_norm){.scale = onnx_input(node, 1),
+                        .bias = onnx_input(node, 2),
+                        .epsilon = onnx_float(node, "epsilon", 1e-5f)};
 }
 
 static graph_value *lower_instance_norm(onnx_node *node)
 {
-    return scale_channels(node, normalize_instances(node, onnx_input(node, 0)));
+    graph_value *x = onnx_input(node, 0);
+    graph_norm norm = read_norm(node);
+
+    return graph_instance_norm(node->graph, x, &norm, onnx_rank(node, x) - 2);
 }
 
 /* Before opset 21, the scale and the bias are for groups, not for channels. */
@@ -42,10 +36,16 @@ static graph_value *lower_group_norm(onnx_node *node)
     graph_value *area = graph_size_product(graph, x, 2, INT64_MAX);
     graph_value *grouped =
         GRAPH_CONCAT(graph, 0, batch, GRAPH_INTEGERS(graph, groups), members, area);
-    graph_value *y = normalize_instances(node, graph_reshape(graph, x, grouped));
-    graph_value *sizes = graph_unary(graph, OP_SHAPE, x);
-    return node->opset < 21 ? graph_reshape(graph, scale_channels(node, y), sizes)
-                            : scale_channels(node, graph_reshape(graph, y, sizes));
+    graph_norm norm = read_norm(node);
+    graph_norm plain = {.epsilon = norm.epsilon};
+    graph_value *y = graph_reshape(graph, x, grouped);
+
+    y = graph_instance_norm(graph, y, node->opset < 21 ? &norm : &plain, 2);
+    y = graph_reshape(graph, y, graph_unary(graph, OP_SHAPE, x));
+    if (node->opset < 21)
+        return y;
+    return graph_scale_shift(graph, y, graph_per_channel(graph, norm.scale, onnx_rank(node, x)),
+                             graph_per_channel(graph, norm.bias, onnx_rank(node, x)));
 }
 
 static graph_value *lower_lp_norm(onnx_node *node)

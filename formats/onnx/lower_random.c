@@ -1,24 +1,16 @@
-/* Noise. It is the same at every run, and is not the noise of any other runtime. */
-#include <string.h>
-
-#include "formats/flat/checksum.h"
+/* Noise. */
+#include "formats/graph/noise.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/tensor.h"
 
-#define TWO_PI 6.283185307179586
-
-/* In the shape of input 0, or else of the attribute. Without a seed, each node has its own. */
-static graph_value *uniform_noise(onnx_node *node, uint32_t stream)
+/* In the shape of input 0, or else of the attribute. */
+static noise_source read_source(onnx_node *node)
 {
-    model_graph *graph = node->graph;
     graph_value *like = onnx_optional(node, 0);
-    float seed = onnx_float(node, "seed", 0);
-    uint64_t hash = onnx_has(node, "seed")
-                        ? checksum_of(&seed, sizeof seed)
-                        : checksum_of(graph->origin, strlen(graph->origin)) + graph->node_count;
 
-    return GRAPH_ADD(graph, OP_RANDOM, &(random_attributes){2 * (uint32_t)hash + stream},
-                     like ? graph_unary(graph, OP_SHAPE, like) : onnx_list(node, "shape", 0));
+    return (noise_source){like ? graph_unary(node->graph, OP_SHAPE, like)
+                               : onnx_list(node, "shape", 0),
+                          onnx_has(node, "seed"), onnx_float(node, "seed", 0)};
 }
 
 static graph_value *in_asked_type(onnx_node *node, graph_value *noise)
@@ -31,38 +23,27 @@ static graph_value *in_asked_type(onnx_node *node, graph_value *noise)
     return graph_cast(node->graph, noise, type);
 }
 
-static graph_value *spread_noise(onnx_node *node, graph_value *noise, double scale, double shift)
-{
-    noise = graph_with_number(node->graph, OP_MULTIPLY, noise, scale);
-    return in_asked_type(node, graph_with_number(node->graph, OP_ADD, noise, shift));
-}
-
 static graph_value *lower_uniform(onnx_node *node)
 {
-    double low = onnx_float(node, "low", 0);
+    float low = onnx_float(node, "low", 0);
+    float high = onnx_float(node, "high", 1);
 
-    return spread_noise(node, uniform_noise(node, 0), onnx_float(node, "high", 1) - low, low);
+    return in_asked_type(node, graph_uniform_noise(node->graph, read_source(node), low, high));
 }
 
-/* By the Box-Muller transform. */
 static graph_value *lower_normal(onnx_node *node)
 {
-    model_graph *graph = node->graph;
-    graph_value *logarithm = graph_unary(graph, OP_LOG, uniform_noise(node, 0));
-    graph_value *radius =
-        graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_MULTIPLY, logarithm, -2));
-    graph_value *angle = graph_with_number(graph, OP_MULTIPLY, uniform_noise(node, 1), TWO_PI);
+    float mean = onnx_float(node, "mean", 0);
+    float scale = onnx_float(node, "scale", 1);
 
-    return spread_noise(node,
-                        graph_binary(graph, OP_MULTIPLY, radius, graph_unary(graph, OP_COS, angle)),
-                        onnx_float(node, "scale", 1), onnx_float(node, "mean", 0));
+    return in_asked_type(node, graph_normal_noise(node->graph, read_source(node), mean, scale));
 }
 
 static graph_value *lower_bernoulli(onnx_node *node)
 {
     graph_value *chances = graph_cast(node->graph, onnx_input(node, 0), INGOT_F32);
 
-    return in_asked_type(node, graph_binary(node->graph, OP_LESS, uniform_noise(node, 0), chances));
+    return in_asked_type(node, graph_bernoulli_noise(node->graph, read_source(node), chances));
 }
 
 const onnx_lowering onnx_random_lowerings[] = {

@@ -1,8 +1,8 @@
 /* Reductions, and what is built on them. */
-#include <float.h>
 #include <math.h>
 
 #include "formats/graph/positions.h"
+#include "formats/graph/reductions.h"
 #include "formats/onnx/node.h"
 
 static graph_value *reduce(onnx_node *node, op_code code, graph_value *x)
@@ -10,7 +10,8 @@ static graph_value *reduce(onnx_node *node, op_code code, graph_value *x)
     reduce_attributes attributes = {onnx_int(node, "keepdims", 1) != 0,
                                     onnx_int(node, "noop_with_empty_axes", 0) != 0};
 
-    return GRAPH_ADD(node->graph, code, &attributes, x, onnx_list(node, "axes", 1));
+    return graph_reduction(node->graph, code, x,
+                           (reduced_axes){onnx_list(node, "axes", 1), attributes});
 }
 
 static graph_value *lower_reduce(onnx_node *node)
@@ -45,44 +46,8 @@ static graph_value *lower_extreme(onnx_node *node)
 
 static graph_value *lower_reduce_l1(onnx_node *node)
 {
-    graph_value *x = onnx_input(node, 0);
-
-    return reduce(node, OP_REDUCE_SUM,
-                  node->result_type == INGOT_U64 ? x : graph_unary(node->graph, OP_ABS, x));
-}
-
-static graph_value *lower_sum_of_squares(onnx_node *node)
-{
-    graph_value *x = onnx_input(node, 0);
-
-    return reduce(node, OP_REDUCE_SUM, graph_binary(node->graph, OP_MULTIPLY, x, x));
-}
-
-static graph_value *lower_reduce_l2(onnx_node *node)
-{
-    return graph_real_function(node->graph, OP_SQRT, lower_sum_of_squares(node));
-}
-
-static graph_value *lower_log_sum(onnx_node *node)
-{
-    return graph_real_function(node->graph, OP_LOG, lower_reduce(node));
-}
-
-/* The greatest term is taken out first, so that nothing overflows. */
-static graph_value *lower_log_sum_exp(onnx_node *node)
-{
-    model_graph *graph = node->graph;
-    ingot_type type = onnx_input(node, 0)->type;
-    graph_value *x = graph_cast(graph, onnx_input(node, 0), type == INGOT_F32 ? type : INGOT_F64);
-    double largest = type == INGOT_F32 ? FLT_MAX : DBL_MAX;
-    reduce_attributes keeping = {true, onnx_int(node, "noop_with_empty_axes", 0) != 0};
-    graph_value *peak = GRAPH_ADD(graph, OP_REDUCE_MAX, &keeping, x, onnx_list(node, "axes", 1));
-
-    peak = graph_clip(graph, peak, -largest, largest);
-    x = graph_unary(graph, OP_EXP, graph_binary(graph, OP_SUBTRACT, x, peak));
-    x = graph_unary(graph, OP_LOG, reduce(node, OP_REDUCE_SUM, x));
-    peak = graph_reshape(graph, peak, graph_unary(graph, OP_SHAPE, x));
-    return graph_cast(graph, graph_binary(graph, OP_ADD, x, peak), type);
+    return reduce(node, node->result_type == INGOT_U64 ? OP_REDUCE_SUM : REDUCE_L1,
+                  onnx_input(node, 0));
 }
 
 static graph_value *lower_arg_extreme(onnx_node *node)
@@ -142,15 +107,15 @@ const onnx_lowering onnx_reduction_lowerings[] = {
     {"Hardmax", lower_softmax, OP_ARG_MAX, WIDENED},
     {"LogSoftmax", lower_softmax, OP_NONE, WIDENED},
     {"ReduceL1", lower_reduce_l1, OP_NONE, WIDENED},
-    {"ReduceL2", lower_reduce_l2, OP_NONE, WIDENED},
-    {"ReduceLogSum", lower_log_sum, OP_REDUCE_SUM, WIDENED},
-    {"ReduceLogSumExp", lower_log_sum_exp, OP_NONE, WIDENED},
+    {"ReduceL2", lower_reduce, REDUCE_L2, WIDENED},
+    {"ReduceLogSum", lower_reduce, REDUCE_LOG_SUM, WIDENED},
+    {"ReduceLogSumExp", lower_reduce, REDUCE_LOG_SUM_EXP, WIDENED},
     {"ReduceMax", lower_extreme, OP_REDUCE_MAX, ORDERED},
     {"ReduceMean", lower_reduce, OP_REDUCE_MEAN, WIDENED},
     {"ReduceMin", lower_extreme, OP_REDUCE_MIN, ORDERED},
     {"ReduceProd", lower_reduce, OP_REDUCE_PRODUCT, WIDENED},
     {"ReduceSum", lower_reduce, OP_REDUCE_SUM, WIDENED},
-    {"ReduceSumSquare", lower_sum_of_squares, OP_NONE, WIDENED},
+    {"ReduceSumSquare", lower_reduce, REDUCE_SUM_SQUARE, WIDENED},
     {"Softmax", lower_softmax, OP_SOFTMAX, AS_FLOATS},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

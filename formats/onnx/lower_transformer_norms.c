@@ -1,4 +1,5 @@
 /* Normalization by the root mean square, and norms that are fused with the sums before them. */
+#include "formats/graph/arithmetic.h"
 #include "formats/onnx/attention.h"
 
 static graph_value *inverse_rms(model_graph *graph, graph_value *x, graph_value *axes,
@@ -6,10 +7,8 @@ static graph_value *inverse_rms(model_graph *graph, graph_value *x, graph_value 
 {
     graph_value *squares = graph_binary(graph, OP_MULTIPLY, x, x);
     graph_value *mean = graph_reduce(graph, OP_REDUCE_MEAN, squares, axes, true);
-    graph_value *root =
-        graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, mean, epsilon));
 
-    return graph_binary(graph, OP_DIVIDE, graph_number(graph, x->type, 1), root);
+    return graph_inverse_root(graph, graph_with_number(graph, OP_ADD, mean, epsilon));
 }
 
 /* The result has the type of the scale. */
