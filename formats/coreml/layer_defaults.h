@@ -4,7 +4,7 @@
 
 #include "formats/coreml/layer.h"
 
-static inline float layer_float_or(const coreml_layer *layer, uint32_t field, float fallback)
+static inline float layer_nonzero(const coreml_layer *layer, uint32_t field, float fallback)
 {
     float number = layer_float(layer, field);
 

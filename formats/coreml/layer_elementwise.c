@@ -33,8 +33,8 @@ static graph_value *lower_unary(coreml_layer *layer)
     enum { TYPE = 1, ALPHA, EPSILON, SHIFT, SCALE };
     enum { SQRT, RSQRT, INVERSE, POWER, EXP, LOG, ABS, THRESHOLD, TYPE_COUNT };
     model_graph *graph = layer->graph;
-    float epsilon = layer_float_or(layer, EPSILON, 1e-6f);
-    graph_value *x = graph_affine(graph, layer_input(layer, 0), layer_float_or(layer, SCALE, 1),
+    float epsilon = layer_nonzero(layer, EPSILON, 1e-6f);
+    graph_value *x = graph_affine(graph, layer_input(layer, 0), layer_nonzero(layer, SCALE, 1),
                                   layer_float(layer, SHIFT));
 
     switch (layer_mode(layer, TYPE, TYPE_COUNT)) {

@@ -23,7 +23,7 @@ static graph_value *lower_batch_norm(coreml_layer *layer)
         return LAYER_INVALID(layer, "it has no channels");
     layer_rank(layer, 0, 3);
 
-    graph_norm norm = {.epsilon = layer_float_or(layer, EPSILON, 1e-5f)};
+    graph_norm norm = {.epsilon = layer_nonzero(layer, EPSILON, 1e-5f)};
     norm.scale = layer_weights(layer, layer_part(layer, GAMMA), &shape, 0);
     norm.bias = layer_weights(layer, layer_part(layer, BETA), &shape, 0);
     if (layer_flag(layer, COMPUTES_MOMENTS))
@@ -50,7 +50,7 @@ static graph_value *lower_mean_variance_norm(coreml_layer *layer)
         return graph_binary(graph, OP_SUBTRACT, x,
                             graph_reduce_last(graph, OP_REDUCE_MEAN, x, count));
     return graph_instance_norm(
-        graph, x, &(graph_norm){.epsilon = layer_float_or(layer, EPSILON, 1e-6f)}, count);
+        graph, x, &(graph_norm){.epsilon = layer_nonzero(layer, EPSILON, 1e-6f)}, count);
 }
 
 static graph_value *lower_layer_norm(coreml_layer *layer)
@@ -80,7 +80,7 @@ static graph_value *lower_l2_normalize(coreml_layer *layer)
     enum { EPSILON = 1 };
 
     return graph_l2_normalize(layer->graph, layer_input(layer, 0), 3,
-                              layer_float_or(layer, EPSILON, 1e-6f));
+                              layer_nonzero(layer, EPSILON, 1e-6f));
 }
 
 static graph_value *lower_response_norm(coreml_layer *layer)
@@ -90,7 +90,7 @@ static graph_value *lower_response_norm(coreml_layer *layer)
                           .size = layer_int(layer, SIZE),
                           .alpha = layer_float(layer, ALPHA),
                           .beta = layer_float(layer, BETA),
-                          .bias = layer_float_or(layer, BIAS, 1)};
+                          .bias = layer_nonzero(layer, BIAS, 1)};
 
     return graph_response_norm(layer->graph, layer_input(layer, 0), norm);
 }

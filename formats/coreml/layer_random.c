@@ -58,7 +58,7 @@ static graph_value *lower_categorical(coreml_layer *layer)
     if (!layer_flag(layer, HAS_LOGITS))
         x = graph_unary(graph, OP_LOG,
                         graph_with_number(graph, OP_ADD, x, layer_float(layer, EPSILON)));
-    x = graph_with_number(graph, OP_DIVIDE, x, layer_float_or(layer, TEMPERATURE, 1));
+    x = graph_with_number(graph, OP_DIVIDE, x, layer_nonzero(layer, TEMPERATURE, 1));
     x = GRAPH_ADD(graph, OP_SOFTMAX, &(axis_attributes){-1}, x);
     return graph_categorical_noise(graph, seeded_source(layer), x, layer_int(layer, COUNT));
 }

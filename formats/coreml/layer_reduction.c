@@ -46,7 +46,7 @@ static graph_value *lower_reduce(coreml_layer *layer)
     if (code == OP_ARG_MAX)
         return GRAPH_ADD(graph, code, (&(arg_attributes){range[0], true, false}), x);
     if (code == REDUCE_LOG_SUM) { /* here, that is the sum of the logarithms */
-        x = graph_with_number(graph, OP_ADD, x, layer_float_or(layer, EPSILON, 1e-6f));
+        x = graph_with_number(graph, OP_ADD, x, layer_nonzero(layer, EPSILON, 1e-6f));
         x = graph_unary(graph, OP_LOG, x);
         code = OP_REDUCE_SUM;
     }
