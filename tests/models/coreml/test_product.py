@@ -42,7 +42,17 @@ def test_dynamic_quantization_keeps_the_input_exact():
     coding = {"is_quantized_weight": True, "quantization_type": "linear", "nbits": 8}
     builder = network({"x": x})
     builder.add_inner_product(
-        "f", codes.tobytes(), None, 6, 4, False, "x", "y", True, quant_scale=np.array([0.01]), **coding
+        "f",
+        codes.tobytes(),
+        None,
+        6,
+        4,
+        False,
+        "x",
+        "y",
+        True,
+        quant_scale=np.array([0.01]),
+        **coding,
     )
     check(builder.spec, {"x": x}, x @ codes.T * 0.01)
 

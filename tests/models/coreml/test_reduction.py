@@ -75,10 +75,10 @@ def test_the_first_extreme_wins(name, shape, axis, keeps):
 
 @pytest.mark.parametrize("over", [{}, {"axes": [0, -1]}, {"axes": [1], "keep_dims": True}])
 def test_reduction_operations(over):
-    names = "sum mean prod max min l1_norm l2_norm sum_square log_sum log_sum_exp".split()
+    names = "sum mean prod max min l1_norm l2_norm sum_square log_sum log_sum_exp"
 
     def function(x):
-        return [getattr(mb, "reduce_" + name)(x=x, **over) for name in names]
+        return [getattr(mb, "reduce_" + name)(x=x, **over) for name in names.split()]
 
     feeds = {"x": noise(2, 4, 3, low=-0.2, high=2)}
     check(program(function, feeds, ct.target.iOS15, True), feeds, evaluated(function, feeds))
