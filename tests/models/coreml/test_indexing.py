@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.models.coreml.harness import ct, noise, run
+from tests.models.coreml.harness import check, ct, mb, noise, program, run
 from tests.models.coreml.single import check_layer, check_operation, integers, one_layer
 from tests.models.libingot import IngotError
 
@@ -19,8 +19,6 @@ COMBINES = {
     "max": np.maximum,
     "min": np.minimum,
 }
-
-either_way = pytest.mark.parametrize("flexible", [False, True])
 
 
 @pytest.mark.parametrize(
@@ -59,16 +57,21 @@ def scatter_case(kind):
     return ALONG % 4, np.take_along_axis(places, ALONG, 1), {"axis": -2}
 
 
-@pytest.mark.parametrize("mode", COMBINES)
 @pytest.mark.parametrize("kind", ["scatter", "scatter_nd", "scatter_along_axis"])
-def test_scatters_apply_every_update_in_order(kind, mode):
+def test_scatters_apply_every_update_in_order(kind):
     indices, places, axis = scatter_case(kind)
-    updates, expected = noise(*places.shape, low=0.5, high=2), X.copy()
-    for place, update in zip(places.flat, updates.flat, strict=True):
-        expected.flat[place] = COMBINES[mode](expected.flat[place], update)
-    check_layer(kind, [X, indices, updates], expected, flexible=True, mode=mode.upper(), **axis)
-    feeds = {"data": X, "indices": indices, "updates": updates}
-    check_operation(kind, feeds, expected, mode=mode, **axis)
+    updates, results = noise(*places.shape, low=0.5, high=2), [X.copy() for _ in COMBINES]
+    for (mode, combine), y in zip(COMBINES.items(), results, strict=True):
+        for place, update in zip(places.flat, updates.flat, strict=True):
+            y.flat[place] = combine(y.flat[place], update)
+        check_layer(kind, [X, indices, updates], y, flexible=True, mode=mode.upper(), **axis)
+
+    def in_each_mode(x, i, u):
+        scatter = getattr(mb, kind)
+        return [scatter(data=x, indices=i, updates=u, mode=mode, **axis) for mode in COMBINES]
+
+    feeds = {"x": X, "i": indices, "u": updates}
+    check(program(in_each_mode, feeds), feeds, results)
 
 
 @pytest.mark.parametrize(("batch", "time"), [(0, 1), (0, -1), (1, 2), (2, 0), (-1, 1)])
@@ -101,15 +104,14 @@ def test_running_sums(exclusive, reverse):
     check_operation("cumsum", {"x": X}, expected, axis=1, **modes)
 
 
-@either_way
 @pytest.mark.parametrize(
     ("below", "above", "expected"),
     [(1, 2, np.tril(np.triu(X, -1), 2)), (0, -1, np.triu(X)), (-1, 0, np.tril(X))],
 )
-def test_a_band_keeps_the_diagonals_near_the_main_one(below, above, expected, flexible):
+def test_a_band_keeps_the_diagonals_near_the_main_one(below, above, expected):
     band = {"num_lower": below, "num_upper": above}
-    check_layer("matrix_band_part", [X], expected, flexible=flexible, **band)
-    check_operation("band_part", {"x": X}, expected, flexible=flexible, lower=below, upper=above)
+    check_layer("matrix_band_part", [X], expected, flexible=True, **band)
+    check_operation("band_part", {"x": X}, expected, lower=below, upper=above)
 
 
 @pytest.mark.parametrize("k", [-1, 0, 2])

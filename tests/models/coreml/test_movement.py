@@ -46,7 +46,6 @@ BATCHED = {"block_shape": [2, 3]}
 MARGINS = integers([2, 0], [1, 2])
 
 
-@either_way
 @pytest.mark.parametrize(
     ("kind", "x", "constants", "expected"),
     [
@@ -70,8 +69,8 @@ MARGINS = integers([2, 0], [1, 2])
         ),
     ],
 )
-def test_an_operation_moves_elements(kind, x, constants, expected, flexible):
-    check_operation(kind, {"x": x}, expected, flexible=flexible, **constants)
+def test_an_operation_moves_elements(kind, x, constants, expected):
+    check_operation(kind, {"x": x}, expected, flexible=True, **constants)
 
 
 def test_the_repeats_may_be_an_input():

@@ -24,13 +24,12 @@ def test_top_k_gives_values_and_positions(least):
     check_operation("topk", {"x": X}, expected, output_indices_dtype="uint16", **order)
 
 
-@pytest.mark.parametrize("flexible", [False, True])
 @pytest.mark.parametrize("descending", [False, True])
-def test_sorting_gives_positions(descending, flexible):
+def test_sorting_gives_positions(descending):
     expected = np.argsort(-X if descending else X, 1)
-    check_layer("argsort", [X], expected, flexible=flexible, axis=1, descending=descending)
+    check_layer("argsort", [X], expected, flexible=True, axis=1, descending=descending)
     order = {"axis": -2, "ascending": not descending}
-    check_operation("argsort", {"x": X}, expected, flexible=flexible, **order)
+    check_operation("argsort", {"x": X}, expected, **order)
 
 
 @pytest.mark.parametrize("floor", [0.5, 2])

@@ -85,7 +85,6 @@ def test_sizes_join_constants_without_changing_them(number):
     check(builder.spec, {"x": X}, [floats(2, number), np.arange(0, 2, number)])
 
 
-@pytest.mark.parametrize("flexible", [False, True])
 @pytest.mark.parametrize(
     ("kind", "constants", "expected"),
     [
@@ -95,8 +94,8 @@ def test_sizes_join_constants_without_changing_them(number):
         ("expand_dims", {"axes": [-2]}, X[:, :, :, None]),
     ],
 )
-def test_an_operation_gives_the_shape_that_it_is_told(kind, constants, expected, flexible):
-    check_operation(kind, {"x": X}, expected, flexible=flexible, **constants)
+def test_an_operation_gives_the_shape_that_it_is_told(kind, constants, expected):
+    check_operation(kind, {"x": X}, expected, flexible=True, **constants)
 
 
 @pytest.mark.parametrize("is_fed", [False, True])

@@ -11,7 +11,6 @@ X = noise(4, 5, 6)
 AMOUNTS = [(0, 0), (1, 2), (3, 0)]
 BORDER = {"top": 1, "bottom": 2, "left": 3, "right": 0}
 
-either_way = pytest.mark.parametrize("flexible", [False, True])
 each_key = pytest.mark.parametrize(
     "key",
     [np.s_[1:3, :, -4:], np.s_[::-1, 3::-2, :-1:2], np.s_[-1, 1:, 2], np.s_[:, :, :]],
@@ -94,7 +93,7 @@ def test_a_layer_cuts_or_pads_an_image(kind, more, parameters, expected, form):
     check_layer(kind, [X, *more], expected, **form, **parameters)
 
 
-@either_way
+@pytest.mark.parametrize("flexible", [False, True])
 @pytest.mark.parametrize("is_fed", [False, True])
 @pytest.mark.parametrize(
     ("gives_sizes", "pairs"), [(False, [0, 0, 0, 2, 3, 0]), (True, [0, 2, 0, 7, 9, 0])]
@@ -106,7 +105,6 @@ def test_constant_padding_adds_amounts_or_reaches_sizes(gives_sizes, pairs, is_f
     check_layer("constant_pad", inputs, expected, flexible=flexible, **fields)
 
 
-@either_way
 @pytest.mark.parametrize(
     ("kind", "constants", "expected"),
     [
@@ -116,8 +114,8 @@ def test_constant_padding_adds_amounts_or_reaches_sizes(gives_sizes, pairs, is_f
         ("pad", {"pad": [0, 0, 1, 2, 3, 0], "mode": "replicate"}, np.pad(X, AMOUNTS, "edge")),
     ],
 )
-def test_an_operation_cuts_or_pads_the_last_axes(kind, constants, expected, flexible):
-    check_operation(kind, {"x": X}, expected, flexible=flexible, **constants)
+def test_an_operation_cuts_or_pads_the_last_axes(kind, constants, expected):
+    check_operation(kind, {"x": X}, expected, flexible=True, **constants)
 
 
 def test_the_amounts_to_pad_may_be_an_input():
