@@ -9,6 +9,7 @@ import torch
 from coremltools.converters.mil.mil.input_type import InputSpec, TensorInputType
 from coremltools.converters.mil.mil.operation import Operation
 from coremltools.converters.mil.mil.ops.defs._op_reqs import register_op
+from coremltools.models.neural_network.quantization_utils import quantize_weights
 
 from tests.models import libingot, zoo
 from tests.models.coreml.harness import (
@@ -110,12 +111,10 @@ def test_a_huge_mask_in_float16_gives_no_nan(fill):
         attend, example, "mlprogram", inputs=inputs, compute_precision=ct.precision.FLOAT16
     )
     check(half, feeds, np.array([0.5, 0.5, 0]))
-    old = converted(attend, example, "neuralnetwork", inputs=inputs).get_spec()
-    check(
-        ct.models.neural_network.quantization_utils._quantize_spec_weights(old, 16, "linear"),
-        feeds,
-        np.array([0.5, 0.5, 0]),
-    )
+    old = converted(attend, example, "neuralnetwork", inputs=inputs)
+    check(old, feeds, np.array([0.5, 0.5, 0]))
+    if fill == -65504:  # coremltools refuses to store the other as float16
+        check(quantize_weights(old, 16), feeds, np.array([0.5, 0.5, 0]))
 
 
 def test_one_function_of_several_is_chosen(scratch):
