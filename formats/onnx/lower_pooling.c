@@ -1,5 +1,6 @@
 /* Pooling, and the normalization that pools along the channels. */
 #include "formats/graph/layers.h"
+#include "formats/graph/norms.h"
 #include "formats/onnx/node.h"
 
 static graph_value *pool_of(onnx_node *node, op_code code, graph_value *x)
@@ -37,29 +38,14 @@ static graph_value *lower_lp_pool(onnx_node *node)
 
 static graph_value *lower_lrn(onnx_node *node)
 {
-    model_graph *graph = node->graph;
-    graph_value *x = onnx_input(node, 0);
-    int32_t size = onnx_int32(node, "size", 0);
+    response_norm norm = {.axis = 1,
+                          .size = onnx_int32(node, "size", 0),
+                          .alpha = onnx_float(node, "alpha", 1e-4f),
+                          .beta = onnx_float(node, "beta", 0.75f),
+                          .bias = onnx_float(node, "bias", 1),
+                          .leans_forward = true};
 
-    if (size < 1)
-        return ONNX_INVALID(node, "size is not positive");
-
-    pool_attributes pool = {.window = {.strides = {1},
-                                       .dilations = {1},
-                                       .before = {(size - 1) / 2},
-                                       .after = {size / 2}},
-                            .kernel = {size}};
-    graph_value *front = graph_sizes(graph, x, 0, 2);
-    graph_value *rows = GRAPH_CONCAT(graph, 0, front, graph_size_product(graph, x, 2, INT64_MAX));
-    graph_value *sums = graph_reshape(graph, graph_binary(graph, OP_MULTIPLY, x, x), rows);
-
-    sums = GRAPH_ADD(graph, OP_SUM_POOL, &pool, sums);
-    sums = graph_reshape(graph, sums, graph_unary(graph, OP_SHAPE, x));
-    sums = graph_with_number(graph, OP_MULTIPLY, sums,
-                             (double)onnx_float(node, "alpha", 1e-4f) / size);
-    sums = graph_with_number(graph, OP_ADD, sums, onnx_float(node, "bias", 1));
-    return graph_binary(graph, OP_DIVIDE, x,
-                        graph_with_number(graph, OP_POWER, sums, onnx_float(node, "beta", 0.75f)));
+    return graph_response_norm(node->graph, onnx_input(node, 0), norm);
 }
 
 const onnx_lowering onnx_pooling_lowerings[] = {

@@ -88,6 +88,37 @@ static bool is_gelu_gate(const graph_value *gate, const graph_value *x)
            is_near(scale, sqrt(0.5));
 }
 
+/* Whether the gate times the coefficient is x / 6 + 1 / 2, kept between 0 and 1. */
+static bool is_hard_gate(const graph_value *gate, const graph_value *x, double coefficient)
+{
+    const graph_node *clip = graph_made_by(gate, OP_CLIP);
+    double shift = 0;
+    double scale = 1;
+
+    if (!clip || clip->attributes.of_clip.low != 0)
+        return false;
+
+    const graph_value *scaled = without_number(clip->inputs[0], OP_ADD, &shift);
+    return (scaled == x || without_factor(scaled, &scale) == x) &&
+           is_near(coefficient * scale, 1.0 / 6) && is_near(coefficient * shift, 0.5) &&
+           is_near(coefficient * clip->attributes.of_clip.high, 1);
+}
+
+/* Hard swish makes 0 of all up to -3, so a step before it that does the same can go. */
+static graph_value *without_threshold(graph_value *y)
+{
+    const graph_node *choice = graph_made_by(y, OP_WHERE);
+    const graph_node *test = choice ? graph_made_by(choice->inputs[0], OP_LESS) : NULL;
+    double threshold = 0;
+    double below = 0;
+
+    if (test && test->inputs[0] == choice->inputs[2] &&
+        is_scalar_for(test->inputs[1], test->inputs[0], &threshold) && threshold <= -3 &&
+        is_scalar_for(choice->inputs[1], test->inputs[0], &below) && below == 0)
+        return test->inputs[0];
+    return y;
+}
+
 static graph_value *fuse_gated(model_graph *graph, graph_node *node)
 {
     factorization product;
@@ -103,6 +134,8 @@ static graph_value *fuse_gated(model_graph *graph, graph_node *node)
             return graph_unary(graph, OP_GELU, x);
         if (product.coefficient == 1 && sigmoid && sigmoid->inputs[0] == x)
             return graph_unary(graph, OP_SILU, x);
+        if (is_hard_gate(gate, x, product.coefficient))
+            return graph_unary(graph, OP_HARD_SWISH, without_threshold(x));
     }
     return NULL;
 }
@@ -115,13 +148,19 @@ static bool is_last_axis(const graph_value *y, double axis)
 /* If y is the mean of x over its last axis, kept, returns x. */
 static graph_value *without_last_mean(const graph_value *y)
 {
-    const graph_node *mean = graph_made_by(y, OP_REDUCE_MEAN);
+    double factor = 1;
+    const graph_node *sum = graph_made_by(without_factor(y, &factor), OP_REDUCE_SUM);
+    const graph_node *mean = sum ? sum : graph_made_by(y, OP_REDUCE_MEAN);
     double axis = 0;
 
     if (!mean || !mean->attributes.of_reduce_mean.keep_axes ||
-        !graph_is_number(graph_node_input(mean, 1), &axis))
+        !graph_is_number(graph_node_input(mean, 1), &axis) || !is_last_axis(y, axis))
         return NULL;
-    return is_last_axis(y, axis) ? mean->inputs[0] : NULL;
+
+    const tensor_shape *x = &mean->inputs[0]->shape;
+    return !sum || (x->rank > 0 && is_near(factor * (double)x->dims[x->rank - 1], 1))
+               ? mean->inputs[0]
+               : NULL;
 }
 
 static bool is_square_of(const graph_value *square, const graph_value *x)
@@ -148,6 +187,12 @@ static graph_value *fuse_layer_norm(model_graph *graph, graph_node *node)
                      centering->inputs[0]);
 }
 
+static bool is_row_of(const tensor_shape *row, const tensor_shape *whole)
+{
+    return row->rank >= 1 && row->rank <= whole->rank && shape_product(row, 0, row->rank - 1) == 1 &&
+           row->dims[row->rank - 1] == whole->dims[whole->rank - 1];
+}
+
 /* Takes a following product, or sum, with a vector as a layer norm's scale, or bias. */
 static graph_value *fuse_norm_parameter(model_graph *graph, const graph_node *node, size_t side)
 {
@@ -157,14 +202,13 @@ static graph_value *fuse_norm_parameter(model_graph *graph, const graph_node *no
     size_t slot = node->code == OP_MULTIPLY ? 1 : 2;
 
     if (!norm || y->uses != 1 || norm->input_count > slot || y->shape.rank < 1 ||
-        !vector->is_constant || vector->shape.rank != 1 ||
-        vector->shape.dims[0] != y->shape.dims[y->shape.rank - 1])
+        !vector->is_constant || !is_row_of(&vector->shape, &y->shape))
         return NULL;
 
     graph_value *inputs[] = {norm->inputs[0], graph_node_input(norm, 1), NULL};
     if (!is_last_axis(y, norm->attributes.of_layer_norm.axis))
         return NULL;
-    inputs[slot] = vector;
+    inputs[slot] = graph_fold(graph, graph_with_rank(graph, vector, 1));
     graph->origin = norm->name;
     return graph_add(graph, OP_LAYER_NORM, &norm->attributes, inputs, COUNT_OF(inputs));
 }

@@ -17,7 +17,7 @@ extern "C" {
 enum {
     INGOT_PASS_FOLD = 1,       /* compute what depends only on constants */
     INGOT_PASS_SHAPES = 2,     /* drop shape arithmetic that a reshape can do without */
-    INGOT_PASS_FUNCTIONS = 4,  /* recognize layer norm, GELU and SiLU */
+    INGOT_PASS_FUNCTIONS = 4,  /* recognize layer norm, GELU, SiLU and hard swish */
     INGOT_PASS_TRANSPOSES = 8, /* keep the channels last between layers */
     INGOT_PASS_LAYERS = 16,    /* fuse scales, biases, residuals and activations into layers */
     INGOT_PASS_PACK = 32,      /* store weights as the kernels read them */

@@ -71,10 +71,12 @@ def _floats(*shape: int) -> zoo.Feeds:
 
 
 def _settled(module: nn.Module, size: int = 224) -> Architecture:
-    """Random weights. Batch statistics are measured, or the signal would vanish on the way."""
+    """Random weights. Batch statistics are measured, or the signal would vanish on the way; and
+    biases are positive, or the network would be chaotic, as no trained one is."""
     for part in module.modules():
         if isinstance(part, nn.BatchNorm2d):
             part.momentum = 1.0
+            nn.init.uniform_(part.bias, 0, 1)
     with torch.no_grad():
         module.train()(torch.randn(4, 3, size, size))
     return Architecture(module.eval(), _floats(1, 3, size, size))

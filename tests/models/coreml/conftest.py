@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -10,6 +11,7 @@ def same_noise_in_any_order():
     from tests.models.coreml import harness
 
     harness.noise.calls = 0
+    gc.freeze()  # coremltools collects garbage after each conversion, which is slow among so much
 
 
 def pytest_collection_modifyitems(items):
