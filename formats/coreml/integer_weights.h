@@ -8,4 +8,7 @@
  */
 bool meets_integer_activations(mil_operation *op);
 
+/* Looks through the main block for those, before it is lowered. */
+void find_integer_weights(program_scope *scope, pb_bytes block);
+
 #endif

@@ -91,3 +91,28 @@ size_t layer_int32s(coreml_layer *layer, pb_bytes message, uint32_t field, int32
     }
     return count;
 }
+
+float layer_nonzero(const coreml_layer *layer, uint32_t field, float fallback)
+{
+    float number = layer_float(layer, field);
+
+    return number == 0 ? fallback : number;
+}
+
+void layer_pair(coreml_layer *layer, uint32_t field, int32_t fallback, int32_t pair[2])
+{
+    pair[0] = pair[1] = fallback;
+    if (layer_int32s(layer, layer->params, field, pair, 2) == 1)
+        (void)LAYER_INVALID(layer, "parameter %u needs a height and a width", (unsigned)field);
+}
+
+void layer_borders(coreml_layer *layer, pb_bytes borders, int32_t amounts[4])
+{
+    enum { BORDER_EDGES = 10, EDGE_START = 1, EDGE_END };
+
+    for (size_t axis = 0; axis < 2; axis++) {
+        pb_bytes edges = pb_nth(borders, BORDER_EDGES, axis);
+        layer_int32s(layer, edges, EDGE_START, &amounts[2 * axis], 1);
+        layer_int32s(layer, edges, EDGE_END, &amounts[2 * axis + 1], 1);
+    }
+}

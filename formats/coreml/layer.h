@@ -59,6 +59,15 @@ float layer_float(const coreml_layer *layer, uint32_t field);
 bool layer_flag(const coreml_layer *layer, uint32_t field);
 pb_bytes layer_part(const coreml_layer *layer, uint32_t field);
 
+/* A file cannot tell 0 from an absent parameter, so 0 often stands for a default. */
+float layer_nonzero(const coreml_layer *layer, uint32_t field, float fallback);
+
+/* A height and a width, or else twice the fallback. */
+void layer_pair(coreml_layer *layer, uint32_t field, int32_t fallback, int32_t pair[2]);
+
+/* A BorderAmounts: top, bottom, left and right. What it leaves out stays as it is. */
+void layer_borders(coreml_layer *layer, pb_bytes borders, int32_t amounts[4]);
+
 /* An enumerator, which must be below `count`. */
 uint32_t layer_mode(coreml_layer *layer, uint32_t field, uint32_t count);
 

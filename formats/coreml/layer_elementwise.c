@@ -1,7 +1,7 @@
 /* Arithmetic, comparisons and logic. */
 #include <math.h>
 
-#include "formats/coreml/layer_defaults.h"
+#include "formats/coreml/layer.h"
 #include "formats/graph/activations.h"
 #include "formats/graph/arithmetic.h"
 

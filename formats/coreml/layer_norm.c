@@ -1,5 +1,5 @@
 /* Normalization. The channels are the third axis from the end. */
-#include "formats/coreml/layer_defaults.h"
+#include "formats/coreml/layer.h"
 #include "formats/graph/norms.h"
 #include "formats/graph/reductions.h"
 

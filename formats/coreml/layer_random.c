@@ -1,6 +1,6 @@
 /* Noise. Each distribution has three kinds of layer, which differ in where the shape comes from:
  * OP_SHAPE marks those that take their input's, and OP_IDENTITY those whose input is one. */
-#include "formats/coreml/layer_defaults.h"
+#include "formats/coreml/layer.h"
 #include "formats/graph/noise.h"
 
 enum { SEED = 1 };

@@ -1,5 +1,5 @@
 /* Reductions, and the places of extremes. */
-#include "formats/coreml/layer_defaults.h"
+#include "formats/coreml/layer.h"
 #include "formats/graph/reductions.h"
 
 /* No blob is a scalar. */

@@ -7,14 +7,6 @@ enum { RESIZE_SIZES = 1, RESIZE_SPACING };
 enum { CROP_SIZES = 1, CROP_IS_NORMALIZED, CROP_SPACING, CROP_BOX_FORM, CROP_SCALE };
 enum { BOX_WIDTH_FIRST = 1, BOX_CENTRED = 2, BOX_FORM_COUNT = 4 };
 
-/* A height and a width, which are 1 if the list is empty. */
-static void read_sizes(coreml_layer *layer, uint32_t field, int32_t *sizes)
-{
-    sizes[0] = sizes[1] = 1;
-    if (layer_int32s(layer, layer->params, field, sizes, 2) == 1)
-        (void)LAYER_INVALID(layer, "parameter %u needs a height and a width", (unsigned)field);
-}
-
 /* An enumerator that is the one field of a message. */
 static uint32_t wrapped_mode(const coreml_layer *layer, uint32_t field, uint32_t count)
 {
@@ -40,7 +32,7 @@ static void read_scales(coreml_layer *layer, double *scales)
 
     if (count && count != 2)
         (void)LAYER_INVALID(layer, "fractionalScalingFactor needs a height and a width");
-    read_sizes(layer, UPSAMPLE_FACTORS, factors);
+    layer_pair(layer, UPSAMPLE_FACTORS, 1, factors);
     for (int i = 0; i < 2; i++) {
         uint64_t bits = 0;
         scales[i] = pb_next_scalar(&fractions, &bits) ? pb_float(bits) : (double)factors[i];
@@ -69,7 +61,7 @@ static graph_value *lower_resize_bilinear(coreml_layer *layer)
                             .spacing = read_spacing(layer, RESIZE_SPACING)};
     int32_t target[2];
 
-    read_sizes(layer, RESIZE_SIZES, target);
+    layer_pair(layer, RESIZE_SIZES, 1, target);
 
     graph_value *sizes[] = {GRAPH_INTEGERS(graph, target[0]), GRAPH_INTEGERS(graph, target[1])};
     return graph_resize(graph, layer_input(layer, 0), method, sizes, 2);
@@ -89,7 +81,7 @@ static graph_value *lower_crop_resize(coreml_layer *layer)
                           .is_normalized = layer_flag(layer, CROP_IS_NORMALIZED),
                           .scale = scale != 0 ? scale : 1};
 
-    read_sizes(layer, CROP_SIZES, method.sizes);
+    layer_pair(layer, CROP_SIZES, 1, method.sizes);
     boxes = graph_binary(graph, OP_SQUEEZE, boxes, GRAPH_INTEGERS(graph, 1, 3, 4));
     return graph_crop_resize(graph, x, boxes, &method);
 }

@@ -12,7 +12,6 @@ enum { SIZED_SIZE = 2, SIZED_AXIS };
 enum { CROP_AMOUNTS = 1, CROP_OFFSETS = 5 };
 enum { PADDED_CONSTANT = 1, PADDED_REFLECTION, PADDED_REPLICATION, PADDED_AMOUNTS = 10 };
 enum { CONSTANT_VALUE = 1, CONSTANT_AMOUNTS, CONSTANT_GIVES_SIZES };
-enum { EDGE_START = 1, EDGE_END, BORDER_EDGES = 10 };
 
 static graph_value *lower_slice(coreml_layer *layer)
 {
@@ -56,16 +55,6 @@ static graph_value *lower_slice_by_size(coreml_layer *layer)
     return graph_sized_slice(graph, x, begins, graph_integers(graph, sizes, axis + 1));
 }
 
-/* A BorderAmounts: top, bottom, left and right. */
-static void read_border(coreml_layer *layer, uint32_t field, int32_t pairs[4])
-{
-    for (size_t axis = 0; axis < 2; axis++) {
-        pb_bytes edges = pb_nth(layer_part(layer, field), BORDER_EDGES, axis);
-        layer_int32s(layer, edges, EDGE_START, &pairs[2 * axis], 1);
-        layer_int32s(layer, edges, EDGE_END, &pairs[2 * axis + 1], 1);
-    }
-}
-
 static graph_value *lower_crop(coreml_layer *layer)
 {
     model_graph *graph = layer->graph;
@@ -73,7 +62,7 @@ static graph_value *lower_crop(coreml_layer *layer)
     int32_t amounts[4] = {0};
 
     if (layer->input_count < 2) {
-        read_border(layer, CROP_AMOUNTS, amounts);
+        layer_borders(layer, layer_part(layer, CROP_AMOUNTS), amounts);
         return graph_cut_margins(graph, x, amounts);
     }
     layer_int32s(layer, layer->params, CROP_OFFSETS, amounts, 2);
@@ -93,7 +82,7 @@ static graph_value *lower_padding(coreml_layer *layer)
     float value = pb_float(pb_find(layer_part(layer, PADDED_CONSTANT), CONSTANT_VALUE).scalar);
     int32_t amounts[4] = {0};
 
-    read_border(layer, PADDED_AMOUNTS, amounts);
+    layer_borders(layer, layer_part(layer, PADDED_AMOUNTS), amounts);
 
     graph_value *pairs = GRAPH_INTEGERS(graph, amounts[0], amounts[1], amounts[2], amounts[3]);
     return graph_add_margins(graph, layer_input(layer, 0), pairs, mode,

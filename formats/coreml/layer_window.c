@@ -23,7 +23,7 @@ enum {
     POOL3D_PADDING
 };
 /* clang-format on */
-enum { VALID_BORDERS = 1, BORDERS_EDGES = 10, EDGE_START = 1, EDGE_END };
+enum { VALID_BORDERS = 1 };
 enum { SAME_IS_TOP_HEAVY = 1, LAST_PIXEL_AMOUNTS = 10 };
 enum { PADDING3D_CUSTOM, PADDING3D_VALID, PADDING3D_SAME, PADDING3D_COUNT };
 enum { POOLING_MAX, POOLING_AVERAGE, POOLING_L2, POOLING_COUNT };
@@ -40,14 +40,6 @@ typedef struct {
 } convolution_layer;
 
 /* A height and a width, which are both `fallback` if the list is empty. */
-static void read_pair(coreml_layer *layer, pb_bytes message, uint32_t field, int32_t fallback,
-                      int32_t *pair)
-{
-    pair[0] = pair[1] = fallback;
-    if (layer_int32s(layer, message, field, pair, 2) == 1)
-        (void)LAYER_INVALID(layer, "parameter %u needs a height and a width", (unsigned)field);
-}
-
 /* A depth, a height and a width, in three fields. An absent one is 1. */
 static void read_triple(coreml_layer *layer, uint32_t first_field, int32_t *triple)
 {
@@ -60,11 +52,12 @@ static void read_padding(coreml_layer *layer, uint32_t valid_field, uint32_t sam
 {
     pb_bytes borders = pb_find(layer_part(layer, valid_field), VALID_BORDERS).bytes;
     pb_field same = pb_find(layer->params, same_field);
+    int32_t amounts[4] = {0};
 
+    layer_borders(layer, borders, amounts);
     for (size_t i = 0; i < 2; i++) {
-        pb_bytes edges = pb_nth(borders, BORDERS_EDGES, i);
-        layer_int32s(layer, edges, EDGE_START, &window->before[i], 1);
-        layer_int32s(layer, edges, EDGE_END, &window->after[i], 1);
+        window->before[i] = amounts[2 * i];
+        window->after[i] = amounts[2 * i + 1];
     }
     if (same.number)
         window->padding =
@@ -184,9 +177,9 @@ static graph_value *lower_convolution(coreml_layer *layer)
     conv.weights = layer_part(layer, CONV_WEIGHTS);
     conv.has_bias = layer_flag(layer, CONV_HAS_BIAS);
     conv.bias = layer_part(layer, CONV_BIAS);
-    read_pair(layer, layer->params, CONV_KERNEL, 3, conv.kernel);
-    read_pair(layer, layer->params, CONV_STRIDES, 1, window->strides);
-    read_pair(layer, layer->params, CONV_DILATIONS, 1, window->dilations);
+    layer_pair(layer, CONV_KERNEL, 3, conv.kernel);
+    layer_pair(layer, CONV_STRIDES, 1, window->strides);
+    layer_pair(layer, CONV_DILATIONS, 1, window->dilations);
     read_padding(layer, CONV_VALID, CONV_SAME, window);
     if (conv.is_transposed)
         read_output_sizes(layer, CONV_SIZES, &conv.geometry);
@@ -246,12 +239,12 @@ static graph_value *lower_pooling(coreml_layer *layer)
 
     if (layer_flag(layer, POOL_IS_GLOBAL))
         return pool_globally(layer, type, 2);
-    read_pair(layer, layer->params, POOL_KERNEL, 3, pool.kernel);
-    read_pair(layer, layer->params, POOL_STRIDES, 1, pool.window.strides);
+    layer_pair(layer, POOL_KERNEL, 3, pool.kernel);
+    layer_pair(layer, POOL_STRIDES, 1, pool.window.strides);
     read_padding(layer, POOL_VALID, POOL_SAME, &pool.window);
     if (last_pixel.number) {
-        read_pair(layer, last_pixel.bytes, LAST_PIXEL_AMOUNTS, 0, pool.window.before);
-        read_pair(layer, last_pixel.bytes, LAST_PIXEL_AMOUNTS, 0, pool.window.after);
+        layer_int32s(layer, last_pixel.bytes, LAST_PIXEL_AMOUNTS, pool.window.before, 2);
+        layer_int32s(layer, last_pixel.bytes, LAST_PIXEL_AMOUNTS, pool.window.after, 2);
     }
     return pool_windows(layer, type, 2, &pool);
 }

@@ -23,8 +23,8 @@ pb_bytes next_state_name(model_graph *graph, pb_bytes state)
 
 static void add_note(model_graph *graph, const char *key, pb_bytes text)
 {
-    if (key && text.size)
-        graph_add_note(graph, key, graph_text(graph, text.data, text.size));
+    if (key)
+        graph_keep_note(graph, key, text.data, text.size);
 }
 
 static graph_port *new_port(model_graph *graph, graph_port ***link, const coreml_feature *feature)

@@ -1,6 +1,8 @@
 /* Goes through the blocks of an ML Program's function. */
 #include "formats/coreml/program.h"
 
+#include "formats/coreml/integer_weights.h"
+
 /* The operator set "CoreML5" came with iOS 15. */
 enum { FIRST_IOS = 15, FIRST_SET = 5 };
 
@@ -44,9 +46,10 @@ static void note_if_missing(coreml_stage *stage, pb_bytes operation)
     if (pb_is(type, "custom_layer") && !stage->importer->options->allow_custom)
         text_append(name, sizeof name, "%.*s" CUSTOM_ADVICE, PB_SHOW(mil_string_of(class_name)));
     else if (!pb_is(type, "const") && !(row && row->lower))
-        text_append(name, sizeof name, "%.*s%s", PB_SHOW(type), type.size ? "" : "\"\"");
-    if (*name)
-        missing_add(stage->graph, &stage->importer->missing, name);
+        text_append(name, sizeof name, "%.*s", PB_SHOW(type));
+    else
+        return;
+    missing_add(stage->graph, &stage->importer->missing, *name ? name : "one with no name");
 }
 
 void survey_program(coreml_stage *stage)
@@ -183,11 +186,15 @@ static void give_results(program_scope *scope)
 void import_program(coreml_stage *stage)
 {
     pb_bytes function = function_of(stage);
-    program_scope scope = {
-        stage, stage->graph, {.graph = stage->graph}, ios_of(stage->graph, function), false};
+    program_scope scope = {.stage = stage,
+                           .graph = stage->graph,
+                           .variables = {.graph = stage->graph},
+                           .integer_weights = {.graph = stage->graph},
+                           .ios = ios_of(stage->graph, function)};
 
     bind_arguments(&scope, function, SIDE_INPUT);
     bind_arguments(&scope, function, SIDE_STATE);
+    find_integer_weights(&scope, main_block(function));
     lower_operations(&scope, main_block(function));
     give_results(&scope);
 }

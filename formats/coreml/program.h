@@ -11,6 +11,7 @@ struct program_scope {
     /* A variable's `proto` is its ValueType; but a constant's is its Value, and it has no `value`
      * until it is used. A state's `value` is its latest. */
     name_table variables;
+    name_table integer_weights;
     int ios;
     bool has_classes;
 };

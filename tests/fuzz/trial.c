@@ -1,5 +1,6 @@
 #include "tests/fuzz/trial.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "formats/flat/report.h"
 #include "formats/flat/shape.h"
 #include "tests/fuzz/watchdog.h"
+#include "tools/convert/ingot_convert.h"
 
 enum {
     ARENA_BYTES = 32 << 20,
@@ -115,7 +117,7 @@ static size_t invent_tensors(const ingot_port *port, int64_t free_size, ingot_te
 {
     size_t count = port->flags & INGOT_PORT_SEQUENCE && free_size ? SEQUENCE_LENGTH : 1;
 
-    if (port->flags & INGOT_PORT_STATE && free_size != FIRST_FREE_SIZE)
+    if (port->flags & (INGOT_PORT_STATE | INGOT_PORT_DEFAULT) && free_size != FIRST_FREE_SIZE)
         return 0;
     for (size_t i = 0; i < count; i++) {
         tensors[i] = port->flags & PORT_CONTAINER && !free_size ? (ingot_tensor){0}
@@ -186,4 +188,22 @@ ingot_status trial_run(const void *data, size_t bytes, ingot_error *error)
 
     ingot_arena_destroy(arena);
     return status;
+}
+
+void trial_convert(const void *source, size_t bytes, const char *folder)
+{
+    /* The length chooses, so that every input is a plain file. */
+    ingot_convert_options options = {.allow_custom = bytes % 4 != 0, .folder = folder};
+    ingot_arena *arena = trial_arena();
+    ingot_converted converted;
+    ingot_error error;
+
+    watchdog_start(arena);
+    ingot_status status = ingot_convert_memory(arena, source, bytes, &options, &converted, &error);
+    if (!watchdog_stop() && status == INGOT_OK &&
+        trial_run(converted.data, converted.bytes, &error) != INGOT_OK) {
+        fprintf(stderr, "the converted model does not open: %s\n", error.message);
+        abort();
+    }
+    ingot_arena_destroy(arena);
 }

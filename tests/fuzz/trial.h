@@ -11,4 +11,8 @@ ingot_arena *trial_arena(void);
  * operators. The result is that of opening it. */
 ingot_status trial_run(const void *data, size_t bytes, ingot_error *error);
 
+/* Converts a source, whose other files are in `folder`, if that is not NULL. What comes of it must
+ * open, and is then run. */
+void trial_convert(const void *source, size_t bytes, const char *folder);
+
 #endif

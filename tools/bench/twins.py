@@ -7,7 +7,7 @@ from tests.models import libingot
 from tests.models.reference import relative_error
 from tools.bench.timing import compare, take_turn
 
-NAMES = ("resnet18", "mobilenet_v2", "unet", "minilm", "vit", "lstm")
+NAMES = ("resnet18", "mobilenet_v2", "mobilenet_v3", "unet", "minilm", "vit", "lstm", "gru")
 FORMS = {"network": "NeuralNetwork", "program18": "ML Program", "float16": "float16 ML Program"}
 
 

@@ -189,7 +189,8 @@ static graph_value *fuse_layer_norm(model_graph *graph, graph_node *node)
 
 static bool is_row_of(const tensor_shape *row, const tensor_shape *whole)
 {
-    return row->rank >= 1 && row->rank <= whole->rank && shape_product(row, 0, row->rank - 1) == 1 &&
+    return row->rank >= 1 && row->rank <= whole->rank &&
+           shape_product(row, 0, row->rank - 1) == 1 &&
            row->dims[row->rank - 1] == whole->dims[whole->rank - 1];
 }
 

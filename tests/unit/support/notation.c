@@ -4,10 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/flat/checksum.h"
 #include "formats/flat/shape.h"
-
-enum { LARGEST_SEED = 1 << 14 };
 
 /* ---- Words ----------------------------------------------------------------------------------- */
 
@@ -412,7 +409,6 @@ static message function_proto(const char **text)
 
 byte_string onnx_from_text(const char *text)
 {
-    const char *seeds = getenv("INGOT_TEST_SEEDS");
     message graph = {0};
     message opset = {0};
     message model = {0};
@@ -435,9 +431,5 @@ byte_string onnx_from_text(const char *text)
 
     byte_string bytes = {memcpy(test_allocate(model.size), model.data, model.size), model.size};
     free(model.data);
-    if (seeds && bytes.size <= LARGEST_SEED)
-        test_write_file(test_format("%s/%016llx.onnx", seeds,
-                                    (unsigned long long)checksum_of(bytes.data, bytes.size)),
-                        bytes);
-    return bytes;
+    return test_save_seed(bytes, "onnx");
 }

@@ -29,7 +29,7 @@
 ingot_tensor next_tensor(const char **text);
 ingot_tensor tensor_from_text(const char *text);
 
-/* If INGOT_TEST_SEEDS names a folder, a small model is also saved there, for the fuzzers. */
+/* It is a seed for the fuzzers too. */
 byte_string onnx_from_text(const char *text);
 
 #endif

@@ -31,6 +31,8 @@ static const struct {
     {MODEL("", "402{}"), INGOT_UNSUPPORTED, "is a tree ensemble (treeEnsembleClassifier)"},
     {MODEL("", "200{1{1{2002{}} 1{400{}}}}"), INGOT_UNSUPPORTED,
      "(visionFeaturePrint), and a linear model"},
+    {MODEL("", "502{2{1:'main' 2{3{2{3{1:'odd'} 3{}}}}}}"), INGOT_UNSUPPORTED,
+     "odd, one with no name"},
     {MODEL("", "9999{}"), INGOT_UNSUPPORTED, "unknown kind"},
     {MODEL(PORTS("x", "y"),
            "500{" LAYER("", "7777{}") LAYER("", "605{1{" LAYER("", "8888{}") "}}") "}"),

@@ -74,7 +74,7 @@ TEST(no_path_leaves_the_package)
     given_program("/outside");
     assert_refused("info m.mlpackage", 1, "outside\" lies outside");
     given_package();
-    ck_assert(!unlink(test_path(WEIGHTS)) && !symlink(test_path("outside"), test_path(WEIGHTS)));
+    ck_assert(!unlink(test_path(WEIGHTS)) && !symlink("../../../../outside", test_path(WEIGHTS)));
     assert_refused("info m.mlpackage", 1, "\"weights/weight.bin\" lies outside");
     given_manifest("../../outside");
     assert_refused("info m.mlpackage", 1, "\"Data/../../outside\" lies outside");

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/flat/checksum.h"
-
 static void *allocate_for_json(void *context, size_t count, size_t size)
 {
     (void)context;
@@ -25,12 +23,7 @@ static void *take_block_or_fail(void *context, size_t bytes)
 
 static void save_seed(const void *data, size_t size)
 {
-    const char *seeds = getenv("INGOT_TEST_SEEDS");
-
-    if (seeds)
-        test_write_file(
-            test_format("%s/%016llx.tokenizer", seeds, (unsigned long long)checksum_of(data, size)),
-            (byte_string){(uint8_t *)data, size});
+    test_save_seed((byte_string){(uint8_t *)data, size}, "tokenizer");
 }
 
 static const json_value *parsed(const char *text)

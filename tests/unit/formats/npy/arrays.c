@@ -3,18 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/flat/checksum.h"
-
 byte_string seed_array_file(byte_string file)
 {
-    const char *seeds = getenv("INGOT_TEST_SEEDS");
-
-    if (seeds)
-        test_write_file(test_format("%s/%016llx.%s", seeds,
-                                    (unsigned long long)checksum_of(file.data, file.size),
-                                    npz_has_magic(file.data, file.size) ? "npz" : "npy"),
-                        file);
-    return file;
+    return test_save_seed(file, npz_has_magic(file.data, file.size) ? "npz" : "npy");
 }
 
 static ingot_status append(void *context, const void *data, size_t bytes)

@@ -52,21 +52,25 @@ TEST(a_norm_over_another_axis_stays_even_where_the_rank_is_unknown)
 }
 
 #define NUMBERS "weight three f32[] 3; weight six f32[] 6; weight zero f32[] 0; input x f32[3];"
-#define FLOORED(at) NUMBERS "weight t f32[] " at "; c = Less(x,t); w = Where(c,zero,x); g = HardSigmoid(w) alpha=0.16666667; y = Mul(w,g); output y;"
+#define FLOORED(at)                                                                          \
+    NUMBERS "weight t f32[] " at "; c = Less(x,t); w = Where(c,zero,x); g = HardSigmoid(w) " \
+                                 "alpha=0.16666667; y = Mul(w,g); output y;"
 
 TEST(hard_swish_is_found_in_each_of_its_spellings)
 {
-    assert_rewritten(NUMBERS "s = Add(x,three); g = Clip(s,zero,six); p = Mul(x,g); y = Div(p,six); output y;",
-                     "hard_swish", "f32[3] -4 -1.5 4", "f32[3] 0 -.375 4");
+    assert_rewritten(
+        NUMBERS "s = Add(x,three); g = Clip(s,zero,six); p = Mul(x,g); y = Div(p,six); output y;",
+        "hard_swish", "f32[3] -4 -1.5 4", "f32[3] 0 -.375 4");
     assert_rewritten(FLOORED("-3"), "hard_swish", "f32[3] -4 -1.5 4", "f32[3] 0 -.375 4");
     assert_rewritten(FLOORED("-1"), "less where hard_swish", "f32[3] -4 -1.5 4", "f32[3] 0 0 4");
-    assert_rewritten(NUMBERS "g = HardSigmoid(x); y = Mul(x,g); output y;", "multiply add clip multiply",
-                     "f32[3] -4 -1.5 4", "f32[3] 0 -.3 4");
+    assert_rewritten(NUMBERS "g = HardSigmoid(x); y = Mul(x,g); output y;",
+                     "multiply add clip multiply", "f32[3] -4 -1.5 4", "f32[3] 0 -.3 4");
 }
 
-#define SUMMED(count)                                                                         \
+#define SUMMED(count)                                                                        \
     "input x f32[N,2]; weight w f32[1,2] 2 4; weight a i64[1] 1; weight c f32[1] " count ";" \
-    "weight e f32[] 3; m = ReduceMean(x) axes=[1]; d = Sub(x,m); q = Mul(d,d); s = ReduceSum(q,a);" \
+    "weight e f32[] 3; m = ReduceMean(x) axes=[1]; d = Sub(x,m); q = Mul(d,d); s = "         \
+    "ReduceSum(q,a);"                                                                        \
     "v = Div(s,c); t = Add(v,e); r = Sqrt(t); n = Div(d,r); y = Mul(n,w); output y;"
 
 TEST(a_mean_may_be_a_sum_over_the_count_and_a_scale_have_leading_axes)
