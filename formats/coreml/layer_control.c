@@ -2,6 +2,7 @@
  * results, as floats. A break or a continue sets flags, which are blobs too. */
 #include "formats/coreml/network.h"
 #include "formats/graph/control.h"
+#include "formats/graph/rewrite.h"
 
 /* No file has such names, which are not UTF-8. */
 #define SKIP_FLAG pb_text("\xFF skip")
@@ -68,8 +69,13 @@ static void bind_blobs(network_scope *scope, const blob_list *list, size_t count
 
 static graph_value *is_true(model_graph *graph, graph_value *x)
 {
-    graph_value *size = graph_unary(graph, OP_ABS, graph_cast(graph, x, INGOT_F32));
+    const graph_node *cast = graph_made_by(x, OP_CAST);
+    graph_value *origin = cast ? cast->inputs[0] : x;
 
+    if (origin->type == INGOT_BOOL)
+        return origin;
+
+    graph_value *size = graph_unary(graph, OP_ABS, graph_cast(graph, x, INGOT_F32));
     return graph_binary(graph, OP_LESS, graph_number(graph, INGOT_F32, 1e-6), size);
 }
 
@@ -175,6 +181,7 @@ static graph_value *lower_turn(coreml_layer *layer)
 {
     network_scope *scope = layer->scope;
     model_graph *graph = layer->graph;
+    double number = 0;
 
     set_flag(scope, SKIP_FLAG, false);
     set_flag(scope, STOP_FLAG, false);
@@ -184,8 +191,8 @@ static graph_value *lower_turn(coreml_layer *layer)
     graph_value *stops = blob_value(scope, STOP_FLAG);
     graph_value *condition = evaluate_condition(layer);
     scope->loops--;
-    if (!stops)
-        return NULL;
+    if (!stops || (graph_is_number(stops, &number) && number == 0))
+        return condition;
 
     graph_value *goes_on = graph_not(graph, is_true(graph, stops));
     return condition ? graph_binary(graph, OP_AND, condition, goes_on) : goes_on;
