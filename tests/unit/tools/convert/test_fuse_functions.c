@@ -52,9 +52,9 @@ TEST(a_norm_over_another_axis_stays_even_where_the_rank_is_unknown)
 }
 
 #define NUMBERS "weight three f32[] 3; weight six f32[] 6; weight zero f32[] 0; input x f32[3];"
-#define FLOORED(at)                                                                          \
-    NUMBERS "weight t f32[] " at "; c = Less(x,t); w = Where(c,zero,x); g = HardSigmoid(w) " \
-                                 "alpha=0.16666667; y = Mul(w,g); output y;"
+#define HARD_SWISH_OF_W "g = HardSigmoid(w) alpha=0.16666667; y = Mul(w,g); output y;"
+#define FLOORED(at) \
+    NUMBERS "weight t f32[] " at "; c = Less(x,t); w = Where(c,zero,x);" HARD_SWISH_OF_W
 
 TEST(hard_swish_is_found_in_each_of_its_spellings)
 {
