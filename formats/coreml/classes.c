@@ -60,20 +60,20 @@ void give_classes(coreml_stage *stage, const class_list *classes, graph_value *s
                       is_single ? GRAPH_INTEGERS(graph, count) : GRAPH_INTEGERS(graph, -1, count));
 
     graph_value *best = GRAPH_ADD(graph, OP_ARG_MAX, &(arg_attributes){.axis = -1}, scores);
-    names_bind(features, probabilities_name(stage), scores)->labels = classes->labels;
+    names_bind(features, stage->probabilities, scores)->labels = classes->labels;
     if (classes->numbers) {
-        names_bind(features, predicted_name(stage),
+        names_bind(features, stage->predicted,
                    graph_binary(graph, OP_GATHER, classes->numbers, best));
         return;
     }
 
-    name_binding *predicted = names_bind(features, predicted_name(stage), best);
+    name_binding *predicted = names_bind(features, stage->predicted, best);
     predicted->labels = classes->labels;
     predicted->flags = INGOT_PORT_CLASS;
 }
 
 bool is_class_feature(const coreml_stage *stage, const coreml_feature *feature)
 {
-    return feature->name.size && (pb_same(feature->name, predicted_name(stage)) ||
-                                  pb_same(feature->name, probabilities_name(stage)));
+    return feature->name.size && (pb_same(feature->name, stage->predicted) ||
+                                  pb_same(feature->name, stage->probabilities));
 }

@@ -106,6 +106,13 @@ static coreml_stage stage_of(coreml_importer *importer, pb_bytes model, int dept
                          FLAT_MAX_NESTING);
     if (stage.graph->status == INGOT_OK)
         choose_function(&stage, depth ? NULL : importer->options->function);
+
+    bool is_function = stage.function.size != 0;
+    stage.predicted =
+        pb_find(stage.interface, is_function ? SIGNATURE_PREDICTED : INTERFACE_PREDICTED).bytes;
+    stage.probabilities =
+        pb_find(stage.interface, is_function ? SIGNATURE_PROBABILITIES : INTERFACE_PROBABILITIES)
+            .bytes;
     return stage;
 }
 

@@ -138,20 +138,6 @@ bool next_feature(const coreml_stage *stage, feature_side side, pb_bytes *rest,
     return true;
 }
 
-pb_bytes predicted_name(const coreml_stage *stage)
-{
-    return pb_find(stage->interface,
-                   stage->function.size ? SIGNATURE_PREDICTED : INTERFACE_PREDICTED)
-        .bytes;
-}
-
-pb_bytes probabilities_name(const coreml_stage *stage)
-{
-    return pb_find(stage->interface,
-                   stage->function.size ? SIGNATURE_PROBABILITIES : INTERFACE_PROBABILITIES)
-        .bytes;
-}
-
 graph_value *feature_default(model_graph *graph, const coreml_feature *feature, double number)
 {
     tensor_shape shape = feature->shape;
@@ -208,8 +194,7 @@ static bool tells_no_size(const tensor_shape *shape)
     return shape->rank != 0;
 }
 
-/* The declared sizes may be only the usual ones, so they count only where nothing speaks against.
- */
+/* The declared sizes may be only the usual ones, so they count where nothing speaks against. */
 graph_value *fit_shape(model_graph *graph, graph_value *x, const tensor_shape *declared)
 {
     size_t wanted = 0;

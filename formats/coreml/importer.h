@@ -30,6 +30,9 @@ typedef struct {
     pb_bytes interface; /* the model's description, or its chosen function's */
     pb_bytes function;  /* that function's name, or empty */
     int depth;          /* in pipelines */
+    /* The names of a classifier's two outputs; empty for another model. */
+    pb_bytes predicted;
+    pb_bytes probabilities;
 } coreml_stage;
 
 typedef enum { SIDE_INPUT, SIDE_OUTPUT, SIDE_STATE } feature_side;
@@ -55,10 +58,6 @@ bool count_work(coreml_importer *importer);
 /* Takes the next feature of that side off `rest`, which starts as the stage's interface. */
 bool next_feature(const coreml_stage *stage, feature_side side, pb_bytes *rest,
                   coreml_feature *feature);
-
-/* The names of a classifier's two outputs; empty for another model. */
-pb_bytes predicted_name(const coreml_stage *stage);
-pb_bytes probabilities_name(const coreml_stage *stage);
 
 /* What an optional feature is when it is left out: its own default, or else `number`. */
 graph_value *feature_default(model_graph *graph, const coreml_feature *feature, double number);

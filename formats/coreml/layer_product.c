@@ -116,7 +116,7 @@ static graph_value *lower_dot(coreml_layer *layer)
 const layer_lowering product_layers[] = {
     {"batchedMatmul", 1045, lower_matmul, OP_NONE, LAYER_TRAILING},
     {"dot", 270, lower_dot, OP_NONE, LAYER_TRAILING},
-    {"embedding", 150, lower_embedding, OP_NONE, LAYER_TRAILING},
+    {"embedding", 150, lower_embedding, OP_NONE, LAYER_TRAILING | LAYER_SEQUENTIAL},
     {"embeddingND", 1040, lower_embedding_nd, OP_NONE, LAYER_TRAILING},
     {"innerProduct", 140, lower_inner_product, OP_NONE, LAYER_TRAILING},
     {NULL, 0, NULL, OP_NONE, 0},

@@ -39,7 +39,6 @@ typedef struct {
     pb_bytes bias;
 } convolution_layer;
 
-/* A height and a width, which are both `fallback` if the list is empty. */
 /* A depth, a height and a width, in three fields. An absent one is 1. */
 static void read_triple(coreml_layer *layer, uint32_t first_field, int32_t *triple)
 {

@@ -1,6 +1,5 @@
 /* Quantized activations, and compressed weights. Those are expanded now, unless an integer layer
- * can take them as they are. Where iOS 16 has a stream of bits and a "shape", iOS 18 has a tensor.
- */
+ * can take them as they are. For iOS 16's stream of bits and its "shape", iOS 18 has a tensor. */
 #include "formats/coreml/integer_weights.h"
 #include "formats/coreml/program.h"
 #include "formats/graph/compression.h"

@@ -1,6 +1,5 @@
 /* Operations that read, write, mask or accumulate elements by their positions. Whatever the release
- * and `validate_indices`, a negative index counts from the end, and one out of range is an error.
- */
+ * and `validate_indices`, a negative index counts from the end, and one out of range fails. */
 #include "formats/coreml/operation.h"
 #include "formats/graph/indexing.h"
 #include "formats/graph/masks.h"

@@ -12,8 +12,9 @@ typedef struct name_binding {
     bool is_constant; /* a program's variable */
 
     graph_port *port;  /* a feature: the model's input that it is, or NULL */
-    label_list labels; /* and for an output that it becomes, these two */
+    label_list labels; /* and for an output that it becomes, these three */
     uint32_t flags;
+    const tensor_shape *step; /* its usual shape, if a sequence has more axes; or NULL */
 
     struct name_binding *earlier; /* of any name */
     struct name_binding *in_slot; /* the next in its hash chain, which is an earlier one too */

@@ -1,7 +1,7 @@
 /* Goes through a NeuralNetwork's layers. A blob may be written many times. */
 #include "formats/coreml/network.h"
 
-enum { LAYER_CUSTOM = 500, CUSTOM_CLASS = 10 };
+enum { LAYER_PERMUTE = 310, PERMUTE_AXES = 1, LAYER_CUSTOM = 500, CUSTOM_CLASS = 10 };
 
 typedef struct {
     pb_bytes rest;
@@ -63,11 +63,25 @@ void survey_network(coreml_stage *stage)
     visit_layers(stage->graph, stage->body, note_if_missing, stage);
 }
 
-static void note_reader(network_scope *scope, pb_bytes name, pb_bytes reader)
+static void note_reader(network_scope *scope, pb_bytes name, const uint8_t *place)
 {
-    name_binding *known = names_find(&scope->readers, name);
+    name_binding *reader = names_find(&scope->readers, name);
 
-    (known ? known : names_bind(&scope->readers, name, NULL))->proto = reader;
+    reader = reader ? reader : names_bind(&scope->readers, name, NULL);
+    if (!reader->proto.data || reader->proto.data < place)
+        reader->proto.data = place;
+}
+
+/* A convolution over time begins so: it turns an input's sequence of vectors into an image. */
+static bool unrolls_an_input(const network_scope *scope, pb_bytes layer, pb_field params)
+{
+    const name_binding *input =
+        names_find(&scope->stage->importer->features, pb_find(layer, LAYER_INPUT).bytes);
+    pb_scalars axes = pb_scalars_of(params.bytes, PERMUTE_AXES, PB_VARINT);
+    uint64_t first = 0;
+
+    return params.number == LAYER_PERMUTE && input && input->value->shape.rank == 1 &&
+           pb_next_scalar(&axes, &first) && first != 0;
 }
 
 static void study_layer(void *context, pb_bytes layer, pb_field params, int loops)
@@ -77,9 +91,15 @@ static void study_layer(void *context, pb_bytes layer, pb_field params, int loop
     pb_bytes rest = layer;
 
     (void)loops;
-    scope->has_sequences |= scope->is_rank_5 && row->flags & LAYER_SEQUENTIAL;
+    if (scope->is_rank_5 &&
+        (row->flags & LAYER_SEQUENTIAL || unrolls_an_input(scope, layer, params)))
+        scope->has_sequences = true;
     for (pb_field input; pb_next_of(&rest, LAYER_INPUT, &input);)
-        note_reader(scope, input.bytes, layer);
+        note_reader(scope, input.bytes, layer.data);
+    /* A loop reads its condition after all the layers inside it. */
+    if (params.number == LAYER_LOOP)
+        note_reader(scope, pb_find(params.bytes, LOOP_CONDITION_BLOB).bytes,
+                    layer.data + layer.size);
 }
 
 bool is_read_after(const network_scope *scope, pb_bytes name, pb_bytes place)

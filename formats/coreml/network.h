@@ -9,7 +9,7 @@ struct network_scope {
     coreml_stage *stage;
     model_graph *graph;
     name_table blobs;
-    name_table readers; /* of each blob: its `proto` is the last layer that reads it */
+    name_table readers; /* of each blob: its `proto` begins where it is last read */
     name_table results; /* the blobs that the model gives out */
     bool is_rank_5;
     bool has_sequences; /* in a rank-5 network */

@@ -154,41 +154,72 @@ static graph_value *result_blob(const network_scope *scope, pb_bytes name)
     return blob->value;
 }
 
-/* One step has the declared shape, and anything longer all five axes. */
-static graph_value *as_step_or_sequence(model_graph *graph, graph_value *x,
-                                        const tensor_shape *step)
+/* The output has the shape `step` in a run that gives just so much, and else all of its axes. */
+static void allow_single_step(model_graph *graph, name_binding *output, tensor_shape step)
 {
-    graph_value *sizes =
-        GRAPH_CONCAT(graph, 0, graph_integers(graph, step->dims, (size_t)step->rank),
-                     graph_unary(graph, OP_SHAPE, x));
-    graph_value *is_step = graph_with_number(graph, OP_EQUAL, graph_size_product(graph, x, 0, 5),
-                                             (double)shape_product(step, 0, step->rank));
-    graph_value *bounds =
-        GRAPH_ADD(graph, OP_WHERE, NULL, is_step, GRAPH_INTEGERS(graph, 0, step->rank),
-                  GRAPH_INTEGERS(graph, step->rank, INT64_MAX));
+    graph_value *y = output->value;
+    tensor_shape *kept = graph_allocate(graph, 1, sizeof *kept);
 
-    return graph_reshape(graph, x,
-                         graph_slice_between(graph, sizes, 0, graph_slice(graph, bounds, 0, 0, 1),
-                                             graph_slice(graph, bounds, 0, 1, 2)));
+    if (!kept)
+        return;
+
+    graph_value *sizes = GRAPH_CONCAT(graph, 0, graph_integers(graph, step.dims, (size_t)step.rank),
+                                      graph_unary(graph, OP_SHAPE, y));
+    graph_value *is_step =
+        graph_with_number(graph, OP_EQUAL, graph_size_product(graph, y, 0, y->shape.rank),
+                          (double)shape_product(&step, 0, step.rank));
+    graph_value *bounds =
+        GRAPH_ADD(graph, OP_WHERE, NULL, is_step, GRAPH_INTEGERS(graph, 0, step.rank),
+                  GRAPH_INTEGERS(graph, step.rank, INT64_MAX));
+
+    sizes = graph_slice_between(graph, sizes, 0, graph_slice(graph, bounds, 0, 0, 1),
+                                graph_slice(graph, bounds, 0, 1, 2));
+    *kept = step;
+    output->value = graph_reshape(graph, y, sizes);
+    output->step = kept;
 }
 
 static void give_array(network_scope *scope, coreml_feature feature)
 {
     graph_value *y = result_blob(scope, feature.name);
+    const int64_t *dims = y->shape.dims;
     bool is_old = scope->is_rank_5 && y->shape.rank == 5 && feature.kind == FEATURE_ARRAY;
+    tensor_shape step =
+        is_old && feature.shape.rank == RANK_UNKNOWN ? shape_of(3, dims + 2) : feature.shape;
     size_t count = 0;
 
     if (is_old && scope->has_sequences && !shape_is_known(&y->shape) &&
-        shape_count(&feature.shape, &count)) {
-        y = as_step_or_sequence(scope->graph, y, &feature.shape);
+        shape_count(&step, &count)) {
         feature.shape.rank = RANK_UNKNOWN;
-        feature_give(scope->stage, &feature, y)->flags = INGOT_PORT_ANY_RANK;
+        allow_single_step(scope->graph, feature_give(scope->stage, &feature, y), step);
         return;
     }
-    if (is_old && feature.shape.rank == RANK_UNKNOWN && y->shape.dims[0] == 1 &&
-        y->shape.dims[1] == 1)
-        feature.shape = shape_of(3, y->shape.dims + 2);
+    if (is_old && dims[0] == 1 && dims[1] == 1)
+        feature.shape = step;
     feature_give(scope->stage, &feature, y);
+}
+
+/* With sequences, only a run tells whether a classifier's output has one row or several. */
+static void allow_single_row(network_scope *scope, pb_bytes name, tensor_shape row)
+{
+    name_binding *output = names_find(&scope->stage->importer->features, name);
+
+    if (output && output->value->shape.rank > row.rank && output->value->shape.dims[0] < 0)
+        allow_single_step(scope->graph, output, row);
+}
+
+static void give_network_classes(network_scope *scope)
+{
+    coreml_stage *stage = scope->stage;
+    pb_bytes scores = pb_find(stage->body, NETWORK_SCORES).bytes;
+    class_list classes = read_classes(scope->graph, stage->body);
+
+    give_classes(stage, &classes, result_blob(scope, scores.size ? scores : scope->last_blob));
+    if (!scope->has_sequences || scope->graph->status != INGOT_OK)
+        return;
+    allow_single_row(scope, stage->probabilities,
+                     (tensor_shape){1, {(int64_t)classes.labels.count}});
+    allow_single_row(scope, stage->predicted, (tensor_shape){0});
 }
 
 void give_network_outputs(network_scope *scope)
@@ -200,10 +231,6 @@ void give_network_outputs(network_scope *scope)
     for (pb_bytes rest = stage->interface; next_feature(stage, SIDE_OUTPUT, &rest, &feature);)
         if (!is_classifier || !is_class_feature(stage, &feature))
             give_array(scope, feature);
-    if (!is_classifier || scope->graph->status != INGOT_OK)
-        return;
-
-    pb_bytes scores = pb_find(stage->body, NETWORK_SCORES).bytes;
-    class_list classes = read_classes(scope->graph, stage->body);
-    give_classes(stage, &classes, result_blob(scope, scores.size ? scores : scope->last_blob));
+    if (is_classifier && scope->graph->status == INGOT_OK)
+        give_network_classes(scope);
 }

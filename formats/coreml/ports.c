@@ -111,9 +111,8 @@ static void add_output(coreml_stage *stage, graph_port ***link, const coreml_fea
     port->value->uses++;
     port->type = port->value->type;
     port->labels = given->labels;
-    port->flags |= given->flags;
-    if (!(port->flags & INGOT_PORT_ANY_RANK))
-        port->shape = port->value->shape;
+    port->flags |= given->flags | (given->step ? INGOT_PORT_ANY_RANK : 0);
+    port->shape = given->step ? *given->step : port->value->shape;
 }
 
 /* The declaration of an output, or else one that has only the name. */

@@ -46,8 +46,7 @@ static graph_value *threshold(const coreml_stage *stage, uint32_t number_field, 
     return graph_reshape(graph, needed_input(stage, name_field), graph_integers(graph, NULL, 0));
 }
 
-/* The rows that the outputs' declarations allow: the most, and the fewest, up to which zeros fill.
- */
+/* The rows that the outputs' declarations allow. Zeros fill up to the fewest. */
 static void read_row_bounds(const coreml_stage *stage, int64_t *fewest, int64_t *most)
 {
     coreml_feature feature;

@@ -70,6 +70,24 @@ def test_a_loop_asks_its_condition_before_each_turn(start, end):
     check(builder.spec, feeds, [numbers(end), numbers(10 * start)])
 
 
+@pytest.mark.parametrize("is_in_loop", [False, True])
+def test_a_branch_may_write_a_condition_that_only_the_loop_reads(is_in_loop):
+    def decide(builder, name):
+        branch = builder.add_branch(name, "y").branch
+        shift(inside(branch.ifBranch), "y", "c", 1, scale=0)
+        shift(inside(branch.elseBranch), "y", "c", 0, scale=0)
+
+    feeds = {"n": numbers(3)}
+    builder = network(feeds)
+    builder.add_copy("copy", "n", "y")
+    if not is_in_loop:
+        decide(builder, "before")
+    loop = builder.add_loop("loop", condition="c").loop
+    shift(inside(loop.bodyNetwork), "y", "y", -1)
+    decide(inside(loop.conditionNetwork if is_in_loop else loop.bodyNetwork), "again")
+    check(builder.spec, feeds, numbers(0))
+
+
 def test_break_and_continue_skip_the_rest_of_the_turn_in_their_own_loop():
     feeds = {"x": numbers(0)}
     builder = network(feeds, ["i", "total"])

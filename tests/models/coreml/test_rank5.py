@@ -85,6 +85,22 @@ def test_reorganizing_moves_blocks_between_space_and_depth(case):
     check("reorganize_data", [x], torch.pixel_shuffle(torch.tensor(x), 2), mode="PIXEL_SHUFFLE")
 
 
+@pytest.mark.parametrize("takes_words", [False, True])
+def test_a_convolution_over_time_takes_a_sequence(takes_words):
+    table, kernel, words = noise(10, 4), noise(5, 4, 3), np.array([3, 9, 0, 3, 7, 1])
+    x = words[:, None].astype(np.float32) if takes_words else table[words]
+    builder = harness.network({"x": x[0]}, exact=False)
+    if takes_words:
+        builder.add_embedding("look", table.T, None, 10, 4, False, "x", "vectors")
+    builder.add_permute("unroll", (3, 1, 2, 0), "vectors" if takes_words else "x", "row")
+    builder.add_convolution(
+        "slide", 4, 5, 1, 3, 1, 1, "valid", 1, kernel.T[None], None, False, False, None, "row", "z"
+    )
+    builder.add_pooling("best", 0, 0, 0, 0, "MAX", "VALID", "z", "y", is_global=True)
+    y = torch.conv1d(torch.tensor(table[words].T), torch.tensor(kernel)).amax(1)
+    harness.check(builder.spec, {"x": x}, y.reshape(5, 1, 1))
+
+
 def test_a_permutation_that_repeats_an_axis_is_an_error():
     spec, feeds = one_layer("permute", [noise(2, 3, 4)], exact=False, dim=(0, 1, 2, 3))
     spec.neuralNetwork.layers[0].permute.axis[3] = 1

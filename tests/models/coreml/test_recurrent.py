@@ -187,6 +187,27 @@ def test_an_old_network_takes_a_step_or_a_sequence_with_its_state_left_out(kind)
         check(spec, {"x": given}, [blob(each) for each in (y, *states)])
 
 
+def test_one_step_of_an_output_with_no_declared_shape_has_three_axes():
+    cell, x = Cell("gru"), noise(STEPS, 1, INPUTS)
+    spec, _ = old_network(cell)
+    for feature in spec.description.output:
+        del feature.type.multiArrayType.shape[:]
+    y, (state,) = cell.run(x)
+    check(spec, {"x": x}, [blob(y), state.reshape(HIDDEN, 1, 1)])
+
+
+@pytest.mark.parametrize("labels", [["a", "b", "c", "d"], [0, 1, 2, 3]])
+def test_a_classifier_of_sequences_has_a_leading_axis_only_for_a_batch(labels):
+    cell, x = Cell("lstm"), noise(STEPS, BATCH, INPUTS)
+    cell.initial = [0 * state for state in cell.initial]
+    builder = network({"x": x[0, 0]}, exact=False, mode="classifier")
+    add_layer(builder, [cell], ["x"], ["y"], sequence=False)
+    builder.set_class_labels(labels)
+    scores = cell.run(x)[0][-1]
+    check(builder.spec, {"x": x[:, 0]}, [scores[0], scores[0].argmax()])
+    check(builder.spec, {"x": x}, [scores, scores.argmax(1)])
+
+
 @pytest.mark.parametrize("kind", GATES)
 @pytest.mark.parametrize("is_tied", [False, True])
 @pytest.mark.parametrize("batch", [1, BATCH])
