@@ -22,6 +22,9 @@ typedef struct {
     size_t output_count;
 } coreml_layer;
 
+/* The kinds, and their fields, that are looked at before any layer is lowered. */
+enum { LAYER_PERMUTE = 310, PERMUTE_AXES = 1, LAYER_CUSTOM = 500, CUSTOM_CLASS = 10 };
+
 enum {
     /* It counts its axes from the last, and treats those before the last four alike. So where the
      * first of five has size 1, it gets only the other four, and its outputs get that one back: old

@@ -4,7 +4,7 @@
 #include "formats/coreml/network.h"
 #include "formats/graph/custom.h"
 
-enum { CUSTOM_CLASS = 10, CUSTOM_WEIGHTS = 20, CUSTOM_PARAMETERS = 30, TENSOR_RANK = 1 };
+enum { CUSTOM_WEIGHTS = 20, CUSTOM_PARAMETERS = 30, TENSOR_RANK = 1 };
 enum { PARAMETER_DOUBLE = 10, PARAMETER_STRING = 20 };
 
 static graph_value *parameter_of(model_graph *graph, pb_bytes entry)
@@ -100,6 +100,6 @@ static graph_value *lower_custom_layer(coreml_layer *layer)
 }
 
 const layer_lowering custom_layers[] = {
-    {"custom", 500, lower_custom_layer, OP_NONE, 0},
+    {"custom", LAYER_CUSTOM, lower_custom_layer, OP_NONE, 0},
     {NULL, 0, NULL, OP_NONE, 0},
 };

@@ -12,7 +12,7 @@ enum { CHANNELS_FIRST, CHANNELS_LAST, ORDER_COUNT };
 enum { SPACE_TO_DEPTH, DEPTH_TO_SPACE, PIXEL_SHUFFLE, REORGANIZATION_COUNT };
 enum { RESHAPE_TARGET = 1, RESHAPE_ORDER };
 enum { REORGANIZE_MODE = 1, REORGANIZE_BLOCK };
-enum { FLATTEN_ORDER = 1, PERMUTE_AXES = 1, REPEAT_COUNT = 1, CONCAT_SEQUENCES = 100 };
+enum { FLATTEN_ORDER = 1, REPEAT_COUNT = 1, CONCAT_SEQUENCES = 100 };
 
 static bool is_one_step(const graph_value *x)
 {
@@ -144,7 +144,7 @@ static graph_value *lower_reorganize_data(coreml_layer *layer)
 const layer_lowering rank5_layers[] = {
     {"concat", 320, lower_concat, OP_NONE, 0},
     {"flatten", 301, lower_flatten, OP_NONE, LAYER_TRAILING},
-    {"permute", 310, lower_permute, OP_NONE, 0},
+    {"permute", LAYER_PERMUTE, lower_permute, OP_NONE, 0},
     {"reorganizeData", 345, lower_reorganize_data, OP_NONE, LAYER_TRAILING},
     {"reshape", 300, lower_reshape, OP_NONE, 0},
     {"sequenceRepeat", 340, lower_sequence_repeat, OP_NONE, 0},

@@ -1,12 +1,6 @@
 /* Reductions, and the places of extremes. */
-#include "formats/coreml/layer.h"
+#include "formats/coreml/blobs.h"
 #include "formats/graph/reductions.h"
-
-/* No blob is a scalar. */
-static graph_value *as_blob(model_graph *graph, graph_value *y)
-{
-    return y->shape.rank ? y : graph_with_rank(graph, y, 1);
-}
 
 static graph_value *lower_reduction(coreml_layer *layer)
 {

@@ -1,8 +1,6 @@
 /* Goes through a NeuralNetwork's layers. A blob may be written many times. */
 #include "formats/coreml/network.h"
 
-enum { LAYER_PERMUTE = 310, PERMUTE_AXES = 1, LAYER_CUSTOM = 500, CUSTOM_CLASS = 10 };
-
 typedef struct {
     pb_bytes rest;
     int loops;

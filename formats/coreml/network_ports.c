@@ -188,8 +188,7 @@ static void give_array(network_scope *scope, coreml_feature feature)
         is_old && feature.shape.rank == RANK_UNKNOWN ? shape_of(3, dims + 2) : feature.shape;
     size_t count = 0;
 
-    if (is_old && scope->has_sequences && !shape_is_known(&y->shape) &&
-        shape_count(&step, &count)) {
+    if (is_old && (dims[0] < 0 || dims[1] < 0) && shape_count(&step, &count)) {
         feature.shape.rank = RANK_UNKNOWN;
         allow_single_step(scope->graph, feature_give(scope->stage, &feature, y), step);
         return;
@@ -199,7 +198,7 @@ static void give_array(network_scope *scope, coreml_feature feature)
     feature_give(scope->stage, &feature, y);
 }
 
-/* With sequences, only a run tells whether a classifier's output has one row or several. */
+/* After a sequence or a custom layer, only a run tells whether there is one row or several. */
 static void allow_single_row(network_scope *scope, pb_bytes name, tensor_shape row)
 {
     name_binding *output = names_find(&scope->stage->importer->features, name);
@@ -211,11 +210,13 @@ static void allow_single_row(network_scope *scope, pb_bytes name, tensor_shape r
 static void give_network_classes(network_scope *scope)
 {
     coreml_stage *stage = scope->stage;
-    pb_bytes scores = pb_find(stage->body, NETWORK_SCORES).bytes;
+    pb_bytes name = pb_find(stage->body, NETWORK_SCORES).bytes;
+    graph_value *scores = result_blob(scope, name.size ? name : scope->last_blob);
     class_list classes = read_classes(scope->graph, stage->body);
 
-    give_classes(stage, &classes, result_blob(scope, scores.size ? scores : scope->last_blob));
-    if (!scope->has_sequences || scope->graph->status != INGOT_OK)
+    give_classes(stage, &classes, scores);
+    if (scope->graph->status != INGOT_OK ||
+        !(scope->is_rank_5 || scores->shape.rank == RANK_UNKNOWN))
         return;
     allow_single_row(scope, stage->probabilities,
                      (tensor_shape){1, {(int64_t)classes.labels.count}});

@@ -144,7 +144,11 @@ size_t mil_int32s(mil_operation *op, const char *name, int32_t *values, size_t c
 
 pb_bytes mil_text(mil_operation *op, const char *name)
 {
-    return mil_string_of(mil_constant_proto(op, name));
+    pb_bytes constant = mil_constant_proto(op, name);
+
+    if (!constant.size && binding_of(op, name).size)
+        (void)MIL_UNSUPPORTED(op, "\"%s\" must be a constant", name);
+    return mil_string_of(constant);
 }
 
 static bool is_word(pb_bytes text, const char *word)

@@ -126,6 +126,20 @@ static coreml_feature find_output(const coreml_stage *stage, pb_bytes name)
     return (coreml_feature){.name = name, .shape = {RANK_UNKNOWN, {0}}};
 }
 
+/* A state's next value is an output, whether or not the user has asked for it. */
+static void add_next_state(coreml_stage *stage, graph_port ***link, graph_port *state,
+                           uint32_t *count)
+{
+    const import_options *options = stage->importer->options;
+    coreml_feature next = {.name = next_state_name(stage->graph, pb_text(state->name))};
+
+    for (state->source = 0; state->source < options->output_count; state->source++)
+        if (pb_is(next.name, options->outputs[state->source]))
+            return;
+    add_output(stage, link, &next);
+    state->source = (*count)++;
+}
+
 void coreml_bind_outputs(coreml_stage *stage)
 {
     model_graph *graph = stage->graph;
@@ -143,14 +157,9 @@ void coreml_bind_outputs(coreml_stage *stage)
         add_output(stage, &link, &feature);
     if (!count)
         (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "the model has no outputs");
-    for (graph_port *input = graph->inputs; input && graph->status == INGOT_OK;
-         input = input->next) {
-        if (input->flags & INGOT_PORT_STATE) {
-            feature = (coreml_feature){.name = next_state_name(graph, pb_text(input->name))};
-            add_output(stage, &link, &feature);
-            input->source = count++;
-        }
-    }
+    for (graph_port *input = graph->inputs; input && graph->status == INGOT_OK; input = input->next)
+        if (input->flags & INGOT_PORT_STATE)
+            add_next_state(stage, &link, input, &count);
 }
 
 void coreml_import_metadata(const coreml_stage *stage, pb_bytes description)

@@ -86,8 +86,8 @@ def run(model, feeds: Feeds, *options: str) -> list[np.ndarray]:
 
 
 def check(model, feeds: Feeds, expected, tolerance: float = 1e-5) -> None:
-    """Asserts the outputs' shapes and values, with the passes and without. `expected` is an array or
-    a tensor, or a list of them."""
+    """Asserts the outputs' shapes and values, with the passes and without. `expected` is an array
+    or a tensor, or a list of them."""
     wanted = [
         np.asarray(y) for y in (expected if isinstance(expected, list | tuple) else [expected])
     ]
@@ -105,8 +105,8 @@ def network(
     flexible: bool = False,
     **more,
 ) -> NeuralNetworkBuilder:
-    """An empty network of float32 arrays, whose outputs declare no shape. With `flexible`, no size of
-    an input is known while converting."""
+    """An empty network of float32 arrays, whose outputs declare no shape. With `flexible`, no size
+    of an input is known while converting."""
     inputs = [(name, datatypes.Array(*x.shape)) for name, x in feeds.items()]
     builder = NeuralNetworkBuilder(
         inputs,

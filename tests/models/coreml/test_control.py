@@ -152,3 +152,11 @@ def test_a_state_is_kept_from_run_to_run(scratch):
         assert np.array_equal(product, count * (count + 1) * x * x)
         assert np.array_equal(total, (count + 1) * x)
     CHECKED.update(kinds_in(model.get_spec()))
+
+    only = libingot.convert(
+        scratch / "model.mlpackage", scratch / "only.ingot", "--outputs", "total.next"
+    )
+    session = libingot.Session(only)
+    for count in (1, 2):
+        (total,) = session.run({"x": x})
+        assert np.array_equal(total, count * x)

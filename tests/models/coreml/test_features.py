@@ -218,30 +218,44 @@ def custom_program(feeds):
     return program(function, feeds), 0.25
 
 
+def run_with_partition(model, x, folder):
+    source = zoo.ROOT / "examples" / "plugin" / "partition.c"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", f"-I{zoo.ROOT}/runtime", source, "-o", folder / "ops.so"],
+        check=True,
+    )
+    np.save(folder / "x.npy", x)
+    options = ("--plugin", folder / "ops.so", "-o", folder / "y.npz")
+    result = libingot.command("run", save(model, folder), folder / "x.npy", *options)
+    assert result.returncode == 0, result.stderr
+    with np.load(folder / "y.npz") as outputs:
+        return dict(outputs)
+
+
 @pytest.mark.parametrize("build", [custom_network, custom_program])
 def test_a_custom_layer_runs_in_a_plug_in(build, scratch):
     x = noise(512)
     model, pivot = build({"x": x})
-    source = zoo.ROOT / "examples" / "plugin" / "partition.c"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", f"-I{zoo.ROOT}/runtime", source, "-o", scratch / "ops.so"],
-        check=True,
-    )
-    np.save(scratch / "x.npy", x)
-    result = libingot.command(
-        "run",
-        save(model, scratch),
-        scratch / "x.npy",
-        "--plugin",
-        scratch / "ops.so",
-        "-o",
-        scratch / "y.npz",
-    )
-    assert result.returncode == 0, result.stderr
-    with np.load(scratch / "y.npz") as outputs:
-        assert np.array_equal(outputs["low"], np.where(x < pivot, x, 0))
-        assert np.array_equal(outputs["high"], np.where(x < pivot, 0, x))
+    outputs = run_with_partition(model, x, scratch)
+    assert np.array_equal(outputs["low"], np.where(x < pivot, x, 0))
+    assert np.array_equal(outputs["high"], np.where(x < pivot, 0, x))
     CHECKED.update(kinds_in(model.get_spec() if pivot else model))
+
+
+def test_an_old_network_keeps_its_shapes_after_a_custom_layer(scratch):
+    x, weights = noise(2, 3, 4), noise(3, 24)
+    builder = network({"x": x}, ["y", "z"], exact=False, mode="classifier")
+    custom = ct.proto.NeuralNetwork_pb2.CustomLayerParams(className="example.Partition")
+    builder.add_custom("custom", ["x"], ["low", "high"], custom)
+    builder.add_inner_product("other", weights, None, 24, 3, False, "low", "z")
+    builder.add_inner_product("scores", weights, None, 24, 3, False, "high", "y")
+    builder.set_class_labels(["fig", "plum", "lime"])
+    outputs = run_with_partition(builder.spec, x, scratch)
+    scores = weights @ x.clip(min=0).ravel()
+    other = (weights @ x.clip(max=0).ravel()).reshape(3, 1, 1)
+    for name, expected in {"y": scores, "classLabel": scores.argmax(), "z": other}.items():
+        assert outputs[name].shape == expected.shape
+        np.testing.assert_allclose(outputs[name], expected, atol=1e-5)
 
 
 def test_a_model_that_is_no_network_is_refused_by_its_kind(corpus):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.models.coreml.harness import ct, noise, run
+from tests.models.coreml.harness import ct, mb, noise, program, run
 from tests.models.coreml.single import check_layer, check_operation, integers, one_layer
 from tests.models.libingot import IngotError
 
@@ -126,3 +126,13 @@ def test_the_amounts_to_pad_may_be_an_input():
 def test_a_squeeze_mask_that_is_an_input_is_refused():
     with pytest.raises(IngotError, match="squeeze mask must be a constant"):
         run(*one_layer("slice_dynamic", [X, *operands(np.s_[1, :, :]).values()]))
+
+
+def test_a_mode_that_is_no_constant_is_an_error():
+    feeds = {"x": noise(2, 3)}
+    spec = program(lambda x: mb.pad(x=x, pad=[1, 1], mode="reflect"), feeds).get_spec()
+    function = spec.mlProgram.functions["main"]
+    pad = function.block_specializations[function.opset].operations[-1]
+    pad.inputs["mode"].arguments[0].name = "x"
+    with pytest.raises(IngotError, match='"mode" must be a constant'):
+        run(spec, feeds)
