@@ -53,6 +53,9 @@ typedef struct {
  * failed. */
 bool count_work(coreml_importer *importer);
 
+/* The attribute that holds one of a custom layer's weights, in either kind of model. */
+const char *custom_weights_name(model_graph *graph, size_t index);
+
 /* ---- features.c ------------------------------------------------------------------------------ */
 
 /* Takes the next feature of that side off `rest`, which starts as the stage's interface. */

@@ -25,9 +25,16 @@ static graph_value *parameter_of(model_graph *graph, pb_bytes entry)
     return graph_attribute(graph, name, number);
 }
 
+const char *custom_weights_name(model_graph *graph, size_t index)
+{
+    char name[32] = "";
+
+    text_append(name, sizeof name, "weights.%zu", index);
+    return graph_text(graph, name, strlen(name));
+}
+
 static value_list attributes_of(coreml_layer *layer)
 {
-    enum { NAME_BYTES = 32 };
     model_graph *graph = layer->graph;
     size_t most =
         pb_count(layer->params, CUSTOM_PARAMETERS) + pb_count(layer->params, CUSTOM_WEIGHTS);
@@ -36,12 +43,9 @@ static value_list attributes_of(coreml_layer *layer)
     size_t count = 0;
     pb_field field;
 
-    while (items && pb_next_of(&rest, CUSTOM_WEIGHTS, &field)) {
-        char name[NAME_BYTES] = "";
-        text_append(name, sizeof name, "weights.%zu", count);
-        items[count++] = graph_attribute(graph, graph_text(graph, name, strlen(name)),
-                                         layer_weight_vector(layer, field.bytes));
-    }
+    for (; items && pb_next_of(&rest, CUSTOM_WEIGHTS, &field); count++)
+        items[count] = graph_attribute(graph, custom_weights_name(graph, count),
+                                       layer_weight_vector(layer, field.bytes));
     for (rest = layer->params; items && pb_next_of(&rest, CUSTOM_PARAMETERS, &field);)
         items[count++] = parameter_of(graph, field.bytes);
     return (value_list){items, count};

@@ -4,8 +4,10 @@
 
 static graph_value *take_results(mil_operation *op, graph_value *results)
 {
+    pb_bytes rest = op->proto;
+
     for (size_t i = 0; results && i < op->output_count; i++) {
-        mil_type type = mil_output_type(op, i);
+        mil_type type = mil_next_output_type(op, &rest);
         op->outputs[i] = mil_adopt_sizes(&results[i], &type);
     }
     return op->outputs[0];

@@ -1,7 +1,5 @@
 /* Custom layers, which the user supplies by their class names. Attributes of the operation say
  * which of its inputs are the layer's inputs, parameters and weights. */
-#include <string.h>
-
 #include "formats/coreml/program.h"
 #include "formats/graph/custom.h"
 
@@ -22,56 +20,65 @@ static pb_bytes names_in(mil_operation *op, const char *list)
     return mil_list_items(mil_constant_proto(op, list));
 }
 
-/* Appends the operands that a list names. */
-static void add_operands(mil_operation *op, const char *list, graph_value **values, size_t *count)
+/* NULL at the end of the list. */
+static const char *next_name(model_graph *graph, pb_bytes *rest)
 {
-    pb_bytes rest = names_in(op, list);
     pb_field item;
 
-    for (size_t i = 0; pb_next_of(&rest, VECTOR_ITEM, &item); i++) {
-        pb_bytes text = mil_string_of(item.bytes);
-        const char *name = graph_text(op->graph, text.data, text.size);
-        char numbered[32] = "";
+    if (!pb_next_of(rest, VECTOR_ITEM, &item))
+        return NULL;
 
-        text_append(numbered, sizeof numbered, "weights.%zu", i);
-        if (strcmp(list, "input_order") == 0)
-            values[(*count)++] = mil_input(op, name);
-        else
-            values[(*count)++] = as_attribute(
-                op, name,
-                strcmp(list, "weights") ? name : graph_text(op->graph, numbered, strlen(numbered)));
-    }
+    pb_bytes name = mil_string_of(item.bytes);
+    return graph_text(graph, name.data, name.size);
+}
+
+static value_list inputs_of(mil_operation *op)
+{
+    pb_bytes names = names_in(op, "input_order");
+    graph_value **items =
+        graph_allocate(op->graph, pb_count(names, VECTOR_ITEM), sizeof(graph_value *));
+    size_t count = 0;
+
+    for (const char *name; items && (name = next_name(op->graph, &names));)
+        items[count++] = mil_input(op, name);
+    return (value_list){items, count};
+}
+
+static value_list attributes_of(mil_operation *op)
+{
+    model_graph *graph = op->graph;
+    pb_bytes weights = names_in(op, "weights");
+    pb_bytes parameters = names_in(op, "parameters");
+    size_t most = pb_count(weights, VECTOR_ITEM) + pb_count(parameters, VECTOR_ITEM);
+    graph_value **items = graph_allocate(graph, most, sizeof(graph_value *));
+    size_t count = 0;
+
+    for (const char *name; items && (name = next_name(graph, &weights)); count++)
+        items[count] = as_attribute(op, name, custom_weights_name(graph, count));
+    for (const char *name; items && (name = next_name(graph, &parameters)); count++)
+        items[count] = as_attribute(op, name, name);
+    return (value_list){items, count};
 }
 
 static graph_value *lower_custom_operation(mil_operation *op)
 {
-    static const char *const lists[] = {"input_order", "weights", "parameters"};
     model_graph *graph = op->graph;
     pb_bytes name = mil_text(op, "class_name");
-    size_t inputs = pb_count(names_in(op, lists[0]), VECTOR_ITEM);
-    size_t count = 0;
-
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        count += pb_count(names_in(op, lists[i]), VECTOR_ITEM);
-
-    graph_value **values = graph_allocate(graph, count, sizeof(graph_value *));
+    value_list inputs = inputs_of(op);
+    value_list attributes = attributes_of(op);
     graph_value *declared = graph_allocate(graph, op->output_count, sizeof *declared);
-    if (!values || !declared)
+    pb_bytes rest = op->proto;
+
+    if (!declared)
         return NULL;
-    count = 0;
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        add_operands(op, lists[i], values, &count);
     for (size_t i = 0; i < op->output_count; i++) {
-        mil_type type = mil_output_type(op, i);
+        mil_type type = mil_next_output_type(op, &rest);
         declared[i] = (graph_value){.type = type.kept ? type.kept : INGOT_F32, .shape = type.shape};
     }
 
     graph_value *outputs =
-        graph_add_custom(graph, &(graph_custom){graph_text(graph, name.data, name.size),
-                                                {values, inputs},
-                                                {values + inputs, count - inputs},
-                                                declared,
-                                                op->output_count});
+        graph_add_custom(graph, &(graph_custom){graph_text(graph, name.data, name.size), inputs,
+                                                attributes, declared, op->output_count});
     for (size_t i = 0; outputs && i < op->output_count; i++)
         op->outputs[i] = &outputs[i];
     return op->outputs[0];

@@ -83,7 +83,7 @@ static operand_pair read_operands(mil_operation *op)
     graph_value *x = widened_x(op);
     graph_value *y = graph_widen(op->graph, mil_input(op, "y"));
 
-    if (x->type == y->type && mil_output_type(op, 0).kept != INGOT_F32)
+    if (x->type == y->type && mil_output_type(op).kept != INGOT_F32)
         return (operand_pair){x, y};
     x = graph_cast(op->graph, x, INGOT_F32);
     return (operand_pair){x, graph_cast(op->graph, y, INGOT_F32)};

@@ -57,7 +57,7 @@ static graph_value *lower_reverse_sequence(mil_operation *op)
 
 static graph_value *lower_one_hot(mil_operation *op)
 {
-    ingot_type type = mil_output_type(op, 0).kept;
+    ingot_type type = mil_output_type(op).kept;
     one_hot_coding coding = {.axis = mil_int(op, "axis", -1)};
 
     if (!type)

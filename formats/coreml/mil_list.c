@@ -17,7 +17,7 @@ static graph_value *as_vector(model_graph *graph, graph_value *x)
 static graph_value *lower_make_list(mil_operation *op)
 {
     model_graph *graph = op->graph;
-    mil_type element = mil_output_type(op, 0);
+    mil_type element = mil_output_type(op);
     graph_value *length = mil_optional_as(op, "init_length", INGOT_I64);
 
     if (!element.is_list || !element.kept)
@@ -38,7 +38,7 @@ static graph_value *lower_list_length(mil_operation *op)
 
 static graph_value *take_elements(mil_operation *op, graph_value *indices)
 {
-    mil_type type = mil_output_type(op, 0);
+    mil_type type = mil_output_type(op);
 
     return mil_adopt_sizes(graph_binary(op->graph, OP_GATHER, mil_input(op, "ls"), indices), &type);
 }

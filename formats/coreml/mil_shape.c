@@ -115,7 +115,7 @@ static graph_value *lower_squeeze(mil_operation *op)
 
     if (!mil_optional(op, "axes"))
         set = unit_axes(&declared);
-    else if (mil_output_type(op, 0).shape.rank != x->shape.rank - (int)count)
+    else if (mil_output_type(op).shape.rank != x->shape.rank - (int)count)
         set &= unit_axes(&declared);
     return graph_drop_axes(op->graph, x, set);
 }

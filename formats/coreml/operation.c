@@ -171,10 +171,20 @@ uint32_t mil_choice(mil_operation *op, const char *name, const char *const *choi
     return 0;
 }
 
-mil_type mil_output_type(mil_operation *op, size_t index)
+mil_type mil_next_output_type(mil_operation *op, pb_bytes *rest)
 {
-    return mil_read_type(op->graph,
-                         pb_find(pb_nth(op->proto, OPERATION_OUTPUT, index), VARIABLE_TYPE).bytes);
+    pb_field output;
+
+    if (!pb_next_of(rest, OPERATION_OUTPUT, &output))
+        return (mil_type){0};
+    return mil_read_type(op->graph, pb_find(output.bytes, VARIABLE_TYPE).bytes);
+}
+
+mil_type mil_output_type(mil_operation *op)
+{
+    pb_bytes rest = op->proto;
+
+    return mil_next_output_type(op, &rest);
 }
 
 mil_type mil_input_type(mil_operation *op, const char *name)

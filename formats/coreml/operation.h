@@ -73,10 +73,12 @@ mil_type mil_read_type(model_graph *graph, pb_bytes type);
 /* A Value, as a constant in the kept type. */
 graph_value *mil_read_value(model_graph *graph, pb_bytes value);
 
-/* The declared type of an output, and of an operand, for which it is all zero if that is missing.
- */
-mil_type mil_output_type(mil_operation *op, size_t index);
+/* The declared type of the first output, and of an operand. It is all zero for a missing one. */
+mil_type mil_output_type(mil_operation *op);
 mil_type mil_input_type(mil_operation *op, const char *name);
+
+/* Takes an output off `rest`, which starts as the operation. */
+mil_type mil_next_output_type(mil_operation *op, pb_bytes *rest);
 
 /* Takes a tensor's declared sizes where its own are unknown, as after a loop. Returns it. */
 graph_value *mil_adopt_sizes(graph_value *value, const mil_type *type);
