@@ -187,6 +187,12 @@ def test_an_old_network_takes_a_step_or_a_sequence_with_its_state_left_out(kind)
         check(spec, {"x": given}, [blob(each) for each in (y, *states)])
 
 
+def test_a_step_of_the_wrong_size_is_told_that_a_sequence_would_do():
+    spec, _ = old_network(Cell("gru"))
+    with pytest.raises(libingot.IngotError, match=rf"\[{INPUTS}\] or a sequence of such, got"):
+        check(spec, {"x": noise(INPUTS + 1)}, [])
+
+
 def test_one_step_of_an_output_with_no_declared_shape_has_three_axes():
     cell, x = Cell("gru"), noise(STEPS, 1, INPUTS)
     spec, _ = old_network(cell)
