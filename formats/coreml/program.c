@@ -105,7 +105,9 @@ static void lower_operation(program_scope *scope, pb_bytes proto)
 
     graph->origin = graph_text(graph, name.data, name.size);
     op.outputs = graph_allocate(graph, op.output_count + 1, sizeof(graph_value *));
-    if (op.outputs && count_work(scope->stage->importer))
+    if (!op.outputs)
+        return;
+    if (count_work(scope->stage->importer))
         op.outputs[0] = row->lower(&op);
     for (size_t i = 0; graph->status == INGOT_OK && pb_next_of(&proto, OPERATION_OUTPUT, &output);
          i++)

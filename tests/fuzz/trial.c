@@ -6,6 +6,7 @@
 
 #include "formats/flat/checksum.h"
 #include "formats/flat/element.h"
+#include "formats/flat/layout.h"
 #include "formats/flat/report.h"
 #include "formats/flat/shape.h"
 #include "tests/fuzz/watchdog.h"
