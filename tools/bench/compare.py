@@ -14,7 +14,6 @@ from tests.models.reference import reference_session, relative_error
 from tools.bench import embedding, life_cycle, twins
 from tools.bench.timing import compare, take_turn
 
-
 REPORTS = {"text": embedding.report, "twins": twins.report, "life": life_cycle.report}
 
 
