@@ -1,11 +1,24 @@
 #include "formats/graph/rewrite.h"
 
+static bool ends_plain_loop(const graph_node *end)
+{
+    const graph_node *node = end->previous;
+
+    while (!op_is_marker(node->code))
+        node = node->previous;
+    return node->code == OP_LOOP;
+}
+
+/* A loop dies from its end, which holds on to its start by the index. Branches never die, and so
+ * neither do the loops around them. */
 static bool is_dead(const graph_node *node)
 {
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i].uses && node->outputs[i].producer)
             return false;
-    return !op_is_marker(node->code);
+    if (node->code == OP_END_LOOP)
+        return ends_plain_loop(node);
+    return node->code == OP_LOOP || !op_is_marker(node->code);
 }
 
 /* Takes a node out of the ring, and onto a stack that is linked through `next`. */

@@ -9,6 +9,7 @@
 #define PASS_LIST(X)                                        \
     X("integers", INGOT_PASS_INTEGERS, fuse_integers)       \
     X("fold", INGOT_PASS_FOLD, fold_constants)              \
+    X("recurrence", INGOT_PASS_RECURRENCE, fuse_recurrence) \
     X("dynamic", INGOT_PASS_DYNAMIC, fuse_dynamic)          \
     X("shapes", INGOT_PASS_SHAPES, simplify_shapes)         \
     X("functions", INGOT_PASS_FUNCTIONS, fuse_functions)    \

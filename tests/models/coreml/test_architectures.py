@@ -38,5 +38,5 @@ def test_an_architecture_matches_pytorch_and_is_fused_as_its_onnx_twin(name, for
     )
     print(f"{name} as {form}: {error:.1e}")
     assert error <= (1e-2 if form == "float16" else 1e-4)
-    if name not in ("lstm", "gru"):  # whose twins are other graphs
+    if name != "lstm":  # whose twin is another graph
         assert arithmetic_of(converted) <= arithmetic_of(network.onnx(scratch / "twin.onnx"))
