@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 LOWERING = re.compile(r'^\s+\{"([\w.]+)",\s+\w*lower\w*,', re.MULTILINE)
 OPERATOR = re.compile(r"X\(\s*(\d+), OP_\w+,\s+(\w+),\s+(\w+),\s+(\w+),\s+(\w+),")
-CORE_ML_ROW = re.compile(r'^\s+\{"(\w+)",\s+(?:\w+,\s+)??(\w*lower\w*|NULL),', re.MULTILINE)
+CORE_ML_ROW = re.compile(r'\{"(\w+)",\s+(?:\w+,\s+)??(\w*lower\w*|NULL),')
 GENERATED = "<!-- `make docs` writes the rest of this page. -->"
 
 
