@@ -54,15 +54,16 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--kernels", help="Ingot's kernel set")
     options = parser.parse_args()
-    print(f"ONNX Runtime {onnxruntime.__version__}; ratios are Ingot's time over its\n")
-    print("| Model | Threads | Ingot, ms | ONNX Runtime, ms | Ratio | Spread | Difference |")
-    print("|---|---|---|---|---|---|---|")
+    chosen = [case for case in cases() if case.name.startswith(tuple(options.names) or "")]
+    print(f"ONNX Runtime {onnxruntime.__version__}; ratios are Ingot's time over its")
+    if chosen:
+        print("\n| Model | Threads | Ingot, ms | ONNX Runtime, ms | Ratio | Spread | Difference |")
+        print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(dir=libingot.BUILD) as folder:
-        for case in cases():
-            if case.name.startswith(tuple(options.names) or ""):
-                converted = libingot.convert(case.source(), Path(folder) / "model.ingot")
-                for threads in options.threads:
-                    print(compare_runs(case, converted, threads, options.kernels), flush=True)
+        for case in chosen:
+            converted = libingot.convert(case.source(), Path(folder) / "model.ingot")
+            for threads in options.threads:
+                print(compare_runs(case, converted, threads, options.kernels), flush=True)
         for name, report in REPORTS.items():
             if name.startswith(tuple(options.names) or ""):
                 print()
