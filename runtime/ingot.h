@@ -267,6 +267,8 @@ typedef struct ingot_port {
     const char *symbols[INGOT_MAX_RANK]; /* the name of such a size, or NULL */
     uint32_t flags;                      /* a set of INGOT_PORT_ */
     uint32_t label_count; /* of an output: they name the places on its last axis, or its classes */
+    float scale;          /* unless 0, an integer q stands for (q - zero_point) * scale */
+    int32_t zero_point;
     uint64_t reserved[8];
 } ingot_port;
 

@@ -71,6 +71,8 @@ typedef struct {
     uint32_t source; /* a state: the output that it takes its value from; a default: its tensor */
     uint32_t first_label;
     uint32_t label_count;
+    float scale; /* this and the next as in ingot_port */
+    int32_t zero_point;
 } flat_port;
 
 enum {
@@ -87,6 +89,7 @@ enum {
      * f32; an i8 panel is [depth / FLAT_PANEL_QUAD][channels][FLAT_PANEL_QUAD], with the depth
      * filled up too. */
     LAYOUT_PANELS,
+    LAYOUT_TIGHT_PANELS, /* i8 panels, but a group's last is only as wide as its channels */
     LAYOUT_COUNT
 };
 
@@ -127,7 +130,7 @@ typedef struct {
 
 enum { FLAT_ABSENT_BYTES = 1 };
 
-_Static_assert(sizeof(flat_header) == 48 && sizeof(flat_section) == 24 && sizeof(flat_port) == 32 &&
+_Static_assert(sizeof(flat_header) == 48 && sizeof(flat_section) == 24 && sizeof(flat_port) == 40 &&
                    sizeof(flat_constant) == 24 && sizeof(flat_node) == 32,
                "records have no padding");
 

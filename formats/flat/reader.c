@@ -137,14 +137,15 @@ bool flat_stored_bytes(ingot_type type, const tensor_shape *shape, uint32_t layo
 
     if (!shape_count(shape, &count))
         return false;
-    if (layout == LAYOUT_PANELS) {
-        if ((type != INGOT_F32 && type != INGOT_I8) || shape->rank < 2)
+    if (layout != LAYOUT_ROWS) {
+        if ((type != INGOT_I8 && (type != INGOT_F32 || layout != LAYOUT_PANELS)) || shape->rank < 2)
             return false;
         int axis = shape->rank == 2 ? 0 : 1;
+        size_t width = layout == LAYOUT_PANELS ? FLAT_PANEL_WIDTH : 1;
         size_t depth = shape_product(shape, axis + 1, shape->rank);
         tensor_shape stored = {3,
                                {(int64_t)shape_product(shape, 0, axis),
-                                (int64_t)round_up((size_t)shape->dims[axis], FLAT_PANEL_WIDTH),
+                                (int64_t)round_up((size_t)shape->dims[axis], width),
                                 (int64_t)round_up(depth, type == INGOT_I8 ? FLAT_PANEL_QUAD : 1)}};
         if (!shape_count(&stored, &count))
             return false;
@@ -164,7 +165,9 @@ ingot_port flat_describe_port(const flat_model *model, const flat_port *port)
                          .type = port->type,
                          .rank = port->rank,
                          .flags = port->flags,
-                         .label_count = port->label_count};
+                         .label_count = port->label_count,
+                         .scale = port->scale,
+                         .zero_point = port->zero_point};
 
     for (int axis = 0; axis < port->rank; axis++) {
         int64_t dim = model->dims[port->first_dim + (uint32_t)axis];

@@ -140,6 +140,8 @@ static void put_port(section_set *set, int section, const graph_port *port)
                         .source = port->fallback ? port->fallback->number - 1 : port->source,
                         .first_label = first_label,
                         .label_count = (uint32_t)port->labels.count,
+                        .scale = port->scale,
+                        .zero_point = port->zero_point,
                         .rank = (int16_t)shape.rank};
 
     for (int axis = 0; axis < shape.rank; axis++)

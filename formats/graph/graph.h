@@ -83,6 +83,8 @@ typedef struct graph_port {
     uint32_t source;       /* of a state, as in flat_port */
     graph_value *fallback; /* see graph_set_default */
     label_list labels;
+    float scale; /* this and the next as in ingot_port */
+    int32_t zero_point;
 } graph_port;
 
 typedef struct graph_note {

@@ -15,7 +15,8 @@ typedef struct {
     size_t dimension_count;
     const char *const *outputs; /* tensors to output instead of the model's own */
     size_t output_count;
-    const char *function; /* one of several in the source, or NULL */
+    const char *function;   /* one of several in the source, or NULL */
+    bool wants_fixed_sizes; /* a free size that has a usual value takes it */
     bool allow_custom;
     bool inputs_are_alike; /* those of one rank have one shape, and so share their symbols */
 } import_options;

@@ -25,6 +25,13 @@ void op_select(op_context *op, uint32_t code, const void *attributes, size_t att
     }
 }
 
+static bool takes_layout(const op_context *op, uint32_t index, uint32_t layout)
+{
+    unsigned flag = layout == LAYOUT_PANELS ? OP_TAKES_PANELS : OP_TAKES_TIGHT_PANELS;
+
+    return layout == LAYOUT_ROWS || (index == 1 && op->definition->flags & flag);
+}
+
 ingot_status op_prepare(op_context *op)
 {
     bool has_ranks = true;
@@ -33,7 +40,7 @@ ingot_status op_prepare(op_context *op)
     op->scratch_bytes = 0;
     for (uint32_t i = 0; i < op->input_count; i++) {
         const tensor *x = op_input(op, i);
-        if (x && x->layout != LAYOUT_ROWS && !(i == 1 && op->definition->flags & OP_TAKES_PANELS))
+        if (x && !takes_layout(op, i, x->layout))
             return FAIL(op->error, INGOT_BAD_MODEL, "input %u cannot be packed", (unsigned)i);
         if (x && ingot_type_bits(x->type) < 8 && !(op->definition->flags & OP_ANY_WIDTH))
             return FAIL(op->error, INGOT_UNSUPPORTED, "%s must be cast to a wider type first",

@@ -23,6 +23,7 @@ enum {
     OP_ANY_WIDTH = 8,    /* inputs may have elements under 8 bits */
     OP_GROWS = 16,       /* the output begins with input 0's bytes, and may extend them in place */
     OP_UPDATES = 32,     /* the output is input 0 with some changes, which may be made in place */
+    OP_TAKES_TIGHT_PANELS = 64, /* input 1 may have LAYOUT_TIGHT_PANELS */
 };
 
 typedef struct {
@@ -52,6 +53,7 @@ struct op_context {
     uint32_t available;     /* tensors below this have their data */
     bool is_converting;     /* sizes may be symbols, and data that is not known will never come */
     bool keeps_texts_apart; /* the first axis of the model's inputs counts texts; see span.c */
+    bool saves_memory;      /* scratch is dear, and its size must be the same on every machine */
     const kernel_set *kernels;
     thread_pool *pool;
     uint32_t threads;
