@@ -8,6 +8,12 @@
 #define KERNELS_AVX2 0
 #endif
 
+#if defined(__GNUC__) && defined(__ARM_FEATURE_SIMD32) && !defined(INGOT_NO_SIMD)
+#define KERNELS_DSP 1
+#else
+#define KERNELS_DSP 0
+#endif
+
 #ifdef INGOT_BLAS
 #define KERNELS_BLAS 1
 #else

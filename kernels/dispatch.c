@@ -5,6 +5,7 @@
 
 #include "kernels/avx2/avx2.h"
 #include "kernels/blas/blas.h"
+#include "kernels/dsp/dsp.h"
 #include "kernels/portable/portable.h"
 
 typedef struct {
@@ -35,6 +36,9 @@ static void install_blas(kernel_set *set);
 static const candidate candidates[] = {
 #if KERNELS_AVX2
     {"avx2", has_avx2, avx2_install, false},
+#endif
+#if KERNELS_DSP
+    {"dsp", always, dsp_install, false},
 #endif
 #if KERNELS_BLAS
     {"portable+blas", lacks_simd, blas_install_large, true},

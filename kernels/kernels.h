@@ -114,6 +114,11 @@ typedef struct {
     bool ties_away; /* from zero; otherwise to even */
 } byte_coding;
 
+/* See fixed.h. */
+typedef struct fixed_block fixed_block;
+typedef struct fixed_window_run fixed_window_run;
+typedef struct fixed_pairs fixed_pairs;
+
 /* The elements of a table's rows. A NaN of e4m3 reads as 480. */
 typedef enum { ROW_F32, ROW_F16, ROW_F8E4M3, ROW_F8E5M2, ROW_I8 } row_kind;
 
@@ -150,6 +155,12 @@ typedef struct {
     void (*bounds_f32)(const float *x, size_t count, float bounds[2]); /* widens them; NaN aside */
     void (*quantize_8)(const byte_coding *, const float *x, void *y, size_t count);
     void (*dequantize_8)(const byte_coding *, const void *x, float *y, size_t count);
+
+    /* These too give the same bits in every set. */
+    void (*fixed_product)(const fixed_block *);
+    void (*fixed_depthwise)(const fixed_window_run *);
+    void (*fixed_add)(const fixed_pairs *);
+    void (*fixed_multiply)(const fixed_pairs *);
 } kernel_set;
 
 /* Makes a panel for product_i8 of up to PANEL_WIDTH rows of bytes, filled up with zeros. Unsigned

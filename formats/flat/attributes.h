@@ -218,6 +218,76 @@ typedef struct {
     int32_t depth;
 } block_dense_attributes;
 
+/* It stands for multiplier * 2^(shift - 31). */
+typedef struct {
+    int32_t multiplier; /* not negative */
+    int32_t shift;      /* in [-31, 31] */
+} fixed_factor;
+
+/* The zero points of a fixed-point operator's first two inputs and its result, and the bounds of
+ * that result. */
+typedef struct {
+    int8_t zeros[2];
+    int8_t y_zero;
+    int8_t low;
+    int8_t high;
+    int8_t reserved[3];
+} fixed_attributes;
+
+/* The inputs of a fixed-point layer. Its result is the sum of x (weights - their zero point) and
+ * the bias, times the factor. So the bias answers for the zero point of x, except in a depthwise
+ * layer, which subtracts that itself. */
+enum {
+    FIXED_X,       /* i8 */
+    FIXED_WEIGHTS, /* i8 */
+    FIXED_BIAS,    /* i32: one for each channel */
+    FIXED_FACTORS, /* i32: one fixed_factor, or one for each channel */
+};
+
+typedef struct {
+    fixed_attributes fixed;
+    window_attributes window;
+} fixed_conv_attributes;
+
+typedef struct {
+    fixed_attributes fixed;
+    int32_t kernel[2];
+    window_attributes window;
+} fixed_pool_attributes;
+
+enum { FIXED_ADD_BITS = 20 }; /* an addend is shifted left by these before it meets its factor */
+
+typedef struct {
+    fixed_attributes fixed;
+    fixed_factor factors[2];
+    fixed_factor y_factor;
+    uint32_t subtracts;
+} fixed_add_attributes;
+
+typedef struct {
+    fixed_attributes fixed;
+    fixed_factor factor;
+} fixed_multiply_attributes;
+
+enum { FIXED_EXPONENT_BITS = 26 }; /* after the point, in the exponents of a softmax */
+
+typedef struct {
+    fixed_factor factor; /* from a difference of two inputs to such an exponent */
+    ingot_type type;
+} fixed_softmax_attributes;
+
+typedef struct {
+    fixed_attributes fixed;
+    fixed_factor factor;
+    uint8_t first_axis; /* the axes that are summed are neighbours */
+    uint8_t end_axis;
+    uint16_t keep_axes;
+} fixed_sum_attributes;
+
+typedef struct {
+    uint32_t is_wide; /* x has up to 48 bits, and the multiplier is rounded to 16 */
+} fixed_rescale_attributes;
+
 /* A custom node reads its own inputs, then an i64 constant whose name is the operator's, and which
  * has the type and the rank (-1: any) of each output; then one named
  * constant for each attribute. A u8 vector among those, such as a text, has a NUL added. */

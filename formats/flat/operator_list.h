@@ -139,7 +139,18 @@ typedef enum {
     X(114, OP_BLOCK_DENSE,      block_dense,      3, 4, 1, OTHER, block_dense_attributes) \
     X(115, OP_RANDOM,           random,           1, 1, 1, OTHER, random_attributes) \
     X(116, OP_SPAN,             span,             1, 1, 1, OTHER, no_attributes) \
-    X(117, OP_DYNAMIC_DENSE,    dynamic_dense,    3, 7, 1, OTHER, no_attributes)
+    X(117, OP_DYNAMIC_DENSE,    dynamic_dense,    3, 7, 1, OTHER, no_attributes) \
+    X(118, OP_FIXED_DENSE,      fixed_dense,      4, 4, 1, OTHER, fixed_attributes) \
+    X(119, OP_FIXED_CONV,       fixed_conv,       4, 4, 1, OTHER, fixed_conv_attributes) \
+    X(120, OP_FIXED_DEPTHWISE,  fixed_depthwise,  4, 4, 1, OTHER, fixed_conv_attributes) \
+    X(121, OP_FIXED_ADD,        fixed_add,        2, 2, 1, ELEMENTWISE, fixed_add_attributes) \
+    X(122, OP_FIXED_MULTIPLY,   fixed_multiply,   2, 2, 1, ELEMENTWISE, fixed_multiply_attributes) \
+    X(123, OP_FIXED_AVERAGE,    fixed_average,    1, 1, 1, OTHER, fixed_pool_attributes) \
+    X(124, OP_FIXED_MAX_POOL,   fixed_max_pool,   1, 1, 1, OTHER, fixed_pool_attributes) \
+    X(125, OP_FIXED_SOFTMAX,    fixed_softmax,    1, 1, 1, OTHER, fixed_softmax_attributes) \
+    X(126, OP_FIXED_SUM,        fixed_sum,        1, 1, 1, OTHER, fixed_sum_attributes) \
+    X(127, OP_FIXED_RESCALE,    fixed_rescale,    3, 3, 1, ELEMENTWISE, fixed_rescale_attributes) \
+    X(128, OP_LOOKUP,           lookup,           2, 2, 1, OTHER, no_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

@@ -7,12 +7,6 @@
 
 #include "formats/graph/graph.h"
 
-/* It stands for multiplier * 2^(shift - 31). */
-typedef struct {
-    int32_t multiplier;
-    int32_t shift;
-} fixed_factor;
-
 /* It stands for (data - zero) * scale. */
 typedef struct {
     graph_value *data;
@@ -43,6 +37,10 @@ typedef struct {
  * negative or NaN gives zero, and what is larger the largest. */
 fixed_factor fixed_factor_of(double real);
 
+/* The attributes for the zero points of two inputs, and a result. */
+fixed_attributes graph_fixed_levels(model_graph *graph, int32_t a_zero, int32_t b_zero,
+                                    fixed_result y);
+
 /* x is [..., depth] and the weights are [channels, depth]. The result is [..., channels]. */
 graph_value *graph_fixed_dense(model_graph *graph, const fixed_layer *layer);
 
@@ -60,7 +58,8 @@ graph_value *graph_fixed_depthwise_conv(model_graph *graph, const fixed_layer *l
 graph_value *graph_fixed_arithmetic(model_graph *graph, op_code code, fixed_value a, fixed_value b,
                                     fixed_result y);
 
-/* `code` is OP_AVERAGE_POOL or OP_MAX_POOL. The result is coded like x, and padding never counts. */
+/* `code` is OP_AVERAGE_POOL or OP_MAX_POOL. The result is coded like x, and padding never counts.
+ */
 graph_value *graph_fixed_pool(model_graph *graph, op_code code, graph_value *x,
                               const pool_attributes *pool, int32_t low, int32_t high);
 
@@ -79,12 +78,12 @@ graph_value *graph_lookup(model_graph *graph, graph_value *x, ingot_type type, c
 /* x * multiplier * 2^(shift - 31), for three i64 tensors that broadcast. Each holds 32-bit numbers,
  * as the result does; a shift is in [-31, 31]. A left shift comes first, and wraps. The product is
  * rounded with ties up, and then the right shift with ties away from zero. */
-graph_value *graph_rescale(model_graph *graph, graph_value *x, graph_value *multiplier,
-                           graph_value *shift);
+graph_value *graph_fixed_rescale(model_graph *graph, graph_value *x, graph_value *multiplier,
+                                 graph_value *shift);
 
 /* The same for the sums of 16-bit layers, which have up to 48 bits. The multiplier is first rounded
  * to 16 bits, and the product only once, with ties up. A shift is in [-31, 14]. */
-graph_value *graph_rescale_wide(model_graph *graph, graph_value *x, graph_value *multiplier,
-                                graph_value *shift);
+graph_value *graph_fixed_rescale_wide(model_graph *graph, graph_value *x, graph_value *multiplier,
+                                      graph_value *shift);
 
 #endif

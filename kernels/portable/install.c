@@ -23,5 +23,9 @@ void portable_install(kernel_set *set)
         .bounds_f32 = portable_bounds_f32,
         .quantize_8 = portable_quantize_8,
         .dequantize_8 = portable_dequantize_8,
+        .fixed_product = portable_fixed_product,
+        .fixed_depthwise = portable_fixed_depthwise,
+        .fixed_add = portable_fixed_add,
+        .fixed_multiply = portable_fixed_multiply,
     };
 }

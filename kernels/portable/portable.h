@@ -28,6 +28,10 @@ void portable_float_i32(const int32_t *x, float *y, size_t count);
 void portable_bounds_f32(const float *x, size_t count, float bounds[2]);
 void portable_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count);
 void portable_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count);
+void portable_fixed_product(const fixed_block *block);
+void portable_fixed_depthwise(const fixed_window_run *run);
+void portable_fixed_add(const fixed_pairs *pairs);
+void portable_fixed_multiply(const fixed_pairs *pairs);
 
 /* The definition of an activation, which float64 tensors use as it is. */
 double portable_activation(activation_kind kind, double x);

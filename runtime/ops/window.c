@@ -7,9 +7,15 @@ static int64_t extent_of(const window_axis *axis)
     return (axis->kernel - 1) * axis->dilation + 1;
 }
 
+/* For numbers that a size_t holds: a 32-bit CPU has no instruction to divide longer ones. */
+static int64_t quotient_of(int64_t dividend, int64_t divisor)
+{
+    return (int64_t)((size_t)dividend / (size_t)divisor);
+}
+
 static void pad_to_same(window_axis *axis, uint32_t padding)
 {
-    int64_t outputs = (axis->input + axis->stride - 1) / axis->stride;
+    int64_t outputs = quotient_of(axis->input + axis->stride - 1, axis->stride);
     int64_t total = (outputs - 1) * axis->stride + extent_of(axis) - axis->input;
 
     total = total < 0 ? 0 : total;
@@ -17,7 +23,7 @@ static void pad_to_same(window_axis *axis, uint32_t padding)
     axis->after = total - axis->before;
 }
 
-/* False if not even one window fits. */
+/* False if not even one window fits, or if the padded axis is too long to count. */
 static bool count_windows(window_axis *axis, const window_attributes *attributes)
 {
     if (axis->input < 0 || axis->kernel < 0) {
@@ -30,14 +36,16 @@ static bool count_windows(window_axis *axis, const window_attributes *attributes
     if (attributes->padding != PADDING_EXPLICIT)
         pad_to_same(axis, attributes->padding);
 
-    int64_t room = axis->input + axis->before + axis->after - extent_of(axis);
+    int64_t length = axis->input + axis->before + axis->after;
     if (attributes->ceil_mode)
-        room += axis->stride - 1;
-    axis->output = room / axis->stride + 1;
+        length += axis->stride - 1;
+    if (length < extent_of(axis) || length != (int64_t)(size_t)length)
+        return false;
+    axis->output = quotient_of(length - extent_of(axis), axis->stride) + 1;
     /* Rounding up adds no window that starts in the padding after the input. */
     if (attributes->ceil_mode && (axis->output - 1) * axis->stride >= axis->input + axis->before)
         axis->output--;
-    return room >= 0;
+    return true;
 }
 
 ingot_status window_measure(op_context *op, const window_attributes *attributes,
@@ -126,7 +134,7 @@ static int64_t taps_before(const window_axis *axis, int64_t start, int64_t limit
         return 0;
     if (limit - start >= extent_of(axis))
         return axis->kernel;
-    return axis->dilation == 1 ? limit - start : (limit - start - 1) / axis->dilation + 1;
+    return axis->dilation == 1 ? limit - start : quotient_of(limit - start - 1, axis->dilation) + 1;
 }
 
 window_stretch window_stretch_at(const sliding_window *window, size_t pixel, size_t end)
@@ -144,7 +152,7 @@ window_stretch window_stretch_at(const sliding_window *window, size_t pixel, siz
         int64_t taps = taps_before(axis, start, axis->input) - first;
 
         if (i == WINDOW_AXES - 1 && taps == axis->kernel) {
-            int64_t inside = (axis->input - extent_of(axis) - start) / axis->stride + 1;
+            int64_t inside = quotient_of(axis->input - extent_of(axis) - start, axis->stride) + 1;
             stretch.pixels = size_min((size_t)inside, end - pixel);
             stretch.pixels = size_min(stretch.pixels, (size_t)(axis->output - position));
             stretch.pixel_step = (size_t)axis->stride * step;

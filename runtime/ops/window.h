@@ -5,6 +5,8 @@
 
 #include "runtime/ops/operator.h"
 
+enum { WINDOW_DOWN = WINDOW_AXES - 2, WINDOW_ACROSS }; /* the axes of an image */
+
 typedef struct {
     int64_t input;
     int64_t output;
@@ -26,7 +28,7 @@ typedef struct {
     size_t first_tap[WINDOW_AXES];
     size_t taps[WINDOW_AXES]; /* all 0 if the window misses the input */
     size_t padded_taps;       /* those inside the input or its padding */
-    size_t offset;            /* of the first pixel's first tap; this and the steps are in floats */
+    size_t offset;            /* of the first pixel's first tap; like the steps, in elements */
     size_t pixel_step;
     size_t tap_steps[WINDOW_AXES];
 } window_stretch;

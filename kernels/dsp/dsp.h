@@ -1,0 +1,13 @@
+/* Kernels for the DSP instructions of 32-bit Arm, which Cortex-M4, M7 and M33 have. */
+#ifndef INGOT_DSP_H
+#define INGOT_DSP_H
+
+#include "kernels/config.h"
+#include "kernels/kernels.h"
+
+void dsp_install(kernel_set *set);
+
+void dsp_fixed_product(const fixed_block *block);
+void dsp_fixed_depthwise(const fixed_window_run *run);
+
+#endif

@@ -1,0 +1,126 @@
+/* Arithmetic in fixed point, and what its kernels take. It rounds as TensorFlow Lite Micro does.
+ *
+ * A factor is a multiplier that is not negative and a shift in [-31, 31], and stands for
+ * multiplier * 2^(shift - 31). Any other gives a meaningless result, but does no harm. Sums wrap.
+ */
+#ifndef INGOT_KERNELS_FIXED_H
+#define INGOT_KERNELS_FIXED_H
+
+#include "kernels/kernels.h"
+
+/* A result gets this zero point, is raised to `low`, and then lowered to `high`. */
+typedef struct {
+    int8_t zero;
+    int8_t low;
+    int8_t high;
+} fixed_range;
+
+/* How the sums of a layer's channels begin, and how they become bytes. */
+typedef struct {
+    const int32_t *bias;
+    const int32_t *factors; /* a multiplier and a shift */
+    size_t factor_step;     /* 2, or 0 where the channels share one factor */
+    fixed_range range;
+} fixed_channels;
+
+/* c = (bias + a (b - b_zero)) * factor */
+struct fixed_block {
+    size_t rows;
+    size_t columns;
+    size_t depth;    /* at least 1 */
+    const int8_t *a; /* [rows][depth] */
+    const int8_t *b; /* panels of [quads][width][PANEL_QUAD]; only the last may be narrow */
+    int8_t b_zero;
+    int8_t *c; /* [rows][columns] */
+    size_t c_step;
+    fixed_channels channels;
+};
+
+/* Neighbouring pixels of a depthwise layer, whose windows cover the same box of taps:
+ * output = (bias + the sum of (input - input_zero) (weights - weight_zero)) * factor */
+struct fixed_window_run {
+    size_t pixels;
+    size_t depth;        /* the number of channels, which are contiguous */
+    const int8_t *input; /* the first tap of the first pixel */
+    size_t pixel_step;
+    size_t taps[2]; /* down and across; both may be 0 */
+    size_t tap_steps[2];
+    const int8_t *weights; /* those of the first tap; across, they step by `depth` */
+    size_t weight_step;
+    int8_t input_zero;
+    int8_t weight_zero;
+    int8_t *output; /* [pixels][depth] */
+    fixed_channels channels;
+};
+
+/* It stands for data - zero. */
+typedef struct {
+    const int8_t *data;
+    size_t step; /* 1, or 0 to repeat an element */
+    int8_t zero;
+    int32_t multiplier; /* of an addend, which is first shifted left by ADDEND_BITS */
+    int32_t shift;
+} fixed_operand;
+
+enum { ADDEND_BITS = 20 };
+
+/* y = (a + b) * factor, (a - b) * factor or a b * factor. It may overwrite an operand. */
+struct fixed_pairs {
+    size_t count;
+    fixed_operand a;
+    fixed_operand b;
+    bool subtracts;
+    int32_t multiplier;
+    int32_t shift;
+    fixed_range range;
+    int8_t *y;
+};
+
+/* It wraps. */
+static inline int32_t fixed_plus(int32_t a, int32_t b)
+{
+    return (int32_t)((uint32_t)a + (uint32_t)b);
+}
+
+/* a b / 2^31, with ties up. */
+static inline int32_t fixed_times(int32_t a, int32_t b)
+{
+    return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
+}
+
+/* x / 2^bits, with ties away from zero, for at most 31 bits. */
+static inline int32_t fixed_halve(int32_t x, uint32_t bits)
+{
+    uint32_t mask = ((uint32_t)1 << bits) - 1;
+
+    return (x >> bits) + (((uint32_t)x & mask) > mask / 2 + (x < 0));
+}
+
+static inline uint32_t fixed_left_bits(int32_t shift)
+{
+    return shift > 0 ? (uint32_t)shift % 32 : 0;
+}
+
+static inline uint32_t fixed_right_bits(int32_t shift)
+{
+    return shift < 0 ? (0 - (uint32_t)shift) % 32 : 0;
+}
+
+/* x times a factor, which rounds twice. */
+static inline int32_t fixed_rescale(int32_t x, int32_t multiplier, int32_t shift)
+{
+    int32_t raised = (int32_t)((uint32_t)x << fixed_left_bits(shift));
+
+    return fixed_halve(fixed_times(raised, multiplier), fixed_right_bits(shift));
+}
+
+static inline int8_t fixed_byte(int32_t x, const fixed_range *range)
+{
+    int32_t low = range->low - range->zero;
+    int32_t high = range->high - range->zero;
+
+    x = x < low ? low : x;
+    return (int8_t)((x > high ? high : x) + range->zero);
+}
+
+#endif

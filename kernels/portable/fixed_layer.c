@@ -1,0 +1,116 @@
+#include "kernels/portable/fixed_layer.h"
+
+#include "kernels/portable/portable.h"
+
+static size_t panel_width(size_t channels_left)
+{
+    return channels_left < PANEL_WIDTH ? channels_left : PANEL_WIDTH;
+}
+
+/* What the weights' zero point adds to each sum of a row. */
+static int32_t row_offset(const fixed_block *block, const int8_t *a)
+{
+    int32_t sum = 0;
+
+    for (size_t k = 0; block->b_zero && k < block->depth; k++)
+        sum = fixed_plus(sum, a[k] * -block->b_zero);
+    return sum;
+}
+
+void fixed_product_by(const fixed_block *block, product_step *multiply, finish_step *finish)
+{
+    size_t quads = block->depth / PANEL_QUAD;
+    size_t rest = block->depth % PANEL_QUAD;
+    int8_t last_quad[PANEL_QUAD] = {0};
+    int32_t sums[PANEL_WIDTH];
+
+    for (size_t row = 0; row < block->rows; row++) {
+        const int8_t *a = block->a + row * block->depth;
+        const int8_t *b = block->b;
+        int32_t offset = row_offset(block, a);
+
+        for (size_t k = 0; k < rest; k++)
+            last_quad[k] = a[quads * PANEL_QUAD + k];
+        for (size_t first = 0; first < block->columns; first += PANEL_WIDTH) {
+            size_t width = panel_width(block->columns - first);
+
+            multiply(&(panel_product){a, b, quads, width, block->channels.bias + first}, sums);
+            b += quads * width * PANEL_QUAD;
+            if (rest) {
+                multiply(&(panel_product){last_quad, b, 1, width, sums}, sums);
+                b += width * PANEL_QUAD;
+            }
+            for (size_t i = 0; offset && i < width; i++)
+                sums[i] = fixed_plus(sums[i], offset);
+            finish(&block->channels, first, width, sums, block->c + row * block->c_step + first);
+        }
+    }
+}
+
+void fixed_depthwise_by(const fixed_window_run *run, taps_step *sum_taps, finish_step *finish)
+{
+    int32_t sums[PANEL_WIDTH];
+
+    for (size_t pixel = 0; pixel < run->pixels; pixel++) {
+        for (size_t first = 0; first < run->depth; first += PANEL_WIDTH) {
+            size_t width = panel_width(run->depth - first);
+
+            sum_taps(run, run->input + pixel * run->pixel_step, first, width, sums);
+            finish(&run->channels, first, width, sums, run->output + pixel * run->depth + first);
+        }
+    }
+}
+
+static void multiply_panel(const panel_product *product, int32_t *sums)
+{
+    const int8_t *a = product->a;
+    const int8_t *b = product->b;
+    int32_t *end = sums + product->width;
+
+    for (size_t i = 0; i < product->width; i++)
+        sums[i] = product->start[i];
+    for (size_t quads = product->quads; quads; quads--, a += PANEL_QUAD) {
+        const int32_t x[] = {a[0], a[1], a[2], a[3]};
+        for (int32_t *sum = sums; sum != end; sum++, b += PANEL_QUAD)
+            *sum = fixed_plus(*sum, x[0] * b[0] + x[1] * b[1] + x[2] * b[2] + x[3] * b[3]);
+    }
+}
+
+static void sum_window(const fixed_window_run *run, const int8_t *input, size_t first, size_t count,
+                       int32_t *sums)
+{
+    int32_t x_zero = run->input_zero;
+    int32_t w_zero = run->weight_zero;
+
+    for (size_t i = 0; i < count; i++)
+        sums[i] = run->channels.bias[first + i];
+    for (size_t down = 0; down < run->taps[0]; down++) {
+        for (size_t across = 0; across < run->taps[1]; across++) {
+            const int8_t *x = input + down * run->tap_steps[0] + across * run->tap_steps[1] + first;
+            const int8_t *w = run->weights + down * run->weight_step + across * run->depth + first;
+            for (size_t i = 0; i < count; i++)
+                sums[i] = fixed_plus(sums[i], (x[i] - x_zero) * (w[i] - w_zero));
+        }
+    }
+}
+
+static void finish_sums(const fixed_channels *channels, size_t first, size_t count,
+                        const int32_t *sums, int8_t *y)
+{
+    size_t step = channels->factor_step;
+    const int32_t *factor = channels->factors + first * step;
+    fixed_range range = channels->range;
+
+    for (size_t i = 0; i < count; i++, factor += step)
+        y[i] = fixed_byte(fixed_rescale(sums[i], factor[0], factor[1]), &range);
+}
+
+void portable_fixed_product(const fixed_block *block)
+{
+    fixed_product_by(block, multiply_panel, finish_sums);
+}
+
+void portable_fixed_depthwise(const fixed_window_run *run)
+{
+    fixed_depthwise_by(run, sum_window, finish_sums);
+}
