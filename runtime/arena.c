@@ -21,6 +21,7 @@ struct ingot_arena {
 
     uint64_t generation; /* handles carry the one that they were made in */
     uint32_t resets;     /* under way here or in an ancestor; no call starts meanwhile */
+    bool is_misaligned;  /* so the start of its buffer goes unused */
     arena_call *calls;
 
     heap memory;
@@ -29,7 +30,12 @@ struct ingot_arena {
     void *allocation; /* that holds this struct; NULL in a buffer */
 };
 
-enum { ALLOCATION_BYTES = sizeof(ingot_arena) + INGOT_ALIGNMENT };
+enum {
+    OWN_BYTES = INGOT_EMPTY_BYTES(sizeof(void *)),
+    ALLOCATION_BYTES = sizeof(ingot_arena) + INGOT_ALIGNMENT,
+};
+
+_Static_assert(sizeof(ingot_arena) <= OWN_BYTES, "ingot.h tells the size of an arena");
 
 static void lock(ingot_arena *arena)
 {
@@ -228,6 +234,8 @@ static void report_shortage(arena_call *call, size_t bytes, size_t cost)
                memory->limit);
     else
         report(call->error, INGOT_NO_MEMORY, "out of memory: cannot allocate %zu bytes", bytes);
+    if (call->arena->is_misaligned)
+        report_append(call->error, "; its buffer lacks an alignment of %d", INGOT_ALIGNMENT);
     report_needed(call->error, needed);
 }
 
@@ -317,7 +325,7 @@ static ingot_arena *adopt(ingot_arena *arena, const ingot_arena_options *options
 
     if (options->max_bytes && options->max_bytes < arena->memory.limit)
         arena->memory.limit = options->max_bytes;
-    arena->memory.bump.object_bytes = round_up(sizeof *arena, INGOT_ALIGNMENT);
+    arena->memory.bump.object_bytes = OWN_BYTES;
     arena->empty = arena->memory.bump;
     arena->generation = 1;
     arena->root = parent ? parent->root : arena;
@@ -366,14 +374,15 @@ static ingot_arena *make_in_buffer(void *buffer, size_t bytes, const ingot_arena
 {
     char *start = align_pointer(buffer, INGOT_ALIGNMENT);
     size_t skipped = (size_t)(start - (char *)buffer);
-    size_t own = round_up(sizeof(ingot_arena), INGOT_ALIGNMENT);
 
-    if (bytes < skipped + own)
+    if (bytes < skipped + OWN_BYTES)
         return NULL;
 
     size_t usable = (bytes - skipped) / INGOT_ALIGNMENT * INGOT_ALIGNMENT;
     ingot_arena *arena = (ingot_arena *)start;
-    *arena = (ingot_arena){.memory = {.limit = usable, .bump = {start + own, start + usable, 0}}};
+    *arena =
+        (ingot_arena){.memory = {.limit = usable, .bump = {start + OWN_BYTES, start + usable, 0}},
+                      .is_misaligned = skipped != 0};
     return adopt(arena, options);
 }
 

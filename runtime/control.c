@@ -64,13 +64,13 @@ static void recover_gaps(open_session *session, const flat_node *start, uint32_t
 {
     const flat_node *record = &session->file->nodes[end];
 
-    session->space = (free_space){.peak = session->space.peak};
+    *session->space = (free_space){.peak = session->space->peak, .is_tight = session->saves_memory};
     for (uint32_t i = session->file->first_computed; i < start->first_output; i++)
         if (session->placements[i].last_read >= after_node(end) &&
             owner_of(session, i)->range.bytes)
-            space_claim(&session->space, owner_of(session, i)->range);
+            space_claim(session->space, owner_of(session, i)->range);
     for (uint32_t i = 0; i < record->output_count; i++)
-        space_claim(&session->space, session->placements[record->first_output + i].range);
+        space_claim(session->space, session->placements[record->first_output + i].range);
 }
 
 /* Moves the end's outputs to the start's, for another turn. */
@@ -78,7 +78,7 @@ static void turn_back(open_session *session, uint32_t start, uint32_t end)
 {
     const flat_node *nodes = session->file->nodes;
 
-    if (session->space.has_forgotten)
+    if (session->space->has_forgotten)
         recover_gaps(session, &nodes[start], end);
     for (uint32_t i = 0; i < nodes[end].output_count; i++) {
         uint32_t from = nodes[end].first_output + i;

@@ -23,7 +23,7 @@ bool space_take(free_space *space, size_t bytes, space_range *range)
 {
     if (bytes > SIZE_MAX / 4 || space->top > SIZE_MAX / 4)
         return false;
-    bytes = round_up(size_max(bytes, 1), TENSOR_ALIGNMENT);
+    bytes = round_up(size_max(bytes, 1), space->is_tight ? INGOT_ALIGNMENT : TENSOR_ALIGNMENT);
 
     space_range *gap = smallest_gap(space, bytes);
     *range = (space_range){gap ? gap->offset : space->top, bytes};

@@ -17,6 +17,7 @@ typedef struct {
     size_t top;  /* all from here on is free */
     size_t peak; /* the highest top so far */
     bool has_forgotten;
+    bool is_tight; /* offsets are aligned as on the smallest machines */
     size_t gap_count;
     space_range gaps[MOST_GAPS];
 } free_space;

@@ -7,6 +7,7 @@
 typedef struct {
     char *data;
     size_t bytes;
+    bool is_borrowed; /* its first memory is not the arena's to release */
 } growing_block;
 
 /* Makes it at least that large. If it need not `keep` its contents, the old memory goes first and

@@ -443,6 +443,26 @@ INGOT_API ingot_status ingot_tokenize(ingot_session, ingot_text text, uint32_t *
                                       size_t capacity, ingot_text_info *info,
                                       const ingot_tokenize_options *, ingot_error *);
 
+/* ---- Firmware -------------------------------------------------------------------------------- */
+
+/* Goes before a definition, to align an arena's buffer, a workspace or a model. */
+#if defined(__GNUC__)
+#define INGOT_ALIGNED __attribute__((aligned(INGOT_ALIGNMENT)))
+#elif defined(__cplusplus)
+#define INGOT_ALIGNED alignas(INGOT_ALIGNMENT)
+#else
+#define INGOT_ALIGNED _Alignas(INGOT_ALIGNMENT)
+#endif
+
+/* For the headers that the converter writes: the bytes of an empty arena, and those that a model
+ * and its session add for their tables, where a pointer has `p` bytes. Ingot takes these very sizes
+ * whatever its switches. A later release may change the sums, but not the arguments. */
+#define INGOT_EMPTY_BYTES(p) (40 * (p) + 16)
+#define INGOT_MODEL_BYTES(p) (32 * (p) + 16)
+#define INGOT_SESSION_BYTES(p, inputs, operands, tensors, nodes)                \
+    (56 * (p) + 16 + (inputs) * (8 * (p) + 160) + (operands) * (4 * (p) + 80) + \
+     (tensors) * (4 * (p) + 112) + (nodes) * (4 * (p) + 16) + ((nodes) ? 52 * (p) : 0))
+
 #ifdef __cplusplus
 }
 #endif

@@ -37,8 +37,8 @@ static ingot_status read_tensor(const intake *in, const flat_port *port, const i
         return FAIL(error, INGOT_BAD_INPUT, "rank %d, but the limit is %d", (int)input->rank,
                     INGOT_MAX_RANK);
     *x = (tensor){.data = (void *)input->data,
-                  .type = (uint16_t)size_min(input->type, INGOT_TYPE_COUNT),
-                  .shape = shape_of(input->rank, input->shape)};
+                  .type = (uint16_t)size_min(input->type, INGOT_TYPE_COUNT)};
+    shape_assign(&x->shape, input->rank, input->shape);
     TRY(port_check_shape(in->session->file, port, x, error));
     if (!shape_count(&x->shape, &x->count))
         return FAIL(error, INGOT_BAD_INPUT, "%s has a negative size, or too many elements",
@@ -83,13 +83,15 @@ static ingot_status make_input(const intake *in, const flat_port *port, const in
     if (count && slot->is_given)
         return FAIL(in->call->error, INGOT_BAD_INPUT, "given twice");
     slot->is_given = count != 0;
-    if (port_is_container(port))
+    if (HAS_PLANNER && port_is_container(port))
         return pack_elements(in, port, given, count, x);
     if (count)
         return read_tensor(in, port, given, x);
+    if (port->flags & INGOT_PORT_STATE && !HAS_STATE)
+        return FAIL(in->call->error, INGOT_UNSUPPORTED, "this build leaves out state");
     if (port->flags & INGOT_PORT_STATE)
         return state_recall(in->session, in->call, port->tensor, in->with_data, x);
-    *x = in->session->tensors[port->source];
+    session_find_tensor(in->session, port->source, x);
     x->is_known = false; /* or the plan would keep its value */
     return INGOT_OK;
 }
@@ -102,12 +104,15 @@ static ingot_status take_input(const intake *in, const flat_port *port, const in
     tensor *slot = &session->tensors[port->tensor];
     tensor x = {0};
     ingot_status status = make_input(in, port, given, count, &x);
+    bool is_as_before = shapes_equal(&x.shape, &slot->shape);
 
+    if (status == INGOT_OK && !is_as_before && has_stored_places(session))
+        status = FAIL(in->call->error, INGOT_BAD_INPUT, "the stored plan is for another shape");
     if (status != INGOT_OK) {
         report_prepend(in->call->error, "input \"%s\": ", session->file->strings + port->name);
         return status;
     }
-    if (!shapes_equal(&x.shape, &slot->shape))
+    if (!is_as_before)
         session->is_plan_reusable = false;
     if (!x.count) /* operators are spared a NULL, though there is nothing to read */
         x.data = session;
@@ -120,8 +125,8 @@ static size_t run_length(const flat_port *port, const ingot_tensor *first, size_
 {
     size_t count = 1;
 
-    while (port->flags & INGOT_PORT_SEQUENCE && count < left && first->name && first[count].name &&
-           strcmp(first->name, first[count].name) == 0)
+    while (HAS_PLANNER && port->flags & INGOT_PORT_SEQUENCE && count < left && first->name &&
+           first[count].name && strcmp(first->name, first[count].name) == 0)
         count++;
     return count;
 }

@@ -8,6 +8,10 @@
 #include "runtime/arena.h"
 #include "runtime/options.h"
 
+enum { MODEL_BYTES = INGOT_MODEL_BYTES(sizeof(void *)) };
+
+_Static_assert(sizeof(open_model) <= MODEL_BYTES, "ingot.h tells the size of a model");
+
 const char *ingot_version(void)
 {
     return INGOT_VERSION;
@@ -38,7 +42,8 @@ const char *model_custom_name(const flat_model *file, const flat_node *node)
 
 const char *model_operator_name(const flat_model *file, const flat_node *node)
 {
-    const char *custom = node->code == OP_CUSTOM ? model_custom_name(file, node) : NULL;
+    const char *custom =
+        HAS_OPERATOR(OP_CUSTOM) && node->code == OP_CUSTOM ? model_custom_name(file, node) : NULL;
 
     return custom ? custom : op_signature_of(node->code)->name;
 }
@@ -67,7 +72,7 @@ ingot_status model_check_custom(const open_model *model, ingot_error *error)
     const flat_model *file = &model->file;
     ingot_status status = INGOT_OK;
 
-    for (size_t i = 0; i < file->counts[FLAT_NODES]; i++) {
+    for (size_t i = 0; HAS_OPERATOR(OP_CUSTOM) && i < file->counts[FLAT_NODES]; i++) {
         const flat_node *node = &file->nodes[i];
         if (node->code != OP_CUSTOM || model_find_custom(model, node))
             continue;
@@ -117,7 +122,7 @@ static ingot_status load(arena_call *call, const void *data, size_t bytes,
                          const ingot_model_options *given, ingot_model *handle)
 {
     ingot_model_options options = given ? *given : (ingot_model_options){0};
-    open_model *model = arena_allocate(call, 1, sizeof *model);
+    open_model *model = arena_allocate(call, 1, MODEL_BYTES);
 
     if (!model)
         return INGOT_NO_MEMORY;
@@ -131,7 +136,8 @@ static ingot_status load(arena_call *call, const void *data, size_t bytes,
     TRY(flat_open(data, bytes, &model->file, call->error));
     if (options.verify_weights)
         TRY(flat_verify_weights(&model->file, call->error));
-    TRY(copy_operators(call, &options, model));
+    if (HAS_OPERATOR(OP_CUSTOM))
+        TRY(copy_operators(call, &options, model));
     if (!options.allow_missing_operators)
         TRY(model_check_custom(model, call->error));
     *handle = (ingot_model){call->arena, call->generation, model};
@@ -156,6 +162,8 @@ static ingot_status load_file(arena_call *call, const char *path,
 static ingot_status load_from(arena_call *call, const model_origin *origin,
                               const ingot_model_options *options, ingot_model *handle)
 {
+    if (origin->path && !HAS_OS)
+        return FAIL(call->error, INGOT_UNSUPPORTED, "this build has no files");
     if (origin->path)
         return load_file(call, origin->path, options, handle);
     if (!origin->data)

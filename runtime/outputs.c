@@ -55,8 +55,9 @@ ingot_status outputs_give(const open_session *session, ingot_tensor *outputs, si
         const flat_port *port = NULL;
         TRY(port_find(file, FLAT_OUTPUTS, output->name, i, &port, error));
 
-        tensor y = session->tensors[port->tensor];
-        if (port_is_container(port))
+        tensor y;
+        session_find_tensor(session, port->tensor, &y);
+        if (HAS_PLANNER && port_is_container(port))
             y = with_data ? next_element(&cursor, port, &y) : (tensor){0};
         else
             cursor = (container_cursor){0};

@@ -5,13 +5,13 @@
 void plan_restart(open_session *session)
 {
     session->planned = 0;
-    session->space = (free_space){0};
+    *session->space = (free_space){.is_tight = session->saves_memory};
 }
 
 ingot_status plan_take_space(open_session *session, size_t bytes, space_range *range,
                              ingot_error *error)
 {
-    if (!space_take(&session->space, bytes, range))
+    if (!space_take(session->space, bytes, range))
         return FAIL(error, INGOT_NO_MEMORY, "the workspace outgrows the address space");
     return INGOT_OK;
 }
@@ -22,7 +22,7 @@ void plan_expire(open_session *session, moment when)
          link = session->placements[link - 1].next_to_expire) {
         placement *owner = owner_of(session, link - 1);
         if (owner->range.bytes && owner->released_at == when) {
-            space_give_back(&session->space, owner->range);
+            space_give_back(session->space, owner->range);
             owner->released_at = NEVER; /* so that it is given back once */
         }
     }
@@ -39,38 +39,29 @@ static bool can_evaluate(const open_session *session, const op_context *op)
     return true;
 }
 
-static bool has_input_0_twice(const open_session *session, const op_context *op)
-{
-    for (uint32_t i = 1; i < op->input_count; i++)
-        if (op_input(op, i) && owner_of(session, op->links[i]) == owner_of(session, op->links[0]))
-            return true;
-    return false;
-}
-
 /* Whether the first output may be written over input `index`. */
 static bool may_overwrite(const open_session *session, uint32_t node, const op_context *op,
                           uint32_t index)
 {
-    const tensor *x = op_input(op, index);
-    const tensor *y = op_output(op, 0);
-
-    if (!x)
+    if (!op_input(op, index))
         return false;
 
     const placement *owner = owner_of(session, op->links[index]);
     if (!owner->range.bytes || owner->released_at != at_node(node))
         return false;
     if (op->definition->flags & OP_GROWS)
-        return index == 0 && tensor_bytes(y) <= owner->range.bytes;
-    if (op->definition->flags & OP_UPDATES)
-        return index == 0 && !has_input_0_twice(session, op);
-    return x->count == y->count && x->type == y->type;
+        return index == 0 && tensor_bytes(op_output(op, 0)) <= owner->range.bytes;
+    for (uint32_t i = 0; i < op->input_count; i++)
+        if (op_input(op, i) && owner_of(session, op->links[i]) == owner && !op_may_overwrite(op, i))
+            return false;
+    return true;
 }
 
 /* An input whose memory the node's first output can use, or FLAT_ABSENT. */
 static uint32_t find_donor(const open_session *session, uint32_t node, const op_context *op)
 {
-    bool overwrites = op->definition->flags & (OP_IN_PLACE | OP_GROWS | OP_UPDATES);
+    bool overwrites =
+        op->definition->flags & (OP_IN_PLACE | OP_GROWS | OP_UPDATES | OP_ADDS_RESIDUAL);
 
     if (op->is_view) {
         /* An output must end up in the workspace, even if it only repeats an input. */
@@ -100,7 +91,8 @@ static ingot_status place_outputs(open_session *session, uint32_t node, op_conte
     uint32_t donor = find_donor(session, node, op);
     size_t room = op->definition->flags & OP_GROWS ? 2 : 1;
 
-    step->has_work = op_has_work(op) && !(op->is_view && donor != FLAT_ABSENT);
+    step->is_view = op->is_view && donor != FLAT_ABSENT;
+    step->has_work = op_has_work(op) && !step->is_view;
     for (uint32_t i = 0; i < op->output_count; i++) {
         if (i == 0 && donor != FLAT_ABSENT)
             share_memory(session, op->first_output, donor);
@@ -113,7 +105,7 @@ static ingot_status place_outputs(open_session *session, uint32_t node, op_conte
         step->scratch_bytes = op->scratch_bytes;
         TRY(plan_take_space(session, op_scratch_total(op), &scratch, op->error));
         step->scratch_offset = scratch.offset;
-        space_give_back(&session->space, scratch);
+        space_give_back(session->space, scratch);
     }
     return INGOT_OK;
 }
@@ -146,9 +138,10 @@ static ingot_status plan_node(open_session *session, uint32_t node, op_context *
 
 ingot_status plan_nodes(open_session *session, arena_call *call, uint32_t available)
 {
-    op_context op = session_operator(session, call);
     bool is_first_stage = session->planned == 0;
+    op_context op;
 
+    session_operator(session, call, &op);
     op.available = available;
     for (; session->planned < session->file->counts[FLAT_NODES]; session->planned++) {
         session_select(session, session->planned, &op);

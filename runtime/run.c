@@ -20,12 +20,8 @@ ingot_status ask_cancel_hook(const ingot_run_options *options, ingot_error *erro
 static ingot_status run_node(const run_state *run, op_context *op)
 {
     const ingot_run_options *options = &run->options;
-    const node_step *step = &run->session->steps[run->next];
 
     TRY(ask_cancel_hook(&run->options, run->call->error));
-    session_select(run->session, run->next, op);
-    op->scratch_bytes = step->scratch_bytes;
-    op->scratch = run->session->workspace.data + step->scratch_offset;
 
     uint64_t start = options->timing ? os_nanoseconds() : 0;
     ingot_status status = op->definition->run(op);
@@ -41,7 +37,7 @@ static ingot_status run_stage(run_state *run)
 {
     open_session *session = run->session;
     const flat_node *nodes = session->file->nodes;
-    op_context op = session_operator(session, run->call);
+    op_context op;
 
     if (!session->is_plan_reusable) {
         ingot_status status = plan_nodes(session, run->call, nodes[run->next].first_output);
@@ -49,13 +45,32 @@ static ingot_status run_stage(run_state *run)
             TRY(status);
     }
     TRY(workspace_reserve(session, run->call, run->next != 0));
+    session_operator(session, run->call, &op);
     op.available = UINT32_MAX;
     for (; run->next < session->planned; run->next++) {
         for (uint32_t i = 0; i < nodes[run->next].output_count; i++)
             workspace_bind(session, nodes[run->next].first_output + i);
-        if (session->steps[run->next].has_work)
-            TRY(run_node(run, &op));
+
+        const node_step *step = &session->steps[run->next];
+        if (!step->has_work)
+            continue;
+        session_select(session, run->next, &op);
+        op.scratch_bytes = step->scratch_bytes;
+        op.scratch = session->workspace.data + step->scratch_offset;
+        TRY(run_node(run, &op));
     }
+    return INGOT_OK;
+}
+
+static ingot_status run_in_stored_places(run_state *run)
+{
+    op_context op;
+
+    session_operator(run->session, run->call, &op);
+    op.available = UINT32_MAX;
+    for (; run->next < run->session->file->counts[FLAT_NODES]; run->next++)
+        if (places_select(run->session, run->next, &op))
+            TRY(run_node(run, &op));
     return INGOT_OK;
 }
 
@@ -77,18 +92,20 @@ static ingot_status run_nodes(run_state *run)
 {
     const flat_model *file = run->session->file;
 
+    if (has_stored_places(run->session))
+        return run_in_stored_places(run);
     if (!run->session->is_plan_reusable)
         plan_restart(run->session);
     while (run->next < file->counts[FLAT_NODES])
         TRY(op_is_marker(file->nodes[run->next].code) ? run_marker(run) : run_stage(run));
-    return state_remember(run->session, run->call);
+    return INGOT_OK;
 }
 
 static ingot_status plan_without_data(run_state *run)
 {
     open_session *session = run->session;
 
-    if (session->is_plan_reusable)
+    if (has_stored_places(session) || session->is_plan_reusable)
         return INGOT_OK;
     plan_restart(session);
 
@@ -113,9 +130,10 @@ static ingot_status serve(run_state *run, call_tensors tensors, bool with_data)
     ingot_error *error = run->call->error;
 
     session->has_outputs = false;
-    if (session->keeps_texts_apart != run->keeps_texts_apart)
+    if (session->keeps_texts_apart != run->keeps_texts_apart && !has_stored_places(session)) {
+        session->keeps_texts_apart = run->keeps_texts_apart;
         session->is_plan_reusable = false;
-    session->keeps_texts_apart = run->keeps_texts_apart;
+    }
     TRY(OPTIONS_CHECK(&run->options, error));
     TRY(inputs_take(session, run->call, tensors.inputs, tensors.input_count, with_data));
     TRY(outputs_check(session, tensors.outputs, tensors.output_count, error));
@@ -126,6 +144,8 @@ static ingot_status serve(run_state *run, call_tensors tensors, bool with_data)
     thread_pool_end_run(session->pool);
     os_set_float_mode(mode);
     TRY(status);
+    if (HAS_STATE && with_data)
+        TRY(state_remember(session, run->call));
     session->has_outputs = with_data;
     return outputs_give(session, tensors.outputs, tensors.output_count, with_data, error);
 }
@@ -142,6 +162,14 @@ ingot_status ingot_run(ingot_session handle, const ingot_tensor *inputs, size_t 
     return arena_leave(&call, serve(&run, tensors, true));
 }
 
+ingot_status session_run(open_session *session, arena_call *call, const ingot_tensor *inputs,
+                         size_t count, const ingot_run_options *options, bool with_data)
+{
+    run_state run = {.session = session, .call = call, .options = *options};
+
+    return serve(&run, (call_tensors){.inputs = inputs, .input_count = count}, with_data);
+}
+
 ingot_status session_run_texts(open_session *session, arena_call *call, const ingot_tensor *inputs,
                                size_t count, const ingot_run_options *options)
 {
@@ -153,11 +181,16 @@ ingot_status session_run_texts(open_session *session, arena_call *call, const in
 static ingot_plan summarize_plan(const open_session *session, ingot_arena *arena)
 {
     growing_block workspace = session->workspace;
-    ingot_plan plan = {.workspace_bytes = session->space.peak,
-                       .arena_bytes = ingot_arena_used(arena) + inputs_growth(session)};
+    ingot_plan plan = {.arena_bytes = ingot_arena_used(arena)};
 
+    if (has_stored_places(session)) {
+        plan.workspace_bytes = session->file->plan->workspace_bytes;
+        return plan;
+    }
+    plan.workspace_bytes = session->space->peak;
+    plan.arena_bytes += inputs_growth(session);
     if (!session->is_workspace_fixed)
-        plan.arena_bytes += block_pretend(&workspace, session->space.peak, false);
+        plan.arena_bytes += block_pretend(&workspace, session->space->peak, false);
     return plan;
 }
 

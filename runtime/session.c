@@ -11,15 +11,16 @@ const char *ingot_kernel_set(size_t index)
     return kernel_set_name(index);
 }
 
-op_context session_operator(open_session *session, arena_call *call)
+void session_operator(open_session *session, arena_call *call, op_context *op)
 {
-    return (op_context){.tensors = session->tensors,
-                        .keeps_texts_apart = session->keeps_texts_apart,
-                        .kernels = &session->kernels,
-                        .pool = session->pool,
-                        .threads = session->threads,
-                        .call = call,
-                        .error = call->error};
+    *op = (op_context){.tensors = session->tensors,
+                       .saves_memory = session->saves_memory,
+                       .keeps_texts_apart = session->keeps_texts_apart,
+                       .kernels = &session->kernels,
+                       .pool = session->pool,
+                       .threads = session->threads,
+                       .call = call,
+                       .error = call->error};
 }
 
 void session_select(const open_session *session, uint32_t node, op_context *op)
@@ -33,7 +34,7 @@ void session_select(const open_session *session, uint32_t node, op_context *op)
     op->input_count = record->input_count;
     op->first_output = record->first_output;
     op->output_count = record->output_count;
-    op->custom = session->steps[node].custom;
+    op->custom = has_stored_places(session) ? NULL : session->steps[node].custom;
 }
 
 ingot_status session_blame(const open_session *session, uint32_t node, ingot_status status,
@@ -49,10 +50,11 @@ ingot_status session_blame(const open_session *session, uint32_t node, ingot_sta
     return status;
 }
 
-static ingot_status choose_kernels(arena_call *call, const char *name, kernel_set *kernels)
+static ingot_status choose_kernels(arena_call *call, const char *name, open_session *session)
 {
     /* OpenBLAS has a heap of its own, which a session in a buffer must not touch. */
-    bool allow_blas = !arena_is_buffer(call->arena);
+    bool allow_blas = !arena_is_buffer(call->arena) && !session->saves_memory;
+    kernel_set *kernels = &session->kernels;
 
     if (kernel_set_select(name, allow_blas, kernels))
         return INGOT_OK;
@@ -63,37 +65,30 @@ static ingot_status choose_kernels(arena_call *call, const char *name, kernel_se
     return INGOT_UNSUPPORTED;
 }
 
-static ingot_status start_threads(arena_call *call, const ingot_session_options *options,
-                                  open_session *session)
+static ingot_status count_threads(int32_t asked, uint32_t *threads, ingot_error *error)
 {
-    if (options->threads < INGOT_THREADS_AUTO || options->threads > INGOT_MAX_THREADS)
-        return FAIL(call->error, INGOT_BAD_ARGUMENT, "%d threads: the limit is %d",
-                    (int)options->threads, INGOT_MAX_THREADS);
-    if (options->threads == INGOT_THREADS_AUTO)
-        session->threads = (uint32_t)size_min(os_core_count(), INGOT_MAX_THREADS);
+    int32_t most = HAS_PLANNER ? INGOT_MAX_THREADS : 1; /* stored places have scratch for one */
+
+    if (asked < INGOT_THREADS_AUTO || asked > most)
+        return FAIL(error, INGOT_BAD_ARGUMENT, "%d threads: the limit is %d", (int)asked,
+                    (int)most);
+    if (asked == INGOT_THREADS_AUTO)
+        *threads = (uint32_t)size_min(os_core_count(), (size_t)most);
     else
-        session->threads = options->threads ? (uint32_t)options->threads : 1;
-    if (session->threads == 1)
-        return INGOT_OK;
-    return thread_pool_create(call, session->threads, options->pool, &session->pool);
+        *threads = asked ? (uint32_t)asked : 1;
+    return INGOT_OK;
 }
 
-static void bind_sources(open_session *session)
+void session_constant(const flat_model *file, uint32_t index, tensor *x)
 {
-    const flat_model *file = session->file;
-    tensor *constants = session->tensors + file->counts[FLAT_INPUTS];
+    const flat_constant *constant = &file->constants[index - file->counts[FLAT_INPUTS]];
 
-    for (uint32_t i = 0; i < file->first_computed; i++)
-        session->placements[i].owner = i;
-    for (size_t i = 0; i < file->counts[FLAT_CONSTANTS]; i++) {
-        const flat_constant *constant = &file->constants[i];
-        constants[i] = (tensor){.data = (void *)(file->weights + constant->offset),
-                                .shape = flat_constant_shape(file, constant),
-                                .type = constant->type,
-                                .layout = constant->layout,
-                                .is_known = true};
-        shape_count(&constants[i].shape, &constants[i].count);
-    }
+    *x = (tensor){.data = (void *)(file->weights + constant->offset),
+                  .type = constant->type,
+                  .layout = constant->layout,
+                  .is_known = true};
+    shape_assign(&x->shape, constant->rank, file->dims + constant->first_dim);
+    shape_count(&x->shape, &x->count);
 }
 
 static bool follows_from_shapes(const open_session *session, const flat_node *node)
@@ -115,7 +110,7 @@ static ingot_status equip_nodes(arena_call *call, const open_model *model, open_
 {
     for (size_t i = 0; i < model->file.counts[FLAT_NODES]; i++) {
         const flat_node *node = &model->file.nodes[i];
-        if (node->code == OP_CUSTOM) {
+        if (HAS_OPERATOR(OP_CUSTOM) && node->code == OP_CUSTOM) {
             TRY(custom_create(call, model, node, session->tensors, &session->steps[i].custom));
         } else if (follows_from_shapes(session, node)) {
             void *room = arena_allocate(call, 1, SHAPE_VALUE_BYTES);
@@ -127,42 +122,74 @@ static ingot_status equip_nodes(arena_call *call, const open_model *model, open_
     return INGOT_OK;
 }
 
-static ingot_status build_tables(arena_call *call, const open_model *model, open_session *session)
+static ingot_status equip_planner(arena_call *call, const open_model *model, open_session *session)
 {
     const flat_model *file = &model->file;
 
-    session->file = file;
-    session->tensors = arena_allocate(call, file->tensor_count, sizeof(tensor));
-    session->placements = arena_allocate(call, file->tensor_count, sizeof(placement));
-    session->steps = arena_allocate(call, file->counts[FLAT_NODES], sizeof(node_step));
-    session->inputs = arena_allocate(call, file->counts[FLAT_INPUTS], sizeof(input_slot));
-    if (!session->tensors || !session->placements || !session->steps || !session->inputs)
-        return INGOT_NO_MEMORY;
-    bind_sources(session);
+    for (uint32_t i = 0; i < file->first_computed; i++) {
+        session->placements[i].owner = i;
+        if (i >= file->counts[FLAT_INPUTS])
+            session_constant(file, i, &session->tensors[i]);
+    }
     TRY(find_lifetimes(session, call->error));
     return equip_nodes(call, model, session);
+}
+
+static ingot_status lend_workspace(open_session *session, const ingot_session_options *options,
+                                   ingot_error *error)
+{
+    if ((uintptr_t)options->workspace % INGOT_ALIGNMENT)
+        return FAIL(error, INGOT_BAD_ARGUMENT, "the workspace needs an alignment of %d",
+                    INGOT_ALIGNMENT);
+    session->workspace = (growing_block){options->workspace, options->workspace_bytes, true};
+    session->is_workspace_fixed = true;
+    if (has_stored_places(session))
+        return workspace_expect(session, session->file->plan->workspace_bytes, error);
+    return INGOT_OK;
+}
+
+ingot_status session_open(arena_call *call, const open_model *model,
+                          const ingot_session_options *options, open_session **result)
+{
+    const flat_model *file = &model->file;
+    uint32_t threads = 1;
+
+    TRY(count_threads(options->threads, &threads, call->error));
+
+    /* A stored plan has no room for more threads, or for OpenBLAS. */
+    bool saves_memory = file->counts[FLAT_PLAN] && threads == 1 &&
+                        !(options->kernels && strstr(options->kernels, "blas"));
+    session_needs needs = session_needs_of(file, saves_memory);
+    if (!HAS_PLANNER && !needs.operands)
+        return FAIL(call->error, INGOT_UNSUPPORTED,
+                    "this build leaves out the planner, which the model needs");
+    if (options->workspace)
+        needs.workspace_bytes = 0;
+
+    open_session *session = *result = session_allocate(call, file, &needs);
+    if (!session)
+        return INGOT_NO_MEMORY;
+    session->threads = threads;
+    session->saves_memory = saves_memory;
+    if (options->workspace)
+        TRY(lend_workspace(session, options, call->error));
+    TRY(choose_kernels(call, options->kernels, session));
+    if (has_stored_places(session))
+        return places_check(session, call);
+    TRY(equip_planner(call, model, session));
+    return threads == 1 ? INGOT_OK
+                        : thread_pool_create(call, threads, options->pool, &session->pool);
 }
 
 static ingot_status create_session(arena_call *call, ingot_model model,
                                    const ingot_session_options *options, ingot_session *handle)
 {
+    open_session *session = NULL;
+
     TRY(OPTIONS_CHECK(options, call->error));
     TRY(arena_depend_on(call, model.arena, model.generation));
     TRY(model_check_custom(model.object, call->error));
-    if ((uintptr_t)options->workspace % INGOT_ALIGNMENT)
-        return FAIL(call->error, INGOT_BAD_ARGUMENT, "the workspace needs an alignment of %d",
-                    INGOT_ALIGNMENT);
-
-    open_session *session = arena_allocate(call, 1, sizeof *session);
-    if (!session)
-        return INGOT_NO_MEMORY;
-    if (options->workspace) {
-        session->workspace = (growing_block){options->workspace, options->workspace_bytes};
-        session->is_workspace_fixed = true;
-    }
-    TRY(choose_kernels(call, options->kernels, &session->kernels));
-    TRY(build_tables(call, model.object, session));
-    TRY(start_threads(call, options, session));
+    TRY(session_open(call, model.object, options, &session));
     *handle = (ingot_session){call->arena, call->generation, session};
     return INGOT_OK;
 }

@@ -2,7 +2,8 @@
  *
  * Planning stops at a node whose shape depends on data that is not there yet, and at a marker of
  * control flow. The nodes before it then run, and planning goes on. A plan that never stopped and
- * looked at no data is kept until the shapes change. */
+ * looked at no data is kept until the shapes change. A model with stored places is not planned at
+ * all. */
 #ifndef INGOT_SESSION_H
 #define INGOT_SESSION_H
 
@@ -46,6 +47,7 @@ typedef struct {
 
     size_t scratch_offset;
     size_t scratch_bytes; /* for each thread */
+    bool is_view;         /* of input 0 */
     bool has_work;        /* not empty, a view, or computed while planning */
 } node_step;
 
@@ -62,24 +64,31 @@ typedef struct {
     thread_pool *pool;
     uint32_t threads;
 
-    tensor *tensors;
-    placement *placements;
-    node_step *steps;
-    input_slot *inputs;
-
-    uint32_t planned; /* the next node to plan */
+    bool saves_memory; /* as the file's plan asks */
     bool is_plan_reusable;
     bool has_outputs;
-    free_space space;
+    bool is_workspace_fixed;
+    bool keeps_texts_apart; /* in the last run */
+
+    tensor *tensors; /* all of them; with stored places, the inputs and then one node's operands */
+    input_slot *inputs;
+    uint32_t *operands; /* with stored places: that node's links; otherwise NULL */
+
+    placement *placements; /* these four are the planner's */
+    node_step *steps;
+    free_space *space;
+    uint32_t planned; /* the next node to plan */
 
     growing_block workspace;
-    bool is_workspace_fixed;
-
-    bool keeps_texts_apart;     /* in the last run */
     growing_block text_scratch; /* the tokenizer's */
     growing_block text_batch;
     growing_block text_lengths;
 } open_session;
+
+static inline bool has_stored_places(const open_session *session)
+{
+    return !HAS_PLANNER || session->operands;
+}
 
 static inline placement *owner_of(const open_session *session, uint32_t index)
 {
@@ -91,10 +100,33 @@ static inline uint32_t *first_to_expire(const open_session *session, moment when
     return &session->steps[when / 2].first_to_expire[when % 2];
 }
 
-/* ---- session.c, lifetimes.c ------------------------------------------------------------------ */
+/* ---- session.c, tables.c, lifetimes.c -------------------------------------------------------- */
 
-/* A context for the session's operators, which session_select points at one node. */
-op_context session_operator(open_session *session, arena_call *call);
+/* For a creation, and a model that is known to be live. */
+ingot_status session_open(arena_call *call, const open_model *model,
+                          const ingot_session_options *options, open_session **result);
+
+/* What a session's memory depends on. The first four are INGOT_SESSION_BYTES's arguments. */
+typedef struct {
+    uint64_t inputs;
+    uint64_t operands;
+    uint64_t tensors;
+    uint64_t nodes;
+    uint64_t state_bytes;
+    uint64_t workspace_bytes;
+} session_needs;
+
+session_needs session_needs_of(const flat_model *file, bool saves_memory);
+
+/* A session with empty tables, and the memory for its state and workspace; or NULL. */
+open_session *session_allocate(arena_call *call, const flat_model *file,
+                               const session_needs *needs);
+
+/* Describes a constant. */
+void session_constant(const flat_model *file, uint32_t index, tensor *x);
+
+/* Makes a context for the session's operators, which session_select points at one node. */
+void session_operator(open_session *session, arena_call *call, op_context *op);
 void session_select(const open_session *session, uint32_t node, op_context *op);
 
 /* Puts the node's name before the message, and returns `status`. */
@@ -104,9 +136,25 @@ ingot_status session_blame(const open_session *session, uint32_t node, ingot_sta
 /* Fills in what placements and steps know before any run. */
 ingot_status find_lifetimes(open_session *session, ingot_error *error);
 
+/* ---- stored_places.c ------------------------------------------------------------------------- */
+
+/* Proves that every operator agrees with the stored places. */
+ingot_status places_check(open_session *session, arena_call *call);
+
+/* session_select, with the node's operands and scratch memory fetched from their places. False if
+ * the node has no work. */
+bool places_select(const open_session *session, uint32_t node, op_context *op);
+
+/* Any tensor of any session, as the last plan or run has left it. */
+void session_find_tensor(const open_session *session, uint32_t index, tensor *x);
+
 /* ---- run.c ----------------------------------------------------------------------------------- */
 
 ingot_status ask_cancel_hook(const ingot_run_options *options, ingot_error *error);
+
+/* Runs the model, or without data only plans. The outputs stay in the session. */
+ingot_status session_run(open_session *session, arena_call *call, const ingot_tensor *inputs,
+                         size_t count, const ingot_run_options *options, bool with_data);
 
 /* Runs a batch of texts, each as it would run alone. The outputs stay in the session's tensors. */
 ingot_status session_run_texts(open_session *session, arena_call *call, const ingot_tensor *inputs,
@@ -149,6 +197,9 @@ ingot_status plan_take_space(open_session *session, size_t bytes, space_range *r
 
 /* Takes back the memory that nothing reads after this moment. */
 void plan_expire(open_session *session, moment when);
+
+/* Checks that a fixed workspace has that size. */
+ingot_status workspace_expect(const open_session *session, uint64_t bytes, ingot_error *error);
 
 /* Makes the workspace as large as the plan needs, and if it must `keep` the tensors, moves them. */
 ingot_status workspace_reserve(open_session *session, arena_call *call, bool keep);

@@ -58,39 +58,43 @@ ingot_status state_recall(open_session *session, arena_call *call, size_t input,
     return INGOT_OK;
 }
 
-static const tensor *next_state(const open_session *session, size_t input)
+/* False for an input that is no state. */
+static bool find_next_state(const open_session *session, size_t input, tensor *y)
 {
     const flat_model *file = session->file;
     const flat_port *port = &file->inputs[input];
 
-    return port->flags & INGOT_PORT_STATE ? &session->tensors[file->outputs[port->source].tensor]
-                                          : NULL;
+    if (!(port->flags & INGOT_PORT_STATE))
+        return false;
+    session_find_tensor(session, file->outputs[port->source].tensor, y);
+    return true;
 }
 
 ingot_status state_remember(open_session *session, arena_call *call)
 {
     const flat_model *file = session->file;
+    tensor y;
 
     /* All that can fail comes first, so that a failed run leaves the state as it was. */
     for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++) {
-        const tensor *y = next_state(session, i);
-        ingot_status status =
-            y ? port_check_shape(file, &file->inputs[i], y, call->error) : INGOT_OK;
-        if (y && status == INGOT_OK)
-            status = block_reserve(call, &session->inputs[i].memory, tensor_bytes(y), true);
+        if (!find_next_state(session, i, &y))
+            continue;
+
+        ingot_status status = port_check_shape(file, &file->inputs[i], &y, call->error);
+        if (status == INGOT_OK)
+            status = block_reserve(call, &session->inputs[i].memory, tensor_bytes(&y), true);
         if (status != INGOT_OK) {
             report_prepend(call->error, "state \"%s\": ", file->strings + file->inputs[i].name);
             return status;
         }
     }
     for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++) {
-        const tensor *y = next_state(session, i);
         input_slot *slot = &session->inputs[i];
-        if (!y)
+        if (!find_next_state(session, i, &y))
             continue;
-        if (y->count)
-            memmove(slot->memory.data, y->data, tensor_bytes(y));
-        slot->shape = y->shape;
+        if (y.count)
+            memmove(slot->memory.data, y.data, tensor_bytes(&y));
+        slot->shape = y.shape;
         slot->has_state = true;
     }
     return INGOT_OK;
@@ -103,15 +107,16 @@ size_t inputs_growth(const open_session *session)
     for (size_t i = 0; i < session->file->counts[FLAT_INPUTS]; i++) {
         const input_slot *slot = &session->inputs[i];
         size_t bytes = tensor_bytes(&session->tensors[i]);
-        const tensor *y = next_state(session, i);
+        tensor y;
+        bool is_state = find_next_state(session, i, &y);
         growing_block memory = slot->memory;
 
         if (port_is_container(&session->file->inputs[i]))
             growth += block_pretend(&memory, bytes, false);
-        if (y && !slot->is_given && !slot->has_state)
+        if (is_state && !slot->is_given && !slot->has_state)
             growth += block_pretend(&memory, bytes, true);
-        if (y)
-            growth += block_pretend(&memory, tensor_bytes(y), true);
+        if (is_state)
+            growth += block_pretend(&memory, tensor_bytes(&y), true);
     }
     return growth;
 }

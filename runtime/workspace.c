@@ -10,18 +10,22 @@ void workspace_bind(open_session *session, uint32_t index)
         range.bytes ? session->workspace.data + range.offset : session->tensors[owner].data;
 }
 
-ingot_status workspace_reserve(open_session *session, arena_call *call, bool keep)
+ingot_status workspace_expect(const open_session *session, uint64_t bytes, ingot_error *error)
 {
-    size_t bytes = session->space.peak;
-
     if (bytes <= session->workspace.bytes)
         return INGOT_OK;
-    if (session->is_workspace_fixed) {
-        report(call->error, INGOT_NO_MEMORY, "the workspace has %zu bytes, and needs %zu",
-               session->workspace.bytes, bytes);
-        report_needed(call->error, bytes);
-        return INGOT_NO_MEMORY;
-    }
+    report(error, INGOT_NO_MEMORY, "the workspace has %zu bytes, and needs %llu",
+           session->workspace.bytes, (unsigned long long)bytes);
+    report_needed(error, bytes);
+    return INGOT_NO_MEMORY;
+}
+
+ingot_status workspace_reserve(open_session *session, arena_call *call, bool keep)
+{
+    size_t bytes = session->space->peak;
+
+    if (bytes <= session->workspace.bytes || session->is_workspace_fixed)
+        return workspace_expect(session, bytes, call->error);
     TRY(block_reserve(call, &session->workspace, bytes, keep));
     for (uint32_t i = session->file->first_computed; keep && i < session->file->tensor_count; i++)
         if (owner_of(session, i)->range.bytes && owner_of(session, i)->range.offset < bytes)

@@ -56,6 +56,8 @@ enum {
     FLAT_METADATA,   /* flat_metadata */
     FLAT_LABELS,     /* uint32_t: strings */
     FLAT_EMBEDDER,   /* flat_embedder: one, or none */
+    FLAT_PLAN,       /* flat_plan: one, or none */
+    FLAT_PLACES,     /* flat_place: one for each tensor that a node writes, or none */
     FLAT_WEIGHTS,    /* bytes */
     FLAT_SECTION_COUNT
 };
@@ -119,6 +121,21 @@ typedef struct {
     uint32_t value;
 } flat_metadata;
 
+/* A model that has this was converted for a small machine. Its operators save memory, and its
+ * session takes the workspace at once. With places too, a session needs no planner. */
+typedef struct {
+    uint64_t workspace_bytes;
+} flat_plan;
+
+typedef struct {
+    uint32_t offset;         /* in the workspace; for a view, the tensor whose bytes it shares */
+    uint32_t scratch_offset; /* of the node that writes it */
+    uint32_t first_dim;
+    uint16_t type;
+    uint8_t rank;
+    uint8_t is_view;
+} flat_place;
+
 /* The tensor of a sequence or an optional value is a u8 vector of entries. The data follows each,
  * and is filled up to a multiple of 16 bytes. An absent value is one byte. */
 typedef struct {
@@ -131,7 +148,8 @@ typedef struct {
 enum { FLAT_ABSENT_BYTES = 1 };
 
 _Static_assert(sizeof(flat_header) == 48 && sizeof(flat_section) == 24 && sizeof(flat_port) == 40 &&
-                   sizeof(flat_constant) == 24 && sizeof(flat_node) == 32,
+                   sizeof(flat_constant) == 24 && sizeof(flat_node) == 32 &&
+                   sizeof(flat_place) == 16,
                "records have no padding");
 
 #endif

@@ -1,10 +1,20 @@
 #include "formats/flat/operator_list.h"
 
-#define SIGNATURE(number, constant, name, fewest, most, outputs, family, attributes) \
-    [constant] = {#name, fewest, most, outputs, FAMILY_##family, sizeof(attributes)},
-static const op_signature signatures[OP_COUNT] = {OPERATOR_LIST(SIGNATURE)};
+#include "runtime/config.h"
 
+#define SIGNATURE(number, constant, name, fewest, most, outputs, family, attributes)          \
+    case constant: {                                                                          \
+        static const op_signature signature = {#name,   fewest,          most,                \
+                                               outputs, FAMILY_##family, sizeof(attributes)}; \
+        return HAS_OPERATOR(constant) ? &signature : NULL;                                    \
+    }
+
+/* A switch, and not a table, so that a selective build has no room for the rest. */
 const op_signature *op_signature_of(uint32_t code)
 {
-    return code < OP_COUNT && signatures[code].name ? &signatures[code] : NULL;
+    switch (code) {
+        OPERATOR_LIST(SIGNATURE)
+    default:
+        return NULL;
+    }
 }

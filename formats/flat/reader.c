@@ -17,6 +17,8 @@ static const uint8_t record_bytes[FLAT_SECTION_COUNT] = {
     [FLAT_METADATA] = sizeof(flat_metadata),
     [FLAT_LABELS] = sizeof(uint32_t),
     [FLAT_EMBEDDER] = sizeof(flat_embedder),
+    [FLAT_PLAN] = sizeof(flat_plan),
+    [FLAT_PLACES] = sizeof(flat_place),
     [FLAT_WEIGHTS] = 1,
 };
 
@@ -116,6 +118,8 @@ ingot_status flat_open(const void *data, size_t bytes, flat_model *model, ingot_
     model->metadata = starts[FLAT_METADATA];
     model->labels = starts[FLAT_LABELS];
     model->embedder = starts[FLAT_EMBEDDER];
+    model->plan = starts[FLAT_PLAN];
+    model->places = starts[FLAT_PLACES];
     model->weights = starts[FLAT_WEIGHTS];
     return flat_verify(model, error);
 }

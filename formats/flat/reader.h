@@ -18,10 +18,13 @@ typedef struct {
     const flat_metadata *metadata;
     const uint32_t *labels;
     const flat_embedder *embedder; /* which flat_verify leaves to those who use it */
+    const flat_plan *plan;
+    const flat_place *places; /* likewise */
     const uint8_t *weights;
     size_t counts[FLAT_SECTION_COUNT]; /* the records in each section */
     uint32_t first_computed;           /* the first tensor that a node writes */
     uint32_t tensor_count;
+    uint32_t most_operands; /* the inputs and outputs of the node that has most */
 } flat_model;
 
 bool flat_has_magic(const void *data, size_t bytes);

@@ -22,9 +22,15 @@ static void put_unsigned(pen *to, unsigned long long number)
     char digits[20];
     size_t first = sizeof digits;
 
+    /* Long division by 16 bits at a time, which spares small targets the library's. */
     do {
-        digits[--first] = (char)('0' + number % 10);
-        number /= 10;
+        uint32_t rest = 0;
+        for (int part = 0; part < 4; part++) {
+            rest = rest << 16 | (uint32_t)(number >> 48);
+            number = number << 16 | rest / 10;
+            rest %= 10;
+        }
+        digits[--first] = (char)('0' + rest);
     } while (number);
     put_string(to, digits + first, sizeof digits - first);
 }
@@ -83,22 +89,29 @@ void text_append(char *text, size_t capacity, const char *format, ...)
     va_end(arguments);
 }
 
-void report(ingot_error *error, ingot_status status, const char *format, ...)
+void message_omit(ingot_error *error, ingot_status status)
 {
-    va_list arguments;
-
     if (!error)
         return;
     error->status = status;
     error->node = INGOT_NO_NODE;
     error->needed_bytes = 0;
     error->message[0] = '\0';
+}
+
+void message_write(ingot_error *error, ingot_status status, const char *format, ...)
+{
+    va_list arguments;
+
+    if (!error)
+        return;
+    message_omit(error, status);
     va_start(arguments, format);
     append(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
 }
 
-void report_append(ingot_error *error, const char *format, ...)
+void message_append(ingot_error *error, const char *format, ...)
 {
     va_list arguments;
 
@@ -109,7 +122,7 @@ void report_append(ingot_error *error, const char *format, ...)
     va_end(arguments);
 }
 
-void report_prepend(ingot_error *error, const char *format, ...)
+void message_prepend(ingot_error *error, const char *format, ...)
 {
     va_list arguments;
 

@@ -3,7 +3,7 @@
 #define INGOT_REPORT_H
 
 #include "formats/flat/sizes.h"
-#include "runtime/ingot.h"
+#include "runtime/config.h"
 
 #ifdef __GNUC__
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
@@ -24,9 +24,16 @@
 
 /* Formats take %s, %.*s, %d, %u, %zu, %lld and %llu. Control characters in a string become '?',
  * since names come from files; and what does not fit is cut off. */
-void report(ingot_error *error, ingot_status status, const char *format, ...) PRINTF_LIKE(3);
-void report_append(ingot_error *error, const char *format, ...) PRINTF_LIKE(2);
-void report_prepend(ingot_error *error, const char *format, ...) PRINTF_LIKE(2);
+void message_write(ingot_error *error, ingot_status status, const char *format, ...) PRINTF_LIKE(3);
+void message_append(ingot_error *error, const char *format, ...) PRINTF_LIKE(2);
+void message_prepend(ingot_error *error, const char *format, ...) PRINTF_LIKE(2);
+void message_omit(ingot_error *error, ingot_status status);
+
+/* Those are called through these, so that a build without messages has none of their text. */
+#define report(error, status, ...) \
+    (HAS_MESSAGES ? message_write(error, status, __VA_ARGS__) : message_omit(error, status))
+#define report_append(...) (HAS_MESSAGES ? message_append(__VA_ARGS__) : (void)0)
+#define report_prepend(...) (HAS_MESSAGES ? message_prepend(__VA_ARGS__) : (void)0)
 
 /* Records the size that would have done, after FAIL. */
 void report_needed(ingot_error *error, uint64_t bytes);

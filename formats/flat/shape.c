@@ -73,12 +73,18 @@ bool shapes_equal(const tensor_shape *a, const tensor_shape *b)
     return true;
 }
 
+void shape_assign(tensor_shape *shape, int rank, const int64_t *dims)
+{
+    shape->rank = rank;
+    for (int axis = 0; axis < rank; axis++)
+        shape->dims[axis] = dims[axis];
+}
+
 tensor_shape shape_of(int rank, const int64_t *dims)
 {
-    tensor_shape shape = {.rank = rank};
+    tensor_shape shape = {0};
 
-    for (int axis = 0; axis < rank; axis++)
-        shape.dims[axis] = dims[axis];
+    shape_assign(&shape, rank, dims);
     return shape;
 }
 

@@ -53,6 +53,9 @@ bool shapes_equal(const tensor_shape *a, const tensor_shape *b);
 /* For a rank of at most INGOT_MAX_RANK. */
 tensor_shape shape_of(int rank, const int64_t *dims);
 
+/* The same in place, which takes less stack. Sizes past the rank stay as they were. */
+void shape_assign(tensor_shape *shape, int rank, const int64_t *dims);
+
 /* For messages: "f32[?,3,224,224]". */
 tensor_text describe_tensor(ingot_type type, const tensor_shape *shape);
 

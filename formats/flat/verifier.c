@@ -83,6 +83,10 @@ static ingot_status verify_node(flat_model *model, size_t index, section_marks *
     const flat_node *node = &model->nodes[index];
     const op_signature *signature = op_signature_of(node->code);
 
+    if (!signature && node->code > OP_NONE && node->code < OP_COUNT)
+        return FAIL(error, INGOT_UNSUPPORTED,
+                    "node %zu needs operator %u, which this build leaves out", index,
+                    (unsigned)node->code);
     if (!signature)
         return too_new(error, "node", index, "an operator");
     if (!has_string(model, node->name) || node->first_output != model->tensor_count ||
@@ -101,6 +105,8 @@ static ingot_status verify_node(flat_model *model, size_t index, section_marks *
         if (model->attributes[node->attribute_offset + i])
             return too_new(error, "node", index, "an attribute");
     model->tensor_count += node->output_count;
+    if (model->most_operands < node->input_count + node->output_count)
+        model->most_operands = node->input_count + node->output_count;
     return INGOT_OK;
 }
 

@@ -210,6 +210,17 @@ static void put_embedder(section_set *set, const graph_embedder *embedder)
     put(set, FLAT_EMBEDDER, &record, sizeof record);
 }
 
+static void put_plan(section_set *set, const stored_plan *plan)
+{
+    put(set, FLAT_PLAN, &plan->record, sizeof plan->record);
+    for (size_t i = 0; i < plan->place_count; i++) {
+        flat_place record = plan->places[i].record;
+        record.rank = (uint8_t)plan->places[i].shape.rank;
+        record.first_dim = put_dims(set, &plan->places[i].shape);
+        put(set, FLAT_PLACES, &record, sizeof record);
+    }
+}
+
 static void put_sections(section_set *set, const model_graph *graph, const flat_image *image)
 {
     uint32_t tensors = (uint32_t)image->constant_count;
@@ -232,6 +243,8 @@ static void put_sections(section_set *set, const model_graph *graph, const flat_
     }
     if (graph->embedder)
         put_embedder(set, graph->embedder);
+    if (image->plan)
+        put_plan(set, image->plan);
 }
 
 /* ---- The file -------------------------------------------------------------------------------- */
@@ -281,7 +294,8 @@ static ingot_status place_sections(const section_set *sizes, flat_section *direc
 
     for (uint32_t type = 0; type < FLAT_SECTION_COUNT; type++) {
         bool is_weights = type == FLAT_WEIGHTS;
-        bool is_optional = type == FLAT_METADATA || type == FLAT_EMBEDDER;
+        bool is_optional = type == FLAT_METADATA || type == FLAT_EMBEDDER || type == FLAT_PLAN ||
+                           type == FLAT_PLACES;
         if (!is_weights && sizes->bytes[type] > INT32_MAX)
             return FAIL(error, INGOT_UNSUPPORTED, "the graph is over the limit of 2 GiB");
         end = round_up(end, is_weights ? FLAT_WEIGHT_ALIGNMENT : FLAT_RECORD_ALIGNMENT);
@@ -292,19 +306,12 @@ static ingot_status place_sections(const section_set *sizes, flat_section *direc
     return INGOT_OK;
 }
 
-ingot_status flat_lay_out(model_graph *graph, flat_image *image)
+static ingot_status make_head(model_graph *graph, flat_image *image)
 {
     flat_section directory[FLAT_SECTION_COUNT];
     section_set set = {0};
     checksum weights = checksum_begin();
 
-    *image = (flat_image){0};
-    compute_every_output(graph);
-    if (graph->node_count > FLAT_MAX_NODES)
-        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "%zu nodes are over the limit of %d",
-                         graph->node_count, FLAT_MAX_NODES);
-    number_tensors(graph, image);
-    TRY(graph->status);
     put_sections(&set, graph, image);
     TRY(place_sections(&set, directory, graph->error));
 
@@ -328,8 +335,42 @@ ingot_status flat_lay_out(model_graph *graph, flat_image *image)
     return INGOT_OK;
 }
 
+ingot_status flat_lay_out(model_graph *graph, flat_image *image)
+{
+    *image = (flat_image){0};
+    compute_every_output(graph);
+    if (graph->node_count > FLAT_MAX_NODES)
+        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "%zu nodes are over the limit of %d",
+                         graph->node_count, FLAT_MAX_NODES);
+    number_tensors(graph, image);
+    TRY(graph->status);
+    return make_head(graph, image);
+}
+
+ingot_status flat_add_plan(model_graph *graph, flat_image *image, const stored_plan *plan)
+{
+    image->plan = plan;
+    return make_head(graph, image);
+}
+
 ingot_status flat_write(const flat_image *image, byte_sink *sink, void *context)
 {
     TRY(sink(context, image->head, (size_t)image->head->graph_bytes));
     return write_weights(image, sink, context);
+}
+
+static ingot_status append_bytes(void *cursor, const void *data, size_t bytes)
+{
+    char **next = cursor;
+
+    memcpy(*next, data, bytes);
+    *next += bytes;
+    return INGOT_OK;
+}
+
+void flat_write_to_memory(const flat_image *image, void *memory)
+{
+    char *next = memory;
+
+    flat_write(image, append_bytes, &next);
 }

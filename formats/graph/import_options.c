@@ -13,4 +13,6 @@ void fix_input_sizes(const import_options *options, graph_port *input)
             }
         }
     }
+    if (options->wants_fixed_sizes && input->shape.rank > 0 && input->shape.dims[0] < 0)
+        input->shape.dims[0] = 1; /* the batch */
 }

@@ -4,6 +4,7 @@
 
 #include <cblas.h>
 #include <limits.h>
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -47,28 +48,28 @@ static void multiply_strip(const product_block *block, size_t first, size_t widt
 
 static void blas_product_f32(const product_block *block)
 {
-    size_t row_bytes = block->columns * sizeof(float);
+    product_block edge = *block;
 
     if (!block->depth || block->a_step > INT_MAX || block->c_step > INT_MAX) {
         portable_product_f32(block);
         return;
     }
-    for (size_t row = 0; row < block->rows && !block->resume; row++) {
-        if (block->bias)
-            memcpy(block->c + row * block->c_step, block->bias, row_bytes);
-        else
-            memset(block->c + row * block->c_step, 0, row_bytes);
-    }
+
+    /* Products of no depth start the sums, and clamp them. */
+    edge.depth = 0;
+    edge.low = -INFINITY;
+    edge.high = INFINITY;
+    if (!block->resume || block->residual)
+        portable_product_f32(&edge);
     for (size_t first = 0; first < block->columns; first += STRIP_COLUMNS) {
         size_t left = block->columns - first;
         multiply_strip(block, first, left < STRIP_COLUMNS ? left : STRIP_COLUMNS);
     }
-
-    /* What is left is a product of no depth: the residual and the clamp. */
-    product_block rest = *block;
-    rest.depth = 0;
-    rest.resume = true;
-    portable_product_f32(&rest);
+    edge = *block;
+    edge.depth = 0;
+    edge.resume = true;
+    edge.residual = NULL;
+    portable_product_f32(&edge);
 }
 
 static void blas_large_product_f32(const product_block *block)

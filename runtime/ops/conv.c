@@ -168,4 +168,5 @@ static ingot_status conv_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_conv_definition = {conv_prepare, conv_run, OP_TAKES_PANELS, NULL};
+const op_definition op_conv_definition = {conv_prepare, conv_run,
+                                          OP_TAKES_PANELS | OP_ADDS_RESIDUAL, NULL};

@@ -61,4 +61,5 @@ static ingot_status dense_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_dense_definition = {dense_prepare, dense_run, OP_TAKES_PANELS, NULL};
+const op_definition op_dense_definition = {dense_prepare, dense_run,
+                                           OP_TAKES_PANELS | OP_ADDS_RESIDUAL, NULL};

@@ -27,8 +27,9 @@ ingot_status scatter_prepare(op_context *op, const tensor_shape *needed)
     const tensor *updates = op_required(op, 2);
     bool matches = updates->shape.rank == needed->rank;
 
-    if (combine && combine != OP_ADD && combine != OP_MULTIPLY && combine != OP_MINIMUM &&
-        combine != OP_MAXIMUM)
+    bool is_known = combine == OP_ADD || combine == OP_MULTIPLY || combine == OP_MINIMUM ||
+                    combine == OP_MAXIMUM;
+    if (combine && !(is_known && op_definition_of(combine)))
         return FAIL(op->error, INGOT_UNSUPPORTED, "unknown reduction %u", (unsigned)combine);
     if (combine)
         TRY(op_expect_types(op, x, NUMBER_TYPES));

@@ -3,12 +3,16 @@
 #include <string.h>
 
 #define DEFINITION(number, constant, name, fewest, most, outputs, family, attributes) \
-    [constant] = &op_##name##_definition,
-static const op_definition *const definitions[OP_COUNT] = {OPERATOR_LIST(DEFINITION)};
+    case constant:                                                                    \
+        return HAS_OPERATOR(constant) ? &op_##name##_definition : NULL;
 
 const op_definition *op_definition_of(uint32_t code)
 {
-    return code < OP_COUNT ? definitions[code] : NULL;
+    switch (code) {
+        OPERATOR_LIST(DEFINITION)
+    default:
+        return NULL;
+    }
 }
 
 void op_select(op_context *op, uint32_t code, const void *attributes, size_t attribute_bytes)
@@ -16,7 +20,7 @@ void op_select(op_context *op, uint32_t code, const void *attributes, size_t att
     size_t needed = op_signature_of(code)->attribute_bytes;
 
     op->code = (op_code)code;
-    op->definition = definitions[code];
+    op->definition = op_definition_of(code);
     op->attributes = attributes;
     if (attribute_bytes < needed) {
         op->attributes = memset(&op->padded, 0, needed);
@@ -58,6 +62,18 @@ bool op_has_work(const op_context *op)
         if (op_output(op, i)->count)
             return true;
     return op->code == OP_CUSTOM; /* which may have state to update */
+}
+
+bool op_may_overwrite(const op_context *op, uint32_t index)
+{
+    const tensor *x = op_required(op, index);
+    const tensor *y = op_output(op, 0);
+    unsigned flags = op->definition->flags;
+
+    if (flags & OP_UPDATES)
+        return index == 0;
+    return (flags & OP_IN_PLACE || (flags & OP_ADDS_RESIDUAL && index == 3)) &&
+           x->count == y->count && x->type == y->type;
 }
 
 size_t op_scratch_total(const op_context *op)
@@ -214,6 +230,6 @@ ingot_status op_need_scratch(op_context *op, size_t bytes)
 {
     if (bytes > MAX_ELEMENTS)
         return FAIL(op->error, INGOT_NO_MEMORY, "%zu bytes of scratch memory are too many", bytes);
-    op->scratch_bytes = round_up(bytes, TENSOR_ALIGNMENT);
+    op->scratch_bytes = round_up(bytes, op->saves_memory ? INGOT_ALIGNMENT : TENSOR_ALIGNMENT);
     return INGOT_OK;
 }

@@ -24,6 +24,7 @@ enum {
     OP_GROWS = 16,       /* the output begins with input 0's bytes, and may extend them in place */
     OP_UPDATES = 32,     /* the output is input 0 with some changes, which may be made in place */
     OP_TAKES_TIGHT_PANELS = 64, /* input 1 may have LAYOUT_TIGHT_PANELS */
+    OP_ADDS_RESIDUAL = 128,     /* the output may overwrite input 3 */
 };
 
 typedef struct {
@@ -97,6 +98,12 @@ ingot_status op_prepare(op_context *op);
 /* After op_prepare. The total is SIZE_MAX on overflow. */
 bool op_has_work(const op_context *op);
 size_t op_scratch_total(const op_context *op);
+
+/* Whether output 0 may lie where an input does, if the same holds for all other inputs there. */
+bool op_may_overwrite(const op_context *op, uint32_t index);
+
+/* For a layer or a product; 0 for the rest. */
+uint64_t op_multiply_adds(const op_context *op);
 
 /* ---- For operators --------------------------------------------------------------------------- */
 

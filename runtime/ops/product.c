@@ -15,7 +15,8 @@ enum {
     MOST_PACKED_COLUMNS = 8 * PANEL_WIDTH,
     WIDE_COLUMNS = 4 * PANEL_WIDTH, /* what the one-row kernel takes at once */
     TASKS_PER_THREAD = 4,
-    LEAST_TASK_WORK = 1 << 16, /* multiply-adds */
+    SMALL_DEPTH = 2 * PANEL_WIDTH, /* of a block, where memory is dearer than time */
+    LEAST_TASK_WORK = 1 << 16,     /* multiply-adds */
 };
 
 /* A task is one block of rows by one block of columns, through all the depth. */
@@ -84,6 +85,11 @@ static product_blocking choose_blocking(const op_context *op, const product *who
 
     if (whole->depth)
         blocking.depth = block_size(whole->depth, divide_up(whole->depth, MOST_DEPTH), PANEL_WIDTH);
+    if (op->saves_memory && (whole->gather || whole->layout != B_PANELS)) {
+        blocking.depth = size_min(whole->depth, SMALL_DEPTH);
+        row_parts = whole->gather ? divide_up(whole->rows, ROW_MULTIPLE) : row_parts;
+        column_parts = whole->layout == B_PANELS ? 1 : divide_up(whole->columns, PANEL_WIDTH);
+    }
     cut(&blocking, row_parts, column_parts);
     while (wants_more_tasks(&blocking, threads)) {
         /* More row blocks read b more often, and more column blocks read or gather a more often. */
@@ -200,6 +206,7 @@ static void multiply_blocks(const product_blocking *blocking, const product_task
                            .c = operands->c + corner,
                            .c_step = whole->c_step,
                            .bias = operands->bias ? operands->bias + task->columns.first : NULL,
+                           .residual = operands->residual ? operands->residual + corner : NULL,
                            .low = -INFINITY,
                            .high = INFINITY};
 
@@ -207,12 +214,12 @@ static void multiply_blocks(const product_blocking *blocking, const product_task
         supply_factors(blocking, task, (index_span){k, size_min(whole->depth - k, blocking->depth)},
                        &block);
         if (k + block.depth == whole->depth) {
-            block.residual = operands->residual ? operands->residual + corner : NULL;
             block.low = whole->epilogue.low;
             block.high = whole->epilogue.high;
         }
         kernels->product_f32(&block);
         block.resume = true;
+        block.residual = NULL; /* it comes first, since c may lie over it */
     }
     for (size_t row = 0; row < block.rows && whole->epilogue.activation; row++) {
         float *c = block.c + row * block.c_step;

@@ -70,6 +70,8 @@ ingot_status ingot_embed(ingot_session handle, const ingot_text *texts, size_t c
                      .vectors = vectors,
                      .infos = infos};
 
+    if (!HAS_TEXT)
+        return TEXT_IS_OFF(error);
     TRY(arena_enter(&call, handle.arena, handle.generation, handle.object, error));
     return arena_leave(&call, embed(&job, capacity, &options));
 }

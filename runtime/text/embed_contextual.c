@@ -105,7 +105,10 @@ static ingot_status run_network(const text_window *window, const text_batch *bat
     TRY(make_inputs(window, batch, inputs, &count));
     TRY(session_run_texts(job->session, job->call, inputs, count, &job->options));
 
-    const tensor *y = &job->session->tensors[file->outputs[recipe->output].tensor];
+    tensor output;
+    const tensor *y = &output;
+    session_find_tensor(job->session, file->outputs[recipe->output].tensor, &output);
+
     tensor_shape expected = {3, {(int64_t)batch->count, (int64_t)batch->length, recipe->width}};
     if (!recipe->pooling[0])
         expected = (tensor_shape){2, {(int64_t)batch->count, recipe->width}};

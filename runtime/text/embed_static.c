@@ -18,7 +18,7 @@ static void embed_share(const work_share *share)
     const open_session *session = job->session;
     size_t bytes =
         session->text_scratch.bytes / session->threads / INGOT_ALIGNMENT * INGOT_ALIGNMENT;
-    growing_block scratch = {session->text_scratch.data + share->lane * bytes, bytes};
+    growing_block scratch = {session->text_scratch.data + share->lane * bytes, bytes, true};
     float *room = (float *)session->text_batch.data + share->lane * pooling_floats(embedder);
 
     for (size_t i = round->first + share->first; i < round->first + share->end; i++) {
@@ -42,7 +42,9 @@ static void embed_share(const work_share *share)
 static ingot_status embed_rounds(const embed_job *job)
 {
     open_session *session = job->session;
-    op_context op = session_operator(session, job->call);
+    op_context op;
+
+    session_operator(session, job->call, &op);
     atomic_bool lacks_scratch = false;
     atomic_bool lacks_row = false;
     static_round round = {job, 0, &lacks_scratch, &lacks_row};

@@ -147,6 +147,8 @@ ingot_status ingot_model_embedder(ingot_model handle, ingot_embedder_info *info,
     const open_model *model = handle.object;
     arena_call call;
 
+    if (!HAS_TEXT)
+        return TEXT_IS_OFF(error);
     TRY(arena_enter(&call, handle.arena, handle.generation, NULL, error));
     return arena_leave(&call, describe_embedder(&model->file, info, error));
 }

@@ -5,6 +5,8 @@
 #include "runtime/session.h"
 #include "runtime/text/tokenizer.h"
 
+#define TEXT_IS_OFF(error) FAIL(error, INGOT_UNSUPPORTED, "this build leaves out text")
+
 /* A constant, with no data if the recipe has none. A vector is one column. */
 typedef struct {
     const void *data;

@@ -126,6 +126,8 @@ ingot_status ingot_tokenize(ingot_session handle, ingot_text text, uint32_t *ids
     token_list tokens = {0};
     arena_call call;
 
+    if (!HAS_TEXT)
+        return TEXT_IS_OFF(error);
     TRY(arena_enter(&call, handle.arena, handle.generation, handle.object, error));
 
     ingot_status status = tokenize_as_asked(handle.object, &call, text, &options, &tokens);

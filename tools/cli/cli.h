@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     word_list words; /* MODEL, then the other operands */
     const char *output;
+    const char *c_prefix;
     const char *vectors;
     const char *kernels;
     word_list plugins;

@@ -85,6 +85,7 @@ static const char *converter_option(const ingot_convert_options *options, load_p
         {options->output_count != 0, "--outputs"},
         {options->state_count != 0, "--state"},
         {options->function != NULL, "--function"},
+        {options->target != NULL, "--target"},
         {options->skipped_passes != 0, "--skip-passes"},
         {recipe->model_file != NULL, "--model-file"},
         {recipe->tokenizer != NULL, "--tokenizer"},

@@ -18,6 +18,10 @@ enum {
 
 static const option_row options[] = {
     {"-o", "MODEL.ingot", FOR_CONVERT, take_text, FIELD(output), "the file to write"},
+    {"--emit-c", "PREFIX", FOR_CONVERT, take_text, FIELD(c_prefix),
+     "write PREFIX.c, PREFIX.h and PREFIX_config.h"},
+    {"--target", "NAME", FOR_GRAPHS, take_text, FIELD(convert.target),
+     "plan the memory for firmware, such as cortex-m4"},
     {"-o", "OUT.npz", FOR_RUN, take_text, FIELD(output), "save the outputs; a .npy takes one"},
     {"-o", "OUT.npy", FOR_EMBED, take_text, FIELD(output), "save the vectors; or as OUT.jsonl"},
     {"--tokens", NULL, FOR_EMBED, take_switch, FIELD(tokens), "print each line's ids instead"},

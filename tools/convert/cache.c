@@ -75,6 +75,7 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
     }
     add_text_options(&sum, &options->text);
     add_text(&sum, options->function);
+    add_text(&sum, options->target);
     add_text(&sum, source->chosen);
     checksum_add(&sum, source->data, source->bytes);
     return checksum_end(&sum);
@@ -165,7 +166,7 @@ static ingot_status make_entry(cache_lookup *lookup)
         return INGOT_OK;
     TRY(pipeline_build(&work, &lookup->source, &lookup->options));
     add_notes(&work.graph, lookup);
-    TRY(flat_lay_out(&work.graph, &work.image));
+    TRY(pipeline_lay_out(&work, &lookup->options));
 
     uint64_t bytes = work.image.head->file_bytes;
     if (bytes > limit) {

@@ -1,8 +1,6 @@
-/* Converting to a file or to memory. */
-#include <string.h>
-
+/* Converting to a file, to C, or to memory. */
 #include "runtime/model.h"
-#include "tools/convert/pipeline.h"
+#include "tools/convert/emit_c.h"
 
 /* One of `path` and `data` is the source; without a `destination`, the result goes to memory. */
 typedef struct {
@@ -10,30 +8,22 @@ typedef struct {
     const void *data;
     size_t bytes;
     const char *destination;
+    bool emits_c; /* so the destination is a prefix */
     ingot_convert_options options;
 } request;
-
-static ingot_status append_bytes(void *cursor, const void *data, size_t bytes)
-{
-    char **next = cursor;
-
-    memcpy(*next, data, bytes);
-    *next += bytes;
-    return INGOT_OK;
-}
 
 static ingot_status write_to_block(arena_call *call, const flat_image *image,
                                    ingot_converted *result)
 {
     size_t bytes = (size_t)image->head->file_bytes;
     char *block = arena_take_block(call, bytes);
-    char *next = block;
 
     if (!block)
         return INGOT_NO_MEMORY;
     *result = (ingot_converted){
         .data = block, .bytes = bytes, .arena = call->arena, .generation = call->generation};
-    return flat_write(image, append_bytes, &next);
+    flat_write_to_memory(image, block);
+    return INGOT_OK;
 }
 
 static ingot_status convert(arena_call *call, const request *asked, ingot_converted *result)
@@ -43,12 +33,16 @@ static ingot_status convert(arena_call *call, const request *asked, ingot_conver
     ingot_convert_options options = asked->options;
     conversion work;
 
+    if (asked->emits_c && !options.target)
+        options.target = THIS_MACHINE;
     TRY(pipeline_check_options(&options, call->error));
     if (!asked->data)
         TRY(pipeline_open(call, asked->path, &options, &source));
     TRY(pipeline_build(&work, &source, &options));
-    TRY(flat_lay_out(&work.graph, &work.image));
-    if (asked->destination)
+    TRY(pipeline_lay_out(&work, &options));
+    if (asked->emits_c)
+        TRY(emit_c(&work, asked->destination));
+    else if (asked->destination)
         TRY(pipeline_write(&work, asked->destination));
     else
         TRY(write_to_block(call, &work.image, result));
@@ -80,6 +74,13 @@ ingot_status ingot_convert_file(ingot_arena *arena, const char *source, const ch
 {
     return serve(arena, (request){.path = source, .destination = destination}, options, NULL,
                  error);
+}
+
+ingot_status ingot_convert_to_c(ingot_arena *arena, const char *source, const char *prefix,
+                                const ingot_convert_options *options, ingot_error *error)
+{
+    return serve(arena, (request){.path = source, .destination = prefix, .emits_c = true}, options,
+                 NULL, error);
 }
 
 ingot_status ingot_convert_to_memory(ingot_arena *arena, const char *source,

@@ -1,5 +1,5 @@
-/* Ingot's converter, as a library: from an ONNX or Core ML model, or a text embedder's folder, to a
- * .ingot model. It follows the conventions of ingot.h.
+/* Ingot's converter, as a library: from an ONNX, Core ML or TFLite model, or a text embedder's
+ * folder, to a .ingot model. It follows the conventions of ingot.h.
  *
  * All its working memory comes from the arena, counts against that arena's limit, and is given back
  * before a function returns; a result stays until the reset. Other creations in the same arena wait
@@ -72,11 +72,13 @@ typedef struct ingot_convert_options {
     uint32_t allow_custom;   /* unknown operators become custom ones, to be supplied at open */
     uint32_t skipped_passes; /* a set of INGOT_PASS_ */
     const char *function;    /* of a Core ML model that has several */
-    const char *folder;      /* for a source in memory: where its external weights are */
-    uint64_t cache_bytes;    /* the most that a cache folder may hold; default 1 GiB */
+    const char *target;   /* a small machine, such as "cortex-m4": fixes sizes, and plans memory */
+    const char *folder;   /* for a source in memory: where its external weights are */
+    uint64_t cache_bytes; /* the most that a cache folder may hold; default 1 GiB */
     ingot_text_options text;
     /* Told each choice that the converter made, once it has succeeded in making them. They are
-     * kept as the model's metadata too, with "ingot." before the key. */
+     * kept as the model's metadata too, with "ingot." before the key. For a target it is also told
+     * what the model costs there. */
     void (*note)(void *note_context, const char *key, const char *text);
     void *note_context;
     uint64_t reserved[8];
@@ -99,6 +101,11 @@ typedef struct ingot_converted {
 INGOT_API ingot_status ingot_convert_file(ingot_arena *, const char *source,
                                           const char *destination, const ingot_convert_options *,
                                           ingot_error *);
+
+/* Writes PREFIX.c with the model as an array, PREFIX.h with its sizes, and PREFIX_config.h, which
+ * selects what it needs of Ingot. Each appears whole. The default target is "host". */
+INGOT_API ingot_status ingot_convert_to_c(ingot_arena *, const char *source, const char *prefix,
+                                          const ingot_convert_options *, ingot_error *);
 
 /* These two write no file. */
 INGOT_API ingot_status ingot_convert_to_memory(ingot_arena *, const char *source,

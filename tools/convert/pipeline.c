@@ -6,7 +6,6 @@
 #include "formats/flat/reader.h"
 #include "formats/onnx/onnx.h"
 #include "runtime/options.h"
-#include "tools/convert/output_file.h"
 #include "tools/convert/passes.h"
 #include "tools/convert/paths.h"
 #include "tools/convert/tie_states.h"
@@ -77,7 +76,7 @@ ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_
     for (size_t i = 0; i < options->state_count; i++)
         if (!options->states || !options->states[i].output || !options->states[i].input)
             return FAIL(error, INGOT_BAD_ARGUMENT, "state %zu lacks a name", i);
-    return INGOT_OK;
+    return options->target ? target_check_name(options->target, error) : INGOT_OK;
 }
 
 ingot_status pipeline_open(arena_call *call, const char *path, ingot_convert_options *options,
@@ -160,6 +159,7 @@ static ingot_status import(conversion *work, const ingot_convert_options *given)
         .outputs = given->outputs,
         .output_count = given->output_count,
         .function = given->function,
+        .wants_fixed_sizes = given->target != NULL,
         .allow_custom = given->allow_custom != 0};
 
     if (!options.dimensions)
@@ -234,14 +234,27 @@ ingot_status pipeline_build(conversion *work, model_source *source,
     return status;
 }
 
-ingot_status pipeline_write(const conversion *work, const char *destination)
+ingot_status pipeline_lay_out(conversion *work, const ingot_convert_options *options)
+{
+    if (!options->target)
+        return flat_lay_out(&work->graph, &work->image);
+    return target_lay_out(work->source->call, &work->graph, options, &work->image, &work->costs);
+}
+
+ingot_status pipeline_open_output(const conversion *work, const char *path, output_file *file)
 {
     arena_call *call = work->source->call;
+
+    if (source_includes(work->source, path))
+        return FAIL(call->error, INGOT_BAD_ARGUMENT,
+                    "cannot write \"%s\": it is a part of the source", path);
+    return output_open(call, path, file);
+}
+
+ingot_status pipeline_write(const conversion *work, const char *destination)
+{
     output_file file;
 
-    if (source_includes(work->source, destination))
-        return FAIL(call->error, INGOT_BAD_ARGUMENT,
-                    "cannot write \"%s\": it is a part of the source", destination);
-    TRY(output_open(call, destination, &file));
+    TRY(pipeline_open_output(work, destination, &file));
     return output_close(&file, flat_write(&work->image, output_write, &file));
 }

@@ -6,7 +6,9 @@
 #include "formats/graph/import_options.h"
 #include "tools/convert/evaluate.h"
 #include "tools/convert/ingot_convert.h"
+#include "tools/convert/output_file.h"
 #include "tools/convert/source.h"
+#include "tools/convert/target.h"
 
 /* It points into itself, and so must stay where it is. */
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     evaluator machine;
     model_graph graph;
     flat_image image;
+    target_costs costs; /* if there is a target */
 } conversion;
 
 /* An importer that a program links only if it asks for it. `finish` comes after the passes. */
@@ -36,7 +39,13 @@ void pipeline_begin(conversion *work, model_source *source);
 ingot_status pipeline_build(conversion *work, model_source *source,
                             const ingot_convert_options *options);
 
-/* Writes `image`, which the caller has laid out. */
+/* Makes `image`; for a target, with a plan. */
+ingot_status pipeline_lay_out(conversion *work, const ingot_convert_options *options);
+
+/* Starts a file that is no part of the source. */
+ingot_status pipeline_open_output(const conversion *work, const char *path, output_file *file);
+
+/* Writes `image`. */
 ingot_status pipeline_write(const conversion *work, const char *destination);
 
 #endif

@@ -1,8 +1,10 @@
 #include "tests/unit/support/models.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "formats/flat/layout.h"
 #include "formats/flat/shape.h"
 
 tensor_list tensors_from_text(const char *text)
@@ -57,6 +59,44 @@ test_model open_test_model(byte_string converted, const ingot_session_options *o
     return opened;
 }
 
+static void take_cost(void *context, const char *key, const char *text)
+{
+    planned_model *planned = context;
+    char *unit = NULL;
+    size_t number = (size_t)strtoull(text, &unit, 10);
+
+    if (strcmp(key, "arena") == 0) {
+        planned->arena_bytes = number;
+        planned->is_exact = strcmp(unit, " bytes") == 0;
+    }
+    if (strcmp(key, "multiply-adds") == 0)
+        planned->multiply_adds = number;
+}
+
+planned_model plan_for_host(byte_string source, const ingot_convert_options *given)
+{
+    ingot_convert_options options = given ? *given : (ingot_convert_options){0};
+    planned_model planned = {0};
+    ingot_error error;
+
+    options.target = "host";
+    options.note = take_cost;
+    options.note_context = &planned;
+    ASSERT_OK(convert_bytes(source, &options, &planned.converted, &error), error);
+    return planned;
+}
+
+ingot_status open_in_buffer(const planned_model *planned, size_t bytes, int filler,
+                            const ingot_session_options *options, test_model *opened,
+                            ingot_error *error)
+{
+    opened->arena =
+        ingot_arena_from_buffer(memset(test_allocate(bytes), filler, bytes), bytes, NULL);
+    TRY(ingot_model_from_memory(opened->arena, planned->converted.data, planned->converted.size,
+                                NULL, &opened->model, error));
+    return ingot_session_create(opened->arena, opened->model, options, &opened->session, error);
+}
+
 static double real_at(const ingot_tensor *tensor, size_t index)
 {
     return tensor->type == INGOT_F32 ? ((const float *)tensor->data)[index]
@@ -92,10 +132,9 @@ void assert_tensors_match(const ingot_tensor *actual, const ingot_tensor *expect
     }
 }
 
-static void assert_session_maps(byte_string converted, const ingot_session_options *options,
-                                const tensor_list *inputs, const tensor_list *expected)
+static void assert_session_maps(test_model opened, const tensor_list *inputs,
+                                const tensor_list *expected)
 {
-    test_model opened = open_test_model(converted, options);
     ingot_error error;
 
     for (int run = 0; run < 2; run++) {
@@ -106,6 +145,43 @@ static void assert_session_maps(byte_string converted, const ingot_session_optio
         for (size_t i = 0; i < expected->count; i++)
             assert_tensors_match(&outputs[i], &expected->items[i], 1e-5);
     }
+    ingot_arena_destroy(opened.arena);
+}
+
+static bool has_fixed_sizes(byte_string converted)
+{
+    test_model opened = open_test_model(converted, NULL);
+    bool is_fixed = true;
+    ingot_port port;
+
+    for (size_t i = 0; is_fixed && ingot_model_input(opened.model, i, &port, NULL) == INGOT_OK;
+         i++) {
+        tensor_shape shape = shape_of(port.rank, port.shape);
+        is_fixed = shape_is_known(&shape) && !(port.flags & PORT_CONTAINER);
+    }
+    ingot_arena_destroy(opened.arena);
+    return is_fixed;
+}
+
+static void assert_plan_maps(planned_model planned, const tensor_list *inputs,
+                             const tensor_list *outputs)
+{
+    test_model opened;
+    ingot_error error;
+
+    if (!planned.is_exact) {
+        assert_session_maps(open_test_model(planned.converted, NULL), inputs, outputs);
+        return;
+    }
+    for (int filler = 0; filler <= 0xFF; filler += 0xFF) {
+        ingot_session_options options = {.kernels = filler ? "portable" : NULL};
+        ASSERT_OK(open_in_buffer(&planned, planned.arena_bytes, filler, &options, &opened, &error),
+                  error);
+        assert_session_maps(opened, inputs, outputs);
+    }
+    ASSERT_FAILS(open_in_buffer(&planned, planned.arena_bytes - 1, 0, NULL, &opened, &error), error,
+                 INGOT_NO_MEMORY, "the arena needs");
+    ck_assert_uint_eq(error.needed_bytes, planned.arena_bytes);
     ingot_arena_destroy(opened.arena);
 }
 
@@ -121,9 +197,12 @@ void assert_model_maps(const char *model, const tensor_list *inputs, const tenso
         for (size_t set = 0; ingot_kernel_set(set); set++)
             for (int32_t threads = 1; threads <= 3; threads += 2)
                 assert_session_maps(
-                    converted,
-                    &(ingot_session_options){.threads = threads, .kernels = ingot_kernel_set(set)},
+                    open_test_model(converted,
+                                    &(ingot_session_options){.threads = threads,
+                                                             .kernels = ingot_kernel_set(set)}),
                     inputs, outputs);
+        if (has_fixed_sizes(converted))
+            assert_plan_maps(plan_for_host(source, &options), inputs, outputs);
     }
 }
 

@@ -205,7 +205,7 @@ static const struct {
     {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_STRINGS, bytes), 2, "have no end"},
     {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_DIMS, offset), 4, "section 1 is"},
     {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_DIMS, type), 0, "section 1 is"},
-    {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_WEIGHTS, bytes), -1, "section 11 is"},
+    {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_WEIGHTS, bytes), -1, "section 13 is"},
 };
 
 LOOP_TEST(a_forged_record_is_refused_by_name, COUNT_OF(forgeries))

@@ -135,9 +135,17 @@ TEST(a_session_that_fails_halfway_releases_its_state)
     ingot_error error;
 
     ASSERT_OK(open_with(arena, TWO_HEADS, heads(&total), &model, &error), error);
-    ASSERT_FAILS(ingot_session_create(arena, model, &(ingot_session_options){.threads = -2},
+    ASSERT_OK(ingot_session_create(arena, model, NULL, &session, &error), error);
+
+    /* Room for all but the threads, which come last. */
+    ingot_arena_options tight = {.max_bytes = ingot_arena_used(arena)};
+    ingot_arena_destroy(arena);
+    total = (released){0};
+    arena = ingot_arena_create(&tight);
+    ASSERT_OK(open_with(arena, TWO_HEADS, heads(&total), &model, &error), error);
+    ASSERT_FAILS(ingot_session_create(arena, model, &(ingot_session_options){.threads = 2},
                                       &session, &error),
-                 error, INGOT_BAD_ARGUMENT, "threads");
+                 error, INGOT_NO_MEMORY, "out of memory");
     ck_assert_int_eq(total.states, 1);
     ingot_arena_destroy(arena);
     ck_assert_int_eq(total.states, 1);

@@ -1,0 +1,76 @@
+/* tests/firmware compiles and runs what is written. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/unit/support/process.h"
+#include "tests/unit/tools/cli/program.h"
+
+#define LAYER "input x f32[N,3]; weight w f32[3,2] random; a = MatMul(x,w); y = Tanh(a); output y;"
+
+static const char *text_of(const char *name)
+{
+    return (const char *)test_read_file(test_path(name)).data;
+}
+
+TEST(the_header_has_the_shapes_and_the_configuration_what_is_used)
+{
+    given_onnx("m.onnx", LAYER);
+    output_with_remark("convert m.onnx --target cortex-m4 --emit-c gen/deep/my-net",
+                       "multiply-adds   6\n");
+    ck_assert_str_eq(folder_listing(test_path("gen/deep")), "my-net.c my-net.h my-net_config.h");
+    assert_contains(text_of("gen/deep/my-net.h"), "#define MY_NET_INPUT0_SHAPE {1, 3}\n");
+    assert_contains(text_of("gen/deep/my-net.h"), "#define MY_NET_OUTPUT0_BYTES 8\n");
+    assert_contains(text_of("gen/deep/my-net.h"), "#define MY_NET_ARENA_BYTES");
+    assert_contains(text_of("gen/deep/my-net_config.h"),
+                    "#define INGOT_SELECTIVE 1\n#define INGOT_F32_USED 1\n"
+                    "#define INGOT_OP_TANH_USED 1\n#define INGOT_OP_DENSE_USED 1\n");
+}
+
+TEST(the_array_has_the_bytes_of_the_file)
+{
+    given_onnx("m.onnx", LAYER);
+    output_with_remark("convert m.onnx --target rv32 --emit-c m -o m.ingot", "flash");
+
+    byte_string file = test_read_file(test_path("m.ingot"));
+    char *next = strchr(text_of("m.c"), '{');
+    for (size_t i = 0; i < file.size; i++)
+        REQUIRE(strtol(next + 1, &next, 10) == file.data[i] && *next == ',');
+    ck_assert_ptr_null(strchr(next + 1, ','));
+}
+
+TEST(a_name_from_the_model_stays_inside_its_literal)
+{
+    given_onnx("m.onnx", "input a\"*/?\?/\\é f32[1]; y = Neg(a\"*/?\?/\\é); output y;");
+    output_with_remark("convert m.onnx --emit-c m", "flash");
+    assert_contains(text_of("m.h"), "M_INPUT0_NAME \"a\\042*/\\077\\077/\\134\\303\\251\"\n");
+}
+
+TEST(a_model_with_custom_operators_has_no_size_and_says_why)
+{
+    given_onnx("m.onnx", "input x f32[1]; y = my.Spindle(x); output y f32[1];");
+    output_with_remark("convert m.onnx --allow-custom --emit-c m",
+                       "it depends on the custom operators");
+    ck_assert_ptr_null(strstr(text_of("m.h"), "ARENA_BYTES"));
+    assert_contains(text_of("m_config.h"), "INGOT_PLANNER_USED");
+}
+
+static const struct {
+    const char *arguments;
+    const char *words;
+} refusals[] = {
+    {"m.onnx --target z80 --emit-c m", "no target is named \"z80\"; there are cortex-m0, "},
+    {"free.onnx --emit-c m", "axis 1 of input \"x\" is free; fix it with --dim T=N"},
+    {"m.onnx --emit-c 9lives", "\"9lives\" cannot name a model in C"},
+    {"m.onnx --emit-c 'a\"b'", "cannot name a model in C"},
+    {"m.onnx --emit-c ./", "\"\" cannot name a model in C"},
+    {"m.onnx --emit-c ingot", "would clash with ingot.c"},
+    {"m.onnx --emit-c m.onnx/m", "m.onnx/m.c"},
+};
+
+LOOP_TEST(a_refusal_names_the_cause_and_writes_nothing, COUNT_OF(refusals))
+{
+    given_onnx("m.onnx", LAYER);
+    given_onnx("free.onnx", "input x f32[N,T]; y = Neg(x); output y;");
+    assert_refused(test_format("convert %s", refusals[_i].arguments), 1, refusals[_i].words);
+    ck_assert_ptr_null(strstr(folder_listing(test_folder()), "m.c"));
+}

@@ -1,0 +1,207 @@
+#include "tools/convert/rehearse.h"
+
+#include <string.h>
+
+#include "tools/convert/arrange.h"
+
+/* A loop may never end on zeros. */
+enum { MOST_STEPS = 10 * FLAT_MAX_NODES };
+
+typedef struct {
+    arena_call *call;
+    open_model model;
+    open_session *session;
+    ingot_tensor *inputs;
+    size_t input_count;
+    size_t steps;
+    target_costs *costs;
+} rehearsal;
+
+static void count_node(void *context, uint32_t node, uint64_t nanoseconds)
+{
+    rehearsal *trial = context;
+    op_context op;
+
+    (void)nanoseconds;
+    session_operator(trial->session, trial->call, &op);
+    session_select(trial->session, node, &op);
+    trial->costs->multiply_adds += op_multiply_adds(&op);
+}
+
+static int32_t is_endless(void *context)
+{
+    return ++((rehearsal *)context)->steps > MOST_STEPS;
+}
+
+/* Zeros for all but the states. */
+static ingot_status make_inputs(rehearsal *trial)
+{
+    const flat_model *file = &trial->model.file;
+
+    trial->inputs = arena_allocate(trial->call, file->counts[FLAT_INPUTS], sizeof(ingot_tensor));
+    for (size_t i = 0; trial->inputs && i < file->counts[FLAT_INPUTS]; i++) {
+        ingot_port port = flat_describe_port(file, &file->inputs[i]);
+        tensor x = {.shape = shape_of(port.rank, port.shape), .type = (uint16_t)port.type};
+        ingot_tensor *input = &trial->inputs[trial->input_count];
+        if (port.flags & INGOT_PORT_STATE)
+            continue;
+        if (!shape_count(&x.shape, &x.count))
+            return FAIL(trial->call->error, INGOT_UNSUPPORTED, "input \"%s\" is too large",
+                        port.name);
+        tensor_publish(&x, input);
+        input->name = port.name;
+        input->data = arena_allocate(trial->call, input->bytes, 1);
+        if (!input->data)
+            return INGOT_NO_MEMORY;
+        trial->costs->input_bytes += input->bytes;
+        trial->input_count++;
+    }
+    return trial->inputs ? INGOT_OK : INGOT_NO_MEMORY;
+}
+
+/* ---- Places ---------------------------------------------------------------------------------- */
+
+/* Stored places are for one set of shapes, with nothing computed while planning. */
+static bool suits_places(const open_session *session)
+{
+    const flat_model *file = session->file;
+
+    for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++)
+        if (file->inputs[i].flags & INGOT_PORT_ANY_RANK)
+            return false;
+    for (uint32_t i = file->first_computed; i < file->tensor_count; i++)
+        if (session->tensors[i].is_known)
+            return false;
+    return file->counts[FLAT_NODES] == file->tensor_count - file->first_computed &&
+           file->counts[FLAT_NODES] && session->space->peak < UINT32_MAX;
+}
+
+/* Each node has two spans, for its output and its scratch memory. Those that it lacks are empty. */
+static void list_spans(const open_session *session, memory_span *spans)
+{
+    uint32_t first = session->file->first_computed;
+
+    for (uint32_t node = 0; node < session->file->counts[FLAT_NODES]; node++) {
+        const placement *place = &session->placements[first + node];
+        const node_step *step = &session->steps[node];
+        spans[2 * (size_t)node] =
+            (memory_span){place->range.offset, place->range.bytes, node, node};
+        spans[2 * (size_t)node + 1] =
+            (memory_span){step->scratch_offset, step->scratch_bytes, node, node};
+        if (place->owner >= first) {
+            memory_span *shared = &spans[2 * (size_t)(place->owner - first)];
+            shared->last = (uint32_t)size_max(shared->last, place->last_read / 2);
+        }
+    }
+}
+
+static planned_tensor place_node(const open_session *session, uint32_t node,
+                                 const memory_span *spans, const planned_tensor *before)
+{
+    const flat_model *file = session->file;
+    uint32_t first = file->first_computed;
+    const tensor *y = &session->tensors[first + node];
+    uint32_t owner = session->placements[first + node].owner;
+    planned_tensor place = {{.type = y->type}, y->shape};
+
+    if (session->steps[node].is_view) {
+        uint32_t viewed = file->links[file->nodes[node].first_link];
+        bool is_view_too = viewed >= first && before[viewed - first].record.is_view;
+        place.record.is_view = true;
+        place.record.offset = is_view_too ? before[viewed - first].record.offset : viewed;
+    } else {
+        place.record.offset = (uint32_t)spans[2 * (size_t)(owner - first)].offset;
+        place.record.scratch_offset = (uint32_t)spans[2 * (size_t)node + 1].offset;
+    }
+    return place;
+}
+
+static ingot_status store_places(rehearsal *trial, stored_plan *plan)
+{
+    size_t count = trial->model.file.counts[FLAT_NODES];
+    planned_tensor *places = arena_allocate(trial->call, count, sizeof *places);
+    memory_span *spans = places ? arena_allocate(trial->call, 2 * count, sizeof *spans) : NULL;
+    size_t bytes = 0;
+
+    if (!spans)
+        return INGOT_NO_MEMORY;
+    list_spans(trial->session, spans);
+    TRY(arrange_spans(trial->call, spans, 2 * count, &bytes));
+    for (uint32_t node = 0; node < count; node++) {
+        places[node] = place_node(trial->session, node, spans, places);
+        count_node(trial, node, 0);
+    }
+    *plan = (stored_plan){{bytes}, places, count};
+    return INGOT_OK;
+}
+
+/* ---- The rehearsal --------------------------------------------------------------------------- */
+
+static ingot_status run_on_zeros(rehearsal *trial, stored_plan *plan)
+{
+    const open_session *session = trial->session;
+    ingot_run_options options = {.cancel = is_endless, .timing = count_node, .context = trial};
+    ingot_status status =
+        session_run(trial->session, trial->call, trial->inputs, trial->input_count, &options, true);
+
+    TRY(arena_check_cancelled(trial->call));
+    if (status == INGOT_BAD_INPUT || status == INGOT_CANCELLED) {
+        trial->costs->obstacle =
+            "unknown: sizes depend on data, and the model does not run on zeros";
+        return INGOT_OK;
+    }
+    plan->record.workspace_bytes = session->space->peak;
+    for (uint32_t i = 0; i < session->file->tensor_count; i++)
+        trial->costs->kept_bytes += session->placements[i].shape_value ? SHAPE_VALUE_BYTES : 0;
+    return status;
+}
+
+static ingot_status try_model(rehearsal *trial, stored_plan *plan)
+{
+    flat_model *file = &trial->model.file;
+
+    file->plan = &plan->record;
+    file->counts[FLAT_PLAN] = 1;
+    TRY(make_inputs(trial));
+    TRY(session_open(trial->call, &trial->model, &(ingot_session_options){0}, &trial->session));
+
+    ingot_status status = session_run(trial->session, trial->call, trial->inputs,
+                                      trial->input_count, &(ingot_run_options){0}, false);
+    if (status != INGOT_DATA_DEPENDENT)
+        TRY(status);
+    TRY(status == INGOT_OK && suits_places(trial->session) ? store_places(trial, plan)
+                                                           : run_on_zeros(trial, plan));
+    file->counts[FLAT_PLACES] = plan->place_count;
+    trial->costs->needs = session_needs_of(file, true);
+    trial->costs->kept_bytes += trial->costs->needs.state_bytes;
+    return INGOT_OK;
+}
+
+ingot_status rehearse(arena_call *call, const flat_image *image, stored_plan *plan,
+                      target_costs *costs)
+{
+    size_t bytes = (size_t)image->head->file_bytes;
+    void *file = arena_take_block(call, bytes);
+    ingot_error *error = call->error;
+    ingot_error passing; /* the caller's is written only if all fails */
+    rehearsal trial = {.call = call, .costs = costs};
+    ingot_status status = INGOT_OK;
+
+    if (!file)
+        return INGOT_NO_MEMORY;
+    *costs = (target_costs){0};
+    flat_write_to_memory(image, file);
+    TRY(flat_open(file, bytes, &trial.model.file, error));
+    call->error = &passing;
+    if (trial.model.file.counts[FLAT_EMBEDDER])
+        costs->obstacle = "unknown: it depends on the texts";
+    else if (model_check_custom(&trial.model, NULL) != INGOT_OK)
+        costs->obstacle = "unknown: it depends on the custom operators; ingot_session_plan tells";
+    else
+        status = try_model(&trial, plan);
+    call->error = error;
+    if (status != INGOT_OK && error)
+        *error = passing;
+    arena_release_block(call, file);
+    return status;
+}

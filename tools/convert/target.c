@@ -1,0 +1,108 @@
+#include "tools/convert/target.h"
+
+#include <string.h>
+
+/* A model's bytes are the same for all of them. Only the figure for the arena differs. */
+static const struct {
+    const char *name;
+    size_t pointer_bytes;
+} targets[] = {
+    {"cortex-m0", 4},  {"cortex-m0plus", 4}, {"cortex-m3", 4},
+    {"cortex-m4", 4},  {"cortex-m7", 4},     {"cortex-m23", 4},
+    {"cortex-m33", 4}, {"cortex-m55", 4},    {"cortex-m85", 4},
+    {"rv32", 4},       {"esp32", 4},         {"wasm32", 4},
+    {"32-bit", 4},     {"64-bit", 8},        {THIS_MACHINE, sizeof(void *)},
+};
+
+/* 0 for no target. */
+static size_t pointer_bytes_on(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        if (strcmp(name, targets[i].name) == 0)
+            return targets[i].pointer_bytes;
+    return 0;
+}
+
+ingot_status target_check_name(const char *name, ingot_error *error)
+{
+    if (pointer_bytes_on(name))
+        return INGOT_OK;
+    report(error, INGOT_BAD_ARGUMENT, "no target is named \"%s\"; there are", name);
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        report_append(error, "%s %s", i ? "," : "", targets[i].name);
+    return INGOT_BAD_ARGUMENT;
+}
+
+static ingot_status check_sizes_are_fixed(const graph_port *port, ingot_error *error)
+{
+    if (port->flags & PORT_CONTAINER || port->shape.rank == RANK_UNKNOWN)
+        return FAIL(error, INGOT_UNSUPPORTED,
+                    "input \"%s\" is not a tensor of one rank, which a target needs", port->name);
+    for (int axis = 0; axis < port->shape.rank; axis++) {
+        const char *symbol = port->symbols[axis];
+        if (port->shape.dims[axis] >= 0)
+            continue;
+        report(error, INGOT_BAD_ARGUMENT,
+               "a target needs fixed sizes, but axis %d of input \"%s\" is free", axis, port->name);
+        if (symbol && *symbol)
+            report_append(error, "; fix it with --dim %s=N", symbol);
+        return INGOT_BAD_ARGUMENT;
+    }
+    return INGOT_OK;
+}
+
+static uint64_t arena_bytes_on(const char *target, const target_costs *costs)
+{
+    uint64_t pointer = pointer_bytes_on(target);
+    const session_needs *needs = &costs->needs;
+
+    return INGOT_EMPTY_BYTES(pointer) + INGOT_MODEL_BYTES(pointer) +
+           INGOT_SESSION_BYTES(pointer, needs->inputs, needs->operands, needs->tensors,
+                               needs->nodes) +
+           costs->kept_bytes + needs->workspace_bytes;
+}
+
+static void tell(const ingot_convert_options *options, const char *key, uint64_t number,
+                 const char *unit)
+{
+    char text[CHOICE_BYTES] = "";
+
+    text_append(text, sizeof text, "%llu%s", (unsigned long long)number, unit);
+    options->note(options->note_context, key, text);
+}
+
+static void tell_costs(const ingot_convert_options *options, const flat_image *image,
+                       const target_costs *costs)
+{
+    uint64_t arena = arena_bytes_on(options->target, costs);
+
+    tell(options, "flash", image->head->file_bytes, " bytes for the model, besides the code");
+    if (costs->obstacle) {
+        options->note(options->note_context, "RAM", costs->obstacle);
+        return;
+    }
+    tell(options, "arena", arena,
+         costs->needs.nodes ? " bytes, if sizes and branches are as for inputs of zeros"
+                            : " bytes");
+    tell(options, "RAM", arena + costs->input_bytes,
+         " bytes for the arena, the inputs and the outputs");
+    tell(options, "multiply-adds", costs->multiply_adds, "");
+}
+
+ingot_status target_lay_out(arena_call *call, model_graph *graph,
+                            const ingot_convert_options *options, flat_image *image,
+                            target_costs *costs)
+{
+    stored_plan *plan = graph_allocate(graph, 1, sizeof *plan);
+
+    for (const graph_port *port = graph->inputs; port && !graph->embedder; port = port->next)
+        TRY(check_sizes_are_fixed(port, call->error));
+    for (graph_node *node = graph->ends.next; node != &graph->ends; node = node->next)
+        node->name = NULL;
+    TRY(flat_lay_out(graph, image));
+    TRY(rehearse(call, image, plan, costs));
+    TRY(flat_add_plan(graph, image, plan));
+    if (options->note)
+        tell_costs(options, image, costs);
+    return INGOT_OK;
+}
