@@ -2,6 +2,10 @@
 #ifndef INGOT_KERNELS_CONFIG_H
 #define INGOT_KERNELS_CONFIG_H
 
+#ifdef INGOT_CONFIG_FILE
+#include INGOT_CONFIG_FILE
+#endif
+
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(INGOT_NO_SIMD)
 #define KERNELS_AVX2 1
 #else
@@ -18,6 +22,14 @@
 #define KERNELS_BLAS 1
 #else
 #define KERNELS_BLAS 0
+#endif
+
+/* A selective build that has nothing to choose at run time reads its kernels from a constant. The
+ * compiler then calls them directly, and drops those that no operator calls. */
+#if defined(INGOT_SELECTIVE) && !KERNELS_AVX2 && !KERNELS_BLAS
+#define KERNELS_ARE_BUILT_IN 1
+#else
+#define KERNELS_ARE_BUILT_IN 0
 #endif
 
 /* With a sanitizer's checks in every copy, unrolled kernels take minutes to compile. */

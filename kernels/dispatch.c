@@ -15,6 +15,25 @@ typedef struct {
     bool needs_blas;
 } candidate;
 
+#if KERNELS_DSP
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Woverride-init"
+const kernel_set built_in_kernels = {PORTABLE_KERNELS, DSP_KERNELS};
+#pragma GCC diagnostic pop
+
+static void dsp_install(kernel_set *set)
+{
+    *set = built_in_kernels;
+}
+#else
+const kernel_set built_in_kernels = {PORTABLE_KERNELS};
+#endif
+
+static void portable_install(kernel_set *set)
+{
+    *set = (kernel_set){PORTABLE_KERNELS};
+}
+
 static bool always(void)
 {
     return true;
@@ -76,6 +95,8 @@ static void install_blas(kernel_set *set)
 
 const char *kernel_set_name(size_t index)
 {
+    if (KERNELS_ARE_BUILT_IN)
+        return index ? NULL : KERNELS_DSP ? "dsp" : "portable";
     for (size_t i = 0; i < CANDIDATE_COUNT; i++)
         if (candidates[i].can_run() && index-- == 0)
             return candidates[i].name;
@@ -84,6 +105,10 @@ const char *kernel_set_name(size_t index)
 
 bool kernel_set_select(const char *name, bool allow_blas, kernel_set *set)
 {
+    if (KERNELS_ARE_BUILT_IN) {
+        set->name = kernel_set_name(0);
+        return !name || strcmp(name, set->name) == 0;
+    }
     for (size_t i = 0; i < CANDIDATE_COUNT; i++) {
         const candidate *choice = &candidates[i];
         if ((name && strcmp(name, choice->name) != 0) || (choice->needs_blas && !allow_blas) ||

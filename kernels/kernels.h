@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/config.h"
+
 enum { PANEL_WIDTH = 16, PANEL_QUAD = 4, WINDOW_AXES = 3 };
 
 /* c = clamp(start + a b + residual), summed in the order of depth. `start` is the bias, or else the
@@ -173,6 +175,15 @@ const char *kernel_set_name(size_t index);
 
 /* Fills in the set of that name, or for NULL the best one. False if it cannot run here. */
 bool kernel_set_select(const char *name, bool allow_blas, kernel_set *set);
+
+/* The best set that every CPU of the build's kind can run. */
+extern const kernel_set built_in_kernels;
+
+/* The functions of a set that was selected; see KERNELS_ARE_BUILT_IN. */
+static inline const kernel_set *kernels_of(const kernel_set *selected)
+{
+    return KERNELS_ARE_BUILT_IN ? &built_in_kernels : selected;
+}
 
 /* Keeps a NaN. */
 static inline float clamp_f32(float x, float low, float high)

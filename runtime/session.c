@@ -16,7 +16,7 @@ void session_operator(open_session *session, arena_call *call, op_context *op)
     *op = (op_context){.tensors = session->tensors,
                        .saves_memory = session->saves_memory,
                        .keeps_texts_apart = session->keeps_texts_apart,
-                       .kernels = &session->kernels,
+                       .kernel_choice = &session->kernels,
                        .pool = session->pool,
                        .threads = session->threads,
                        .call = call,

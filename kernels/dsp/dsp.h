@@ -5,7 +5,7 @@
 #include "kernels/config.h"
 #include "kernels/kernels.h"
 
-void dsp_install(kernel_set *set);
+#define DSP_KERNELS .fixed_product = dsp_fixed_product, .fixed_depthwise = dsp_fixed_depthwise
 
 void dsp_fixed_product(const fixed_block *block);
 void dsp_fixed_depthwise(const fixed_window_run *run);

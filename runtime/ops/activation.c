@@ -19,9 +19,9 @@ static void activate_f32(const work_share *share)
     float *y = (float *)op_output(op, 0)->data + share->first;
 
     if (kind)
-        op->kernels->activation_f32(*kind, x, y, share->end - share->first);
+        op_kernels(op)->activation_f32(*kind, x, y, share->end - share->first);
     else
-        op->kernels->clip_f32(clip->low, clip->high, x, y, share->end - share->first);
+        op_kernels(op)->clip_f32(clip->low, clip->high, x, y, share->end - share->first);
 }
 
 static void activate_f64(const work_share *share)
@@ -38,8 +38,8 @@ static ingot_status activation_run(op_context *op)
 {
     const tensor *y = op_output(op, 0);
 
-    op_parallel(op, y->type == INGOT_F32 ? activate_f32 : activate_f64, NULL, y->count,
-                op->code == OP_CLIP ? 1 : 4);
+    op_parallel(op, HAS_TYPE(INGOT_F64) && y->type == INGOT_F64 ? activate_f64 : activate_f32, NULL,
+                y->count, op->code == OP_CLIP ? 1 : 4);
     return INGOT_OK;
 }
 

@@ -11,7 +11,7 @@ static void kernel_row(const strided_row *row)
     operand_f32 a = {(const float *)row->data[1], row->steps[1] == 0};
     operand_f32 b = {(const float *)row->data[2], row->steps[2] == 0};
 
-    row->op->kernels->arithmetic_f32(rows->kind, a, b, (float *)row->data[0], row->count);
+    op_kernels(row->op)->arithmetic_f32(rows->kind, a, b, (float *)row->data[0], row->count);
 }
 
 static int64_t integer_quotient(int64_t a, int64_t b)

@@ -19,7 +19,7 @@ typedef struct {
     static void name(const strided_row *shared)                               \
     {                                                                         \
         strided_row row = *shared;                                            \
-        for (size_t i = 0; i < row.count; i++) {                              \
+        for (size_t i = 0; HAS_ELEMENTS(type) && i < row.count; i++) {        \
             type a = ROW_ELEMENT(&row, type, 1, i);                           \
             type b = ROW_ELEMENT(&row, type, 2, i);                           \
             ROW_ELEMENT(&row, result_type, 0, i) = (result_type)(expression); \

@@ -36,7 +36,8 @@ CUMULATE_LINES(cumulate_i64, uint64_t)
 static ingot_status cumulate_run(op_context *op)
 {
     const tensor *x = op_required(op, 0);
-    void (*work)(const work_share *) = x->type == INGOT_F32 ? cumulate_f32 : cumulate_f64;
+    void (*work)(const work_share *) =
+        HAS_TYPE(INGOT_F64) && x->type == INGOT_F64 ? cumulate_f64 : cumulate_f32;
     int axis = 0;
 
     TRY(op_axis(op, *(const int64_t *)op_required(op, 1)->data, x->shape.rank, &axis));

@@ -47,10 +47,10 @@ static void convolve_pixels(const work_share *share)
         run.bias = op_input_data(op, 2);
         run.low = epilogue.low;
         run.high = epilogue.high;
-        op->kernels->window_f32(WINDOW_DEPTHWISE, &run);
+        op_kernels(op)->window_f32(WINDOW_DEPTHWISE, &run);
         if (epilogue.activation)
-            op->kernels->activation_f32(*epilogue.activation, run.output, run.output,
-                                        run.pixels * run.channels);
+            op_kernels(op)->activation_f32(*epilogue.activation, run.output, run.output,
+                                           run.pixels * run.channels);
         pixel += stretch.pixels;
     }
 }

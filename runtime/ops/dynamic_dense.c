@@ -33,8 +33,8 @@ static void quantize_rows(const op_context *op, const integer_product *whole, si
 
         for (size_t k = 0; k < whole->depth; k += STRETCH) {
             size_t count = size_min(whole->depth - k, STRETCH);
-            op->kernels->quantize_8(&coding, reals + k, bytes, count);
-            op->kernels->widen_8(&coding, bytes, block + k, count);
+            op_kernels(op)->quantize_8(&coding, reals + k, bytes, count);
+            op_kernels(op)->widen_8(&coding, bytes, block + k, count);
         }
     }
 }
@@ -47,12 +47,12 @@ static void rescale_row(const op_context *op, const integer_product *whole, size
     float *y = (float *)op_output(op, 0)->data + row * whole->y_step + channels.first;
     float scales[INTEGER_COLUMNS];
 
-    op->kernels->arithmetic_f32(ARITHMETIC_MULTIPLY, own,
-                                integer_operand(op, INTEGER_SCALE, channels), scales,
-                                channels.count);
-    op->kernels->float_i32(sums, y, channels.count);
-    op->kernels->arithmetic_f32(ARITHMETIC_MULTIPLY, (operand_f32){y, false},
-                                (operand_f32){scales, false}, y, channels.count);
+    op_kernels(op)->arithmetic_f32(ARITHMETIC_MULTIPLY, own,
+                                   integer_operand(op, INTEGER_SCALE, channels), scales,
+                                   channels.count);
+    op_kernels(op)->float_i32(sums, y, channels.count);
+    op_kernels(op)->arithmetic_f32(ARITHMETIC_MULTIPLY, (operand_f32){y, false},
+                                   (operand_f32){scales, false}, y, channels.count);
     integer_apply(op, INTEGER_BIAS, channels, y);
 }
 

@@ -41,7 +41,7 @@ static void fixed_add_row(const strided_row *row)
     pairs.b.multiplier = attributes->factors[1].multiplier;
     pairs.b.shift = attributes->factors[1].shift;
     pairs.subtracts = attributes->subtracts;
-    row->op->kernels->fixed_add(&pairs);
+    op_kernels(row->op)->fixed_add(&pairs);
 }
 
 static void fixed_multiply_row(const strided_row *row)
@@ -49,7 +49,7 @@ static void fixed_multiply_row(const strided_row *row)
     const fixed_multiply_attributes *attributes = op_attributes(row->op);
     fixed_pairs pairs = pairs_of_row(row, attributes->factor);
 
-    row->op->kernels->fixed_multiply(&pairs);
+    op_kernels(row->op)->fixed_multiply(&pairs);
 }
 
 static ingot_status fixed_add_run(op_context *op)

@@ -50,7 +50,7 @@ static void fixed_depthwise_pixels(const work_share *share)
         run.weights = weights + stretch.first_tap[WINDOW_DOWN] * run.weight_step +
                       stretch.first_tap[WINDOW_ACROSS] * run.depth;
         run.output = y + pixel * run.depth;
-        op->kernels->fixed_depthwise(&run);
+        op_kernels(op)->fixed_depthwise(&run);
     }
 }
 

@@ -89,7 +89,7 @@ static void multiply_fixed_tiles(const work_share *share)
         block.channels = fixed_channels_from(op, channel);
         if (product->gather)
             product->gather(op, product, group, row, row + block.rows, op_scratch(op, share->lane));
-        op->kernels->fixed_product(&block);
+        op_kernels(op)->fixed_product(&block);
         tile += panels;
     }
 }

@@ -40,7 +40,7 @@ static void widen_windows(const op_context *op, const integer_product *whole, si
             window_tap tap = first_tap_of_line(window, &stretch, line);
             for (size_t k = 0; k < stretch.taps[2]; k += together)
                 for (size_t i = 0; i < stretch.pixels; i++)
-                    op->kernels->widen_8(
+                    op_kernels(op)->widen_8(
                         &coding,
                         bytes + x + tap.offset + k * stretch.tap_steps[2] + i * stretch.pixel_step,
                         block + i * step + (tap.number + k) * channels, together * channels);
@@ -117,10 +117,10 @@ static void integer_depthwise_share(const work_share *share)
         for (size_t line = 0; line < stretch.taps[0] * stretch.taps[1]; line++) {
             window_tap tap = first_tap_of_line(whole->job, &stretch, line);
             for (size_t k = 0; k < stretch.taps[2]; k++) {
-                op->kernels->widen_8(&coding, bytes + tap.offset + k * stretch.tap_steps[2], x,
-                                     channels);
-                op->kernels->multiply_add_i16(x, weights + (tap.number + k) * channels, sums,
-                                              channels);
+                op_kernels(op)->widen_8(&coding, bytes + tap.offset + k * stretch.tap_steps[2], x,
+                                        channels);
+                op_kernels(op)->multiply_add_i16(x, weights + (tap.number + k) * channels, sums,
+                                                 channels);
             }
         }
         integer_finish(op, whole->rounding, sums, (index_span){0, channels}, pixel * channels);

@@ -20,8 +20,8 @@ static void widen_matrix_rows(const op_context *op, const integer_product *whole
 
     for (size_t i = 0, row = x + rows.first; i < rows.count; i++, row++) {
         byte_coding coding = integer_coding(op, INTEGER_X, row);
-        op->kernels->widen_8(&coding, bytes + row * whole->depth, block + i * integer_depth(whole),
-                             whole->depth);
+        op_kernels(op)->widen_8(&coding, bytes + row * whole->depth,
+                                block + i * integer_depth(whole), whole->depth);
     }
 }
 

@@ -71,9 +71,9 @@ operand_f32 integer_operand(const op_context *op, uint32_t input, index_span cha
 void integer_apply(const op_context *op, uint32_t input, index_span channels, float *y)
 {
     if (op_input(op, input))
-        op->kernels->arithmetic_f32(input == INTEGER_BIAS ? ARITHMETIC_ADD : ARITHMETIC_MULTIPLY,
-                                    (operand_f32){y, false}, integer_operand(op, input, channels),
-                                    y, channels.count);
+        op_kernels(op)->arithmetic_f32(input == INTEGER_BIAS ? ARITHMETIC_ADD : ARITHMETIC_MULTIPLY,
+                                       (operand_f32){y, false},
+                                       integer_operand(op, input, channels), y, channels.count);
 }
 
 static void finish_as_reals(const op_context *op, uint32_t rounding, const int32_t *sums,
@@ -84,12 +84,12 @@ static void finish_as_reals(const op_context *op, uint32_t rounding, const int32
     float buffer[INTEGER_COLUMNS];
     float *reals = zero ? buffer : (float *)output + y;
 
-    op->kernels->float_i32(sums, reals, channels.count);
+    op_kernels(op)->float_i32(sums, reals, channels.count);
     integer_apply(op, INTEGER_SCALE, channels, reals);
     integer_apply(op, INTEGER_BIAS, channels, reals);
     if (zero) {
         byte_coding coding = byte_coding_of(zero->type, 1, zero->data, rounding);
-        op->kernels->quantize_8(&coding, reals, (char *)output + y, channels.count);
+        op_kernels(op)->quantize_8(&coding, reals, (char *)output + y, channels.count);
     }
 }
 
@@ -192,7 +192,7 @@ static void do_integer_task(const op_context *op, const integer_product *whole,
         block.b =
             block.depth ? integer_panel(op, whole, task, task->columns.first + done) : task->panel;
         block.c = task->sums + done;
-        op->kernels->product_i8(&block);
+        op_kernels(op)->product_i8(&block);
     }
     remove_weight_zeros(op, whole, task);
     for (size_t i = 0, row = task->rows.first; i < task->rows.count; i++, row++) {

@@ -27,7 +27,7 @@ static void normalize_rows(const work_share *share)
     float *y = op_output(op, 0)->data;
 
     for (size_t row = share->first; row < share->end; row++)
-        op->kernels->layer_norm_f32(&norm, x + row * length, y + row * length, length);
+        op_kernels(op)->layer_norm_f32(&norm, x + row * length, y + row * length, length);
 }
 
 static ingot_status layer_norm_run(op_context *op)

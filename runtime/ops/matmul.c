@@ -131,10 +131,10 @@ static void multiply_plain(const work_share *share)
         strip.a = (const char *)strip.a + first * strip.depth * bytes;
         strip.c = (char *)strip.c + first * strip.columns * bytes;
         strip.rows = size_min(strip.rows - first, STRIP_ROWS);
-        if (op_output(op, 0)->type == INGOT_F64)
-            op->kernels->product_f64(&strip);
-        else
-            op->kernels->product_i64(&strip);
+        if (HAS_TYPE(INGOT_F64) && op_output(op, 0)->type == INGOT_F64)
+            op_kernels(op)->product_f64(&strip);
+        else if (HAS_TYPE(INGOT_I64))
+            op_kernels(op)->product_i64(&strip);
     }
 }
 

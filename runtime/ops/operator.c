@@ -46,6 +46,9 @@ ingot_status op_prepare(op_context *op)
         const tensor *x = op_input(op, i);
         if (x && !takes_layout(op, i, x->layout))
             return FAIL(op->error, INGOT_BAD_MODEL, "input %u cannot be packed", (unsigned)i);
+        if (x && LEFT_OUT_TYPES & TYPE_BIT(x->type))
+            return FAIL(op->error, INGOT_UNSUPPORTED, "this build leaves out %s",
+                        ingot_type_name(x->type));
         if (x && ingot_type_bits(x->type) < 8 && !(op->definition->flags & OP_ANY_WIDTH))
             return FAIL(op->error, INGOT_UNSUPPORTED, "%s must be cast to a wider type first",
                         tensor_label(x).text);

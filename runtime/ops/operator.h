@@ -55,7 +55,7 @@ struct op_context {
     bool is_converting;     /* sizes may be symbols, and data that is not known will never come */
     bool keeps_texts_apart; /* the first axis of the model's inputs counts texts; see span.c */
     bool saves_memory;      /* scratch is dear, and its size must be the same on every machine */
-    const kernel_set *kernels;
+    const kernel_set *kernel_choice; /* read it through op_kernels */
     thread_pool *pool;
     uint32_t threads;
     arena_call *call;
@@ -84,6 +84,14 @@ typedef struct {
 #define FLOAT_TYPES (TYPE_BIT(INGOT_F32) | TYPE_BIT(INGOT_F64))
 #define NUMBER_TYPES (FLOAT_TYPES | TYPE_BIT(INGOT_I64))
 
+/* A selective build refuses the types that it leaves out, so the loops over them can be empty. */
+#define BIT_IF_LEFT_OUT(constant, number, name, bits) | (HAS_TYPE(constant) ? 0 : TYPE_BIT(number))
+#define LEFT_OUT_TYPES (0 INGOT_TYPE_LIST(BIT_IF_LEFT_OUT))
+/* clang-format off */
+#define HAS_ELEMENTS(type) _Generic((type)0, float: HAS_TYPE(INGOT_F32), \
+    double: HAS_TYPE(INGOT_F64), uint8_t: 1, default: HAS_TYPE(INGOT_I64))
+/* clang-format on */
+
 /* ---- For those who call operators ------------------------------------------------------------ */
 
 /* NULL for a number that is not in the list. */
@@ -106,6 +114,11 @@ bool op_may_overwrite(const op_context *op, uint32_t index);
 uint64_t op_multiply_adds(const op_context *op);
 
 /* ---- For operators --------------------------------------------------------------------------- */
+
+static inline const kernel_set *op_kernels(const op_context *op)
+{
+    return kernels_of(op->kernel_choice);
+}
 
 static inline const void *op_attributes(const op_context *op)
 {

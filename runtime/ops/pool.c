@@ -39,7 +39,7 @@ static void pool_pixels(const work_share *share)
                                                         : run.taps[0] * run.taps[1] * run.taps[2]);
         if (op->code == OP_SUM_POOL)
             run.divisor = 1;
-        op->kernels->window_f32(op->code == OP_MAX_POOL ? WINDOW_MAX : WINDOW_AVERAGE, &run);
+        op_kernels(op)->window_f32(op->code == OP_MAX_POOL ? WINDOW_MAX : WINDOW_AVERAGE, &run);
         pixel += stretch.pixels;
     }
 }

@@ -77,7 +77,7 @@ static bool wants_more_tasks(const product_blocking *blocking, size_t threads)
 /* For a product with at least one element of output. */
 static product_blocking choose_blocking(const op_context *op, const product *whole)
 {
-    size_t threads = op->kernels->cuts_change_bits ? 1 : op->threads;
+    size_t threads = op_kernels(op)->cuts_change_bits ? 1 : op->threads;
     size_t row_parts = divide_up(whole->rows, whole->gather ? MOST_GATHERED_ROWS : MOST_ROWS);
     size_t column_parts =
         divide_up(whole->columns, whole->layout == B_PANELS ? MOST_COLUMNS : MOST_PACKED_COLUMNS);
@@ -121,7 +121,7 @@ ingot_status product_prepare(op_context *op, const product *whole)
 {
     product_blocking blocking = choose_blocking(op, whole);
     size_t floats = gathered_floats(&blocking) + packed_floats(&blocking) +
-                    blocking.depth * op->kernels->product_scratch_columns;
+                    blocking.depth * op_kernels(op)->product_scratch_columns;
 
     return op_need_scratch(op, floats * sizeof(float));
 }
@@ -140,9 +140,9 @@ static void pack_block(const product_blocking *blocking, const float *b, index_s
         if (whole->layout == B_CODED)
             whole->decode(blocking->op, (index_span){column, width}, depth, panel);
         if (whole->layout == B_BY_COLUMN)
-            blocking->op->kernels->transpose_32(b + column * whole->depth + depth.first,
-                                                whole->depth, panel, PANEL_WIDTH, width,
-                                                depth.count);
+            op_kernels(blocking->op)
+                ->transpose_32(b + column * whole->depth + depth.first, whole->depth, panel,
+                               PANEL_WIDTH, width, depth.count);
         for (size_t k = 0; k < depth.count && whole->layout == B_BY_DEPTH; k++) {
             const float *line = b + (depth.first + k) * whole->columns + column;
             if (width == PANEL_WIDTH) /* a constant size is copied inline */
@@ -198,7 +198,7 @@ static void supply_factors(const product_blocking *blocking, const product_task 
 static void multiply_blocks(const product_blocking *blocking, const product_task *task)
 {
     const product *whole = blocking->whole;
-    const kernel_set *kernels = blocking->op->kernels;
+    const kernel_set *kernels = op_kernels(blocking->op);
     const product_operands *operands = &task->operands;
     size_t corner = task->rows.first * whole->c_step + task->columns.first;
     product_block block = {.rows = task->rows.count,

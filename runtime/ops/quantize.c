@@ -50,9 +50,9 @@ static void quantize_row(const strided_row *row)
         const void *x = &ROW_ELEMENT(row, char, 1, i);
         void *y = &ROW_ELEMENT(row, char, 0, i);
         if (op->code == OP_QUANTIZE)
-            op->kernels->quantize_8(&coding, x, y, count);
+            op_kernels(op)->quantize_8(&coding, x, y, count);
         else
-            op->kernels->dequantize_8(&coding, x, y, count);
+            op_kernels(op)->dequantize_8(&coding, x, y, count);
     }
 }
 

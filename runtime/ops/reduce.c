@@ -70,7 +70,7 @@ static ingot_status reduce_prepare(op_context *op)
 static void reduce_row_f32(const strided_row *row)
 {
     const binary_rows *rows = row->job;
-    const kernel_set *kernels = row->op->kernels;
+    const kernel_set *kernels = op_kernels(row->op);
     const float *x = (const float *)row->data[2];
     float *y = (float *)row->data[0];
 
@@ -101,7 +101,7 @@ static void add_row_to_doubles(const strided_row *row)
     double *y = (double *)row->data[0];
 
     if (!row->steps[0]) {
-        *y += row->op->kernels->sum_f32(x, row->count);
+        *y += op_kernels(row->op)->sum_f32(x, row->count);
         return;
     }
     for (size_t i = 0; i < row->count; i++)
@@ -153,10 +153,12 @@ static ingot_status reduce_run(op_context *op)
     loop_add(&loop, &y);
     loop_add(&loop, x);
     loop_run_in_order(op, &loop, visit, rows);
-    if (op->code == OP_REDUCE_MEAN) {
-        size_t terms = x->count / y.count;
+
+    size_t terms = x->count / y.count;
+    if (op->code == OP_REDUCE_MEAN && y.type == x->type)
         divide(op, &y, (double)terms);
-    }
+    for (size_t i = 0; op->code == OP_REDUCE_MEAN && y.type != x->type && i < y.count; i++)
+        ((double *)y.data)[i] /= (double)terms;
     if (y.type != x->type)
         elements_convert(y.type, y.data, x->type, op_output(op, 0)->data, y.count);
     return INGOT_OK;

@@ -18,7 +18,7 @@ static ingot_status softmax_prepare(op_context *op)
 static void softmax_lines(const work_share *share)
 {
     const axis_lines *job = share->job;
-    const kernel_set *kernels = share->op->kernels;
+    const kernel_set *kernels = op_kernels(share->op);
 
     for (size_t line = share->first; line < share->end; line++) {
         size_t start = line_start(*job, line);

@@ -25,7 +25,7 @@ static void span_parts(const work_share *share)
         float *y = (float *)op_output(op, 0)->data + 2 * part;
         float bounds[2] = {0, 0};
 
-        op->kernels->bounds_f32((const float *)x->data + part * count, count, bounds);
+        op_kernels(op)->bounds_f32((const float *)x->data + part * count, count, bounds);
         y[0] = bounds[0] == bounds[1] ? 1 : (bounds[1] - bounds[0]) / UINT8_MAX;
         y[1] = fminf(nearbyintf(-bounds[0] / y[0]), UINT8_MAX);
     }

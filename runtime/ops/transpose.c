@@ -37,8 +37,8 @@ static void transpose_plane(const strided_row *row)
 {
     const transposed_plane *plane = row->job;
 
-    row->op->kernels->transpose_32(row->data[1], plane->row_step, row->data[0],
-                                   (size_t)row->steps[0] / 4, plane->rows, row->count);
+    op_kernels(row->op)->transpose_32(row->data[1], plane->row_step, row->data[0],
+                                      (size_t)row->steps[0] / 4, plane->rows, row->count);
 }
 
 /* Where the innermost axis changes, a kernel takes that one and the input's innermost together. */

@@ -40,7 +40,7 @@ static ingot_status unary_run(op_context *op)
 #define UNARY_LOOP(name, type, expression)                                      \
     static void name(const void *input, void *output, size_t first, size_t end) \
     {                                                                           \
-        for (size_t i = first; i < end; i++) {                                  \
+        for (size_t i = first; HAS_ELEMENTS(type) && i < end; i++) {            \
             type x = ((const type *)input)[i];                                  \
             ((type *)output)[i] = (expression);                                 \
         }                                                                       \

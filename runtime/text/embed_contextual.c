@@ -137,7 +137,8 @@ static ingot_status embed_batch(const text_window *window, const text_batch *bat
         TRY(run_network(window, batch, &tokens));
     for (size_t row = 0; row < batch->count; row++) {
         float *vector = job->vectors + (window->first + batch->members[row]) * recipe->dimensions;
-        pool_tokens(&job->embedder, &job->session->kernels, &tokens, (float *)memory->data, vector);
+        pool_tokens(&job->embedder, kernels_of(&job->session->kernels), &tokens,
+                    (float *)memory->data, vector);
         if (batch->length)
             tokens.table.data = (const float *)tokens.table.data + tokens.count * recipe->width;
     }

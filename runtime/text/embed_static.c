@@ -32,7 +32,7 @@ static void embed_share(const work_share *share)
         tell_tokens(job->infos, i, &tokens);
 
         token_vectors rows = {embedder->tables[EMBEDDER_ROWS], tokens.ids, tokens.count};
-        if (!pool_tokens(embedder, &session->kernels, &rows, room,
+        if (!pool_tokens(embedder, kernels_of(&session->kernels), &rows, room,
                          job->vectors + i * embedder->recipe->dimensions))
             *round->lacks_row = true;
     }

@@ -59,7 +59,7 @@ ingot_status evaluate_node(evaluator *machine, graph_node *node, void *const *re
                      .output_count = (uint32_t)node->output_count,
                      .tensors = machine->tensors,
                      .is_converting = true,
-                     .kernels = &machine->kernels,
+                     .kernel_choice = &machine->kernels,
                      .threads = 1,
                      .call = machine->call,
                      .error = machine->call->error};
