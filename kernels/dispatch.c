@@ -103,6 +103,14 @@ const char *kernel_set_name(size_t index)
     return NULL;
 }
 
+bool kernel_set_is_blas(const char *name)
+{
+    for (size_t i = 0; KERNELS_BLAS && name && i < CANDIDATE_COUNT; i++)
+        if (strcmp(name, candidates[i].name) == 0)
+            return candidates[i].needs_blas;
+    return false;
+}
+
 bool kernel_set_select(const char *name, bool allow_blas, kernel_set *set)
 {
     if (KERNELS_ARE_BUILT_IN) {

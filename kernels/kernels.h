@@ -173,6 +173,8 @@ void pack_integer_panel(const uint8_t *rows, size_t width, size_t depth, bool is
 /* The sets that this build and this CPU can run, best first; NULL past the last. */
 const char *kernel_set_name(size_t index);
 
+bool kernel_set_is_blas(const char *name); /* false for NULL */
+
 /* Fills in the set of that name, or for NULL the best one. False if it cannot run here. */
 bool kernel_set_select(const char *name, bool allow_blas, kernel_set *set);
 

@@ -35,8 +35,10 @@
 #ifdef INGOT_SELECTIVE
 #define SPELLING(text) #text
 #define IS_USED(macro) (sizeof SPELLING(macro) == sizeof "1")
+#define IS_WHOLE 0
 #else
 #define IS_USED(macro) 1
+#define IS_WHOLE 1 /* so it can serve the converter, and models that it has never heard of */
 #endif
 
 #define HAS_OPERATOR(constant) IS_USED(INGOT_##constant##_USED)

@@ -58,7 +58,7 @@ ingot_status port_check_shape(const flat_model *file, const flat_port *port, con
             report_append(error, "%s", declared.symbols[axis] ? declared.symbols[axis] : "?");
     }
     report_append(error, "]%s, got %s",
-                  port->flags & INGOT_PORT_ANY_RANK ? " or a sequence of such" : "",
+                  HAS_PLANNER && port->flags & INGOT_PORT_ANY_RANK ? " or a sequence of such" : "",
                   tensor_label(x).text);
     return INGOT_BAD_INPUT;
 }

@@ -1,8 +1,6 @@
 /* Creating a session: all that it will ever allocate, apart from its workspace. */
 #include "runtime/session.h"
 
-#include <string.h>
-
 #include "runtime/ops/custom.h"
 #include "runtime/options.h"
 
@@ -139,8 +137,7 @@ static ingot_status lend_workspace(open_session *session, const ingot_session_op
                                    ingot_error *error)
 {
     if ((uintptr_t)options->workspace % INGOT_ALIGNMENT)
-        return FAIL(error, INGOT_BAD_ARGUMENT, "the workspace needs an alignment of %d",
-                    INGOT_ALIGNMENT);
+        return FAIL_MISALIGNED(error, "the workspace needs an alignment of %d");
     session->workspace = (growing_block){options->workspace, options->workspace_bytes, true};
     session->is_workspace_fixed = true;
     if (has_stored_places(session))
@@ -157,8 +154,8 @@ ingot_status session_open(arena_call *call, const open_model *model,
     TRY(count_threads(options->threads, &threads, call->error));
 
     /* A stored plan has no room for more threads, or for OpenBLAS. */
-    bool saves_memory = file->counts[FLAT_PLAN] && threads == 1 &&
-                        !(options->kernels && strstr(options->kernels, "blas"));
+    bool saves_memory =
+        file->counts[FLAT_PLAN] && threads == 1 && !kernel_set_is_blas(options->kernels);
     session_needs needs = session_needs_of(file, saves_memory);
     if (!HAS_PLANNER && !needs.operands)
         return FAIL(call->error, INGOT_UNSUPPORTED,
@@ -177,8 +174,9 @@ ingot_status session_open(arena_call *call, const open_model *model,
     if (has_stored_places(session))
         return places_check(session, call);
     TRY(equip_planner(call, model, session));
-    return threads == 1 ? INGOT_OK
-                        : thread_pool_create(call, threads, options->pool, &session->pool);
+    return !HAS_PLANNER || threads == 1
+               ? INGOT_OK
+               : thread_pool_create(call, threads, options->pool, &session->pool);
 }
 
 static ingot_status create_session(arena_call *call, ingot_model model,

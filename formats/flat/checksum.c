@@ -28,18 +28,13 @@ static uint64_t stir(uint64_t lane, uint64_t word)
 
 static void add_stripes(checksum *sum, const uint8_t *data, size_t stripes)
 {
-    uint64_t a = sum->lanes[0];
-    uint64_t b = sum->lanes[1];
-    uint64_t c = sum->lanes[2];
-    uint64_t d = sum->lanes[3];
+    uint64_t lanes[4];
 
-    for (; stripes; stripes--, data += CHECKSUM_STRIPE) {
-        a = stir(a, load_word(data, 8));
-        b = stir(b, load_word(data + 8, 8));
-        c = stir(c, load_word(data + 16, 8));
-        d = stir(d, load_word(data + 24, 8));
-    }
-    memcpy(sum->lanes, (uint64_t[]){a, b, c, d}, sizeof sum->lanes);
+    memcpy(lanes, sum->lanes, sizeof lanes);
+    for (; stripes; stripes--)
+        for (int i = 0; i < 4; i++, data += 8)
+            lanes[i] = stir(lanes[i], load_word(data, 8));
+    memcpy(sum->lanes, lanes, sizeof lanes);
 }
 
 checksum checksum_begin(void)

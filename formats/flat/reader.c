@@ -44,9 +44,8 @@ static ingot_status check_header(const void *data, size_t bytes, ingot_error *er
     if (bytes < sizeof(flat_header))
         return FAIL(error, INGOT_BAD_MODEL, "truncated: %zu bytes hold no whole header", bytes);
     if ((uintptr_t)data % INGOT_ALIGNMENT)
-        return FAIL(error, INGOT_BAD_ARGUMENT,
-                    "the model's bytes need an alignment of %d, or the option to copy them",
-                    INGOT_ALIGNMENT);
+        return FAIL_MISALIGNED(
+            error, "the model's bytes need an alignment of %d, or the option to copy them");
 
     const flat_header *header = data;
     if (header->version != FLAT_VERSION)

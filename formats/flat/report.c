@@ -45,10 +45,11 @@ static void put_signed(pen *to, long long number)
 /* Steps over `word` if the format goes on with it. */
 static bool accept(const char **format, const char *word)
 {
-    size_t length = strlen(word);
+    size_t length = 0;
 
-    if (strncmp(*format, word, length) != 0)
-        return false;
+    for (; word[length]; length++)
+        if ((*format)[length] != word[length])
+            return false;
     *format += length;
     return true;
 }
@@ -97,6 +98,7 @@ void message_omit(ingot_error *error, ingot_status status)
     error->node = INGOT_NO_NODE;
     error->needed_bytes = 0;
     error->message[0] = '\0';
+    report_append(error, "%s", ingot_status_text(status));
 }
 
 void message_write(ingot_error *error, ingot_status status, const char *format, ...)
@@ -106,6 +108,7 @@ void message_write(ingot_error *error, ingot_status status, const char *format, 
     if (!error)
         return;
     message_omit(error, status);
+    error->message[0] = '\0';
     va_start(arguments, format);
     append(error->message, sizeof error->message, format, arguments);
     va_end(arguments);

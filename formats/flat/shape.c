@@ -57,10 +57,10 @@ size_t shape_product(const tensor_shape *shape, int first, int end)
 
 bool shape_is_known(const tensor_shape *shape)
 {
-    for (int axis = 0; axis < shape->rank; axis++)
+    for (int axis = 0; IS_WHOLE && axis < shape->rank; axis++)
         if (shape->dims[axis] < 0)
             return false;
-    return shape->rank >= 0;
+    return !IS_WHOLE || shape->rank >= 0;
 }
 
 bool shapes_equal(const tensor_shape *a, const tensor_shape *b)

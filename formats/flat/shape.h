@@ -3,7 +3,7 @@
 #define INGOT_SHAPE_H
 
 #include "formats/flat/sizes.h"
-#include "runtime/ingot.h"
+#include "runtime/config.h"
 
 /* While a model is converted, a size may be a symbol: a number in a range far below zero. Equal
  * symbols are equal sizes, except for DIM_UNKNOWN, which equals nothing. A run sees none. */
@@ -25,13 +25,13 @@ typedef struct {
 
 static inline bool dim_is_symbol(int64_t dim)
 {
-    return dim <= DIM_UNKNOWN && dim >= DIM_LAST_SYMBOL;
+    return IS_WHOLE && dim <= DIM_UNKNOWN && dim >= DIM_LAST_SYMBOL;
 }
 
 /* False only if the sizes are sure to differ. */
 static inline bool dims_may_match(int64_t a, int64_t b)
 {
-    return a == b || a < 0 || b < 0;
+    return a == b || (IS_WHOLE && (a < 0 || b < 0));
 }
 
 /* The bytes of `count` elements, for a count within MAX_ELEMENTS. */

@@ -17,7 +17,7 @@ static ingot_status check_parts_prepare(op_context *op)
 
     const int64_t *sizes = parts->data;
     for (size_t i = 0; sizes && i < parts->count; i++) {
-        if (op->is_converting && dim_is_symbol(sizes[i]))
+        if (op_is_converting(op) && dim_is_symbol(sizes[i]))
             return INGOT_OK;
         if (sizes[i] < 0 || sizes[i] > INT64_MAX - total)
             return OP_FAIL(op, "the size %lld is out of range", (long long)sizes[i]);

@@ -13,7 +13,7 @@ ingot_status epilogue_check(op_context *op, const epilogue_attributes *attribute
     for (uint32_t i = 0; i < op->input_count; i++)
         TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
     TRY(op_expect_count(op, op_input(op, 2), y->shape.dims[y->shape.rank - 1]));
-    if (residual && !op->is_converting && !shapes_equal(&residual->shape, &y->shape))
+    if (residual && !op_is_converting(op) && !shapes_equal(&residual->shape, &y->shape))
         return OP_FAIL(op, "cannot add %s to %s", tensor_label(residual).text,
                        tensor_label(y).text);
     return INGOT_OK;

@@ -11,7 +11,7 @@ static ingot_status nonzero_prepare(op_context *op)
     TRY(op_need_data(op, 0));
 
     const uint8_t *flags = x->data;
-    tensor_shape shape = {2, {x->shape.rank, !flags && op->is_converting ? DIM_UNKNOWN : 0}};
+    tensor_shape shape = {2, {x->shape.rank, !flags && op_is_converting(op) ? DIM_UNKNOWN : 0}};
     for (size_t i = 0; flags && i < x->count; i++)
         shape.dims[1] += flags[i] != 0;
     return op_set_output(op, 0, INGOT_I64, &shape);

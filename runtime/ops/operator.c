@@ -29,6 +29,9 @@ void op_select(op_context *op, uint32_t code, const void *attributes, size_t att
     }
 }
 
+#define BIT_IF_NARROW(constant, number, name, bits) | ((bits) < 8 ? TYPE_BIT(number) : 0)
+#define NARROW_TYPES (0 INGOT_TYPE_LIST(BIT_IF_NARROW))
+
 static bool takes_layout(const op_context *op, uint32_t index, uint32_t layout)
 {
     unsigned flag = layout == LAYOUT_PANELS ? OP_TAKES_PANELS : OP_TAKES_TIGHT_PANELS;
@@ -49,10 +52,11 @@ ingot_status op_prepare(op_context *op)
         if (x && LEFT_OUT_TYPES & TYPE_BIT(x->type))
             return FAIL(op->error, INGOT_UNSUPPORTED, "this build leaves out %s",
                         ingot_type_name(x->type));
-        if (x && ingot_type_bits(x->type) < 8 && !(op->definition->flags & OP_ANY_WIDTH))
+        if (x && NARROW_TYPES & ~LEFT_OUT_TYPES & TYPE_BIT(x->type) &&
+            !(op->definition->flags & OP_ANY_WIDTH))
             return FAIL(op->error, INGOT_UNSUPPORTED, "%s must be cast to a wider type first",
                         tensor_label(x).text);
-        has_ranks = has_ranks && (!x || x->shape.rank != RANK_UNKNOWN);
+        has_ranks = has_ranks && (!x || !op_is_converting(op) || x->shape.rank != RANK_UNKNOWN);
     }
     if (!has_ranks && !(op->definition->flags & OP_ANY_RANK))
         return op_output_unknown(op, op_required(op, 0)->type, RANK_UNKNOWN);
@@ -92,6 +96,8 @@ ingot_status op_expect_types(op_context *op, const tensor *x, uint32_t types)
 
     if (!x || types & TYPE_BIT(x->type))
         return INGOT_OK;
+    if (!HAS_PLANNER)
+        return FAIL(op->error, INGOT_UNSUPPORTED, "wrong type");
     report(op->error, INGOT_UNSUPPORTED, "expected ");
     for (ingot_type type = 0; type < INGOT_TYPE_COUNT; type++) {
         if (types & TYPE_BIT(type)) {
@@ -140,7 +146,7 @@ ingot_status op_axes(op_context *op, integer_list *axes, int rank, unsigned *mas
 
 ingot_status op_need_data(op_context *op, uint32_t index)
 {
-    if (op_required(op, index)->is_known || op->is_converting)
+    if (op_required(op, index)->is_known || op_is_converting(op))
         return INGOT_OK;
     if (op->links[index] >= op->available)
         return INGOT_DATA_DEPENDENT;
@@ -164,7 +170,7 @@ ingot_status op_integers(op_context *op, uint32_t index, integer_list *list)
     const int64_t *values = x->data;
     for (; list->count < (int)x->count; list->count++) {
         int64_t value = values ? values[list->count] : DIM_UNKNOWN;
-        if (dim_is_symbol(value) && !op->is_converting)
+        if (dim_is_symbol(value) && !op_is_converting(op))
             value = DIM_UNKNOWN + 1; /* as far out of any range, and no symbol */
         list->values[list->count] = value;
     }
@@ -185,10 +191,10 @@ ingot_status op_set_output(op_context *op, uint32_t index, ingot_type type,
     tensor_shape known = *shape;
     size_t count = 0;
 
-    for (int axis = 0; axis < shape->rank && op->is_converting; axis++)
+    for (int axis = 0; axis < shape->rank && op_is_converting(op); axis++)
         if (dim_is_symbol(known.dims[axis]))
             known.dims[axis] = 0;
-    if (!shape_count(&known, &count) && !(op->is_converting && shape->rank == RANK_UNKNOWN))
+    if (!shape_count(&known, &count) && !(op_is_converting(op) && shape->rank == RANK_UNKNOWN))
         return OP_FAIL(op, "the output, %s, has a negative size or too many elements",
                        describe_tensor(type, shape).text);
     *op_output(op, index) = (tensor){.shape = *shape, .count = count, .type = (uint16_t)type};
@@ -214,7 +220,7 @@ ingot_status op_output_unknown(op_context *op, ingot_type type, int rank)
 
 bool op_is_sized(const op_context *op)
 {
-    for (uint32_t i = 0; i < op->input_count && op->is_converting; i++)
+    for (uint32_t i = 0; i < op->input_count && op_is_converting(op); i++)
         if (op_input(op, i) && !shape_is_known(&op_required(op, i)->shape))
             return false;
     return op_output(op, 0)->count != 0;

@@ -77,7 +77,11 @@ typedef struct {
     int64_t values[2 * INGOT_MAX_RANK];
 } integer_list;
 
-#define OP_FAIL(op, ...) FAIL((op)->error, INGOT_BAD_INPUT, __VA_ARGS__)
+/* With stored plans alone the converter has checked the shapes, so the status is explanation
+ * enough. */
+#define OP_FAIL(op, ...)                                                \
+    (report_if(HAS_PLANNER, (op)->error, INGOT_BAD_INPUT, __VA_ARGS__), \
+     (ingot_status)INGOT_BAD_INPUT)
 
 /* The types that operators compute in. Importers wrap the others in casts. */
 #define TYPE_BIT(type) ((uint32_t)1 << (type))
@@ -118,6 +122,11 @@ uint64_t op_multiply_adds(const op_context *op);
 static inline const kernel_set *op_kernels(const op_context *op)
 {
     return kernels_of(op->kernel_choice);
+}
+
+static inline bool op_is_converting(const op_context *op)
+{
+    return IS_WHOLE && op->is_converting;
 }
 
 static inline const void *op_attributes(const op_context *op)

@@ -30,7 +30,7 @@ void op_parallel(const op_context *op, void (*work)(const work_share *), const v
     shared_work shared = {{op, job, 0, count, 0}, 0, work};
 
     cost = size_min(size_max(cost, 1), MOST_SHARE_COST);
-    if (count <= LEAST_SHARE_COST && count * (uint64_t)cost <= LEAST_SHARE_COST) {
+    if (!HAS_PLANNER || (count <= LEAST_SHARE_COST && count * (uint64_t)cost <= LEAST_SHARE_COST)) {
         if (count)
             work(&shared.whole);
         return;

@@ -31,7 +31,8 @@ static int64_t integer_length(const op_context *op)
     int64_t limit = integer_input(op, 1);
     int64_t step = integer_input(op, 2);
 
-    if (op->is_converting && (dim_is_symbol(start) || dim_is_symbol(limit) || dim_is_symbol(step)))
+    if (op_is_converting(op) &&
+        (dim_is_symbol(start) || dim_is_symbol(limit) || dim_is_symbol(step)))
         return start == 0 && step == 1 ? limit : DIM_UNKNOWN;
     if (step == 0)
         return -1;

@@ -40,7 +40,8 @@ static bool balance(tensor_shape from, tensor_shape *to, int free_axis)
         rest.dims[free_axis] = 1;
         to->dims[free_axis] = DIM_UNKNOWN;
     }
-    cancel_symbols(&from, &rest);
+    if (IS_WHOLE)
+        cancel_symbols(&from, &rest);
     if (!shape_is_known(&from) || !shape_is_known(&rest))
         return true;
     if (!shape_count(&from, &have) || !shape_count(&rest, &placed))
@@ -61,7 +62,7 @@ static ingot_status reshape_prepare(op_context *op)
 
     TRY(op_integers(op, 1, &sizes));
     TRY(check_rank(op, sizes.count));
-    if (sizes.count < 0)
+    if (op_is_converting(op) && sizes.count < 0)
         return op_output_unknown(op, x->type, RANK_UNKNOWN);
 
     tensor_shape asked = shape_of(sizes.count, sizes.values);
