@@ -5,6 +5,7 @@
 #include "formats/coreml/coreml.h"
 #include "formats/flat/reader.h"
 #include "formats/onnx/onnx.h"
+#include "formats/tflite/tflite.h"
 #include "runtime/options.h"
 #include "tools/convert/passes.h"
 #include "tools/convert/paths.h"
@@ -107,12 +108,19 @@ static bool is_core_ml(const model_source *source)
            coreml_is_model(source->data, source->bytes);
 }
 
+static bool is_tflite(const model_source *source)
+{
+    return !source->is_folder && ((source->path && has_suffix(source->path, ".tflite")) ||
+                                  tflite_is_model(source->data, source->bytes));
+}
+
 static ingot_status import_source(conversion *work, const ingot_text_options *text,
                                   import_options *options)
 {
     const model_source *source = work->source;
     model_graph *graph = &work->graph;
-    bool is_apples = is_core_ml(source);
+    bool is_googles = is_tflite(source);
+    bool is_apples = !is_googles && is_core_ml(source);
     bool is_embedder = source->is_folder && !is_apples;
 
     if (options->function && !is_apples)
@@ -132,6 +140,8 @@ static ingot_status import_source(conversion *work, const ingot_text_options *te
     TRY(graph->status);
     if (flat_has_magic(source->data, source->bytes))
         return FAIL(graph->error, INGOT_BAD_MODEL, "it is an Ingot model already");
+    if (is_googles)
+        return tflite_import(graph, source->data, source->bytes, options);
     return (is_apples ? coreml_import : onnx_import)(graph, source->data, source->bytes, options);
 }
 

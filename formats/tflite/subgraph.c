@@ -1,0 +1,150 @@
+/* Lowers the operators of a subgraph in order. */
+#include "formats/tflite/subgraph.h"
+
+typedef struct {
+    tflite_importer *importer;
+    graph_value **values; /* by the tensors' indices */
+} tflite_scope;
+
+static bool has_effects(const tflite_importer *importer, tflite_builtin builtin)
+{
+    bool calls =
+        builtin == BUILTIN_IF || builtin == BUILTIN_WHILE || builtin == BUILTIN_STABLEHLO_COMPOSITE;
+
+    return builtin == BUILTIN_ASSIGN_VARIABLE || builtin == BUILTIN_CALL_ONCE ||
+           (calls && importer->state_count);
+}
+
+static void mark_tensors(tflite_tensors tensors)
+{
+    for (size_t i = 0; i < tensors.count; i++)
+        if (tensors.items[i])
+            tensors.items[i]->is_needed = true;
+}
+
+void tflite_mark_needed(const tflite_importer *importer, tflite_subgraph *subgraph,
+                        tflite_tensors results)
+{
+    mark_tensors(results);
+    for (size_t i = subgraph->operator_count; i--;) {
+        tflite_operator *op = &subgraph->operators[i];
+        op->is_needed = has_effects(importer, op->builtin);
+        for (size_t j = 0; j < op->outputs.count; j++)
+            op->is_needed |= op->outputs.items[j]->is_needed;
+        if (op->is_needed)
+            mark_tensors(op->inputs);
+    }
+}
+
+bool tflite_spend(tflite_importer *importer, size_t steps)
+{
+    if (steps > importer->effort_left)
+        (void)GRAPH_FAIL(importer->graph, INGOT_UNSUPPORTED,
+                         "the model is too large once its subgraphs are put in their places");
+    else
+        importer->effort_left -= steps;
+    return importer->graph->status == INGOT_OK;
+}
+
+static bool is_usable(model_graph *graph, const tflite_tensor *tensor)
+{
+    if (tensor->obstacle)
+        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "tensor \"%s\" %s, which is not supported",
+                         tensor->name, tensor->obstacle);
+    return graph->status == INGOT_OK;
+}
+
+static graph_value *value_of(const tflite_scope *scope, tflite_tensor *tensor)
+{
+    model_graph *graph = scope->importer->graph;
+    bool is_empty = !shape_product(&tensor->shape, 0, tensor->shape.rank);
+
+    if (scope->values[tensor->index])
+        return scope->values[tensor->index];
+    if (!is_usable(graph, tensor))
+        return &graph->broken;
+    if (tensor->is_variable)
+        return tflite_read_state(scope->importer, tensor->state);
+    if (tensor->data.count || tensor->sparsity.file || is_empty)
+        return tflite_constant(graph, tensor);
+    return GRAPH_FAIL(graph, INGOT_BAD_MODEL,
+                      "tensor \"%s\" has no data, and no earlier operator computes it",
+                      tensor->name);
+}
+
+static graph_value **values_of(const tflite_scope *scope, tflite_tensors tensors)
+{
+    model_graph *graph = scope->importer->graph;
+    graph_value **values = graph_allocate(graph, tensors.count, sizeof(graph_value *));
+
+    for (size_t i = 0; values && i < tensors.count; i++)
+        values[i] = tensors.items[i] ? value_of(scope, tensors.items[i]) : NULL;
+    return graph->status == INGOT_OK ? values : NULL;
+}
+
+static void define(const tflite_scope *scope, const tflite_tensor *tensor, graph_value *value)
+{
+    model_graph *graph = scope->importer->graph;
+
+    if (!is_usable(graph, tensor))
+        return;
+    if (!value)
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "\"%s\" is an output too many", tensor->name);
+    else if (value->type != tensor->type)
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "tensor \"%s\" is declared as %s, but is %s",
+                         tensor->name, ingot_type_name(tensor->type), ingot_type_name(value->type));
+    scope->values[tensor->index] = value;
+}
+
+static void lower_operator(const tflite_scope *scope, const tflite_operator *op)
+{
+    model_graph *graph = scope->importer->graph;
+    const char *name = op->outputs.count ? op->outputs.items[0]->name : "";
+    tflite_node node = {.graph = graph,
+                        .importer = scope->importer,
+                        .source = op,
+                        .options = op->options,
+                        .input_count = op->inputs.count,
+                        .output_count = op->outputs.count};
+
+    graph->origin = name;
+    tflite_spend(scope->importer, 1 + op->inputs.count + op->outputs.count);
+    node.inputs = values_of(scope, op->inputs);
+    node.outputs = graph_allocate(graph, size_max(op->outputs.count, 1), sizeof(graph_value *));
+    for (size_t i = 0; i < op->outputs.count; i++)
+        is_usable(graph, op->outputs.items[i]);
+    if (graph->status == INGOT_OK)
+        tflite_lower(&node);
+    for (size_t i = 0; i < op->outputs.count && graph->status == INGOT_OK; i++)
+        define(scope, op->outputs.items[i], node.outputs[i]);
+    if (graph->status != INGOT_OK)
+        report_prepend(graph->error, "%s \"%s\": ", op->kind, name);
+}
+
+graph_value **tflite_lower_subgraph(tflite_importer *importer, const tflite_subgraph *subgraph,
+                                    value_list inputs, tflite_tensors results)
+{
+    model_graph *graph = importer->graph;
+    const char *origin = graph->origin;
+
+    if (importer->depth > FLAT_MAX_NESTING)
+        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "nested over the limit of %d", FLAT_MAX_NESTING);
+    if (inputs.count != subgraph->inputs.count)
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "a subgraph takes %zu inputs, and gets %zu",
+                         subgraph->inputs.count, inputs.count);
+    tflite_spend(importer, subgraph->tensor_count + subgraph->operator_count + results.count);
+
+    tflite_scope scope = {importer,
+                          graph_allocate(graph, subgraph->tensor_count, sizeof(graph_value *))};
+    if (!scope.values)
+        return NULL;
+    for (size_t i = 0; i < inputs.count; i++)
+        define(&scope, subgraph->inputs.items[i], inputs.items[i]);
+    importer->depth++;
+    for (size_t i = 0; i < subgraph->operator_count && graph->status == INGOT_OK; i++)
+        if (subgraph->operators[i].is_needed)
+            lower_operator(&scope, &subgraph->operators[i]);
+    importer->depth--;
+    graph->origin = origin;
+    return values_of(&scope, results);
+}

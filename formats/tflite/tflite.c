@@ -1,0 +1,65 @@
+#include "formats/tflite/tflite.h"
+
+#include "formats/tflite/subgraph.h"
+
+/* Steps beyond those of lowering each subgraph once, which the file's size bounds. */
+enum { SPARE_EFFORT = 1 << 20 };
+
+static void import_model(tflite_importer *importer, fb_file file)
+{
+    model_graph *graph = importer->graph;
+    tflite_model model = importer->model = tflite_read_model(graph, &file);
+
+    if (graph->status == INGOT_OK) {
+        tflite_tensors outputs = tflite_choose_outputs(importer);
+        tflite_find_states(importer);
+        for (size_t i = 0; i < model.subgraph_count; i++)
+            tflite_mark_needed(importer, &model.subgraphs[i],
+                               i ? model.subgraphs[i].outputs : outputs);
+        tflite_check_operators(importer);
+
+        graph_value **values = tflite_lower_subgraph(importer, model.subgraphs,
+                                                     tflite_import_inputs(importer), outputs);
+        if (values) {
+            tflite_bind_outputs(importer, outputs, values);
+            tflite_bind_states(importer);
+        }
+    }
+    /* Whatever else went wrong may have come from this. */
+    if (file.is_damaged)
+        graph->status = FAIL(graph->error, INGOT_BAD_MODEL,
+                             "the TFLite file is truncated or damaged: a table or a vector does "
+                             "not fit it");
+}
+
+bool tflite_is_model(const void *data, size_t bytes)
+{
+    return fb_has_identifier(data, bytes, TFLITE_IDENTIFIER);
+}
+
+ingot_status tflite_import(model_graph *graph, const void *data, size_t bytes,
+                           const import_options *options)
+{
+    const fb_file file = {.data = data, .size = bytes};
+    const tflite_importer fresh = {.graph = graph,
+                                   .options = options,
+                                   .fixes_sizes = options->wants_fixed_sizes,
+                                   .effort_left = (uint64_t)bytes + SPARE_EFFORT};
+    tflite_importer importer = fresh;
+
+    if (!tflite_is_model(data, bytes))
+        return graph->status = FAIL(graph->error, INGOT_BAD_MODEL,
+                                    "not a TFLite model: it lacks the identifier TFL3");
+    import_model(&importer, file);
+
+    /* Many files call a size free, and then work with its default alone. */
+    bool needs_sizes =
+        graph->status == INGOT_OK ? importer.hard_codes_sizes : graph->status != INGOT_NO_MEMORY;
+    if (importer.has_free_sizes && needs_sizes) {
+        graph_begin(graph, graph->host, graph->error);
+        importer = fresh;
+        importer.fixes_sizes = true;
+        import_model(&importer, file);
+    }
+    return graph->status;
+}
