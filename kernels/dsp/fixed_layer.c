@@ -1,5 +1,8 @@
 /* A word holds four bytes. They are widened to two pairs of halves, the even bytes and the odd
- * ones, and one instruction multiplies two pairs. */
+ * ones, which are then multiplied pair by pair.
+ *
+ * The inner loops are in assembly, since a compiler that optimizes for size spills their registers.
+ * None takes more than 12, which leaves room for a frame pointer and a platform's own register. */
 #include "kernels/portable/fixed_layer.h"
 
 #include "kernels/dsp/dsp.h"
@@ -7,142 +10,173 @@
 
 #if KERNELS_DSP
 
-#include <arm_acle.h>
+enum { TILE_CHANNELS = 4 };
 
-/* Firmware is built for size, and then nothing is inlined unless it must be. */
-#define DSP_INLINE static inline __attribute__((always_inline))
+typedef struct {
+    int32_t of[TILE_CHANNELS];
+} tile_sums;
 
-enum { TILE_CHANNELS = 8, WORD_BYTES = 4 };
+/* clang-format off */
 
-DSP_INLINE int32_t load_word(const int8_t *bytes)
+/* Loads two aligned words. Only Thumb can do that into any two registers at once. */
+#ifdef __thumb__
+#define LOAD_TWO(first, second, base, offset) \
+    "ldrd    %[" first "], %[" second "], [%[" base "], #" offset "]\n"
+#else
+#define LOAD_TWO(first, second, base, offset)             \
+    "ldr     %[" first "], [%[" base "], #" offset "]\n" \
+    "ldr     %[" second "], [%[" base "], #" offset " + 4]\n"
+#endif
+
+/* Adds the products of four weights with `even` and `odd` to a sum. */
+#define MULTIPLY_QUAD(sum, weights)                      \
+    "sxtb16  %[pair], %[" weights "]\n"                  \
+    "smlad   %[" sum "], %[even], %[pair], %[" sum "]\n" \
+    "sxtb16  %[pair], %[" weights "], ror #8\n"          \
+    "smlad   %[" sum "], %[odd], %[pair], %[" sum "]\n"
+
+/* Four channels of a panel, whose weights are aligned as words. To save a register, `turns` holds
+ * the step of b in its low byte, and above that the number of quads after the first. */
+static inline tile_sums multiply_tile(tile_sums sums, const int8_t *a, const int8_t *b, size_t turns)
 {
-    typedef struct __attribute__((packed, may_alias)) {
-        int32_t value;
-    } unaligned_word;
+    int32_t even, odd, pair, w0, w1;
 
-    return ((const unaligned_word *)bytes)->value;
+    __asm__("1:\n"
+            "ldr     %[odd], [%[a]], #4\n"
+            "sxtb16  %[even], %[odd]\n"
+            "sxtb16  %[odd], %[odd], ror #8\n"
+            LOAD_TWO("w0", "w1", "b", "0")
+            MULTIPLY_QUAD("s0", "w0")
+            MULTIPLY_QUAD("s1", "w1")
+            LOAD_TWO("w0", "w1", "b", "8")
+            MULTIPLY_QUAD("s2", "w0")
+            MULTIPLY_QUAD("s3", "w1")
+            "uxtab   %[b], %[b], %[turns]\n"
+            "subs    %[turns], %[turns], #256\n"
+            "bhs     1b"
+            : [s0] "+r"(sums.of[0]), [s1] "+r"(sums.of[1]), [s2] "+r"(sums.of[2]),
+              [s3] "+r"(sums.of[3]), [a] "+r"(a), [b] "+r"(b), [turns] "+r"(turns),
+              [even] "=&r"(even), [odd] "=&r"(odd), [pair] "=&r"(pair), [w0] "=&r"(w0),
+              [w1] "=&r"(w1)
+            :
+            : "cc", "memory");
+    return sums;
 }
 
-/* GCC would spend an instruction on the rotation in these two. */
-DSP_INLINE int32_t odd_bytes(int32_t word)
+/* Four channels of a line of taps, from the one at offset `at` back to the one at 0. Both halves of
+ * `minus_zero` are added to the inputs. */
+static inline tile_sums add_line(tile_sums sums, const int8_t *x, const int8_t *w, size_t at,
+                                 size_t step, uint32_t minus_zero)
 {
-    __asm__("sxtb16 %0, %1, ror #8" : "=r"(word) : "r"(word));
-    return word;
+    /* In a build for debugging, GCC would want all nine inputs in the eight low registers. */
+    register size_t high_step __asm__("r8") = step;
+    register uint32_t high_zero __asm__("r10") = minus_zero;
+    int32_t taps, weights, pair;
+
+    __asm__("1:\n"
+            "ldr     %[weights], [%[w], %[at]]\n"
+            "ldr     %[taps], [%[x], %[at]]\n"
+            "sxtab16 %[taps], %[minus_zero], %[taps]\n"
+            "sxtb16  %[pair], %[weights]\n"
+            "smlabb  %[s0], %[taps], %[pair], %[s0]\n"
+            "smlatt  %[s2], %[taps], %[pair], %[s2]\n"
+            "ldr     %[taps], [%[x], %[at]]\n"
+            "sxtab16 %[taps], %[minus_zero], %[taps], ror #8\n"
+            "sxtb16  %[pair], %[weights], ror #8\n"
+            "smlabb  %[s1], %[taps], %[pair], %[s1]\n"
+            "smlatt  %[s3], %[taps], %[pair], %[s3]\n"
+            "subs    %[at], %[at], %[step]\n"
+            "bhs     1b"
+            : [s0] "+&r"(sums.of[0]), [s1] "+&r"(sums.of[1]), [s2] "+&r"(sums.of[2]),
+              [s3] "+&r"(sums.of[3]), [at] "+&r"(at), [taps] "=&r"(taps), [weights] "=&r"(weights),
+              [pair] "=&r"(pair)
+            : [x] "r"(x), [w] "r"(w), [step] "r"(high_step), [minus_zero] "r"(high_zero)
+            : "cc", "memory");
+    return sums;
 }
 
-DSP_INLINE int32_t add_odd_bytes(int32_t halves, int32_t word)
+/* Rescales at least one sum to a saturated byte, and is false if it meets a factor that does not
+ * shift right. A shift leaves the last bit that it drops in the carry, and adding that rounds. */
+static inline bool rescale_down(const int32_t *sums, const int32_t *factor, size_t step,
+                                int32_t zero, int8_t *y, const int8_t *end)
 {
-    __asm__("sxtab16 %0, %1, %2, ror #8" : "=r"(word) : "r"(halves), "r"(word));
-    return word;
+    int32_t x, multiplier, shift;
+
+    __asm__ volatile(
+            "1:\n"
+            LOAD_TWO("multiplier", "shift", "factor", "0")
+            "add     %[factor], %[factor], %[step], lsl #2\n"
+            "rsbs    %[shift], %[shift], #0\n"
+            "ble     2f\n"
+            "ldr     %[x], [%[sums]], #4\n"
+            "smull   %[multiplier], %[x], %[x], %[multiplier]\n"
+            "lsrs    %[multiplier], %[multiplier], #31\n"
+            "adc     %[x], %[multiplier], %[x], lsl #1\n"
+            "add     %[x], %[x], %[x], asr #31\n" /* so that a negative tie goes down */
+            "asrs    %[x], %[x], %[shift]\n"
+            "adc     %[x], %[x], %[zero]\n"
+            "ssat    %[x], #8, %[x]\n"
+            "strb    %[x], [%[y]], #1\n"
+            "cmp     %[y], %[end]\n"
+            "bne     1b\n"
+            "2:"
+            : [sums] "+&r"(sums), [factor] "+&r"(factor), [y] "+&r"(y), [x] "=&r"(x),
+              [multiplier] "=&r"(multiplier), [shift] "=&r"(shift)
+            : [step] "r"(step), [zero] "r"(zero), [end] "r"(end)
+            : "cc", "memory");
+    return y == end;
 }
 
-/* `count` channels of a panel, from `first` on. */
-DSP_INLINE void multiply_tile(const panel_product *product, size_t first, size_t count,
-                              int32_t *sums)
-{
-    const int8_t *a = product->a;
-    const int8_t *end = a + product->quads * PANEL_QUAD;
-    const int8_t *b = product->b + first * PANEL_QUAD;
-    size_t b_step = product->width * PANEL_QUAD;
-    int32_t tile[TILE_CHANNELS];
-
-    UNROLL
-    for (size_t i = 0; i < count; i++)
-        tile[i] = product->start[first + i];
-    for (; a != end; a += PANEL_QUAD, b += b_step) {
-        int32_t even = __sxtb16(load_word(a));
-        int32_t odd = odd_bytes(load_word(a));
-        UNROLL
-        for (size_t i = 0; i < count; i++) {
-            int32_t weights = load_word(b + i * PANEL_QUAD);
-            tile[i] = __smlad(even, __sxtb16(weights), tile[i]);
-            tile[i] = __smlad(odd, odd_bytes(weights), tile[i]);
-        }
-    }
-    UNROLL
-    for (size_t i = 0; i < count; i++)
-        sums[first + i] = tile[i];
-}
+/* clang-format on */
 
 static void dsp_multiply_panel(const panel_product *product, int32_t *sums)
 {
-    size_t first = 0;
+    size_t turns = (product->quads - 1) << 8 | product->width * PANEL_QUAD;
 
-    for (; first + TILE_CHANNELS <= product->width; first += TILE_CHANNELS)
-        multiply_tile(product, first, TILE_CHANNELS, sums);
-    for (; first < product->width; first++)
-        multiply_tile(product, first, 1, sums);
-}
-
-/* Four channels of a pixel, from `first` on. */
-static void sum_word_taps(const fixed_window_run *run, const int8_t *input, size_t first,
-                          int32_t *sums)
-{
-    int32_t minus_zero = (int32_t)((uint16_t)-run->input_zero * 0x10001u);
-    const int32_t *bias = run->channels.bias + first;
-    int32_t tile[] = {bias[0], bias[1], bias[2], bias[3]};
-
-    for (size_t down = 0; down < run->taps[0]; down++) {
-        const int8_t *x = input + down * run->tap_steps[0] + first;
-        const int8_t *w = run->weights + down * run->weight_step + first;
-        for (size_t across = 0; across < run->taps[1]; across++) {
-            int32_t taps = load_word(x + across * run->tap_steps[1]);
-            int32_t weights = load_word(w + across * run->depth);
-            int32_t pair = __sxtab16(minus_zero, taps);
-            tile[0] = __smlabb(pair, __sxtb16(weights), tile[0]);
-            tile[2] = __smlatt(pair, __sxtb16(weights), tile[2]);
-            pair = add_odd_bytes(minus_zero, taps);
-            weights = odd_bytes(weights);
-            tile[1] = __smlabb(pair, weights, tile[1]);
-            tile[3] = __smlatt(pair, weights, tile[3]);
-        }
+    if (product->width % TILE_CHANNELS || !product->quads || (uintptr_t)product->b % 4) {
+        portable_multiply_panel(product, sums);
+        return;
     }
-    UNROLL
-    for (size_t i = 0; i < WORD_BYTES; i++)
-        sums[i] = tile[i];
+    for (size_t i = product->width; i;) {
+        i -= TILE_CHANNELS;
+        *(tile_sums *)(sums + i) = multiply_tile(*(const tile_sums *)(product->start + i),
+                                                 product->a, product->b + i * PANEL_QUAD, turns);
+    }
 }
 
+/* For a window that has taps. */
 static void dsp_sum_window(const fixed_window_run *run, const int8_t *input, size_t first,
                            size_t count, int32_t *sums)
 {
-    for (size_t i = 0; i < count; i += WORD_BYTES)
-        sum_word_taps(run, input, first + i, sums + i);
-}
+    uint32_t minus_zero = (uint16_t)-run->input_zero * 0x10001u;
+    size_t last_tap = (run->taps[1] - 1) * run->depth;
+    size_t last_line = (run->taps[0] - 1) * run->weight_step;
 
-/* The rescaled x plus `zero`, for a right shift of at least one bit. Each shift leaves the last bit
- * that it drops in the carry, and adding that rounds. */
-DSP_INLINE int32_t rescale_down(int32_t x, int32_t multiplier, uint32_t bits, int32_t zero)
-{
-    __asm__("smull %1, %0, %0, %1\n\t"
-            "lsrs %1, %1, #31\n\t"
-            "adc %0, %1, %0, lsl #1\n\t"
-            "add %0, %0, %0, asr #31\n\t" /* so that a negative tie goes down */
-            "asrs %0, %0, %2\n\t"
-            "adc %0, %0, %3"
-            : "+&r"(x), "+&r"(multiplier)
-            : "r"(bits), "r"(zero)
-            : "cc");
-    return x;
+    for (size_t end = first + count; first < end; first += TILE_CHANNELS, sums += TILE_CHANNELS) {
+        tile_sums tile = *(const tile_sums *)(run->channels.bias + first);
+        const int8_t *x = input + first;
+        const int8_t *w = run->weights + first;
+
+        for (const int8_t *last = w + last_line;; x += run->tap_steps[0], w += run->weight_step) {
+            tile = add_line(tile, x, w, last_tap, run->depth, minus_zero);
+            if (w == last)
+                break;
+        }
+        *(tile_sums *)sums = tile;
+    }
 }
 
 static void dsp_finish_sums(const fixed_channels *channels, size_t first, size_t count,
                             const int32_t *sums, int8_t *y)
 {
-    size_t step = channels->factor_step;
-    const int32_t *factor = channels->factors + first * step;
     const fixed_range *range = &channels->range;
-    int32_t zero = range->zero;
-    int8_t *end = y + count;
+    size_t step = channels->factor_step;
 
-    for (int8_t *to = y; to != end; to++, sums++, factor += step) {
-        if (factor[1] < 0)
-            *to = (int8_t)__ssat(rescale_down(*sums, factor[0], 0 - (uint32_t)factor[1], zero), 8);
-        else
-            *to = fixed_byte(fixed_rescale(*sums, factor[0], factor[1]), range);
-    }
-    if (range->low > INT8_MIN || range->high < INT8_MAX)
-        for (; y != end; y++)
-            *y = fixed_byte(*y - zero, range);
+    if (!rescale_down(sums, channels->factors + first * step, step, range->zero, y, y + count))
+        portable_finish_sums(channels, first, count, sums, y);
+    else if (range->low > INT8_MIN || range->high < INT8_MAX)
+        for (size_t i = 0; i < count; i++)
+            y[i] = fixed_byte(y[i] - range->zero, range);
 }
 
 void dsp_fixed_product(const fixed_block *block)
@@ -152,10 +186,10 @@ void dsp_fixed_product(const fixed_block *block)
 
 void dsp_fixed_depthwise(const fixed_window_run *run)
 {
-    if (run->depth % WORD_BYTES || run->weight_zero)
-        portable_fixed_depthwise(run);
-    else
-        fixed_depthwise_by(run, dsp_sum_window, dsp_finish_sums);
+    bool is_plain = run->depth % TILE_CHANNELS == 0 && run->tap_steps[1] == run->depth &&
+                    run->taps[0] && !run->weight_zero;
+
+    fixed_depthwise_by(run, is_plain ? dsp_sum_window : portable_sum_window, dsp_finish_sums);
 }
 
 #endif

@@ -61,7 +61,7 @@ void fixed_depthwise_by(const fixed_window_run *run, taps_step *sum_taps, finish
     }
 }
 
-static void multiply_panel(const panel_product *product, int32_t *sums)
+void portable_multiply_panel(const panel_product *product, int32_t *sums)
 {
     const int8_t *a = product->a;
     const int8_t *b = product->b;
@@ -71,13 +71,16 @@ static void multiply_panel(const panel_product *product, int32_t *sums)
         sums[i] = product->start[i];
     for (size_t quads = product->quads; quads; quads--, a += PANEL_QUAD) {
         const int32_t x[] = {a[0], a[1], a[2], a[3]};
-        for (int32_t *sum = sums; sum != end; sum++, b += PANEL_QUAD)
+        int32_t *sum = sums;
+        do {
             *sum = fixed_plus(*sum, x[0] * b[0] + x[1] * b[1] + x[2] * b[2] + x[3] * b[3]);
+            b += PANEL_QUAD;
+        } while (++sum != end);
     }
 }
 
-static void sum_window(const fixed_window_run *run, const int8_t *input, size_t first, size_t count,
-                       int32_t *sums)
+void portable_sum_window(const fixed_window_run *run, const int8_t *input, size_t first,
+                         size_t count, int32_t *sums)
 {
     int32_t x_zero = run->input_zero;
     int32_t w_zero = run->weight_zero;
@@ -94,8 +97,8 @@ static void sum_window(const fixed_window_run *run, const int8_t *input, size_t 
     }
 }
 
-static void finish_sums(const fixed_channels *channels, size_t first, size_t count,
-                        const int32_t *sums, int8_t *y)
+void portable_finish_sums(const fixed_channels *channels, size_t first, size_t count,
+                          const int32_t *sums, int8_t *y)
 {
     size_t step = channels->factor_step;
     const int32_t *factor = channels->factors + first * step;
@@ -107,10 +110,10 @@ static void finish_sums(const fixed_channels *channels, size_t first, size_t cou
 
 void portable_fixed_product(const fixed_block *block)
 {
-    fixed_product_by(block, multiply_panel, finish_sums);
+    fixed_product_by(block, portable_multiply_panel, portable_finish_sums);
 }
 
 void portable_fixed_depthwise(const fixed_window_run *run)
 {
-    fixed_depthwise_by(run, sum_window, finish_sums);
+    fixed_depthwise_by(run, portable_sum_window, portable_finish_sums);
 }

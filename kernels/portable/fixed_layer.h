@@ -1,5 +1,5 @@
 /* The loops of the fixed-point layers, around steps that a kernel set may do in its own way. A step
- * serves up to PANEL_WIDTH channels of one pixel. */
+ * serves 1 to PANEL_WIDTH channels of one pixel. */
 #ifndef INGOT_PORTABLE_FIXED_LAYER_H
 #define INGOT_PORTABLE_FIXED_LAYER_H
 
@@ -24,6 +24,10 @@ typedef void taps_step(const fixed_window_run *run, const int8_t *input, size_t 
 /* Turns the sums of those channels into bytes. */
 typedef void finish_step(const fixed_channels *channels, size_t first, size_t count,
                          const int32_t *sums, int8_t *y);
+
+product_step portable_multiply_panel;
+taps_step portable_sum_window;
+finish_step portable_finish_sums;
 
 void fixed_product_by(const fixed_block *block, product_step *multiply, finish_step *finish);
 void fixed_depthwise_by(const fixed_window_run *run, taps_step *sum_taps, finish_step *finish);

@@ -127,48 +127,58 @@ size_t window_taps(const sliding_window *window)
     return taps;
 }
 
-/* How many taps of a window that begins at `start` lie before `limit`. */
-static int64_t taps_before(const window_axis *axis, int64_t start, int64_t limit)
+/* How many taps of a window that begins at `start` lie before `limit`. Both are places in the
+ * padded axis. */
+static size_t taps_before(const window_axis *axis, size_t start, size_t limit)
 {
+    size_t kernel = (size_t)axis->kernel;
+    size_t dilation = (size_t)axis->dilation;
+
     if (limit <= start)
         return 0;
-    if (limit - start >= extent_of(axis))
-        return axis->kernel;
-    return axis->dilation == 1 ? limit - start : quotient_of(limit - start - 1, axis->dilation) + 1;
+    if (limit - start > (kernel - 1) * dilation)
+        return kernel;
+    return dilation == 1 ? limit - start : (limit - start - 1) / dilation + 1;
 }
 
 window_stretch window_stretch_at(const sliding_window *window, size_t pixel, size_t end)
 {
-    window_stretch stretch = {.pixels = 1, .padded_taps = 1};
+    window_stretch stretch;
     size_t step = window->channels;
     size_t rest = pixel;
     bool misses = false;
 
+    stretch.pixels = stretch.padded_taps = 1;
+    stretch.offset = stretch.pixel_step = 0;
     for (int i = WINDOW_AXES; i--;) {
         const window_axis *axis = &window->axes[i];
-        int64_t position = (int64_t)(rest % (size_t)axis->output);
-        int64_t start = position * axis->stride - axis->before;
-        int64_t first = taps_before(axis, start, 0);
-        int64_t taps = taps_before(axis, start, axis->input) - first;
+        size_t stride = (size_t)axis->stride;
+        size_t dilation = (size_t)axis->dilation;
+        size_t input_start = (size_t)axis->before;
+        size_t input_end = input_start + (size_t)axis->input;
+        size_t position = rest % (size_t)axis->output;
+        size_t start = position * stride;
+        size_t first = taps_before(axis, start, input_start);
+        size_t taps = taps_before(axis, start, input_end) - first;
 
-        if (i == WINDOW_AXES - 1 && taps == axis->kernel) {
-            int64_t inside = quotient_of(axis->input - extent_of(axis) - start, axis->stride) + 1;
-            stretch.pixels = size_min((size_t)inside, end - pixel);
-            stretch.pixels = size_min(stretch.pixels, (size_t)(axis->output - position));
-            stretch.pixel_step = (size_t)axis->stride * step;
+        if (i == WINDOW_ACROSS && taps == (size_t)axis->kernel) {
+            size_t inside = (input_end - 1 - start - (taps - 1) * dilation) / stride + 1;
+            stretch.pixels = size_min(inside, end - pixel);
+            stretch.pixels = size_min(stretch.pixels, (size_t)axis->output - position);
+            stretch.pixel_step = stride * step;
         }
         misses = misses || taps == 0;
-        stretch.first_tap[i] = (size_t)first;
-        stretch.taps[i] = (size_t)taps;
-        stretch.padded_taps *= (size_t)taps_before(axis, start, axis->input + axis->after);
-        stretch.offset += (size_t)(start + first * axis->dilation) * step;
-        stretch.tap_steps[i] = (size_t)axis->dilation * step;
+        stretch.first_tap[i] = first;
+        stretch.taps[i] = taps;
+        stretch.padded_taps *= taps_before(axis, start, input_end + (size_t)axis->after);
+        stretch.offset += (start + first * dilation - input_start) * step;
+        stretch.tap_steps[i] = dilation * step;
         step *= (size_t)axis->input;
         rest /= (size_t)axis->output;
     }
     stretch.offset += rest * step;
-    if (misses)
-        return (window_stretch){.pixels = stretch.pixels, .padded_taps = stretch.padded_taps};
+    for (int i = 0; i < WINDOW_AXES && misses; i++)
+        stretch.first_tap[i] = stretch.taps[i] = stretch.offset = stretch.pixel_step = 0;
     return stretch;
 }
 

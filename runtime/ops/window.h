@@ -11,8 +11,8 @@ typedef struct {
     int64_t input;
     int64_t output;
     int64_t kernel;
-    int64_t stride;
-    int64_t dilation;
+    int32_t stride;
+    int32_t dilation;
     int64_t before;
     int64_t after;
 } window_axis;
