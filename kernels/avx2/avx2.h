@@ -27,5 +27,9 @@ void avx2_float_i32(const int32_t *x, float *y, size_t count);
 void avx2_bounds_f32(const float *x, size_t count, float bounds[2]);
 void avx2_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count);
 void avx2_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count);
+void avx2_fixed_product(const fixed_block *block);
+void avx2_fixed_depthwise(const fixed_window_run *run);
+void avx2_fixed_add(const fixed_pairs *pairs);
+void avx2_fixed_multiply(const fixed_pairs *pairs);
 
 #endif

@@ -22,6 +22,10 @@ void avx2_install(kernel_set *set)
     set->bounds_f32 = avx2_bounds_f32;
     set->quantize_8 = avx2_quantize_8;
     set->dequantize_8 = avx2_dequantize_8;
+    set->fixed_product = avx2_fixed_product;
+    set->fixed_depthwise = avx2_fixed_depthwise;
+    set->fixed_add = avx2_fixed_add;
+    set->fixed_multiply = avx2_fixed_multiply;
 }
 
 #endif

@@ -7,11 +7,6 @@
 
 enum { INTEGER_TILE_ROWS = 4 };
 
-AVX2_INLINE __m128i load_16_bytes(const void *x)
-{
-    return _mm_loadu_si128(x);
-}
-
 /* Half a panel. A vector holds two partial sums for each of four channels. */
 AVX2_INLINE void product_i8_tile(const integer_block *block, size_t row, size_t rows, size_t column)
 {
