@@ -21,6 +21,16 @@ fixed_factor fixed_factor_of(double real)
     return shift > 31 ? (fixed_factor){INT32_MAX, 31} : (fixed_factor){(int32_t)multiplier, shift};
 }
 
+fixed_factor fixed_factor_over(fixed_factor factor, size_t count)
+{
+    int bits = 0;
+
+    while ((uint64_t)count >> (bits + 1) && bits < 32 && bits < 31 + factor.shift)
+        bits++;
+    return (fixed_factor){(int32_t)(((uint64_t)factor.multiplier << bits) / size_max(count, 1)),
+                          factor.shift - bits};
+}
+
 static int8_t checked_byte(model_graph *graph, int32_t level)
 {
     if (level < INT8_MIN || level > INT8_MAX)
@@ -81,17 +91,6 @@ graph_value *graph_fixed_softmax(model_graph *graph, graph_value *x, double scal
     return GRAPH_ADD(graph, OP_FIXED_SOFTMAX, &attributes, x);
 }
 
-/* Divides by a count as TensorFlow Lite does, which truncates the multiplier. */
-static fixed_factor factor_over(fixed_factor factor, size_t count)
-{
-    int bits = 0;
-
-    while ((uint64_t)count >> (bits + 1) && bits < 32 && bits < 31 + factor.shift)
-        bits++;
-    return (fixed_factor){(int32_t)(((uint64_t)factor.multiplier << bits) / size_max(count, 1)),
-                          factor.shift - bits};
-}
-
 /* Moves the later of the axes next to the first, and tells where they then are. */
 static graph_value *gather_axes(model_graph *graph, graph_value *x, unsigned axes,
                                 fixed_sum_attributes *sum)
@@ -130,7 +129,7 @@ graph_value *graph_fixed_reduce(model_graph *graph, op_code code, fixed_value x,
         return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "the sizes to reduce in %s must be known",
                           describe_tensor(x.data->type, shape).text);
     if (code == OP_REDUCE_MEAN)
-        sum.factor = factor_over(sum.factor, count);
+        sum.factor = fixed_factor_over(sum.factor, count);
 
     graph_value *terms = gather_axes(graph, x.data, axes, &sum);
     sum.keep_axes = keep_axes && terms == x.data;

@@ -37,6 +37,9 @@ typedef struct {
  * negative or NaN gives zero, and what is larger the largest. */
 fixed_factor fixed_factor_of(double real);
 
+/* Divides by a count as TensorFlow Lite's mean does, which truncates the multiplier. */
+fixed_factor fixed_factor_over(fixed_factor factor, size_t count);
+
 /* The attributes for the zero points of two inputs, and a result. */
 fixed_attributes graph_fixed_levels(model_graph *graph, int32_t a_zero, int32_t b_zero,
                                     fixed_result y);
