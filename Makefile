@@ -2,6 +2,7 @@
 #
 #   make deps demo     install the packages, then convert and run the bundled model
 #   make deps test     install the packages, then run the unit tests
+#   make amalgamation  write the files to vendor, in build/amalgamation
 #   make test-models   compare with other runtimes on real models (Python, network)
 #   make test-sanitized, test-threads, fuzz, freestanding, lint, format, bench
 #
@@ -55,7 +56,7 @@ CLI_SOURCES = $(wildcard tools/cli/*.c)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 LIBRARY_OBJECTS = $(call objects,$(RUNTIME_SOURCES) $(CONVERT_SOURCES))
 
-.PHONY: all deps demo clean always
+.PHONY: all amalgamation deps demo clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -104,6 +105,9 @@ CONVERTER_FILES = $(sort $(RUNTIME_SOURCES) $(CONVERT_SOURCES) \
 $(call objects,tools/convert/cache.c): $(CONVERTER_FILES)
 $(call objects,tools/convert/cache.c): \
     FILE_FLAGS = -DINGOT_BUILD_ID='"$(shell cat $(CONVERTER_FILES) | cksum)"'
+
+amalgamation:
+	@tools/package/amalgamate $(BUILD)/amalgamation
 
 PACKAGES = gcc libc6-dev pkg-config check libopenblas-serial-dev libutf8proc-dev libzstd-dev
 

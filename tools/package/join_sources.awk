@@ -1,0 +1,43 @@
+# Prints the files whose names it reads, with the project's headers in place of their #include
+# lines. A banner says which file the lines after it come from.
+
+function banner(path) {
+    print "\n/* ======== " path " ======== */"
+}
+
+# `is_conditional` says that an #if may skip this copy of the file, so that it settles nothing.
+function copy(path, is_conditional,    line, status, depth, part) {
+    if (!is_conditional)
+        is_copied[path] = 1
+    depth = path ~ /\.h$/ ? -1 : 0 # a header's guard is no condition
+    while ((status = getline line <path) > 0) {
+        if (line ~ /^#include "/) {
+            split(line, part, "\"")
+            include(part[2], is_conditional || depth > 0)
+            continue
+        }
+        depth += (line ~ /^#if/) - (line ~ /^#endif/)
+        if (path != current)
+            banner(current = path)
+        print line
+    }
+    if (status < 0) {
+        print "cannot read " path | "cat >&2"
+        exit 1
+    }
+    close(path)
+}
+
+function include(path, is_conditional) {
+    if (path in is_copied)
+        return
+    if (!match(path, /ingot(_convert)?\.h$/)) {
+        copy(path, is_conditional)
+        return
+    }
+    print "#include \"" substr(path, RSTART) "\"" # the public headers stay apart
+    if (!is_conditional)
+        is_copied[path] = 1
+}
+
+{ include($0, 0) }

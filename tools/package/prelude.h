@@ -1,0 +1,35 @@
+/* The start of each amalgamation: what a build of the separate sources says with flags. */
+#ifndef INGOT_PRELUDE_H
+#define INGOT_PRELUDE_H
+
+#ifndef _FILE_OFFSET_BITS
+#define _FILE_OFFSET_BITS 64
+#endif
+
+#include "runtime/config.h"
+
+/* A product and a sum are never fused unless a kernel says so, since that changes the bits. */
+#if defined(__clang__)
+#pragma STDC FP_CONTRACT OFF
+#elif defined(__GNUC__)
+#pragma GCC optimize("fp-contract=off", "no-math-errno")
+#endif
+
+/* Each configuration leaves some of the code unused, and each source now sees the others' names. */
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-const-variable"
+#pragma GCC diagnostic ignored "-Wshadow"
+#endif
+
+/* Of the runtime's functions that the converter calls. Firmware has no converter, so there they are
+ * static like the rest, and the compiler drops those that are not used. */
+#if !HAS_OS || !IS_WHOLE
+#define INGOT_SHARED static
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define INGOT_SHARED __attribute__((visibility("hidden")))
+#else
+#define INGOT_SHARED
+#endif
+
+#endif
