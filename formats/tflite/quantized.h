@@ -1,0 +1,96 @@
+/* What the lowerings of quantized operators share.
+ *
+ * Their arithmetic is that of TensorFlow Lite Micro's reference kernels. Common operators on
+ * bytes are one node of fixed.h each. The others, and all on int16, are spelled out on i64. A uint8
+ * tensor is computed as int8, 128 lower. */
+#ifndef INGOT_TFLITE_QUANTIZED_H
+#define INGOT_TFLITE_QUANTIZED_H
+
+#include "formats/tflite/importer.h"
+#include "formats/tflite/quantized_math.h"
+
+/* quantized_operands.c */
+
+/* Whether a tensor has one scale, and is int8, uint8, or int16 without a zero point. Integers with
+ * no scale at all are an error. */
+bool quantized_is_plain(tflite_node *node, const tflite_tensor *tensor);
+
+/* Whether the first `count` inputs and the output are such tensors, all of one type, and any fused
+ * activation only clips. */
+bool quantized_fits(tflite_node *node, size_t count);
+
+/* Whether the output has this scale, and as int8 or int16 this zero point. */
+bool quantized_gives(tflite_node *node, float scale, int32_t zero);
+
+/* An input, and the output with its activation. Where they are uint8, these are int8. */
+fixed_value quantized_operand(tflite_node *node, size_t index);
+fixed_result quantized_result(tflite_node *node);
+
+/* data - zero, as i64. */
+graph_value *quantized_steps(model_graph *graph, fixed_value x);
+
+/* Rounds f32 to i64, with ties away from zero. It saturates at 32 bits. */
+graph_value *quantized_round(model_graph *graph, graph_value *x);
+
+/* The output, from i64 steps; or from elements that are coded as quantized_result says. */
+graph_value *quantized_finish(tflite_node *node, graph_value *steps);
+graph_value *quantized_deliver(tflite_node *node, graph_value *y);
+
+/* quantized_tables.c */
+
+/* Each of the 256 values of i8 or u8, in the order of a table. */
+graph_value *quantized_all_bytes(model_graph *graph, ingot_type type);
+
+/* table[x]. Tables in a row become one, or none where they cancel. */
+graph_value *quantized_lookup(model_graph *graph, graph_value *x, graph_value *table);
+
+/* From u8 to the i8 that is 128 lower, or back. */
+graph_value *quantized_flip(model_graph *graph, graph_value *x);
+
+/* An elementwise operator as a table of its own lowering's results, if one input is bytes and any
+ * others are single constants; otherwise NULL. */
+graph_value *quantized_tabulate(tflite_node *node);
+
+/* quantized_curves.c: functions of int16, which interpolate in tables. They take and give i64. */
+
+/* `code` is OP_SIGMOID or OP_TANH. x has that scale, and the result 2^-15. */
+graph_value *quantized_sigmoid_16(model_graph *graph, op_code code, graph_value *x, float scale);
+
+/* Likewise for a scale of 2^power, from 2^-43 to 1, as LSTMs have it. */
+graph_value *quantized_gate_16(model_graph *graph, op_code code, graph_value *x, int power);
+
+/* Over [-10, 0] and [0, 1], which span the range of x. The result has the scale 2^-15. */
+graph_value *quantized_exp_16(model_graph *graph, graph_value *x);
+graph_value *quantized_one_over_one_plus_16(model_graph *graph, graph_value *x);
+
+/* quantized_sums.c */
+
+/* The i64 sums of a layer without its bias. Without a window that is a matrix product, with weights
+ * [..., channels, depth]; with one, they are [groups, outputs, height, width, inputs]. */
+graph_value *quantized_sums(model_graph *graph, fixed_value x, fixed_value weights,
+                            const window_attributes *window);
+
+/* The i64 sums of a pooling's windows. */
+graph_value *quantized_pooled_sums(model_graph *graph, graph_value *x, const pool_attributes *pool);
+
+/* Multiplies sums by one factor, or by one for each place on the last axis. Those that are wide
+ * have more than 32 bits, and round in a way of their own. */
+graph_value *quantized_rescale(model_graph *graph, graph_value *sums, const fixed_factor *factors,
+                               size_t count, bool is_wide);
+
+/* The lowerings, each in the file that the table in quantized.c names. */
+
+typedef graph_value *quantized_lowering(tflite_node *node);
+
+quantized_lowering quantized_arithmetic, quantized_divide, quantized_squared_difference,
+    quantized_prelu, quantized_comparison, quantized_add_n;
+quantized_lowering quantized_function, quantized_quantize;
+quantized_lowering quantized_pool, quantized_resize_bilinear;
+quantized_lowering quantized_dense, quantized_matmul, quantized_conv, quantized_depthwise_conv,
+    quantized_transposed_conv;
+quantized_lowering quantized_move, quantized_concatenation;
+quantized_lowering quantized_svdf, quantized_lstm;
+quantized_lowering quantized_reduce, quantized_cumsum, quantized_l2_normalization;
+quantized_lowering quantized_softmax, quantized_log_softmax;
+
+#endif
