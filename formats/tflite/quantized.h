@@ -78,19 +78,31 @@ graph_value *quantized_pooled_sums(model_graph *graph, graph_value *x, const poo
 graph_value *quantized_rescale(model_graph *graph, graph_value *sums, const fixed_factor *factors,
                                size_t count, bool is_wide);
 
-/* The lowerings, each in the file that the table in quantized.c names. */
+/* The lowerings. The table in quantized.c tells the file of each. */
 
-typedef graph_value *quantized_lowering(tflite_node *node);
-
-quantized_lowering quantized_arithmetic, quantized_divide, quantized_squared_difference,
-    quantized_prelu, quantized_comparison, quantized_add_n;
-quantized_lowering quantized_function, quantized_quantize;
-quantized_lowering quantized_pool, quantized_resize_bilinear;
-quantized_lowering quantized_dense, quantized_matmul, quantized_conv, quantized_depthwise_conv,
-    quantized_transposed_conv;
-quantized_lowering quantized_move, quantized_concatenation;
-quantized_lowering quantized_svdf, quantized_lstm;
-quantized_lowering quantized_reduce, quantized_cumsum, quantized_l2_normalization;
-quantized_lowering quantized_softmax, quantized_log_softmax;
+graph_value *quantized_arithmetic(tflite_node *node);
+graph_value *quantized_divide(tflite_node *node);
+graph_value *quantized_squared_difference(tflite_node *node);
+graph_value *quantized_prelu(tflite_node *node);
+graph_value *quantized_comparison(tflite_node *node);
+graph_value *quantized_add_n(tflite_node *node);
+graph_value *quantized_function(tflite_node *node);
+graph_value *quantized_quantize(tflite_node *node);
+graph_value *quantized_pool(tflite_node *node);
+graph_value *quantized_resize_bilinear(tflite_node *node);
+graph_value *quantized_dense(tflite_node *node);
+graph_value *quantized_matmul(tflite_node *node);
+graph_value *quantized_conv(tflite_node *node);
+graph_value *quantized_depthwise_conv(tflite_node *node);
+graph_value *quantized_transposed_conv(tflite_node *node);
+graph_value *quantized_move(tflite_node *node);
+graph_value *quantized_concatenation(tflite_node *node);
+graph_value *quantized_svdf(tflite_node *node);
+graph_value *quantized_lstm(tflite_node *node);
+graph_value *quantized_reduce(tflite_node *node);
+graph_value *quantized_cumsum(tflite_node *node);
+graph_value *quantized_l2_normalization(tflite_node *node);
+graph_value *quantized_softmax(tflite_node *node);
+graph_value *quantized_log_softmax(tflite_node *node);
 
 #endif

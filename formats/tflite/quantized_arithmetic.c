@@ -89,7 +89,7 @@ graph_value *quantized_divide(tflite_node *node)
 {
     graph_value *table = quantized_tabulate(node);
 
-    if (table || !quantized_fits(node, 2))
+    if (table || !quantized_fits(node, 2) || node->inputs[0]->type == INGOT_I16)
         return table;
 
     model_graph *graph = node->graph;

@@ -46,7 +46,7 @@ static graph_value *steps_of_inverse_root(tflite_node *node, fixed_value x, fixe
     graph_value *inverse =
         graph_fixed_rescale(graph, unit, root.multiplier, q31_plus(graph, root.shift, bits));
 
-    inverse = q31_scale(graph, inverse, ldexp(1 / (sqrt(x.scale) * y.scale), -bits));
+    inverse = q31_scale(graph, inverse, ldexp(1 / (sqrt((double)x.scale) * y.scale), -bits));
     return q31_if_below(graph, steps, 1, q31_number(graph, INT32_MAX), inverse);
 }
 
