@@ -6,12 +6,12 @@
 
 #if KERNELS_AVX2
 
-enum { MOST_TAPS = 64, PIXELS_AT_ONCE = 64 };
+enum { USUAL_TAPS = 3 * 3, MOST_TAPS = 64, PIXELS_AT_ONCE = 64 };
 
-/* An odd last tap is paired with itself, at a weight of zero. */
+/* An odd last tap is paired with the first, at a weight of zero. */
 typedef struct {
     size_t taps;
-    size_t input_offsets[MOST_TAPS];
+    size_t input_offsets[MOST_TAPS + 1];
     size_t weight_offsets[MOST_TAPS];
     size_t width; /* PANEL_WIDTH, or LANES for a layer that has fewer channels */
     __m256i weights[MOST_TAPS / 2][2];
@@ -41,6 +41,7 @@ static void list_taps(const fixed_window_run *run, tap_pairs *pairs)
         }
     }
     pairs->taps = tap;
+    pairs->input_offsets[tap] = 0;
 }
 
 AVX2_INLINE __m256i tap_weights(const fixed_window_run *run, const tap_pairs *pairs, size_t first,
@@ -75,27 +76,34 @@ AVX2_INLINE void pair_weights(const fixed_window_run *run, tap_pairs *pairs, siz
     pairs->start[1] = start[1];
 }
 
+AVX2_INLINE void add_tap_pair(const tap_pairs *pairs, size_t pair, const int8_t *corner,
+                              size_t width, __m256i sums[2])
+{
+    const __m256i *weights = pairs->weights[pair];
+    __m256i one = widen_channels(corner + pairs->input_offsets[2 * pair], width);
+    __m256i other = widen_channels(corner + pairs->input_offsets[2 * pair + 1], width);
+
+    sums[0] =
+        _mm256_add_epi32(sums[0], _mm256_madd_epi16(_mm256_unpacklo_epi16(one, other), weights[0]));
+    sums[1] =
+        _mm256_add_epi32(sums[1], _mm256_madd_epi16(_mm256_unpackhi_epi16(one, other), weights[1]));
+}
+
 AVX2_INLINE void sum_pixels(const tap_pairs *restrict pairs, const int8_t *x, size_t step,
-                            size_t count, panel_sums *restrict sums, size_t taps, size_t width)
+                            size_t count, panel_sums *restrict sums, size_t width, bool is_usual)
 {
     for (size_t pixel = 0; pixel < count; pixel++) {
-        const int8_t *corner = x + pixel * step;
-        __m256i low = pairs->start[0];
-        __m256i high = pairs->start[1];
+        __m256i interleaved[] = {pairs->start[0], pairs->start[1]};
 
-        UNROLL
-        for (size_t tap = 0; tap < taps; tap += 2) {
-            const __m256i *weights = pairs->weights[tap / 2];
-            __m256i one = widen_channels(corner + pairs->input_offsets[tap], width);
-            __m256i other = tap + 1 == taps
-                                ? one
-                                : widen_channels(corner + pairs->input_offsets[tap + 1], width);
-            low = _mm256_add_epi32(
-                low, _mm256_madd_epi16(_mm256_unpacklo_epi16(one, other), weights[0]));
-            high = _mm256_add_epi32(
-                high, _mm256_madd_epi16(_mm256_unpackhi_epi16(one, other), weights[1]));
+        if (is_usual) {
+            UNROLL
+            for (size_t pair = 0; pair < (USUAL_TAPS + 1) / 2; pair++)
+                add_tap_pair(pairs, pair, x + pixel * step, width, interleaved);
+        } else {
+            for (size_t pair = 0; 2 * pair < pairs->taps; pair++)
+                add_tap_pair(pairs, pair, x + pixel * step, width, interleaved);
         }
-        exchange_quarters(low, high, sums[pixel].halves);
+        exchange_quarters(interleaved[0], interleaved[1], sums[pixel].halves);
     }
 }
 
@@ -110,11 +118,11 @@ static AVX2 void convolve_channels(const fixed_window_run *run, tap_pairs *pairs
         int8_t *y = run->output + pixel * run->depth + first;
 
         if (pairs->width == LANES)
-            sum_pixels(pairs, x, run->pixel_step, count, sums, pairs->taps, LANES);
-        else if (pairs->taps == 9)
-            sum_pixels(pairs, x, run->pixel_step, count, sums, 9, PANEL_WIDTH);
+            sum_pixels(pairs, x, run->pixel_step, count, sums, LANES, false);
+        else if (pairs->taps == USUAL_TAPS)
+            sum_pixels(pairs, x, run->pixel_step, count, sums, PANEL_WIDTH, true);
         else
-            sum_pixels(pairs, x, run->pixel_step, count, sums, pairs->taps, PANEL_WIDTH);
+            sum_pixels(pairs, x, run->pixel_step, count, sums, PANEL_WIDTH, false);
         avx2_fixed_finish(&run->channels, sums,
                           &(panel_output){count, first, pairs->width, y, run->depth});
     }

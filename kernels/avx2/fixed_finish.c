@@ -36,33 +36,22 @@ AVX2_INLINE __m256i rectify_vector(__m256i x, const rectifying_factors *factors)
     return _mm256_srlv_epi32(_mm256_blend_epi32(odd_lanes(even), odd, 0xaa), factors->right);
 }
 
-/* Those of eight channels, from as many pairs of a multiplier and a shift. */
-AVX2_INLINE lane_factors load_factors(const int32_t *pairs)
-{
-    __m256i order = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
-    __m256i first = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)pairs), order);
-    __m256i second =
-        _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)(pairs + LANES)), order);
-
-    return lane_factors_of(_mm256_permute2x128_si256(first, second, 0x20),
-                           _mm256_permute2x128_si256(first, second, 0x31));
-}
-
-AVX2_INLINE void load_panel_factors(const fixed_channels *channels, const panel_output *output,
-                                    lane_factors factors[2])
+/* Those of one half of a panel. */
+AVX2_INLINE lane_factors load_factors(const fixed_channels *channels, const panel_output *output,
+                                      size_t half)
 {
     const int32_t *pairs = channels->factors + output->first * channels->factor_step;
-    int32_t padded[2 * PANEL_WIDTH];
+    __m256i order = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
 
-    if (!channels->factor_step) {
-        factors[0] = factors[1] =
-            lane_factors_of(_mm256_set1_epi32(pairs[0]), _mm256_set1_epi32(pairs[1]));
-        return;
-    }
-    if (output->width < PANEL_WIDTH)
-        pairs = memcpy(memset(padded, 0, sizeof padded), pairs, 2 * output->width * sizeof *pairs);
-    factors[0] = load_factors(pairs);
-    factors[1] = load_factors(pairs + 2 * LANES);
+    if (!channels->factor_step)
+        return lane_factors_of(_mm256_set1_epi32(pairs[0]), _mm256_set1_epi32(pairs[1]));
+
+    __m256i first = load_words(pairs, 2 * half * LANES, 2 * output->width);
+    __m256i second = load_words(pairs, (2 * half + 1) * LANES, 2 * output->width);
+    first = _mm256_permutevar8x32_epi32(first, order);
+    second = _mm256_permutevar8x32_epi32(second, order);
+    return lane_factors_of(_mm256_permute2x128_si256(first, second, 0x20),
+                           _mm256_permute2x128_si256(first, second, 0x31));
 }
 
 AVX2_INLINE void store_channels(int8_t *y, __m128i bytes, size_t width)
@@ -107,14 +96,12 @@ AVX2 void avx2_fixed_finish(const fixed_channels *channels, const panel_sums *su
                             const panel_output *output)
 {
     fixed_range range = channels->range;
-    lane_factors factors[2];
-
-    load_panel_factors(channels, output, factors);
-
+    lane_factors factors[] = {load_factors(channels, output, 0), load_factors(channels, output, 1)};
     __m256i left = _mm256_or_si256(factors[0].left, factors[1].left);
     bool rectifies = range.low >= range.zero && _mm256_testz_si256(left, left);
-    if (rectifies &&
-        output->width == PANEL_WIDTH) /* the loop that most layers spend their time in */
+
+    /* Most layers have whole panels and a rectifier. */
+    if (rectifies && output->width == PANEL_WIDTH)
         finish_pixels(sums, *output, range, factors, true);
     else
         finish_pixels(sums, *output, range, factors, false);

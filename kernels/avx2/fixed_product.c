@@ -10,8 +10,8 @@ typedef struct {
     size_t rows;
     size_t depth; /* before it is filled up with zeros */
     size_t width;
-    int16_t a[PIECE_ROWS][PIECE_DEPTH];
-    __m256i b[PIECE_DEPTH / 2][2]; /* for each half of the panel, two weights of each channel */
+    int16_t a[PIECE_ROWS * PIECE_DEPTH];
+    __m256i b[PIECE_DEPTH]; /* by pairs along the depth, then by halves of the panel */
     panel_sums sums[PIECE_ROWS];
 } product_piece;
 
@@ -25,7 +25,7 @@ AVX2_INLINE void widen_rows(product_piece *piece, const int8_t *a, size_t step)
     size_t depth = piece->depth;
 
     for (size_t row = 0, rows = piece->rows; row < rows; row++, a += step) {
-        int16_t *to = piece->a[row];
+        int16_t *to = piece->a + row * PIECE_DEPTH;
         size_t k = 0;
 
         for (; k + 2 * LANES <= depth; k += 2 * LANES)
@@ -54,17 +54,13 @@ AVX2_INLINE __m256i pairs_of_quads(__m256i quads, int first, __m256i zero)
 AVX2_INLINE void widen_panel(product_piece *piece, const int8_t *b, int8_t b_zero, size_t width)
 {
     __m256i zero = _mm256_set1_epi16(b_zero);
-    size_t halves = width > LANES ? 2 : 1;
 
     for (size_t k = 0, depth = piece->depth; k < depth; k += PANEL_QUAD, b += width * PANEL_QUAD) {
         UNROLL
-        for (size_t half = 0; half < halves; half++) {
-            const void *from = b + half * LANES * PANEL_QUAD;
-            __m256i quads = width == PANEL_WIDTH
-                                ? _mm256_loadu_si256(from)
-                                : _mm256_maskload_epi32(from, first_lanes(width - half * LANES));
-            piece->b[k / 2][half] = pairs_of_quads(quads, 0, zero);
-            piece->b[k / 2 + 1][half] = pairs_of_quads(quads, 2, zero);
+        for (size_t half = 0; half < 2; half++) {
+            __m256i quads = load_words(b, half * LANES, width);
+            piece->b[k + half] = pairs_of_quads(quads, 0, zero);
+            piece->b[k + 2 + half] = pairs_of_quads(quads, 2, zero);
         }
     }
 }
@@ -75,34 +71,42 @@ AVX2_INLINE void add_in_place(__m256i *sum, __m256i term)
     __asm__("vpaddd %1, %0, %0" : "+x"(*sum) : "x"(term));
 }
 
-/* The sums begin as the bias, or for NULL go on. */
+AVX2_INLINE void add_pair(panel_sums *sums, const int16_t *a, const __m256i *b, size_t halves)
+{
+    __m256i pair = _mm256_broadcastd_epi32(_mm_loadu_si32(a));
+
+    add_in_place(&sums->halves[0], _mm256_madd_epi16(pair, b[0]));
+    if (halves == 2)
+        add_in_place(&sums->halves[1], _mm256_madd_epi16(pair, b[1]));
+}
+
+/* The sums begin as the bias, or for NULL go on. Clang unrolls only loops whose bounds are constant
+ * before this is inlined. */
 AVX2_INLINE void multiply_fixed_tile(product_piece *piece, const panel_sums *bias, size_t row,
                                      size_t rows, size_t halves)
 {
-    __m256i sums[FIXED_TILE_ROWS][2];
-    size_t pairs = (piece->depth + 1) / 2;
-    size_t k = 0;
+    const int16_t *a = piece->a + row * PIECE_DEPTH;
+    const int16_t *end = a + piece->depth;
+    panel_sums sums[FIXED_TILE_ROWS];
 
     UNROLL
-    for (size_t i = 0; i < rows; i++) {
-        const panel_sums *start = bias ? bias : &piece->sums[row + i];
-        sums[i][0] = start->halves[0];
-        sums[i][1] = start->halves[1];
+    for (size_t i = 0; i < FIXED_TILE_ROWS; i++) {
+        const panel_sums *start = bias ? bias : &piece->sums[row + (i < rows ? i : 0)];
+        sums[i].halves[0] = start->halves[0];
+        sums[i].halves[1] = start->halves[1];
     }
-    do {
-        __m256i b[] = {piece->b[k][0], piece->b[k][halves - 1]};
+    for (const __m256i *b = piece->b; a < end; a += 2, b += 2) {
         UNROLL
-        for (size_t i = 0; i < rows; i++) {
-            __m256i pair = _mm256_broadcastd_epi32(_mm_loadu_si32(&piece->a[row + i][2 * k]));
-            UNROLL
-            for (size_t half = 0; half < halves; half++)
-                add_in_place(&sums[i][half], _mm256_madd_epi16(pair, b[half]));
-        }
-    } while (++k < pairs);
+        for (size_t i = 0; i < FIXED_TILE_ROWS; i++)
+            if (i < rows)
+                add_pair(&sums[i], a + i * PIECE_DEPTH, b, halves);
+    }
     UNROLL
-    for (size_t i = 0; i < rows; i++) {
-        piece->sums[row + i].halves[0] = sums[i][0];
-        piece->sums[row + i].halves[1] = sums[i][halves - 1];
+    for (size_t i = 0; i < FIXED_TILE_ROWS; i++) {
+        if (i < rows) {
+            piece->sums[row + i].halves[0] = sums[i].halves[0];
+            piece->sums[row + i].halves[1] = sums[i].halves[halves - 1];
+        }
     }
 }
 

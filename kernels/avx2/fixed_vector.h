@@ -32,14 +32,20 @@ typedef struct {
 void avx2_fixed_finish(const fixed_channels *channels, const panel_sums *sums,
                        const panel_output *output);
 
-/* The bias of `width` channels, and zero for the rest. */
+/* Eight of `count` four-byte words, from `first` on; zero for those that do not exist. */
+AVX2_INLINE __m256i load_words(const void *words, size_t first, size_t count)
+{
+    if (first >= count)
+        return _mm256_setzero_si256();
+
+    const void *from = (const char *)words + first * sizeof(int32_t);
+    return count - first >= LANES ? _mm256_loadu_si256(from)
+                                  : _mm256_maskload_epi32(from, first_lanes(count - first));
+}
+
 AVX2_INLINE panel_sums load_bias(const int32_t *bias, size_t width)
 {
-    panel_sums sums = {{_mm256_maskload_epi32(bias, first_lanes(width)), _mm256_setzero_si256()}};
-
-    if (width > LANES)
-        sums.halves[1] = _mm256_maskload_epi32(bias + LANES, first_lanes(width - LANES));
-    return sums;
+    return (panel_sums){{load_words(bias, 0, width), load_words(bias, LANES, width)}};
 }
 
 AVX2_INLINE __m256i widen_16_bytes(const int8_t *x)

@@ -26,7 +26,7 @@ AVX2_INLINE __m128i load_16_bytes(const void *x)
     return _mm_loadu_si128(x);
 }
 
-/* All ones in the first `count` lanes. */
+/* All ones in the first `count` lanes, for a count up to LANES. */
 AVX2_INLINE __m256i first_lanes(size_t count)
 {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count),
