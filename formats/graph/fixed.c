@@ -59,7 +59,7 @@ graph_value *graph_fixed_arithmetic(model_graph *graph, op_code code, fixed_valu
         return GRAPH_ADD(graph, OP_FIXED_MULTIPLY, &product, a.data, b.data);
     }
 
-    double shared_scale = 2 * fmax(a.scale, b.scale);
+    double shared_scale = 2.0 * fmaxf(a.scale, b.scale);
     fixed_add_attributes sum = {
         levels,
         {fixed_factor_of(a.scale / shared_scale), fixed_factor_of(b.scale / shared_scale)},

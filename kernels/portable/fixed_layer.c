@@ -82,8 +82,8 @@ void portable_multiply_panel(const panel_product *product, int32_t *sums)
 void portable_sum_window(const fixed_window_run *run, const int8_t *input, size_t first,
                          size_t count, int32_t *sums)
 {
-    int32_t x_zero = run->input_zero;
-    int32_t w_zero = run->weight_zero;
+    int8_t x_zero = run->input_zero;
+    int8_t w_zero = run->weight_zero;
 
     for (size_t i = 0; i < count; i++)
         sums[i] = run->channels.bias[first + i];

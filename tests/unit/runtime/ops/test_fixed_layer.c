@@ -166,7 +166,7 @@ enum { FIRST_LAYER = 0, POINTWISE = 5, DEPTHWISE = 9 }; /* of the convolutions *
 
 TEST(saving_memory_leaves_two_windows_of_scratch_at_most)
 {
-    static const size_t cases[][2] = {{FIRST_LAYER, 2 * 10 * 4}, {POINTWISE, 0}, {DEPTHWISE, 0}};
+    static const size_t cases[][2] = {{FIRST_LAYER, 80}, {POINTWISE, 0}, {DEPTHWISE, 0}};
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const conv_case *conv = &convolutions[cases[i][0]];
