@@ -52,6 +52,9 @@ const tflite_lowering tflite_quantized_lowerings[] = {
     QUANTIZED(FULLY_CONNECTED, quantized_dense),
     QUANTIZED(TRANSPOSE_CONV, quantized_transposed_conv),
 
+    /* quantized_lstm.c */
+    QUANTIZED(UNIDIRECTIONAL_SEQUENCE_LSTM, quantized_lstm),
+
     /* quantized_movement.c */
     QUANTIZED(CONCATENATION, quantized_concatenation),
     QUANTIZED(BATCH_TO_SPACE_ND, quantized_move),
@@ -73,10 +76,6 @@ const tflite_lowering tflite_quantized_lowerings[] = {
     QUANTIZED(TRANSPOSE, quantized_move),
     QUANTIZED(UNPACK, quantized_move),
 
-    /* quantized_recurrent.c */
-    QUANTIZED(SVDF, quantized_svdf),
-    QUANTIZED(UNIDIRECTIONAL_SEQUENCE_LSTM, quantized_lstm),
-
     /* quantized_reductions.c */
     QUANTIZED_AS(MEAN, quantized_reduce, OP_REDUCE_MEAN),
     QUANTIZED_AS(SUM, quantized_reduce, OP_REDUCE_SUM),
@@ -86,6 +85,9 @@ const tflite_lowering tflite_quantized_lowerings[] = {
     /* quantized_softmax.c */
     QUANTIZED(SOFTMAX, quantized_softmax),
     QUANTIZED(LOG_SOFTMAX, quantized_log_softmax),
+
+    /* quantized_svdf.c */
+    QUANTIZED(SVDF, quantized_svdf),
 
     /* quantized_tables.c: the lowering for floats, as a table where it can be one */
     QUANTIZED(COS, quantized_tabulate),

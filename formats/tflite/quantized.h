@@ -15,6 +15,9 @@
  * no scale at all are an error. */
 bool quantized_is_plain(tflite_node *node, const tflite_tensor *tensor);
 
+/* The same of an input, which must have that type. */
+bool quantized_has_plain(tflite_node *node, size_t index, ingot_type type);
+
 /* Whether the first `count` inputs and the output are such tensors, all of one type, and any fused
  * activation only clips. */
 bool quantized_fits(tflite_node *node, size_t count);

@@ -20,20 +20,20 @@ static bool weights_fit(tflite_node *node, layer_form form)
 {
     const tflite_tensor *weights = tflite_input_tensor(node, LAYER_WEIGHTS);
     const tflite_quantization *coding = &weights->quantization;
-    ingot_type x_type = tflite_input_tensor(node, form.x)->type;
-    const graph_value *data = tflite_input(node, LAYER_WEIGHTS);
-    bool is_narrower = weights->type == INGOT_I8 || weights->type == INGOT_I4;
 
-    if (!type_is_float(weights->type) && !coding->count)
+    const graph_value *data = tflite_input(node, LAYER_WEIGHTS);
+    ingot_type type = weights->type;
+
+    if (type != INGOT_I8 && type != INGOT_U8 && type != INGOT_I4 && type != INGOT_I2)
+        return false;
+    if (!coding->count)
         (void)TFLITE_INVALID(node, "tensor \"%s\" has no scale, or one of 0", weights->name);
     for (size_t i = 1; i < coding->count; i++)
         if (coding->axis != form.channel_axis || coding->zero_points[i] != coding->zero_points[0])
             return false;
     return tflite_has_rank(node, "weights", data, form.weight_rank) &&
            shapes_equal(&data->shape, &weights->shape) &&
-           shape_product(&data->shape, 0, form.weight_rank) &&
-           (is_narrower ||
-            (weights->type == x_type && (x_type == INGOT_U8 || form.weight_rank == 2)));
+           shape_product(&data->shape, 0, form.weight_rank);
 }
 
 /* For uint8, LiteRT rounds the product of the scales to a float. */
@@ -57,10 +57,9 @@ static const fixed_factor *layer_factors(tflite_node *node, const fixed_layer *l
 /* False if the layer is not one for integers. */
 static bool read_layer(tflite_node *node, layer_form form, fixed_layer *layer)
 {
-    const tflite_tensor *x = tflite_input_tensor(node, form.x);
     graph_value *bias = tflite_optional(node, form.bias);
 
-    if (x->type != tflite_output_tensor(node, 0)->type || !quantized_is_plain(node, x) ||
+    if (!quantized_has_plain(node, form.x, tflite_output_tensor(node, 0)->type) ||
         !quantized_fits(node, 0) || !weights_fit(node, form) || (bias && type_is_float(bias->type)))
         return false;
     layer->x = quantized_operand(node, form.x);

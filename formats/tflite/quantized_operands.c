@@ -17,6 +17,13 @@ bool quantized_is_plain(tflite_node *node, const tflite_tensor *tensor)
     return tensor->quantization.count == 1 && (is_byte || !tflite_zero_point(tensor));
 }
 
+bool quantized_has_plain(tflite_node *node, size_t index, ingot_type type)
+{
+    const tflite_tensor *tensor = tflite_input_tensor(node, index);
+
+    return tensor->type == type && quantized_is_plain(node, tensor);
+}
+
 bool quantized_fits(tflite_node *node, size_t count)
 {
     const tflite_tensor *y = tflite_output_tensor(node, 0);
@@ -25,7 +32,7 @@ bool quantized_fits(tflite_node *node, size_t count)
         return false;
     for (size_t i = 0; i < count; i++) {
         const tflite_tensor *x = tflite_input_tensor(node, i);
-        if (x->type != y->type || !quantized_is_plain(node, x))
+        if (!quantized_has_plain(node, i, y->type))
             return false;
         if (tflite_scale(x) >= ldexp(tflite_scale(y), 31))
             (void)TFLITE_UNSUPPORTED(node, "the scale of \"%s\" is over 2^31 times the output's",

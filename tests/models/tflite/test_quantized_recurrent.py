@@ -20,10 +20,11 @@ def test_svdf(state_type, rank):
     times = dice.weights((units * rank, memory), dtype=state_type)
     times.values //= 2 * rank  # so that the sums fit 32 bits
     history = state(dice.tensor((batch, units * rank * memory), 12, state_type))
-    if history.zero and rank == 1:
+    # Micro saturates before it adds the zero point, and then wraps: so here is one or the other.
+    if rank == 1:
         history.zero = 0
     elif history.zero:
-        history.scale *= 4  # Micro saturates before it adds the zero point, and so may wrap
+        history.scale *= 4
     bias = dice.bias(units, history, times, "int32")
     bias.values //= 8
     inputs = [dice.tensor((batch, depth)), features, times, bias, history]
@@ -33,12 +34,18 @@ def test_svdf(state_type, rank):
 
 @pytest.mark.parametrize("dtype", ["int8", "int16"])
 @pytest.mark.parametrize(
-    ("time_major", "cell_bits", "clip"),
-    [(False, 12, 0.0), (True, 11, 10.0), (False, 15, 0.6), (True, 13, 0.0), (False, 9, 0.0)],
+    ("time_major", "steps", "cell_bits", "clip"),
+    [
+        (False, 6, 12, 0.0),
+        (True, 6, 11, 10.0),
+        (False, 9, 15, 0.6),
+        (True, 1, 13, 0.0),
+        (False, 1, 9, 0.0),
+    ],
 )
-def test_lstm(time_major, cell_bits, clip, dtype):
+def test_lstm(time_major, steps, cell_bits, clip, dtype):
     dice = Dice(dtype, cell_bits)
-    batch, steps, depth, units = 2, 6, 5, 9
+    batch, depth, units = 2, 5, 9
     leading = (steps, batch) if time_major else (batch, steps)
     x, hidden = dice.tensor((*leading, depth), 2), state(dice.tensor((batch, units), 1))
     cell = state(Coded((batch, units), "int16", 2.0**-cell_bits))

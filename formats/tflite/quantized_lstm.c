@@ -1,4 +1,4 @@
-/* Quantized layers with a state. */
+/* LSTM on int8 or int16, with int8 weights and an int16 cell. */
 #include <math.h>
 
 #include "formats/graph/control.h"
@@ -8,61 +8,6 @@ enum { INPUT_GATE, FORGET_GATE, CELL_GATE, OUTPUT_GATE, LSTM_GATES };
 
 /* The scales of what goes into a gate, and of what comes out, are these powers of two. */
 enum { GATE_INPUT_POWER = -12, GATE_OUTPUT_POWER = -15, LEAST_CELL_POWER = -43 };
-
-static bool is_plain_input(tflite_node *node, size_t index, ingot_type type)
-{
-    const tflite_tensor *tensor = tflite_input_tensor(node, index);
-
-    return tensor->type == type && quantized_is_plain(node, tensor);
-}
-
-/* The state is [batch, filters, memory], with the newest last. On integers the reference applies no
- * activation. */
-graph_value *quantized_svdf(tflite_node *node)
-{
-    model_graph *graph = node->graph;
-    ingot_type type = tflite_input_tensor(node, SVDF_STATE)->type;
-    int32_t rank = fb_int32(node->options, TFL_SVDF_RANK, 0);
-
-    if (!quantized_fits(node, 1) || node->inputs[SVDF_X]->type != INGOT_I8 || rank < 1 ||
-        type == INGOT_U8 || !is_plain_input(node, SVDF_FEATURE_WEIGHTS, INGOT_I8) ||
-        !is_plain_input(node, SVDF_TIME_WEIGHTS, type) || !is_plain_input(node, SVDF_STATE, type) ||
-        !tflite_has_rank(node, "time weights", node->inputs[SVDF_TIME_WEIGHTS], 2))
-        return NULL;
-
-    fixed_value x = quantized_operand(node, SVDF_X);
-    fixed_value features = quantized_operand(node, SVDF_FEATURE_WEIGHTS);
-    fixed_value times = quantized_operand(node, SVDF_TIME_WEIGHTS);
-    fixed_value state = quantized_operand(node, SVDF_STATE);
-    fixed_result y = quantized_result(node);
-    graph_value *batch = graph_sizes(graph, x.data, 0, 1);
-    graph_value *newest = q31_scale(graph, quantized_sums(graph, x, features, NULL),
-                                    (double)x.scale * features.scale / state.scale);
-    newest = q31_saturate(graph, q31_plus(graph, newest, state.zero), (int)ingot_type_bits(type));
-    newest = graph_binary(graph, OP_UNSQUEEZE, graph_cast(graph, newest, type),
-                          GRAPH_INTEGERS(graph, 2));
-
-    graph_value *flat_sizes = graph_unary(graph, OP_SHAPE, state.data);
-    graph_value *sizes = GRAPH_CONCAT(graph, 0, batch, graph_unary(graph, OP_SHAPE, times.data));
-    graph_value *kept =
-        graph_slice(graph, graph_reshape(graph, state.data, sizes), 2, 1, INT64_MAX);
-    state.data = GRAPH_CONCAT(graph, 2, kept, newest);
-    tflite_update_state(node, SVDF_STATE, graph_reshape(graph, state.data, flat_sizes));
-
-    graph_value *history = quantized_steps(graph, state);
-    graph_value *terms = graph_binary(graph, OP_MULTIPLY, history, quantized_steps(graph, times));
-    graph_value *units =
-        graph_with_number(graph, OP_DIVIDE, graph_sizes(graph, times.data, 0, 1), rank);
-    terms = graph_reshape(graph, terms,
-                          GRAPH_CONCAT(graph, 0, batch, units, GRAPH_INTEGERS(graph, -1)));
-
-    graph_value *sums = graph_reduce(graph, OP_REDUCE_SUM, terms, GRAPH_INTEGERS(graph, 2), false);
-    if (tflite_optional(node, SVDF_BIAS))
-        sums = q31_add(graph, sums, tflite_integers(node, SVDF_BIAS));
-    sums = q31_plus(graph, q31_scale(graph, sums, (double)state.scale * times.scale / y.scale),
-                    y.zero);
-    return graph_cast(graph, q31_saturate(graph, sums, 8), INGOT_I8);
-}
 
 /* The weights of the four gates, one below the other. */
 typedef struct {
@@ -87,7 +32,8 @@ static bool is_plain_lstm(tflite_node *node)
         fb_byte(node->options, TFL_SEQUENCE_LSTM_IS_DIAGONAL))
         return false;
     for (size_t i = LSTM_WEIGHTS; i < LSTM_PEEPHOLES; i++)
-        if (!is_plain_input(node, i, INGOT_I8) || tflite_zero_point(tflite_input_tensor(node, i)))
+        if (!quantized_has_plain(node, i, INGOT_I8) ||
+            tflite_zero_point(tflite_input_tensor(node, i)))
             return false;
     for (size_t i = LSTM_PEEPHOLES; i < node->input_count; i++)
         if (node->inputs[i] && (i < LSTM_BIASES || i >= LSTM_PROJECTION) && i != LSTM_HIDDEN &&
@@ -95,8 +41,8 @@ static bool is_plain_lstm(tflite_node *node)
             return false;
 
     ingot_type type = node->inputs[LSTM_X]->type;
-    return type != INGOT_U8 && is_plain_input(node, LSTM_HIDDEN, type) &&
-           is_plain_input(node, LSTM_CELL, INGOT_I16) &&
+    return type != INGOT_U8 && quantized_has_plain(node, LSTM_HIDDEN, type) &&
+           quantized_has_plain(node, LSTM_CELL, INGOT_I16) &&
            tflite_has_rank(node, "an input", node->inputs[LSTM_X], 3);
 }
 
