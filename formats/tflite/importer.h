@@ -49,6 +49,9 @@ extern const tflite_lowering tflite_quantized_lowerings[];
 graph_value *tflite_input(tflite_node *node, size_t index);
 graph_value *tflite_optional(const tflite_node *node, size_t index);
 
+/* For an operator that takes one or more, and omits none. After a failure the list is empty. */
+value_list tflite_all_inputs(tflite_node *node);
+
 /* An input of sizes, axes or indices, as i64. */
 graph_value *tflite_integers(tflite_node *node, size_t index);
 
@@ -72,7 +75,8 @@ const tflite_tensor *tflite_output_tensor(const tflite_node *node, size_t index)
 float tflite_scale(const tflite_tensor *tensor);
 int32_t tflite_zero_point(const tflite_tensor *tensor);
 
-/* Between a tensor's integers and the f32 that they stand for. Ties round away from zero. */
+/* Between a tensor's integers and the f32 that they stand for. On the way to a byte, ties
+ * round away from zero. */
 graph_value *tflite_dequantize(model_graph *graph, graph_value *x, const tflite_tensor *tensor);
 graph_value *tflite_quantize(model_graph *graph, graph_value *x, const tflite_tensor *tensor);
 

@@ -15,6 +15,13 @@ graph_value *tflite_input(tflite_node *node, size_t index)
     return x ? x : TFLITE_INVALID(node, "input %zu is missing", index);
 }
 
+value_list tflite_all_inputs(tflite_node *node)
+{
+    for (size_t i = 0; i < size_max(node->input_count, 1); i++)
+        tflite_input(node, i);
+    return (value_list){node->inputs, node->graph->status == INGOT_OK ? node->input_count : 0};
+}
+
 graph_value *tflite_integers(tflite_node *node, size_t index)
 {
     graph_value *x = tflite_input(node, index);
@@ -124,6 +131,8 @@ graph_value *tflite_quantize(model_graph *graph, graph_value *x, const tflite_te
 {
     quantized_value coded = coded_as(graph, tensor, x);
 
+    if (ingot_type_bits(tensor->type) != 8)
+        return graph_quantize(graph, x, coded.scale, coded.zero);
     return GRAPH_ADD(graph, OP_QUANTIZE, &(rounding_attributes){ROUNDING_AWAY_FROM_ZERO}, x,
                      coded.scale, coded.zero);
 }

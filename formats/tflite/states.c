@@ -85,7 +85,7 @@ static void start_from(tflite_importer *importer, tflite_state *state, graph_val
 {
     model_graph *graph = importer->graph;
 
-    if (!graph_fold(graph, first)->is_constant)
+    if (!graph_fold(graph, first)->is_constant || graph->depth)
         (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "the first value of \"%s\" must be a constant",
                          state->name);
     state->needs_start = !is_all_zeros(graph, first);

@@ -1,11 +1,22 @@
 /* Finds an operator's lowering, and applies it. Each lower_*.c file has one table, which ends with
  * a NULL function. */
 #include "formats/graph/missing.h"
+#include "formats/graph/rewrite.h"
 #include "formats/tflite/subgraph.h"
 
 /* clang-format off */
 #define TFLITE_TABLES(X) \
-    X(shape)
+    X(elementwise) \
+    X(layer) \
+    X(shape) \
+    X(movement) \
+    X(image) \
+    X(indexing) \
+    X(reduction) \
+    X(recurrent) \
+    X(control) \
+    X(custom) \
+    X(detection)
 /* clang-format on */
 
 #define TFLITE_TABLE_DECLARATION(name) extern const tflite_lowering tflite_##name##_lowerings[];
@@ -64,12 +75,25 @@ void tflite_check_operators(const tflite_importer *importer)
     missing_refuse(importer->graph, &missing);
 }
 
+/* Early hybrid models declare the signed weights under a float input as u8. */
+static graph_value *real_input(tflite_node *node, size_t index)
+{
+    tflite_tensor tensor = *tflite_input_tensor(node, index);
+    graph_value *x = node->inputs[index];
+
+    if (x->type == INGOT_U8 && x->is_constant && !tflite_zero_point(&tensor) &&
+        tflite_input_tensor(node, 0)->type == INGOT_F32) {
+        tensor.type = INGOT_I8;
+        x = graph_fold(node->graph, graph_cast(node->graph, x, INGOT_I8));
+    }
+    return tflite_dequantize(node->graph, x, &tensor);
+}
+
 static void widen_inputs(tflite_node *node)
 {
     for (size_t i = 0; i < node->input_count; i++) {
-        const tflite_tensor *tensor = tflite_input_tensor(node, i);
-        if (tensor->quantization.count)
-            node->inputs[i] = tflite_dequantize(node->graph, node->inputs[i], tensor);
+        if (tflite_input_tensor(node, i)->quantization.count)
+            node->inputs[i] = real_input(node, i);
         else if (node->inputs[i])
             node->inputs[i] = graph_widen(node->graph, node->inputs[i]);
     }
