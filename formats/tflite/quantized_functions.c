@@ -166,16 +166,23 @@ static bool has_one_scale(const tflite_tensor *tensor)
            (type == INGOT_I8 || type == INGOT_U8 || type == INGOT_I16 || type == INGOT_I32);
 }
 
-/* From one coding to another. From floats, it is the general lowering's. */
+/* From one coding to another, and from floats to int16. To bytes is one node in general. */
 graph_value *quantized_quantize(tflite_node *node)
 {
+    model_graph *graph = node->graph;
+    const tflite_tensor *from = tflite_input_tensor(node, 0);
+    const tflite_tensor *to = tflite_output_tensor(node, 0);
     graph_value *y = quantized_tabulate(node);
 
-    if (y || !has_one_scale(tflite_input_tensor(node, 0)) ||
-        !has_one_scale(tflite_output_tensor(node, 0)))
+    if (y || !has_one_scale(to))
         return y;
-
-    fixed_value x = quantized_operand(node, 0);
-    double ratio = (double)x.scale / quantized_result(node).scale;
-    return quantized_finish(node, q31_scale(node->graph, quantized_steps(node->graph, x), ratio));
+    if (from->type == INGOT_F32 && to->type == INGOT_I16) {
+        y = graph_with_number(graph, OP_DIVIDE, node->inputs[0], tflite_scale(to));
+        return quantized_finish(node, quantized_round(graph, y));
+    }
+    if (!has_one_scale(from))
+        return NULL;
+    y = quantized_steps(graph, quantized_operand(node, 0));
+    return quantized_finish(node,
+                            q31_scale(graph, y, (double)tflite_scale(from) / tflite_scale(to)));
 }
