@@ -1,6 +1,7 @@
 /* Switches for a build. Define them on the compiler's command line, or in INGOT_CONFIG_FILE.
  *
- *   INGOT_NO_OS        no heap, files, threads or clock: arenas lie in the caller's buffers
+ *   INGOT_NO_OS        no heap, files, threads or clock: arenas lie in the caller's buffers. That
+ *                      goes without saying on anything but Unix and Windows
  *   INGOT_NO_THREADS   no threads or locks: all calls come from one thread
  *   INGOT_NO_SIMD      portable kernels only
  *   INGOT_NO_TEXT      no tokenizers or embedding
@@ -19,7 +20,7 @@
 
 #include "runtime/ingot.h"
 
-#ifdef INGOT_NO_OS
+#if defined(INGOT_NO_OS) || !(defined(__unix__) || defined(__APPLE__) || defined(_WIN32))
 #define HAS_OS 0
 #else
 #define HAS_OS 1

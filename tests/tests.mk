@@ -65,11 +65,15 @@ format: python
 	clang-format -i $(C_FILES)
 	@$(PYTHON) -m ruff format --no-cache .
 
-lint: python
+# $(call tidy,FILES,FLAGS)
+tidy = printf '%s\n' $1 | xargs -r -P "$$(nproc)" -n 1 sh -c \
+    '[ -z "$$1" ] || clang-tidy --quiet "$$1" -- $(LANGUAGE) $2' - 2>&1 | \
+    { ! grep -v 'warnings\? generated'; }
+
+lint: python lint-firmware
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -n 1 sh -c \
-	    'clang-tidy --quiet "$$@" -- $(LANGUAGE) $(SWITCHES) -Itools/convert -DBUILD_FOLDER=\"build\"' - \
-	    2>&1 | { ! grep -v 'warnings\? generated'; }
+	@$(call tidy,$(filter-out $(FIRMWARE_FILES),$(filter %.c,$(C_FILES))),$(SWITCHES) \
+	    -Itools/convert -DBUILD_FOLDER=\"build\")
 	@for page in $(GENERATED_PAGES); do \
 	    $(PYTHON) tools/package/operator_table.py $$page | diff docs/$$page.md - || exit; done
 	@$(PYTHON) -m ruff check --no-cache .

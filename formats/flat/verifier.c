@@ -23,8 +23,9 @@ static ingot_status damaged(ingot_error *error, const char *record, size_t index
 
 static ingot_status too_new(ingot_error *error, const char *record, size_t index, const char *part)
 {
-    return FAIL(error, INGOT_UNSUPPORTED, "%s %zu has %s that this runtime does not know", record,
-                index, part);
+    report_if(IS_WHOLE, error, INGOT_UNSUPPORTED, "%s %zu has %s that this runtime does not know",
+              record, index, part);
+    return INGOT_UNSUPPORTED;
 }
 
 static ingot_status verify_constant(const flat_model *model, size_t index, ingot_error *error)

@@ -171,7 +171,7 @@ TEST(a_loop_of_fixed_length_runs_in_the_size_told_and_in_no_less)
                  INGOT_NO_MEMORY, "the arena needs");
     ck_assert_uint_eq(error.needed_bytes, planned.arena_bytes);
     ingot_arena_destroy(opened.arena);
-    ck_assert_uint_eq(planned.multiply_adds, 9 * 16 * (3 + 4));
+    ck_assert_uint_eq(planned.multiply_adds, (size_t)9 * 16 * (3 + 4));
 }
 
 /* A sanitizer would see any access outside the exact arena. */

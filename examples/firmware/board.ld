@@ -1,0 +1,16 @@
+/* The memory of the MPS2 board's AN386 image. */
+MEMORY {
+    FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 4M
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 4M
+}
+
+ENTRY(board_reset)
+
+SECTIONS {
+    .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) } > FLASH
+    .ARM.exidx : { *(.ARM.exidx*) } > FLASH
+    .data : { data_start = .; *(.data*) data_end = .; } > RAM AT > FLASH
+    .bss : { bss_start = .; *(.bss*) *(COMMON) bss_end = .; } > RAM
+    data_image = LOADADDR(.data);
+    stack_top = ORIGIN(RAM) + LENGTH(RAM);
+}

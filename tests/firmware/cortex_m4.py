@@ -1,0 +1,85 @@
+"""Builds firmware from the amalgamation as docs/embedded.md does, and runs it under QEMU."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tests.models import libingot
+
+ROOT = Path(__file__).parents[2]
+BOARD = ROOT / "examples" / "firmware"
+BUNDLE = (libingot.BUILD / "amalgamation").resolve()
+CPU = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
+GCC = ["arm-none-eabi-gcc", *CPU, "-Os", "-Wall", "-Wextra", "-Werror", "-ffunction-sections"]
+GCC += ["-fdata-sections", f"-I{BUNDLE}", f"-I{BOARD}", "-I."]
+LINK = ["-nostartfiles", "--specs=nano.specs", "-Wl,--gc-sections", "-lm"]
+WITHOUT_LIBRARIES = ["-nostdlib", "-Wl,--gc-sections,--unresolved-symbols=ignore-all"]
+QEMU = ["qemu-system-arm", "-M", "mps2-an386", "-nographic", "-semihosting", "-icount", "shift=0"]
+NAMES = ("first", "second")
+USUAL_CALLS = ("arena_from_buffer", "model_from_memory", "session_create", "run")
+
+
+def output_of(command: list, folder: Path) -> str:
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+def figures_in(text: str) -> dict[str, int]:
+    return {key: int(number) for key, number in re.findall(r"^(\S+) +(\d+)", text, re.MULTILINE)}
+
+
+def emit(source: Path, prefix: Path, target: str = "cortex-m4") -> dict[str, int]:
+    """The figures that the converter prints."""
+    program = (libingot.BUILD / "ingot").resolve()
+    command = [program, "convert", source.resolve(), "--target", target, "--emit-c", prefix.name]
+    return figures_in(output_of(command, prefix.parent))
+
+
+def text_bytes(name: str, folder: Path) -> int:
+    """Code and constants."""
+    return int(output_of(["arm-none-eabi-size", name], folder).splitlines()[1].split()[0])
+
+
+@dataclass
+class Outcome:
+    figures: dict[str, int]  # as harness.c prints them
+    outputs: bytes
+
+
+class Firmware:
+    """harness.c around one model or two."""
+
+    def __init__(self, folder: Path, *sources: Path, switches: tuple[str, ...] = ()) -> None:
+        self.folder = folder
+        names = NAMES[: len(sources)]
+        self.told = [emit(s, folder / name) for s, name in zip(sources, names, strict=True)]
+        (folder / "both.h").write_text("".join(f'#include "{n}_config.h"\n' for n in names))
+        runtime = [*switches, '-DINGOT_CONFIG_FILE="both.h"', "-c", BUNDLE / "ingot.c"]
+        output_of([*GCC, *runtime], folder)
+        program = [Path(__file__).with_name("harness.c"), BOARD / "board.c", "ingot.o"]
+        program += [f"{name}.c" for name in names] + ["-DWITH_SECOND"] * (len(names) - 1)
+        output_of([*GCC, *program, *LINK, "-T", BOARD / "board.ld", "-o", "firmware"], folder)
+
+    def run(self, inputs: list[np.ndarray]) -> Outcome:
+        (self.folder / "inputs").write_bytes(b"".join(array.tobytes() for array in inputs))
+        printed = output_of([*QEMU, "-kernel", "firmware"], self.folder)
+        return Outcome(figures_in(printed), (self.folder / "outputs").read_bytes())
+
+    def code_bytes(self, with_libraries: bool = False) -> int:
+        """What the usual calls link of Ingot."""
+        flags = [f"-Wl,--undefined=ingot_{name}" for name in USUAL_CALLS] + ["-e", "ingot_run"]
+        flags += LINK if with_libraries else WITHOUT_LIBRARIES
+        output_of([*GCC, "ingot.o", *flags, "-o", "alone"], self.folder)
+        return text_bytes("alone", self.folder)

@@ -1,0 +1,24 @@
+# Firmware for a Cortex-M4, built from the amalgamation and run under QEMU.
+
+.PHONY: test-firmware test-cortex-m4 firmware-packages lint-firmware
+
+test-firmware:
+	@$(AGAIN) test-cortex-m4
+	@$(AGAIN) test-arm-linux
+
+firmware-packages:
+	@tools/package/install-packages gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
+
+test-cortex-m4: python firmware-packages
+	@$(AGAIN) all amalgamation
+	@$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/firmware $(ARGS)
+
+# These files are for Arm alone, and include generated headers, for which any model will do.
+FIRMWARE_FILES = $(filter examples/firmware/%.c tests/firmware/%.c,$(C_FILES))
+NEWLIB_HEADERS = $(dir $(shell arm-none-eabi-gcc -print-file-name=libc.a))../include
+
+lint-firmware: firmware-packages $(BUILD)/ingot
+	@for name in kws first second; do $(BUILD)/ingot convert examples/digits/digits.onnx \
+	    --emit-c $(BUILD)/lint/$$name 2>/dev/null || exit; done
+	@$(call tidy,$(FIRMWARE_FILES) $(filter kernels/dsp/%.c,$(C_FILES)),--target=arm-none-eabi \
+	    -mcpu=cortex-m4 -isystem $(NEWLIB_HEADERS) -isystem $(BUILD)/lint -Iexamples/firmware -DWITH_SECOND)

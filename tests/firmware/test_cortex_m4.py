@@ -1,0 +1,132 @@
+"""Real models in real firmware. `pytest -s` prints the figures of docs/embedded.md."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+from ai_edge_litert.interpreter import Interpreter
+from PIL import Image
+from tflite_micro.python.tflite_micro import runtime
+
+from tests.firmware import cortex_m4
+from tests.firmware.cortex_m4 import Firmware
+from tests.models.reference import reference_session, relative_error
+from tests.models.tflite.runners import LiteRT, Micro, main_subgraph
+
+NO_MEMORY = 4
+KEYWORDS = "tflite/tiny_kws_int8.tflite"
+MLPERF_TINY = ["tiny_ad_int8", "tiny_kws_int8", "tiny_resnet8_int8", "tiny_vww_int8"]
+
+
+def random_bytes(path, count):
+    graph = main_subgraph(path.read_bytes())
+    shape = graph.Tensors(graph.Inputs(0)).ShapeAsNumpy()
+    return list(np.random.default_rng(0).integers(-128, 128, (count, *shape), np.int8))
+
+
+def answers_of_micro(path, inputs):
+    micro = Micro(path.read_bytes())
+    return [micro(array)[0].tobytes() for array in inputs]
+
+
+def assert_arena_is_exact(figures, told):
+    assert figures["guards"] == 1
+    assert figures["short_status"] == NO_MEMORY
+    assert figures["arena"] == figures["short_needs"] == told
+
+
+@pytest.mark.parametrize(
+    "name", [*MLPERF_TINY, "hello_world_int8", "micro_speech", "person_detect"]
+)
+def test_int8_models_equal_tflite_micro_in_an_exact_arena(name, corpus, scratch):
+    path = corpus / "tflite" / f"{name}.tflite"
+    inputs = random_bytes(path, 100)
+    firmware = Firmware(scratch, path)
+    outcome = firmware.run(inputs)
+    assert outcome.outputs == b"".join(answers_of_micro(path, inputs))
+    assert_arena_is_exact(outcome.figures, firmware.told[0]["arena"])
+    print(name, firmware.told[0], outcome.figures, "code", firmware.code_bytes())
+
+
+def test_the_person_detector_tells_the_pictures_apart(corpus, scratch):
+    pictures = [corpus / "media/person_detect" / f"{name}.bmp" for name in ("person", "no_person")]
+    inputs = [np.asarray(Image.open(path)).view(np.int8) for path in pictures]
+    outcome = Firmware(scratch, corpus / "tflite/person_detect.tflite").run(inputs)
+    assert list(np.frombuffer(outcome.outputs, np.int8).reshape(2, 2).argmax(1)) == [1, 0]
+
+
+@pytest.mark.parametrize("name", ["tiny_resnet8_float", "mnist_lstm_float"])
+def test_float_models_match_litert_in_an_exact_arena(name, corpus, scratch):
+    path = corpus / "tflite" / f"{name}.tflite"
+    port = Interpreter(str(path)).get_input_details()[0]
+    inputs = list(np.random.default_rng(0).random((2, *port["shape"]), np.float32))
+    litert = LiteRT(path.read_bytes())
+    expected = [litert(array)[0].ravel() for array in inputs]
+    firmware = Firmware(scratch, path)
+    outcome = firmware.run(inputs)
+    actual = np.frombuffer(outcome.outputs, np.float32).reshape(len(inputs), -1)
+    assert relative_error(list(actual[:, : expected[0].size]), expected) < 1e-4
+    assert_arena_is_exact(outcome.figures, firmware.told[0]["arena"])
+
+
+def test_an_onnx_model_goes_into_firmware_too(scratch):
+    path = cortex_m4.ROOT / "examples/digits/digits.onnx"
+    pixels = np.load(path.with_name("seven.npy"))
+    firmware = Firmware(scratch, path)
+    outcome = firmware.run([pixels])
+    expected = reference_session(path).run(None, {"pixels": pixels})[0].ravel()
+    assert relative_error([np.frombuffer(outcome.outputs, np.float32)], [expected]) < 1e-4
+    assert_arena_is_exact(outcome.figures, firmware.told[0]["arena"])
+
+
+@pytest.mark.parametrize("name", [*MLPERF_TINY, "tiny_resnet8_float"])
+def test_it_takes_less_ram_than_tflite_micro(name, corpus, scratch, capfd):
+    """The package is built for 64 bits, so that is the fair target."""
+    path = corpus / "tflite" / f"{name}.tflite"
+    runtime.Interpreter.from_file(str(path)).print_allocations()
+    theirs = int(re.search(r"Arena allocation total (\d+)", "".join(capfd.readouterr()))[1])
+    ours = cortex_m4.emit(path, scratch / "model", "64-bit")["RAM"]
+    with capfd.disabled():
+        print(name, "RAM on 64 bits", ours, "against", theirs)
+    assert ours < theirs
+
+
+def test_keyword_spotting_keeps_to_its_budgets(corpus, scratch):
+    inputs = random_bytes(corpus / KEYWORDS, 3)
+    expected = b"".join(answers_of_micro(corpus / KEYWORDS, inputs))
+    figures = {}
+    for switch in ("", "INGOT_NO_SIMD", "INGOT_NO_MESSAGES"):
+        firmware = Firmware(scratch, corpus / KEYWORDS, switches=(f"-D{switch}",) * bool(switch))
+        outcome = firmware.run(inputs)
+        figures[switch] = outcome.figures | firmware.told[0] | {"code": firmware.code_bytes()}
+        figures[switch]["with libraries"] = firmware.code_bytes(with_libraries=True)
+        print(switch or "default", figures[switch])
+        assert outcome.outputs == expected
+        assert figures[switch]["code"] <= 20_000
+        assert figures[switch]["stack"] <= 2_000
+        assert figures[switch]["flash"] <= 36_000
+    assert figures[""]["instructions"] <= 8_000_000
+    assert figures[""]["instructions"] < figures["INGOT_NO_SIMD"]["instructions"]
+    assert figures[""]["short_message"] > 0 == figures["INGOT_NO_MESSAGES"]["short_message"]
+
+
+def test_two_models_share_a_build_and_a_workspace(corpus, scratch):
+    paths = [corpus / KEYWORDS, corpus / "tflite/tiny_resnet8_int8.tflite"]
+    inputs = [random_bytes(path, 3) for path in paths]
+    answers = [answers_of_micro(path, given) for path, given in zip(paths, inputs, strict=True)]
+    outcome = Firmware(scratch, *paths).run([x for pair in zip(*inputs, strict=True) for x in pair])
+    assert outcome.outputs == b"".join(y for pair in zip(*answers, strict=True) for y in pair)
+    assert_arena_is_exact(outcome.figures, outcome.figures["arena"])
+    assert outcome.figures["arena"] < 2_000
+
+
+def test_the_commands_in_the_manual_work(corpus, scratch):
+    page = (cortex_m4.ROOT / "docs/embedded.md").read_text()
+    (scratch / "build").symlink_to(cortex_m4.BUNDLE.parent)
+    (scratch / "examples").symlink_to(cortex_m4.BOARD.parent)
+    shutil.copy(corpus / KEYWORDS, scratch / "kws.tflite")
+    commands = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    printed = cortex_m4.output_of(["sh", "-ec", "make() { :; }\n" + commands], scratch)
+    scores = Micro((corpus / KEYWORDS).read_bytes())(np.zeros((1, 49, 10, 1), np.int8))[0]
+    assert cortex_m4.figures_in(printed)["word"] == scores.argmax()
