@@ -55,7 +55,7 @@ freestanding:
 
 C_FILES = $(shell find runtime kernels formats tools tests examples -name '*.[ch]' | sort)
 
-GENERATED_PAGES = operators coreml
+GENERATED_PAGES = operators coreml tflite
 
 docs: python
 	@for page in $(GENERATED_PAGES); do text=$$($(PYTHON) tools/package/operator_table.py $$page) && \

@@ -1,4 +1,4 @@
-"""Prints docs/operators.md, or refreshes the lists in docs/coreml.md, from the sources' tables."""
+"""Prints docs/operators.md, or refreshes the lists in a format's page, from the sources' tables."""
 
 import re
 import sys
@@ -10,6 +10,8 @@ ROOT = Path(__file__).resolve().parents[2]
 LOWERING = re.compile(r'^\s+\{"([\w.]+)",\s+\w*lower\w*,', re.MULTILINE)
 OPERATOR = re.compile(r"X\(\s*(\d+), OP_\w+,\s+(\w+),\s+(\w+),\s+(\w+),\s+(\w+),")
 CORE_ML_ROW = re.compile(r'\{"(\w+)",\s+(?:\w+,\s+)??(\w*lower\w*|NULL),')
+TFLITE_ROW = re.compile(r"^\s+\{BUILTIN_(\w+), lower_", re.MULTILINE)
+TFLITE_QUANTIZED_ROW = re.compile(r"^\s+QUANTIZED\w*\((\w+),", re.MULTILINE)
 GENERATED = "<!-- `make docs` writes the rest of this page. -->"
 
 
@@ -33,6 +35,18 @@ def print_core_ml() -> None:
             print(f"\nThese are not: {sentence(lacking)}")
 
 
+def print_tflite() -> None:
+    folder = ROOT / "formats/tflite"
+    general = {name for f in folder.glob("lower_*.c") for name in TFLITE_ROW.findall(f.read_text())}
+    quantized = set(TFLITE_QUANTIZED_ROW.findall((folder / "quantized.c").read_text()))
+    names = sorted((general | quantized) - {"CUSTOM"})
+    print((ROOT / "docs/tflite.md").read_text().partition(GENERATED)[0] + GENERATED)
+    print(f"\n## Operators\n\n{len(names)} are supported:\n\n{sentence(names)}")
+    print(
+        f"\nThese have a form of their own for quantized tensors:\n\n{sentence(sorted(quantized))}"
+    )
+
+
 def onnx_operators() -> dict[str, list[str]]:
     domains: dict[str, list[str]] = {}
     for source in (ROOT / "formats/onnx").glob("lower_*.c"):
@@ -53,7 +67,7 @@ def runtime_rows() -> list[str]:
 
 def print_operators() -> None:
     print("# Operators\n\n`make docs` writes this page. [ONNX](onnx.md) has the limits, and")
-    print("[Core ML](coreml.md) its own lists.")
+    print("[Core ML](coreml.md) and [TFLite](tflite.md) their own lists.")
     for domain, operators in sorted(onnx_operators().items()):
         print(f"\n## {domain}\n\n{sentence(sorted(operators))}")
     print("\n## The runtime's own\n\nImporters lower every operator to these.\n")
@@ -62,4 +76,4 @@ def print_operators() -> None:
 
 
 if __name__ == "__main__":
-    {"operators": print_operators, "coreml": print_core_ml}[sys.argv[1]]()
+    {"operators": print_operators, "coreml": print_core_ml, "tflite": print_tflite}[sys.argv[1]]()
