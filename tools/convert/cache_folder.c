@@ -11,6 +11,10 @@
 #include "tools/convert/output_file.h"
 #include "tools/convert/paths.h"
 
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+
 #define ENTRY_SUFFIX ".ingot"
 #define HEX_DIGITS "0123456789abcdef"
 

@@ -1,0 +1,221 @@
+/* Errors, files, time and threads on Windows Vista and later. */
+#include "runtime/os.h"
+
+#include "formats/flat/report.h"
+
+#if OS_WINDOWS
+
+#ifndef WIN32_LEAN_AND_MEAN
+#define WIN32_LEAN_AND_MEAN
+#endif
+
+#include <errno.h>
+#include <process.h>
+#include <stdlib.h>
+#include <string.h>
+#include <windows.h>
+
+enum { REASON_BYTES = 128 };
+
+ingot_status os_fail(ingot_error *error, int number, const char *action, const char *path)
+{
+    char reason[REASON_BYTES] = "unknown error";
+
+    strerror_s(reason, sizeof reason, number);
+    return os_fail_because(error, reason, action, path);
+}
+
+/* Reports the last error of Windows itself, whose numbers are not those of errno. */
+static ingot_status windows_failed(ingot_error *error, const char *action, const char *path)
+{
+    enum { FLAGS = FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS };
+    DWORD number = GetLastError();
+    wchar_t words[REASON_BYTES];
+    char reason[3 * REASON_BYTES] = "";
+    DWORD length = FormatMessageW(FLAGS, NULL, number, 0, words, REASON_BYTES, NULL);
+
+    while (length && wcschr(L".\r\n ", words[length - 1]))
+        length--;
+    if (!WideCharToMultiByte(CP_UTF8, 0, words, (int)length, reason, sizeof reason - 1, NULL, NULL))
+        text_append(reason, sizeof reason, "error %u", (unsigned)number);
+    return os_fail_because(error, reason, action, path);
+}
+
+/* The path is UTF-8. Others may rename or delete the file meanwhile, as they may elsewhere. */
+static ingot_status open_for_reading(const char *path, HANDLE *file, ingot_error *error)
+{
+    int length = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, NULL, 0);
+
+    if (!length)
+        return os_fail_because(error, "its name is not UTF-8", "open", path);
+
+    wchar_t *wide = malloc((size_t)length * sizeof *wide);
+    if (!wide)
+        return os_fail(error, ENOMEM, "open", path);
+    MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, length);
+    *file = CreateFileW(wide, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
+                        OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL); /* a folder opens too */
+
+    ingot_status status =
+        *file == INVALID_HANDLE_VALUE ? windows_failed(error, "open", path) : INGOT_OK;
+    free(wide);
+    return status;
+}
+
+static ingot_status map_handle(HANDLE file, const char *path, os_mapping *mapping,
+                               ingot_error *error)
+{
+    BY_HANDLE_FILE_INFORMATION facts;
+
+    if (GetFileType(file) != FILE_TYPE_DISK)
+        return os_fail_because(error, "not a regular file", "read", path);
+    if (!GetFileInformationByHandle(file, &facts))
+        return windows_failed(error, "read", path);
+    if (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY)
+        return os_fail(error, EISDIR, "read", path);
+
+    uint64_t bytes = (uint64_t)facts.nFileSizeHigh << 32 | facts.nFileSizeLow;
+    if (bytes > SIZE_MAX / 2)
+        return os_fail(error, EFBIG, "map", path);
+    *mapping = (os_mapping){0};
+    if (!bytes)
+        return INGOT_OK;
+
+    HANDLE section = CreateFileMappingW(file, NULL, PAGE_READONLY, 0, 0, NULL);
+    void *data = section ? MapViewOfFile(section, FILE_MAP_READ, 0, 0, (size_t)bytes) : NULL;
+    ingot_status status = data ? INGOT_OK : windows_failed(error, "map", path);
+    if (section)
+        CloseHandle(section);
+    if (data)
+        *mapping = (os_mapping){data, (size_t)bytes};
+    return status;
+}
+
+ingot_status os_map(const char *path, os_mapping *mapping, ingot_error *error)
+{
+    HANDLE file = NULL;
+
+    TRY(open_for_reading(path, &file, error));
+
+    ingot_status status = map_handle(file, path, mapping, error);
+    CloseHandle(file);
+    return status;
+}
+
+void os_unmap(os_mapping *mapping)
+{
+    if (mapping->data)
+        UnmapViewOfFile(mapping->data);
+    *mapping = (os_mapping){0};
+}
+
+uint64_t os_nanoseconds(void)
+{
+    LARGE_INTEGER now;
+    LARGE_INTEGER frequency;
+
+    QueryPerformanceCounter(&now);
+    QueryPerformanceFrequency(&frequency);
+
+    uint64_t ticks = (uint64_t)now.QuadPart;
+    uint64_t rate = (uint64_t)frequency.QuadPart;
+    return ticks / rate * 1000000000 + ticks % rate * 1000000000 / rate;
+}
+
+#if HAS_THREADS
+
+_Static_assert(sizeof(SRWLOCK) == sizeof(void *) && sizeof(CONDITION_VARIABLE) == sizeof(void *),
+               "os_monitor holds each as a pointer");
+
+bool os_monitor_create(os_monitor *monitor)
+{
+    InitializeSRWLock((SRWLOCK *)&monitor->lock);
+    InitializeConditionVariable((CONDITION_VARIABLE *)&monitor->changed);
+    return true;
+}
+
+void os_monitor_destroy(os_monitor *monitor)
+{
+    (void)monitor;
+}
+
+void os_lock(os_monitor *monitor)
+{
+    AcquireSRWLockExclusive((SRWLOCK *)&monitor->lock);
+}
+
+void os_unlock(os_monitor *monitor)
+{
+    ReleaseSRWLockExclusive((SRWLOCK *)&monitor->lock);
+}
+
+void os_wait(os_monitor *monitor)
+{
+    SleepConditionVariableSRW((CONDITION_VARIABLE *)&monitor->changed, (SRWLOCK *)&monitor->lock,
+                              INFINITE, 0);
+}
+
+void os_wake_all(os_monitor *monitor)
+{
+    WakeAllConditionVariable((CONDITION_VARIABLE *)&monitor->changed);
+}
+
+static unsigned WINAPI enter_thread(void *context)
+{
+    const os_thread_id *thread = context;
+
+    thread->body(thread->argument);
+    return 0;
+}
+
+ingot_status os_thread_start(os_thread_id *thread, void *(*body)(void *), void *argument,
+                             ingot_error *error)
+{
+    *thread = (os_thread_id){.body = body, .argument = argument};
+    thread->handle = _beginthreadex(NULL, 0, enter_thread, thread, 0, &thread->number);
+    return thread->handle ? INGOT_OK : os_fail(error, errno, "start a thread", NULL);
+}
+
+void os_thread_join(os_thread_id thread)
+{
+    WaitForSingleObject((HANDLE)thread.handle, INFINITE);
+    CloseHandle((HANDLE)thread.handle);
+}
+
+os_thread_id os_this_thread(void)
+{
+    return (os_thread_id){.number = GetCurrentThreadId()};
+}
+
+bool os_is_this_thread(os_thread_id thread)
+{
+    return thread.number == GetCurrentThreadId();
+}
+
+long os_process_id(void)
+{
+    return (long)GetCurrentProcessId();
+}
+
+void os_relax(unsigned turn)
+{
+    if (turn % 256 == 255)
+        SwitchToThread();
+    YieldProcessor();
+}
+
+/* Those of the process's own group of processors, which has 64 at most. */
+uint32_t os_core_count(void)
+{
+    DWORD_PTR allowed = 0;
+    DWORD_PTR present = 0;
+    uint32_t cores = 0;
+
+    if (GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present))
+        for (; allowed; allowed &= allowed - 1)
+            cores++;
+    return cores ? cores : 1;
+}
+
+#endif
+#endif
