@@ -1,6 +1,6 @@
 # Tests, linters and benchmarks. The top-level Makefile includes this.
 
-.PHONY: test test-sanitized test-threads test-models test-all-models conformance bench freestanding lint format docs python
+.PHONY: test test-sanitized test-threads test-models test-all-models conformance bench lint format docs python
 
 AGAIN = $(MAKE) --no-print-directory $(PARALLEL)
 
@@ -41,17 +41,6 @@ $(BUILD)/bench/%: $(BUILD)/objects/tools/bench/%.o $(BUILD)/libingot.a
 bench: python
 	@$(AGAIN) all $(BENCH_PROGRAMS)
 	@$(PYTHON) -m tools.bench.compare $(ARGS)
-
-# The runtime for a Cortex-M4 with no system. It may call on nothing but strings and mathematics.
-FIRMWARE_FLAGS = -std=c11 -I. -Os -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 \
-                 -ffreestanding -DINGOT_NO_OS $(WARNINGS) -Werror
-
-freestanding:
-	@mkdir -p $(BUILD)
-	@arm-none-eabi-gcc $(FIRMWARE_FLAGS) -r -nostdlib $(RUNTIME_SOURCES) -lm -lgcc \
-	    -o $(BUILD)/cortex-m4.o
-	@! arm-none-eabi-nm -u $(BUILD)/cortex-m4.o | grep -vE ' (mem|str)[a-z]+$$| (__errno|_impure_ptr)$$'
-	@arm-none-eabi-size $(BUILD)/cortex-m4.o
 
 C_FILES = $(shell find runtime kernels formats tools tests examples -name '*.[ch]' | sort)
 

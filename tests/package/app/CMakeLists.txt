@@ -1,0 +1,21 @@
+# An app that gets Ingot from the folder INGOT, in the way that WAY names.
+cmake_minimum_required(VERSION 3.24)
+project(app C)
+
+if(WAY STREQUAL add_subdirectory)
+    set(INGOT_CONFIG_FILE no_simd.h)
+    set(INGOT_NO_THREADS ON)
+    add_subdirectory("${INGOT}" ingot)
+elseif(WAY STREQUAL FetchContent)
+    set(INGOT_NO_SIMD ON)
+    include(FetchContent)
+    FetchContent_Declare(ingot URL "${INGOT}")
+    FetchContent_MakeAvailable(ingot)
+else()
+    find_package(ingot 0.1 REQUIRED PATHS "${INGOT}" NO_DEFAULT_PATH)
+    add_executable(convert_and_run ../convert_and_run.c)
+    target_link_libraries(convert_and_run PRIVATE ingot::convert)
+endif()
+
+add_executable(classify ../../../examples/digits/classify.c)
+target_link_libraries(classify PRIVATE ingot::ingot)

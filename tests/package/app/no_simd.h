@@ -1,0 +1,2 @@
+/* A configuration file. */
+#define INGOT_NO_SIMD

@@ -1,0 +1,2 @@
+/* A configuration file that selects no operator. */
+#define INGOT_SELECTIVE 1

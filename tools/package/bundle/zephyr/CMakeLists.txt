@@ -1,0 +1,8 @@
+if(CONFIG_INGOT)
+    include("${ZEPHYR_CURRENT_MODULE_DIR}/kconfig.cmake")
+    ingot_definitions_from_kconfig(definitions "${APPLICATION_SOURCE_DIR}")
+    zephyr_library_named(ingot)
+    zephyr_library_sources("${ZEPHYR_CURRENT_MODULE_DIR}/ingot.c")
+    zephyr_include_directories("${ZEPHYR_CURRENT_MODULE_DIR}")
+    zephyr_compile_definitions(${definitions})
+endif()

@@ -1,0 +1,4 @@
+name: ingot
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig
