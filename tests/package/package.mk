@@ -119,9 +119,15 @@ package-zephyr package-esp-idf: package-%:
 
 # ---- 32-bit Arm Linux, under qemu-user -----------------------------------------------------------
 
-ARM_SUITES ?= runtime kernels
-ARM_TESTS = $(sort $(shell find $(ARM_SUITES:%=tests/unit/%) -name 'test_*.c'; \
-                           find tests/unit -name '*.c' ! -name 'test_*' ! -path '*/cli/*'))
+# ARM_ALL=1 adds the converter's suites, and those that take long to emulate. The command line's
+# never run, since they start an Arm program, which only a host with binfmt_misc could do.
+ARM_FOLDERS = runtime kernels $(if $(ARM_ALL),formats tools/convert)
+ARM_SLOW = $(if $(ARM_ALL),,kernels/test_integer kernels/test_product runtime/test_arena \
+             runtime/test_arena_reset runtime/test_run runtime/ops/test_arithmetic runtime/text/%)
+ARM_SUITES = $(filter-out $(ARM_SLOW),$(patsubst tests/unit/%.c,%,$(sort \
+               $(shell find $(ARM_FOLDERS:%=tests/unit/%) -name 'test_*.c'))))
+ARM_SOURCES = $(ARM_SUITES:%=tests/unit/%.c) \
+              $(shell find tests/unit -name '*.c' ! -name 'test_*' ! -path '*/cli/*')
 
 test-arm-linux:
 	@tools/package/install-packages gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user \
@@ -129,8 +135,13 @@ test-arm-linux:
 	@PKG_CONFIG_LIBDIR=/usr/lib/arm-linux-gnueabihf/pkgconfig $(AGAIN) BUILD=$(BUILD)/arm-linux \
 	    CC=arm-linux-gnueabihf-gcc CFLAGS=-O1 WERROR=1 BLAS=0 arm-linux-tests
 
-$(BUILD)/arm-linux-tests: $(call objects,$(ARM_TESTS)) $(LIBRARY_OBJECTS)
-	@$(LINK) $^ $(UNIT_LINK_FLAGS) $(TOOL_LIBRARIES) $(shell pkg-config --libs check) -ldl -o $@
+# It is linked each time, since the choice of suites may have changed.
+$(BUILD)/arm-linux-tests: $(call objects,$(ARM_SOURCES)) $(LIBRARY_OBJECTS) always
+	@$(LINK) $(filter %.o,$^) $(UNIT_LINK_FLAGS) $(TOOL_LIBRARIES) \
+	    $(shell pkg-config --libs check) -ldl -o $@
 
-arm-linux-tests: $(BUILD)/arm-linux-tests
-	qemu-arm $<
+arm-linux-tests: $(ARM_SUITES:%=emulate/%)
+	@echo "Passed on 32-bit Arm: $(words $^) suites"
+
+emulate/%: $(BUILD)/arm-linux-tests $(BUILD)/libingot.so
+	@said=$$(CK_RUN_SUITE=$* qemu-arm $< 2>&1) || { echo "$$said"; exit 1; }

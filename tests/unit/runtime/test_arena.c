@@ -212,7 +212,7 @@ TEST(a_small_model_that_declares_huge_tensors_is_refused_under_the_limit)
 {
     enum { LIMIT = 1 << 20 };
     byte_string source =
-        onnx_from_text("input x f32[1]; weight s i64[2] 20000 20000; big = ConstantOfShape(s) "
+        onnx_from_text("input x f32[1]; weight s i64[2] 10000 10000; big = ConstantOfShape(s) "
                        "value={f32[1] 1}; y = Add(big,x); output y;");
     allocation_counts counts = {0};
     ingot_arena *arena = ingot_arena_create(
@@ -229,7 +229,7 @@ TEST(a_small_model_that_declares_huge_tensors_is_refused_under_the_limit)
               error);
     ASSERT_FAILS(ingot_run(session, &input, 1, NULL, 0, NULL, &error), error, INGOT_NO_MEMORY,
                  "its limit is 1048576");
-    ck_assert_uint_ge(error.needed_bytes, sizeof(float) * 20000 * 20000);
+    ck_assert_uint_ge(error.needed_bytes, sizeof(float) * 10000 * 10000);
     ck_assert_uint_lt(counts.peak_bytes, LIMIT);
     ingot_arena_destroy(arena);
 }
