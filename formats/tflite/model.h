@@ -48,13 +48,17 @@ typedef struct {
     bool is_needed;
 } tflite_operator;
 
-typedef struct {
+typedef struct tflite_subgraph {
     tflite_tensor *tensors;
     size_t tensor_count;
     tflite_operator *operators; /* in the order of execution */
     size_t operator_count;
     tflite_tensors inputs;
     tflite_tensors outputs;
+
+    /* The importer's notes. */
+    bool is_needed;
+    struct tflite_subgraph *next_needed;
 } tflite_subgraph;
 
 typedef struct {

@@ -6,36 +6,6 @@ typedef struct {
     graph_value **values; /* by the tensors' indices */
 } tflite_scope;
 
-static bool has_effects(const tflite_importer *importer, tflite_builtin builtin)
-{
-    bool calls =
-        builtin == BUILTIN_IF || builtin == BUILTIN_WHILE || builtin == BUILTIN_STABLEHLO_COMPOSITE;
-
-    return builtin == BUILTIN_ASSIGN_VARIABLE || builtin == BUILTIN_CALL_ONCE ||
-           (calls && importer->state_count);
-}
-
-static void mark_tensors(tflite_tensors tensors)
-{
-    for (size_t i = 0; i < tensors.count; i++)
-        if (tensors.items[i])
-            tensors.items[i]->is_needed = true;
-}
-
-void tflite_mark_needed(const tflite_importer *importer, tflite_subgraph *subgraph,
-                        tflite_tensors results)
-{
-    mark_tensors(results);
-    for (size_t i = subgraph->operator_count; i--;) {
-        tflite_operator *op = &subgraph->operators[i];
-        op->is_needed = has_effects(importer, op->builtin);
-        for (size_t j = 0; j < op->outputs.count; j++)
-            op->is_needed |= op->outputs.items[j]->is_needed;
-        if (op->is_needed)
-            mark_tensors(op->inputs);
-    }
-}
-
 bool tflite_spend(tflite_importer *importer, size_t steps)
 {
     if (steps > importer->effort_left)

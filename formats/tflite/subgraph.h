@@ -32,11 +32,12 @@ struct tflite_importer {
     graph_value *has_run; /* the state that tells the first run from the others */
 };
 
-/* subgraph.c */
+/* needs.c */
 
-/* Marks the operators that lead to these tensors, or change a variable. */
-void tflite_mark_needed(const tflite_importer *importer, tflite_subgraph *subgraph,
-                        tflite_tensors results);
+/* Marks the operators that lead to these tensors, or change a variable, in all subgraphs. */
+void tflite_mark_needed(const tflite_importer *importer, tflite_tensors outputs);
+
+/* subgraph.c */
 
 /* Lowers those operators in place. Returns the values of `results`, or NULL after a failure. */
 graph_value **tflite_lower_subgraph(tflite_importer *importer, const tflite_subgraph *subgraph,

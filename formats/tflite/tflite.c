@@ -13,9 +13,7 @@ static void import_model(tflite_importer *importer, fb_file file)
     if (graph->status == INGOT_OK) {
         tflite_tensors outputs = tflite_choose_outputs(importer);
         tflite_find_states(importer);
-        for (size_t i = 0; i < model.subgraph_count; i++)
-            tflite_mark_needed(importer, &model.subgraphs[i],
-                               i ? model.subgraphs[i].outputs : outputs);
+        tflite_mark_needed(importer, outputs);
         tflite_check_operators(importer);
 
         graph_value **values = tflite_lower_subgraph(importer, model.subgraphs,

@@ -64,6 +64,7 @@ def test_the_hybrid_model_is_the_float_model_of_its_weights(load):
 
 @pytest.mark.parametrize("digit", range(10))
 def test_the_lstm_reads_the_digits(digit, corpus, load):
+    """Each gets a fresh session, since the state is kept."""
     picture = Image.open(corpus / "media" / "digits" / f"sample{digit}.png").convert("L")
     scores = Ingot(load("mnist_lstm_float"))(np.float32(picture)[None] / 255)[0]
     assert scores.argmax() == digit

@@ -163,6 +163,13 @@ def test_hybrid_layers_compute_with_the_real_weights(case):
     assert_same(Ingot(hybrid.pack())(IMAGE), LiteRT(plain.pack())(IMAGE))
 
 
+def test_hybrid_weights_may_have_four_bits():
+    codes, scales = integers(-8, 8, 5, 4), np.abs(normal(5))
+    weights = Fixed(codes, {"dtype": "int4", "scale": scales})
+    model, _ = single("FULLY_CONNECTED", [X[0], weights, None], options("FullyConnected"))
+    assert_same(Ingot(model.pack())(X[0]), [np.float32(X[0] @ codes.T * scales)])
+
+
 def test_early_hybrid_weights_are_signed_though_declared_as_uint8():
     codes = integers(-127, 128, 5, 4, dtype=np.int8)
     weights = Fixed(codes.view(np.uint8), {"scale": 0.5})

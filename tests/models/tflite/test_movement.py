@@ -85,6 +85,14 @@ def test_quantized_elements_move_untouched_and_pad_with_the_zero_point(case):
     assert_agrees(*single(*case, scale=0.1, zero=-7))
 
 
+@pytest.mark.parametrize(("dtype", "zero"), [(np.uint8, 130), (np.int16, 0)])
+@pytest.mark.parametrize("name", ["PAD", "TRANSPOSE", "GATHER", "STRIDED_SLICE"])
+def test_other_quantized_types_move_alike(name, dtype, zero):
+    x = integers(np.iinfo(dtype).min, np.iinfo(dtype).max, *X.shape, dtype=dtype)
+    case = next(case for case in movers(x) if case[0] == name)
+    assert_agrees(*single(*case, scale=0.1, zero=zero))
+
+
 @pytest.mark.parametrize("kind", ["rows", "blocks"])
 def test_a_sparse_constant_is_expanded(kind):
     def level(size, segments=None, indices=None):

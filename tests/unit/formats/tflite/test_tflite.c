@@ -83,7 +83,7 @@ static const struct {
     {WITH_X("1:9 4:{4:2}"), INGOT_UNSUPPORTED, "quantized by blocks"},
     {NEGATION(TENSOR("x", "-2", "")), INGOT_BAD_MODEL, "negative size"},
     {NEGATION(TENSOR("x", "1 1 1 1 1 1 1 1 1", "")), INGOT_UNSUPPORTED, "rank 9 is over the limit"},
-    {TFLITE(CODE(206), CALLS(1) CALLS(1), ""), INGOT_UNSUPPORTED, "COMPOSITE \"y\""},
+    {TFLITE(CODE(206), CALLS(1) CALLS(1), ""), INGOT_UNSUPPORTED, "nested over the limit of 32"},
     {TFLITE("", SUBGRAPH(X_AND_Y, "0", "0", ""), "{1:8 2:5000000000}"), INGOT_BAD_MODEL, "truncated or damaged"},
 };
 /* clang-format on */
@@ -240,6 +240,15 @@ TEST(chosen_outputs_need_no_later_operator)
     output_of("convert m.tflite --outputs y -o m.ingot");
     assert_contains(output_of("info m.ingot"), "y: f32[2]");
     assert_refused("convert m.tflite --outputs q -o m.ingot", 1, "no tensor of that name");
+}
+
+TEST(a_subgraph_that_nothing_calls_may_have_any_operator)
+{
+    given_tflite(TFLITE(CODE(59) CODE(131),
+                        SUBGRAPH(X_AND_Y, "0", "1", OPERATOR(0, "0", "1", ""))
+                            SUBGRAPH(X_AND_Y, "0", "1", OPERATOR(1, "0", "1", "")),
+                        ""));
+    assert_contains(output_of("info m.tflite"), "1 negate");
 }
 
 TEST(a_port_tells_its_scale_and_zero_point)
