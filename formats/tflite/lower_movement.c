@@ -6,23 +6,12 @@
 #include "formats/graph/repeats.h"
 #include "formats/tflite/importer.h"
 
-/* Each input may have a scale of its own. */
 static graph_value *lower_concatenation(tflite_node *node)
 {
-    model_graph *graph = node->graph;
-    const tflite_tensor *joined = tflite_output_tensor(node, 0);
-    value_list parts = tflite_all_inputs(node);
-
     if (tflite_activation(node) != FUSED_NONE)
         return TFLITE_UNSUPPORTED(node, "it cannot have a fused activation");
-    for (size_t i = 0; i < parts.count && joined->quantization.count; i++) {
-        const tflite_tensor *part = tflite_input_tensor(node, i);
-        if (part->quantization.count && (tflite_scale(part) != tflite_scale(joined) ||
-                                         tflite_zero_point(part) != tflite_zero_point(joined)))
-            node->inputs[i] =
-                tflite_quantize(graph, tflite_dequantize(graph, node->inputs[i], part), joined);
-    }
-    return graph_join(graph, parts, fb_int32(node->options, TFL_CONCATENATION_AXIS, 0));
+    return graph_join(node->graph, tflite_all_inputs(node),
+                      fb_int32(node->options, TFL_CONCATENATION_AXIS, 0));
 }
 
 static graph_value *lower_pack(tflite_node *node)

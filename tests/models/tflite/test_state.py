@@ -123,7 +123,7 @@ def test_a_loop_carries_values_and_variables(grows):
     start_total(model, [1.0, 2.0, 3.0])
     kinds = [((), "int32"), ((None if grows else 3,), "float32"), ((), "resource")]
     test, body = model.subgraph(), model.subgraph()
-    left = [test.input(*kind) for kind in kinds][0]
+    left, _, _ = (test.input(*kind) for kind in kinds)
     test.output(apply(test, "GREATER", [left, test.constant(0)], (), "bool"))
     left, x, variable = (body.input(*kind) for kind in kinds)
     total = add_to_total(body, variable, body.constant([0.5, 1.0, 2.0]))
