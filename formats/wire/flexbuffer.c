@@ -69,7 +69,7 @@ static const char *key_at(const flex_map *map, size_t index)
 
 static void read_number(flex_entry *entry, unsigned kind, uint64_t word, size_t width)
 {
-    uint64_t sign = kind == KIND_INT ? (uint64_t)1 << (8 * width - 1) : 0;
+    uint64_t sign = kind == KIND_INT && width < sizeof word ? ((uint64_t)1 << 8 * width) / 2 : 0;
     float single = 0;
 
     entry->kind = kind == KIND_FLOAT ? FLEX_REAL : FLEX_INTEGER;
