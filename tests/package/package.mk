@@ -18,8 +18,8 @@ test-package:
 	@tools/package/install-packages clang cmake gcc-arm-none-eabi libnewlib-arm-none-eabi \
 	    gcc-mingw-w64-x86-64-win32 wasi-libc
 	@rm -rf $(TRIAL) && mkdir -p $(TRIAL)
-	@$(AGAIN) all amalgamation
-	@$(AGAIN) package-tests
+	+@$(AGAIN) all amalgamation
+	+@$(AGAIN) package-tests
 
 PACKAGE_TESTS = bare-build same-bits library-size clang cortex-m4 cortex-m0plus rv32 wasm windows \
                 add_subdirectory FetchContent find_package zephyr esp-idf
@@ -132,7 +132,7 @@ ARM_SOURCES = $(ARM_SUITES:%=tests/unit/%.c) \
 test-arm-linux:
 	@tools/package/install-packages gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user \
 	    check:armhf libutf8proc-dev:armhf libzstd-dev:armhf
-	@PKG_CONFIG_LIBDIR=/usr/lib/arm-linux-gnueabihf/pkgconfig $(AGAIN) BUILD=$(BUILD)/arm-linux \
+	+@PKG_CONFIG_LIBDIR=/usr/lib/arm-linux-gnueabihf/pkgconfig $(AGAIN) BUILD=$(BUILD)/arm-linux \
 	    CC=arm-linux-gnueabihf-gcc CFLAGS=-O1 WERROR=1 BLAS=0 arm-linux-tests
 
 # It is linked each time, since the choice of suites may have changed.
