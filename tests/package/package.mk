@@ -123,7 +123,8 @@ package-zephyr package-esp-idf: package-%:
 # never run, since they start an Arm program, which only a host with binfmt_misc could do.
 ARM_FOLDERS = runtime kernels $(if $(ARM_ALL),formats tools/convert)
 ARM_SLOW = $(if $(ARM_ALL),,kernels/test_integer kernels/test_product runtime/test_arena \
-             runtime/test_arena_reset runtime/test_run runtime/ops/test_arithmetic runtime/text/%)
+             runtime/test_arena_reset runtime/test_run runtime/text/% runtime/ops/test_arithmetic \
+             runtime/ops/test_product runtime/ops/test_window)
 ARM_SUITES = $(filter-out $(ARM_SLOW),$(patsubst tests/unit/%.c,%,$(sort \
                $(shell find $(ARM_FOLDERS:%=tests/unit/%) -name 'test_*.c'))))
 ARM_SOURCES = $(ARM_SUITES:%=tests/unit/%.c) \
@@ -144,4 +145,5 @@ arm-linux-tests: $(ARM_SUITES:%=emulate/%)
 	@echo "Passed on 32-bit Arm: $(words $^) suites"
 
 emulate/%: $(BUILD)/arm-linux-tests $(BUILD)/libingot.so
-	@said=$$(CK_RUN_SUITE=$* qemu-arm $< 2>&1) || { echo "$$said"; exit 1; }
+	@said=$$(INGOT_TEST_EMULATED=1 CK_RUN_SUITE=$* qemu-arm $< 2>&1) || \
+	    { echo "$$said"; exit 1; }

@@ -106,7 +106,7 @@ void assert_no_growth_since(process_counts before)
         fprintf(stderr, "private memory: %ld KB, then %ld KB; mappings: %ld, then %ld\n",
                 before.private_kilobytes, now.private_kilobytes, before.mappings, now.mappings);
     assert_nothing_left_since(before);
-    if (IS_SANITIZED)
+    if (IS_SANITIZED || getenv("INGOT_TEST_EMULATED")) /* the figures include the tool's own */
         return;
     ck_assert_int_eq(now.mappings, before.mappings);
     ck_assert_int_le(now.private_kilobytes, before.private_kilobytes + MOST_GROWTH_KILOBYTES);
