@@ -12,7 +12,9 @@
 #define KERNELS_AVX2 0
 #endif
 
-#if defined(__GNUC__) && defined(__ARM_FEATURE_SIMD32) && !defined(INGOT_NO_SIMD)
+/* These load four bytes at a time, from any address. */
+#if defined(__GNUC__) && defined(__ARM_FEATURE_SIMD32) && defined(__ARM_FEATURE_UNALIGNED) && \
+    !defined(INGOT_NO_SIMD)
 #define KERNELS_DSP 1
 #else
 #define KERNELS_DSP 0

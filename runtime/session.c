@@ -65,7 +65,7 @@ static ingot_status choose_kernels(arena_call *call, const char *name, open_sess
 
 static ingot_status count_threads(int32_t asked, uint32_t *threads, ingot_error *error)
 {
-    int32_t most = HAS_PLANNER ? INGOT_MAX_THREADS : 1; /* stored places have scratch for one */
+    int32_t most = HAS_POOL ? INGOT_MAX_THREADS : 1;
 
     if (asked < INGOT_THREADS_AUTO || asked > most)
         return FAIL(error, INGOT_BAD_ARGUMENT, "%d threads: the limit is %d", (int)asked,
@@ -174,7 +174,7 @@ ingot_status session_open(arena_call *call, const open_model *model,
     if (has_stored_places(session))
         return places_check(session, call);
     TRY(equip_planner(call, model, session));
-    return !HAS_PLANNER || threads == 1
+    return !HAS_POOL || threads == 1
                ? INGOT_OK
                : thread_pool_create(call, threads, options->pool, &session->pool);
 }

@@ -142,7 +142,7 @@ ingot_status thread_pool_create(arena_call *call, uint32_t threads, ingot_thread
 
 void thread_pool_begin_run(thread_pool *pool)
 {
-    if (!pool)
+    if (!HAS_POOL || !pool)
         return;
     pool->is_forked = pool->started && pool->process != os_process_id();
     atomic_store(&pool->is_running, true);
@@ -150,14 +150,14 @@ void thread_pool_begin_run(thread_pool *pool)
 
 void thread_pool_end_run(thread_pool *pool)
 {
-    if (pool)
+    if (HAS_POOL && pool)
         atomic_store(&pool->is_running, false);
 }
 
 void thread_pool_run(thread_pool *pool, const arena_call *call, pool_task *task, const void *job,
                      size_t count)
 {
-    if (!pool || pool->is_forked || count < 2) {
+    if (!HAS_POOL || !pool || pool->is_forked || count < 2) {
         for (size_t i = 0; i < count && !arena_is_cancelled(call); i++)
             task(job, i, 0);
         return;

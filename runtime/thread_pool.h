@@ -5,6 +5,9 @@
 
 #include "runtime/arena.h"
 
+/* A Cortex-M0 cannot claim a task atomically, and stored places have scratch for one thread. */
+#define HAS_POOL (HAS_PLANNER && ATOMIC_INT_LOCK_FREE == 2)
+
 typedef struct thread_pool thread_pool;
 
 /* `lane` is below the number of threads, and no two tasks have the same one at once. */

@@ -70,7 +70,7 @@ static void add_input(coreml_stage *stage, graph_port ***link, const coreml_feat
     if (!port || graph->status != INGOT_OK)
         return;
     name_flexible_sizes(graph, feature, port);
-    fix_input_sizes(stage->importer->options, port);
+    fix_input_sizes(stage->importer->graph, stage->importer->options, port);
     port->value = graph_input(graph, port->type, &port->shape);
     names_bind(&stage->importer->features, feature->name, port->value)->port = port;
     if (feature->kind == FEATURE_STATE) {

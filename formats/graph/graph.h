@@ -129,7 +129,8 @@ typedef struct {
     const char *member;  /* of a folder: the file that holds the model being imported */
     size_t source_bytes; /* of the model and its other files */
     int64_t last_symbol;
-    graph_value *idle; /* constants that lost their last use; the list ends at `broken` */
+    const char *batch_name; /* see fix_input_sizes */
+    graph_value *idle;      /* constants that lost their last use; the list ends at `broken` */
 
     graph_port *inputs;
     graph_port *outputs;

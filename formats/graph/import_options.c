@@ -2,17 +2,45 @@
 
 #include <string.h>
 
-void fix_input_sizes(const import_options *options, graph_port *input)
+const char *input_size_name(model_graph *graph, const graph_port *input, int axis)
+{
+    if (input->symbols[axis] && *input->symbols[axis])
+        return input->symbols[axis];
+
+    size_t capacity = strlen(input->name) + sizeof ".7";
+    char *name = graph_allocate(graph, capacity, 1);
+    if (name)
+        text_append(name, capacity, "%s.%d", input->name, axis);
+    return name ? name : "";
+}
+
+/* The size that is first on an input is taken for the batch's, wherever it occurs. */
+static bool is_batch_size(model_graph *graph, const char *name, int axis)
+{
+    if (graph->batch_name && strcmp(name, graph->batch_name) == 0)
+        return true;
+    if (axis == 0) {
+        graph->batch_name = name;
+        GRAPH_CHOICE(graph, "size", "%s is taken as 1; --dim %s=SIZE changes that", name, name);
+    }
+    return axis == 0;
+}
+
+void fix_input_sizes(model_graph *graph, const import_options *options, graph_port *input)
 {
     for (int axis = 0; axis < input->shape.rank; axis++) {
-        const char *symbol = input->symbols[axis];
-        for (size_t i = 0; i < options->dimension_count && symbol && *symbol; i++) {
-            if (strcmp(symbol, options->dimensions[i].name) == 0) {
+        int64_t *size = &input->shape.dims[axis];
+        if (*size >= 0 && !input->symbols[axis])
+            continue;
+
+        const char *name = input_size_name(graph, input, axis);
+        for (size_t i = 0; i < options->dimension_count; i++) {
+            if (strcmp(name, options->dimensions[i].name) == 0) {
                 options->dimensions[i].is_used = true;
-                input->shape.dims[axis] = options->dimensions[i].size;
+                *size = options->dimensions[i].size;
             }
         }
+        if (*size < 0 && options->wants_fixed_sizes && is_batch_size(graph, name, axis))
+            *size = 1;
     }
-    if (options->wants_fixed_sizes && input->shape.rank > 0 && input->shape.dims[0] < 0)
-        input->shape.dims[0] = 1; /* the batch */
 }

@@ -16,12 +16,16 @@ typedef struct {
     const char *const *outputs; /* tensors to output instead of the model's own */
     size_t output_count;
     const char *function;   /* one of several in the source, or NULL */
-    bool wants_fixed_sizes; /* a free size that has a usual value takes it */
+    bool wants_fixed_sizes; /* a free size takes its usual value, or on a first axis 1 */
+    bool keeps_graph_free;  /* sizes are fixed in the ports alone */
     bool allow_custom;
     bool inputs_are_alike; /* those of one rank have one shape, and so share their symbols */
 } import_options;
 
+/* What the user calls a free size of an input: its symbol, or else "INPUT.AXIS". */
+const char *input_size_name(model_graph *graph, const graph_port *input, int axis);
+
 /* Only an input's sizes can be fixed; all others follow from them. */
-void fix_input_sizes(const import_options *options, graph_port *input);
+void fix_input_sizes(model_graph *graph, const import_options *options, graph_port *input);
 
 #endif

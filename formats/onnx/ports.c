@@ -88,8 +88,11 @@ void onnx_import_inputs(onnx_importer *importer)
         if (!port->type)
             (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
                              "only tensors of a stated type, and sequences of them, are supported");
-        fix_input_sizes(importer->options, port);
+        if (!importer->options->keeps_graph_free)
+            fix_input_sizes(graph, importer->options, port);
         port->value = name->value = input_value(importer, port);
+        if (importer->options->keeps_graph_free)
+            fix_input_sizes(graph, importer->options, port);
         if (graph->status != INGOT_OK)
             report_prepend(graph->error, "input \"%s\": ", port->name);
     }

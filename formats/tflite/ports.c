@@ -3,8 +3,6 @@
 
 #include "formats/tflite/subgraph.h"
 
-enum { AXIS_SUFFIX_BYTES = 4 };
-
 graph_port *tflite_append_port(model_graph *graph, graph_port ***end, const tflite_tensor *tensor,
                                graph_value *value)
 {
@@ -23,32 +21,19 @@ graph_port *tflite_append_port(model_graph *graph, graph_port ***end, const tfli
     return port;
 }
 
-/* TFLite gives sizes no names. */
-static const char *size_name(model_graph *graph, const tflite_tensor *tensor, int axis)
-{
-    if (axis == 0)
-        return "batch";
-
-    size_t capacity = strlen(tensor->name) + AXIS_SUFFIX_BYTES;
-    char *name = graph_allocate(graph, capacity, 1);
-    if (name)
-        text_append(name, capacity, "%s.%d", tensor->name, axis);
-    return name;
-}
-
 static graph_value *import_input(tflite_importer *importer, graph_port ***end,
                                  const tflite_tensor *tensor)
 {
     model_graph *graph = importer->graph;
-    graph_port asked = {.shape = tensor->shape};
+    graph_port asked = {.name = tensor->name, .shape = tensor->shape};
 
     for (int axis = 0; axis < asked.shape.rank; axis++) {
         if (tensor->free_axes >> axis & 1) {
-            asked.symbols[axis] = size_name(graph, tensor, axis);
+            asked.symbols[axis] = axis ? input_size_name(graph, &asked, axis) : "batch";
             asked.shape.dims[axis] = importer->fixes_sizes ? asked.shape.dims[axis] : DIM_UNKNOWN;
         }
     }
-    fix_input_sizes(importer->options, &asked);
+    fix_input_sizes(graph, importer->options, &asked);
     importer->has_free_sizes |= !shape_is_known(&asked.shape);
 
     graph_value *value = graph_input(graph, tensor->type, &asked.shape);

@@ -9,8 +9,8 @@
 #include "tools/cli/print.h"
 
 static const cli_command commands[] = {
-    {"convert", FOR_CONVERT, "SOURCE -o MODEL.ingot", 1, "Convert ONNX, Core ML or a text embedder",
-     convert_command},
+    {"convert", FOR_CONVERT, "SOURCE -o MODEL.ingot", 1,
+     "Convert ONNX, Core ML, TFLite or a text embedder", convert_command},
     {"info", FOR_INFO, "MODEL", 1, "Describe a model", info_command},
     {"run", FOR_RUN, "MODEL [NAME=]FILE...", SIZE_MAX, "Run a model on .npy or .npz files",
      run_command},

@@ -180,8 +180,8 @@ static void emit_memory(c_writer *out)
                    "session and the outputs.\n"
                    " * A session that is lent a workspace needs that much less. */\n");
     if (needs->nodes)
-        emit_text(out,
-                  "/* It is exact if sizes and branches are as they are for inputs of zeros. */\n");
+        emit_text(out, "/* It is for inputs of zeros: exact, unless values change the loops, "
+                       "branches or shapes. */\n");
     EMIT_LINE(out, "#define %s_ARENA_BYTES \\", out->upper);
     emit_text(out,
               "    (INGOT_EMPTY_BYTES(sizeof(void *)) + INGOT_MODEL_BYTES(sizeof(void *)) + \\\n");

@@ -161,7 +161,8 @@ static ingot_status check_dimensions_used(const model_graph *graph, const import
     return INGOT_OK;
 }
 
-static ingot_status import(conversion *work, const ingot_convert_options *given)
+static ingot_status import(conversion *work, const ingot_convert_options *given,
+                           bool keeps_graph_free)
 {
     import_options options = {
         .dimensions = graph_allocate(&work->graph, given->dimension_count, sizeof(fixed_dimension)),
@@ -170,6 +171,7 @@ static ingot_status import(conversion *work, const ingot_convert_options *given)
         .output_count = given->output_count,
         .function = given->function,
         .wants_fixed_sizes = given->target != NULL,
+        .keeps_graph_free = keeps_graph_free,
         .allow_custom = given->allow_custom != 0};
 
     if (!options.dimensions)
@@ -179,6 +181,30 @@ static ingot_status import(conversion *work, const ingot_convert_options *given)
             (fixed_dimension){given->dimensions[i].name, given->dimensions[i].size, false};
     TRY(import_source(work, &given->text, &options));
     return check_dimensions_used(&work->graph, &options);
+}
+
+static bool has_branch(const model_graph *graph)
+{
+    for (const graph_node *node = graph->ends.next; node != &graph->ends; node = node->next)
+        if (node->code == OP_IF)
+            return true;
+    return false;
+}
+
+/* Sizes that the user fixes need not suit a branch that they will never take. */
+static ingot_status import_with_branches(conversion *work, const ingot_convert_options *options)
+{
+    ingot_error *error = work->graph.error;
+    ingot_error before = error ? *error : (ingot_error){0};
+    ingot_status status = import(work, options, false);
+
+    if (status != INGOT_BAD_MODEL || !(options->dimension_count || options->target) ||
+        !has_branch(&work->graph))
+        return status;
+    if (error)
+        *error = before;
+    pipeline_begin(work, work->source);
+    return import(work, options, true);
 }
 
 /* The chosen outputs may not depend on every input. */
@@ -205,7 +231,7 @@ static ingot_status build(conversion *work, const ingot_convert_options *options
 {
     model_graph *graph = &work->graph;
 
-    TRY(import(work, options));
+    TRY(import_with_branches(work, options));
     graph->source_bytes = work->source->bytes;
     for (const companion_file *file = work->source->companions; file; file = file->next)
         graph->source_bytes += file->mapping->bytes;

@@ -73,7 +73,7 @@ static bool suits_places(const open_session *session)
         if (session->tensors[i].is_known)
             return false;
     return file->counts[FLAT_NODES] == file->tensor_count - file->first_computed &&
-           file->counts[FLAT_NODES] && session->space->peak < UINT32_MAX;
+           file->counts[FLAT_NODES];
 }
 
 /* Each node has two spans, for its output and its scratch memory. Those that it lacks are empty. */
@@ -169,6 +169,10 @@ static ingot_status try_model(rehearsal *trial, stored_plan *plan)
                                       trial->input_count, &(ingot_run_options){0}, false);
     if (status != INGOT_DATA_DEPENDENT)
         TRY(status);
+    if (trial->session->space->peak >= UINT32_MAX)
+        return FAIL(trial->call->error, INGOT_UNSUPPORTED,
+                    "its tensors take %zu bytes, over a target's limit of 4 GiB",
+                    trial->session->space->peak);
     TRY(status == INGOT_OK && suits_places(trial->session) ? store_places(trial, plan)
                                                            : run_on_zeros(trial, plan));
     file->counts[FLAT_PLACES] = plan->place_count;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "formats/graph/import_options.h"
+
 /* A model's bytes are the same for all of them. Only the figure for the arena differs. */
 static const struct {
     const char *name;
@@ -33,21 +35,17 @@ ingot_status target_check_name(const char *name, ingot_error *error)
     return INGOT_BAD_ARGUMENT;
 }
 
-static ingot_status check_sizes_are_fixed(const graph_port *port, ingot_error *error)
+static ingot_status check_sizes_are_fixed(model_graph *graph, const graph_port *port)
 {
     if (port->flags & PORT_CONTAINER || port->shape.rank == RANK_UNKNOWN)
-        return FAIL(error, INGOT_UNSUPPORTED,
+        return FAIL(graph->error, INGOT_UNSUPPORTED,
                     "input \"%s\" is not a tensor of one rank, which a target needs", port->name);
-    for (int axis = 0; axis < port->shape.rank; axis++) {
-        const char *symbol = port->symbols[axis];
-        if (port->shape.dims[axis] >= 0)
-            continue;
-        report(error, INGOT_BAD_ARGUMENT,
-               "a target needs fixed sizes, but axis %d of input \"%s\" is free", axis, port->name);
-        if (symbol && *symbol)
-            report_append(error, "; fix it with --dim %s=N", symbol);
-        return INGOT_BAD_ARGUMENT;
-    }
+    for (int axis = 0; axis < port->shape.rank; axis++)
+        if (port->shape.dims[axis] < 0)
+            return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+                        "a target needs fixed sizes, but axis %d of input \"%s\" is free; fix it "
+                        "with --dim %s=SIZE",
+                        axis, port->name, input_size_name(graph, port, axis));
     return INGOT_OK;
 }
 
@@ -82,8 +80,9 @@ static void tell_costs(const ingot_convert_options *options, const flat_image *i
         return;
     }
     tell(options, "arena", arena,
-         costs->needs.nodes ? " bytes, if sizes and branches are as for inputs of zeros"
-                            : " bytes");
+         costs->needs.nodes
+             ? " bytes, unless the inputs' values change its loops, branches or shapes"
+             : " bytes");
     tell(options, "RAM", arena + costs->input_bytes,
          " bytes for the arena, the inputs and the outputs");
     tell(options, "multiply-adds", costs->multiply_adds, "");
@@ -96,7 +95,7 @@ ingot_status target_lay_out(arena_call *call, model_graph *graph,
     stored_plan *plan = graph_allocate(graph, 1, sizeof *plan);
 
     for (const graph_port *port = graph->inputs; port && !graph->embedder; port = port->next)
-        TRY(check_sizes_are_fixed(port, call->error));
+        TRY(check_sizes_are_fixed(graph, port));
     for (graph_node *node = graph->ends.next; node != &graph->ends; node = node->next)
         node->name = NULL;
     TRY(flat_lay_out(graph, image));

@@ -26,6 +26,23 @@ TEST(the_header_has_the_shapes_and_the_configuration_what_is_used)
                     "#define INGOT_OP_TANH_USED 1\n#define INGOT_OP_DENSE_USED 1\n");
 }
 
+TEST(a_free_first_size_is_one_in_every_input_and_the_user_is_told)
+{
+    given_onnx("m.onnx", "input x f32[N,?]; input s f32[2,N,4]; y = Add(x,s); output y;");
+    output_with_remark("convert m.onnx --emit-c m --dim x.1=4", "N is taken as 1; --dim N=SIZE");
+    assert_contains(text_of("m.h"), "#define M_INPUT0_SHAPE {1, 4}\n");
+    assert_contains(text_of("m.h"), "#define M_INPUT1_SHAPE {2, 1, 4}\n");
+}
+
+TEST(a_fixed_size_need_not_suit_a_branch_that_is_not_taken)
+{
+    given_onnx("m.onnx", "input c bool[]; input x f32[1,T]; weight w f32[2] 1 2;"
+                         "y = If(c) then_branch=(t = Add(x,w); output t;) else_branch=(t = Neg(x); "
+                         "output t;); output y;");
+    output_with_remark("convert m.onnx --emit-c m --dim T=3", "unless the inputs' values change");
+    assert_contains(text_of("m.h"), "#define M_INPUT1_SHAPE {1, 3}\n");
+}
+
 TEST(the_array_has_the_bytes_of_the_file)
 {
     given_onnx("m.onnx", LAYER);
@@ -59,7 +76,9 @@ static const struct {
     const char *words;
 } refusals[] = {
     {"m.onnx --target z80 --emit-c m", "no target is named \"z80\"; there are cortex-m0, "},
-    {"free.onnx --emit-c m", "axis 1 of input \"x\" is free; fix it with --dim T=N"},
+    {"free.onnx --emit-c m", "axis 1 of input \"x\" is free; fix it with --dim T=SIZE"},
+    {"unnamed.onnx --emit-c m", "--dim x.1=SIZE"},
+    {"huge.onnx --emit-c m", "over a target's limit of 4 GiB"},
     {"m.onnx --emit-c 9lives", "\"9lives\" cannot name a model in C"},
     {"m.onnx --emit-c 'a\"b'", "cannot name a model in C"},
     {"m.onnx --emit-c ./", "\"\" cannot name a model in C"},
@@ -71,6 +90,8 @@ LOOP_TEST(a_refusal_names_the_cause_and_writes_nothing, COUNT_OF(refusals))
 {
     given_onnx("m.onnx", LAYER);
     given_onnx("free.onnx", "input x f32[N,T]; y = Neg(x); output y;");
+    given_onnx("unnamed.onnx", "input x f32[1,?]; y = Neg(x); output y;");
+    given_onnx("huge.onnx", "input a f32[40000,1]; input b f32[40000]; y = Add(a,b); output y;");
     assert_refused(test_format("convert %s", refusals[_i].arguments), 1, refusals[_i].words);
     ck_assert_ptr_null(strstr(folder_listing(test_folder()), "m.c"));
 }
