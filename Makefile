@@ -4,7 +4,7 @@
 #   make deps test     install the packages, then run the unit tests
 #   make amalgamation  write the files to vendor, in build/amalgamation
 #   make test-models   compare with other runtimes on real models (Python, network)
-#   make test-sanitized, test-threads, test-package, test-arm-linux, fuzz, lint, format, bench
+#   make test-sanitized, test-threads, test-package, test-firmware, fuzz, lint, format, bench
 #
 # Switches: BLAS=0, THREADS=0, UTF8PROC=0, ZSTD=0, WERROR=1, SANITIZE=address,undefined, BUILD=FOLDER.
 

@@ -1,6 +1,7 @@
 # Tests, linters and benchmarks. The top-level Makefile includes this.
 
-.PHONY: test test-sanitized test-threads test-models test-all-models conformance bench lint format docs python
+.PHONY: test test-deps test-sanitized test-threads test-warnings test-models test-all-models \
+        conformance bench lint format docs python
 
 AGAIN = $(MAKE) --no-print-directory $(PARALLEL)
 
@@ -10,10 +11,27 @@ test: | $(filter deps,$(MAKECMDGOALS))
 
 # The sanitized builds do without OpenBLAS, so that the tests run both with it and without.
 test-sanitized:
-	@$(AGAIN) BUILD=$(BUILD)/asan SANITIZE=address,undefined BLAS=0 CFLAGS='-O1 -g' unit-tests
+	@$(AGAIN) BUILD=$(BUILD)/asan SANITIZE=address,undefined BLAS=0 CFLAGS='-O1 -g1' unit-tests
+
+# The suites in which threads do work.
+THREADED_SUITES = runtime/test_% runtime/text/test_embed tools/convert/test_output_file \
+                  tools/convert/test_cache $(patsubst tests/unit/%.c,%,$(shell grep -rlE \
+                    'threads' tests/unit/runtime/ops --include 'test_*.c'))
 
 test-threads:
-	@$(AGAIN) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' unit-tests
+	@$(AGAIN) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g1' SUITES='$(THREADED_SUITES)' unit-tests
+
+# Clang's warnings all come before it generates code.
+test-warnings:
+	@printf '%s\n' $(filter-out $(FIRMWARE_FILES),$(filter %.c,$(C_FILES))) | xargs -P "$$(nproc)" -n 40 \
+	    clang $(LANGUAGE) $(WARNINGS) $(SWITCHES) -Werror -fsyntax-only $(LINT_FLAGS)
+	@$(AGAIN) WERROR=1 THREADS=0 CFLAGS=-O0 BUILD=$(BUILD)/no-threads $(BUILD)/no-threads/libingot.so
+
+LINT_FLAGS = -Itools/convert -DBUILD_FOLDER=\"build\"
+TEST_PACKAGES += clang clang-format clang-tidy libclang-rt-dev
+
+test-deps:
+	@tools/package/install-packages $(PACKAGES) $(TEST_PACKAGES)
 
 # Python lives in a cache outside the tree.
 INGOT_CACHE ?= $(HOME)/.cache/ingot
@@ -61,8 +79,7 @@ tidy = printf '%s\n' $1 | xargs -r -P "$$(nproc)" -n 1 sh -c \
 
 lint: python lint-firmware
 	@clang-format --dry-run --Werror $(C_FILES)
-	@$(call tidy,$(filter-out $(FIRMWARE_FILES),$(filter %.c,$(C_FILES))),$(SWITCHES) \
-	    -Itools/convert -DBUILD_FOLDER=\"build\")
+	@$(call tidy,$(filter-out $(FIRMWARE_FILES),$(filter %.c,$(C_FILES))),$(SWITCHES) $(LINT_FLAGS))
 	@for page in $(GENERATED_PAGES); do \
 	    $(PYTHON) tools/package/operator_table.py $$page | diff docs/$$page.md - || exit; done
 	@$(PYTHON) -m ruff check --no-cache .

@@ -6,8 +6,11 @@ test-firmware:
 	@$(AGAIN) test-cortex-m4
 	@$(AGAIN) test-arm-linux
 
+FIRMWARE_PACKAGES = gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
+TEST_PACKAGES += $(FIRMWARE_PACKAGES)
+
 firmware-packages:
-	@tools/package/install-packages gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
+	@tools/package/install-packages $(FIRMWARE_PACKAGES)
 
 test-cortex-m4: python firmware-packages
 	@$(AGAIN) all amalgamation

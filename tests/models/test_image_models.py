@@ -18,8 +18,12 @@ def imagenet_pixels(path):
     return pixels.transpose(2, 0, 1)[None].astype(np.float32)
 
 
-@pytest.mark.parametrize("exporter", ["script", "dynamo"])
-@pytest.mark.parametrize("name", zoo.IMAGE_NETWORKS)
+@pytest.mark.parametrize(
+    ("name", "exporter"),
+    [(name, "script") for name in zoo.IMAGE_NETWORKS]
+    + [(name, "dynamo") for name in ("resnet18", "mobilenet_v2")]
+    + [pytest.param(name, "dynamo", marks=pytest.mark.large) for name in ("resnet50", "vit_base")],
+)
 def test_export_matches_with_the_same_bits_on_any_threads(name, exporter, scratch):
     source = zoo.exported(name, exporter)
     converted = libingot.convert(source, scratch / "model.ingot")

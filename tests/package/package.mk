@@ -14,9 +14,14 @@ has_no_name_like = ! nm $1 | grep -E '$2'
 # $1 is the example, which is shown a 1.
 sees_a_one = $1 $(TRIAL)/digits.ingot | sort -k 2 -n | tail -n 1 | grep -q '^1'
 
+CROSS_PACKAGES = clang cmake gcc-arm-none-eabi libnewlib-arm-none-eabi gcc-mingw-w64-x86-64-win32 \
+                 wasi-libc
+ARM_PACKAGES = gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user check:armhf \
+               libutf8proc-dev:armhf libzstd-dev:armhf
+TEST_PACKAGES += $(CROSS_PACKAGES) $(ARM_PACKAGES)
+
 test-package:
-	@tools/package/install-packages clang cmake gcc-arm-none-eabi libnewlib-arm-none-eabi \
-	    gcc-mingw-w64-x86-64-win32 wasi-libc
+	@tools/package/install-packages $(CROSS_PACKAGES)
 	@rm -rf $(TRIAL) && mkdir -p $(TRIAL)
 	+@$(AGAIN) all amalgamation
 	+@$(AGAIN) package-tests
@@ -36,10 +41,6 @@ $(TRIAL)/ingot.o $(TRIAL)/ingot_convert.o: $(TRIAL)/%.o: $(BUNDLE)/%.c
 
 $(TRIAL)/digits.ingot:
 	@$(BUILD)/ingot convert $(DIGITS)/digits.onnx -o $@ 2>/dev/null
-
-$(TRIAL)/digits_config.h:
-	@$(BUILD)/ingot convert $(DIGITS)/digits.onnx --target cortex-m4 --emit-c $(TRIAL)/digits \
-	    >/dev/null 2>&1
 
 package-bare-build: $(TRIAL)/ingot.o $(TRIAL)/digits.ingot
 	@gcc -I$(BUNDLE) $(DIGITS)/classify.c $< -lm -o $(TRIAL)/classify
@@ -63,12 +64,8 @@ package-clang:
 # ---- For other machines --------------------------------------------------------------------------
 
 # With no system, it may call on nothing but strings, mathematics and the compiler's arithmetic.
-# A Cortex-M0+ has no atomic instructions, so it gets what firmware gets: a configuration without
-# the planner, and so without the thread pool.
 package-cortex-m4: CPU = -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16
-package-cortex-m0plus: CPU = -mcpu=cortex-m0plus -Os -I$(TRIAL) \
-                             -DINGOT_CONFIG_FILE='"digits_config.h"'
-package-cortex-m0plus: $(TRIAL)/digits_config.h
+package-cortex-m0plus: CPU = -mcpu=cortex-m0plus -Os
 package-cortex-m4 package-cortex-m0plus: package-%:
 	@arm-none-eabi-gcc $(STRICT) -Wconversion $(CPU) -mthumb -ffreestanding -DINGOT_NO_OS \
 	    -r -nostdlib $(BUNDLE)/ingot.c -lm -lgcc -o $(TRIAL)/$*.o
@@ -131,8 +128,7 @@ ARM_SOURCES = $(ARM_SUITES:%=tests/unit/%.c) \
               $(shell find tests/unit -name '*.c' ! -name 'test_*' ! -path '*/cli/*')
 
 test-arm-linux:
-	@tools/package/install-packages gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user \
-	    check:armhf libutf8proc-dev:armhf libzstd-dev:armhf
+	@tools/package/install-packages $(ARM_PACKAGES)
 	+@PKG_CONFIG_LIBDIR=/usr/lib/arm-linux-gnueabihf/pkgconfig $(AGAIN) BUILD=$(BUILD)/arm-linux \
 	    CC=arm-linux-gnueabihf-gcc CFLAGS=-O1 WERROR=1 BLAS=0 arm-linux-tests
 

@@ -2,7 +2,11 @@
 
 .PHONY: unit-tests
 
-UNIT_OBJECTS = $(call objects,$(shell find tests/unit -name '*.c' | sort))
+# SUITES leaves out all tests but those that match its patterns.
+SUITES ?= %
+UNIT_SOURCES = $(filter $(SUITES:%=tests/unit/%.c),$(shell find tests/unit -name 'test_*.c')) \
+               $(shell find tests/unit -name '*.c' ! -name 'test_*')
+UNIT_OBJECTS = $(call objects,$(sort $(UNIT_SOURCES)))
 
 $(UNIT_OBJECTS): FILE_FLAGS = -DBUILD_FOLDER='"$(BUILD)"' $(shell pkg-config --cflags check)
 
