@@ -37,6 +37,10 @@
 /* With a sanitizer's checks in every copy, unrolled kernels take minutes to compile. */
 #ifdef INGOT_NO_UNROLLING
 #define UNROLL
+#elif defined(__clang__) && defined(__OPTIMIZE__)
+#define UNROLL                                                                        \
+    _Pragma("clang loop unroll(full)") /* given a count, it unrolls before it inlines \
+                                        */
 #else
 #define UNROLL _Pragma("GCC unroll 8")
 #endif

@@ -14,6 +14,17 @@
 
 enum { PANEL_WIDTH = 16, PANEL_QUAD = 4, WINDOW_AXES = 3 };
 
+/* The elements of a table's rows, or of weights. A NaN of e4m3 reads as 480. */
+typedef enum { ROW_F32, ROW_F16, ROW_F8E4M3, ROW_F8E5M2, ROW_I8 } row_kind;
+
+/* What an e4m3 float is worth, over the half float with the same fields. */
+#define E4M3_OVER_HALF 256.0f
+
+static inline size_t row_element_bytes(row_kind kind)
+{
+    return kind == ROW_F32 ? sizeof(float) : kind == ROW_F16 ? sizeof(uint16_t) : 1;
+}
+
 /* c = clamp(start + a b + residual), summed in the order of depth. `start` is the bias, or else the
  * old c where a product is resumed. */
 typedef struct {
@@ -22,13 +33,16 @@ typedef struct {
     size_t depth;
     const float *a; /* [rows][depth] */
     size_t a_step;
-    const float *b; /* panels of [depth][PANEL_WIDTH]; the last is whole too */
+    const void *b; /* panels of [depth][PANEL_WIDTH]; the last is whole too */
     size_t panel_step;
-    float *c; /* [rows][columns] */
+    const void *b_after; /* the panel that the next call starts with, to prefetch; or NULL */
+    row_kind b_kind;     /* ROW_F32, ROW_F16 or ROW_I8 */
+    const float *scales; /* [columns]: for ROW_I8, what a b is multiplied by */
+    float *c;            /* [rows][columns] */
     size_t c_step;
     bool resume;
     const float *bias;     /* [columns], or NULL */
-    const float *residual; /* laid out like c, or NULL */
+    const float *residual; /* laid out like c, which it may be; or NULL */
     float low;
     float high;
     float *scratch; /* depth * product_scratch_columns floats */
@@ -63,6 +77,34 @@ typedef struct {
 } window_run;
 
 typedef enum { WINDOW_DEPTHWISE, WINDOW_MAX, WINDOW_AVERAGE } window_kind;
+
+/* Winograd's method makes a tile of 2x2 or 4x4 pixels of a 3x3 convolution from one product for
+ * each pixel of a patch that is two larger each way. It interpolates at 0, at infinity, and at 1
+ * and -1 or else at plus and minus these two, which round better than whole numbers do. */
+#define WINOGRAD_NEAR 0.625f
+#define WINOGRAD_FAR 1.5f
+
+enum { WINOGRAD_MOST_SIDE = 4, WINOGRAD_MOST_PATCH = WINOGRAD_MOST_SIDE + 2 };
+
+typedef struct {
+    size_t side; /* of the tile */
+    size_t channels;
+    const float *pixels[WINOGRAD_MOST_PATCH][WINOGRAD_MOST_PATCH];
+    float *points; /* [patch pixels][channels] */
+    size_t point_step;
+} winograd_patch;
+
+typedef struct {
+    size_t side;
+    size_t channels;
+    const float *points;
+    size_t point_step;
+    float *pixels[WINOGRAD_MOST_SIDE][WINOGRAD_MOST_SIDE];
+    const float *residuals[WINOGRAD_MOST_SIDE][WINOGRAD_MOST_SIDE]; /* all NULL, or none */
+    const float *bias;                                              /* or NULL */
+    float low;
+    float high;
+} winograd_tile;
 
 typedef enum {
     ACTIVATION_EXP,
@@ -121,13 +163,7 @@ typedef struct fixed_block fixed_block;
 typedef struct fixed_window_run fixed_window_run;
 typedef struct fixed_pairs fixed_pairs;
 
-/* The elements of a table's rows. A NaN of e4m3 reads as 480. */
-typedef enum { ROW_F32, ROW_F16, ROW_F8E4M3, ROW_F8E5M2, ROW_I8 } row_kind;
-
-/* What an e4m3 float is worth, over the half float with the same fields. */
-#define E4M3_OVER_HALF 256.0f
-
-/* Wherever a kernel maps x to y, they may be the same buffer; transpose_32 is the exception. */
+/* Wherever a kernel maps x to y, they may be the same buffer, unless it only moves them. */
 typedef struct {
     const char *name;
     bool cuts_change_bits; /* so products must be cut the same way for any number of threads */
@@ -137,6 +173,8 @@ typedef struct {
     void (*product_f64)(const plain_product *);
     void (*product_i64)(const plain_product *); /* it wraps */
     void (*window_f32)(window_kind, const window_run *);
+    void (*winograd_input)(const winograd_patch *);
+    void (*winograd_output)(const winograd_tile *);
     void (*activation_f32)(activation_kind, const float *x, float *y, size_t count);
     void (*arithmetic_f32)(arithmetic_kind, operand_f32 a, operand_f32 b, float *y, size_t count);
     void (*clip_f32)(float low, float high, const float *x, float *y, size_t count);
@@ -145,6 +183,8 @@ typedef struct {
     void (*add_row_f32)(row_kind, const void *row, float factor, float *sums, size_t count);
     void (*softmax_f32)(const float *x, float *y, size_t count);
     void (*layer_norm_f32)(const norm_parameters *, const float *x, float *y, size_t count);
+    void (*copy_rows_f32)(const float *x, size_t x_step, float *y, size_t y_step, size_t rows,
+                          size_t count);
     /* y[column][row] = x[row][column], for any four-byte elements. */
     void (*transpose_32)(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
                          size_t columns);

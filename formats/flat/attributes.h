@@ -74,6 +74,16 @@ typedef struct {
     clip_attributes clip;
 } epilogue_attributes;
 
+/* The inputs of a float layer. */
+enum {
+    LAYER_X,
+    LAYER_WEIGHTS,  /* f32; or as panels, f16 or i8 */
+    LAYER_BIAS,     /* one for each channel */
+    LAYER_RESIDUAL, /* of the output's shape */
+    LAYER_SCALES,   /* for i8 weights: one for each channel */
+    LAYER_INPUT_COUNT
+};
+
 enum { PADDING_EXPLICIT, PADDING_SAME_UPPER, PADDING_SAME_LOWER, PADDING_COUNT };
 
 /* Entry i belongs to spatial axis i. */

@@ -79,8 +79,8 @@ typedef enum {
     X( 54, OP_SOFTMAX,          softmax,          1, 1, 1, OTHER, axis_attributes) \
     X( 55, OP_LAYER_NORM,       layer_norm,       1, 3, 1, OTHER, layer_norm_attributes) \
     X( 56, OP_MATMUL,           matmul,           2, 2, 1, OTHER, matmul_attributes) \
-    X( 57, OP_DENSE,            dense,            2, 4, 1, OTHER, epilogue_attributes) \
-    X( 58, OP_CONV,             conv,             2, 4, 1, OTHER, conv_attributes) \
+    X( 57, OP_DENSE,            dense,            2, 5, 1, OTHER, epilogue_attributes) \
+    X( 58, OP_CONV,             conv,             2, 5, 1, OTHER, conv_attributes) \
     X( 59, OP_DEPTHWISE_CONV,   depthwise_conv,   2, 3, 1, OTHER, conv_attributes) \
     X( 60, OP_MAX_POOL,         max_pool,         1, 1, 1, OTHER, pool_attributes) \
     X( 61, OP_AVERAGE_POOL,     average_pool,     1, 1, 1, OTHER, pool_attributes) \
@@ -150,7 +150,8 @@ typedef enum {
     X(125, OP_FIXED_SOFTMAX,    fixed_softmax,    1, 1, 1, OTHER, fixed_softmax_attributes) \
     X(126, OP_FIXED_SUM,        fixed_sum,        1, 1, 1, OTHER, fixed_sum_attributes) \
     X(127, OP_FIXED_RESCALE,    fixed_rescale,    3, 3, 1, ELEMENTWISE, fixed_rescale_attributes) \
-    X(128, OP_LOOKUP,           lookup,           2, 2, 1, OTHER, no_attributes)
+    X(128, OP_LOOKUP,           lookup,           2, 2, 1, OTHER, no_attributes) \
+    X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 4, 1, OTHER, conv_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

@@ -141,15 +141,17 @@ bool flat_stored_bytes(ingot_type type, const tensor_shape *shape, uint32_t layo
     if (!shape_count(shape, &count))
         return false;
     if (layout != LAYOUT_ROWS) {
-        if ((type != INGOT_I8 && (type != INGOT_F32 || layout != LAYOUT_PANELS)) || shape->rank < 2)
+        bool has_quads = type == INGOT_I8 && layout != LAYOUT_PLAIN_PANELS;
+        bool is_float = type == INGOT_F32 || type == INGOT_F16;
+        if ((type != INGOT_I8 && !(is_float && layout == LAYOUT_PANELS)) || shape->rank < 2)
             return false;
         int axis = shape->rank == 2 ? 0 : 1;
-        size_t width = layout == LAYOUT_PANELS ? FLAT_PANEL_WIDTH : 1;
+        size_t width = layout == LAYOUT_TIGHT_PANELS ? 1 : FLAT_PANEL_WIDTH;
         size_t depth = shape_product(shape, axis + 1, shape->rank);
         tensor_shape stored = {3,
                                {(int64_t)shape_product(shape, 0, axis),
                                 (int64_t)round_up((size_t)shape->dims[axis], width),
-                                (int64_t)round_up(depth, type == INGOT_I8 ? FLAT_PANEL_QUAD : 1)}};
+                                (int64_t)round_up(depth, has_quads ? FLAT_PANEL_QUAD : 1)}};
         if (!shape_count(&stored, &count))
             return false;
     }

@@ -75,6 +75,7 @@ static void append(char *text, size_t capacity, const char *format, va_list argu
         } else if (accept(&format, "%llu")) {
             put_unsigned(&to, va_arg(arguments, unsigned long long));
         } else {
+            format += format[0] == '%' && format[1] == '%';
             put_string(&to, format++, 1);
         }
     }

@@ -27,7 +27,7 @@
     (report_if(true, error, INGOT_BAD_ARGUMENT, format, INGOT_ALIGNMENT), \
      (ingot_status)INGOT_BAD_ARGUMENT)
 
-/* Formats take %s, %.*s, %d, %u, %zu, %lld and %llu. Control characters in a string become '?',
+/* Formats take %s, %.*s, %d, %u, %zu, %lld, %llu and %%. Control characters in a string become '?',
  * since names come from files; and what does not fit is cut off. */
 void message_write(ingot_error *error, ingot_status status, const char *format, ...) PRINTF_LIKE(3);
 void message_append(ingot_error *error, const char *format, ...) PRINTF_LIKE(2);

@@ -132,6 +132,9 @@ typedef struct {
     const char *batch_name; /* see fix_input_sizes */
     graph_value *idle;      /* constants that lost their last use; the list ends at `broken` */
 
+    void *rule_memory;      /* for what a rule keeps between nodes; NULL as a pass starts */
+    ingot_type weight_type; /* that the user has asked for, or INGOT_NO_TYPE */
+
     graph_port *inputs;
     graph_port *outputs;
     graph_note *metadata;

@@ -116,6 +116,7 @@ static void replace(model_graph *graph, graph_node *node, graph_value *better)
 
 void graph_rewrite(model_graph *graph, rewrite_rule *rule)
 {
+    graph->rule_memory = NULL;
     for (graph_node *node = graph->ends.next, *next = NULL;
          node != &graph->ends && graph->status == INGOT_OK; node = next) {
         next = node->next;

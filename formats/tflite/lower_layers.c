@@ -7,7 +7,6 @@
 #include "formats/graph/transposed.h"
 #include "formats/tflite/importer.h"
 
-enum { LAYER_X, LAYER_WEIGHTS, LAYER_BIAS };
 enum { TRANSPOSED_SIZES, TRANSPOSED_WEIGHTS, TRANSPOSED_X, TRANSPOSED_BIAS };
 
 #define L2_NORM_FLOOR 1e-6

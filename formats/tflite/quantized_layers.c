@@ -5,7 +5,6 @@
 #include "formats/graph/rewrite.h"
 #include "formats/tflite/quantized.h"
 
-enum { LAYER_WEIGHTS = 1, LAYER_BIAS };
 enum { TRANSPOSED_SIZES, TRANSPOSED_X = 2, TRANSPOSED_BIAS };
 
 /* Where an operator has its operands, and the channels in its weights. */

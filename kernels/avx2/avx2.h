@@ -6,18 +6,8 @@
 #include "kernels/kernels.h"
 
 void avx2_install(kernel_set *set);
+void avx2_install_floats(kernel_set *set);
 
-void avx2_product_f32(const product_block *block);
-void avx2_window_f32(window_kind kind, const window_run *run);
-void avx2_activation_f32(activation_kind kind, const float *x, float *y, size_t count);
-void avx2_arithmetic_f32(arithmetic_kind kind, operand_f32 a, operand_f32 b, float *y,
-                         size_t count);
-void avx2_clip_f32(float low, float high, const float *x, float *y, size_t count);
-float avx2_sum_f32(const float *x, size_t count);
-float avx2_dot_f32(const float *a, const float *b, size_t count);
-void avx2_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count);
-void avx2_softmax_f32(const float *x, float *y, size_t count);
-void avx2_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
 void avx2_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
                        size_t columns);
 void avx2_product_i8(const integer_block *block);

@@ -6,12 +6,12 @@
 
 #define VECTOR_BYTES (4 * LANES)
 
-AVX2_INLINE lane_factors splat_factor(int32_t multiplier, int32_t shift)
+VECTOR_INLINE lane_factors splat_factor(int32_t multiplier, int32_t shift)
 {
     return lane_factors_of(_mm256_set1_epi32(multiplier), _mm256_set1_epi32(shift));
 }
 
-AVX2_INLINE __m256i operand_vector(const fixed_operand *x, size_t i)
+VECTOR_INLINE __m256i operand_vector(const fixed_operand *x, size_t i)
 {
     __m128i bytes = x->step ? _mm_loadu_si64(x->data + i) : _mm_set1_epi8(*x->data);
 
@@ -19,7 +19,7 @@ AVX2_INLINE __m256i operand_vector(const fixed_operand *x, size_t i)
 }
 
 /* Returns the pairs that it leaves. */
-AVX2_INLINE fixed_pairs combine_vectors(fixed_pairs pairs, bool multiplies)
+VECTOR_INLINE fixed_pairs combine_vectors(fixed_pairs pairs, bool multiplies)
 {
     lane_factors a_factor = splat_factor(pairs.a.multiplier, pairs.a.shift);
     lane_factors b_factor = splat_factor(pairs.b.multiplier, pairs.b.shift);
@@ -50,14 +50,14 @@ AVX2_INLINE fixed_pairs combine_vectors(fixed_pairs pairs, bool multiplies)
     return pairs;
 }
 
-AVX2 void avx2_fixed_add(const fixed_pairs *pairs)
+VECTOR_TARGET void avx2_fixed_add(const fixed_pairs *pairs)
 {
     fixed_pairs rest = combine_vectors(*pairs, false);
 
     portable_fixed_add(&rest);
 }
 
-AVX2 void avx2_fixed_multiply(const fixed_pairs *pairs)
+VECTOR_TARGET void avx2_fixed_multiply(const fixed_pairs *pairs)
 {
     fixed_pairs rest = combine_vectors(*pairs, true);
 

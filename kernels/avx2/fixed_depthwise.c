@@ -18,13 +18,13 @@ typedef struct {
     __m256i start[2]; /* the bias, less what the input's zero point adds */
 } tap_pairs;
 
-AVX2_INLINE __m256i widen_channels(const int8_t *x, size_t width)
+VECTOR_INLINE __m256i widen_channels(const int8_t *x, size_t width)
 {
     return _mm256_cvtepi8_epi16(width == LANES ? _mm_loadu_si64(x) : load_16_bytes(x));
 }
 
 /* Between the order of the channels and the interleaved one, either way. */
-AVX2_INLINE void exchange_quarters(__m256i first, __m256i second, __m256i to[2])
+VECTOR_INLINE void exchange_quarters(__m256i first, __m256i second, __m256i to[2])
 {
     to[0] = _mm256_permute2x128_si256(first, second, 0x20);
     to[1] = _mm256_permute2x128_si256(first, second, 0x31);
@@ -44,8 +44,8 @@ static void list_taps(const fixed_window_run *run, tap_pairs *pairs)
     pairs->input_offsets[tap] = 0;
 }
 
-AVX2_INLINE __m256i tap_weights(const fixed_window_run *run, const tap_pairs *pairs, size_t first,
-                                size_t tap)
+VECTOR_INLINE __m256i tap_weights(const fixed_window_run *run, const tap_pairs *pairs, size_t first,
+                                  size_t tap)
 {
     if (tap == pairs->taps)
         return _mm256_setzero_si256();
@@ -54,7 +54,7 @@ AVX2_INLINE __m256i tap_weights(const fixed_window_run *run, const tap_pairs *pa
         _mm256_set1_epi16(run->weight_zero));
 }
 
-AVX2_INLINE void pair_weights(const fixed_window_run *run, tap_pairs *pairs, size_t first)
+VECTOR_INLINE void pair_weights(const fixed_window_run *run, tap_pairs *pairs, size_t first)
 {
     panel_sums bias = load_bias(run->channels.bias + first, pairs->width);
     __m256i zero = _mm256_set1_epi16(run->input_zero);
@@ -76,8 +76,8 @@ AVX2_INLINE void pair_weights(const fixed_window_run *run, tap_pairs *pairs, siz
     pairs->start[1] = start[1];
 }
 
-AVX2_INLINE void add_tap_pair(const tap_pairs *pairs, size_t pair, const int8_t *corner,
-                              size_t width, __m256i sums[2])
+VECTOR_INLINE void add_tap_pair(const tap_pairs *pairs, size_t pair, const int8_t *corner,
+                                size_t width, __m256i sums[2])
 {
     const __m256i *weights = pairs->weights[pair];
     __m256i one = widen_channels(corner + pairs->input_offsets[2 * pair], width);
@@ -89,8 +89,8 @@ AVX2_INLINE void add_tap_pair(const tap_pairs *pairs, size_t pair, const int8_t 
         _mm256_add_epi32(sums[1], _mm256_madd_epi16(_mm256_unpackhi_epi16(one, other), weights[1]));
 }
 
-AVX2_INLINE void sum_pixels(const tap_pairs *restrict pairs, const int8_t *x, size_t step,
-                            size_t count, panel_sums *restrict sums, size_t width, bool is_usual)
+VECTOR_INLINE void sum_pixels(const tap_pairs *restrict pairs, const int8_t *x, size_t step,
+                              size_t count, panel_sums *restrict sums, size_t width, bool is_usual)
 {
     for (size_t pixel = 0; pixel < count; pixel++) {
         __m256i interleaved[] = {pairs->start[0], pairs->start[1]};
@@ -107,7 +107,8 @@ AVX2_INLINE void sum_pixels(const tap_pairs *restrict pairs, const int8_t *x, si
     }
 }
 
-static AVX2 void convolve_channels(const fixed_window_run *run, tap_pairs *pairs, size_t first)
+VECTOR_TARGET static void convolve_channels(const fixed_window_run *run, tap_pairs *pairs,
+                                            size_t first)
 {
     panel_sums sums[PIXELS_AT_ONCE];
 
@@ -128,7 +129,7 @@ static AVX2 void convolve_channels(const fixed_window_run *run, tap_pairs *pairs
     }
 }
 
-AVX2 void avx2_fixed_depthwise(const fixed_window_run *run)
+VECTOR_TARGET void avx2_fixed_depthwise(const fixed_window_run *run)
 {
     size_t taps = run->taps[0] * run->taps[1];
     tap_pairs pairs;

@@ -13,7 +13,7 @@ typedef struct {
     __m256i right;
 } rectifying_factors;
 
-AVX2_INLINE rectifying_factors rectifying_factors_of(const lane_factors *factors)
+VECTOR_INLINE rectifying_factors rectifying_factors_of(const lane_factors *factors)
 {
     __m256i doubled = _mm256_add_epi32(factors->multiplier, factors->multiplier);
     __m256i half = _mm256_sub_epi32(factors->mask, _mm256_srli_epi32(factors->mask, 1));
@@ -25,7 +25,7 @@ AVX2_INLINE rectifying_factors rectifying_factors_of(const lane_factors *factors
                                 factors->right};
 }
 
-AVX2_INLINE __m256i rectify_vector(__m256i x, const rectifying_factors *factors)
+VECTOR_INLINE __m256i rectify_vector(__m256i x, const rectifying_factors *factors)
 {
     x = _mm256_max_epi32(x, _mm256_setzero_si256());
     __m256i even = _mm256_mul_epu32(x, factors->multipliers[0]);
@@ -37,8 +37,8 @@ AVX2_INLINE __m256i rectify_vector(__m256i x, const rectifying_factors *factors)
 }
 
 /* Those of one half of a panel. */
-AVX2_INLINE lane_factors load_factors(const fixed_channels *channels, const panel_output *output,
-                                      size_t half)
+VECTOR_INLINE lane_factors load_factors(const fixed_channels *channels, const panel_output *output,
+                                        size_t half)
 {
     const int32_t *pairs = channels->factors + output->first * channels->factor_step;
     __m256i order = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
@@ -54,7 +54,7 @@ AVX2_INLINE lane_factors load_factors(const fixed_channels *channels, const pane
                            _mm256_permute2x128_si256(first, second, 0x31));
 }
 
-AVX2_INLINE void store_channels(int8_t *y, __m128i bytes, size_t width)
+VECTOR_INLINE void store_channels(int8_t *y, __m128i bytes, size_t width)
 {
     int8_t all[PANEL_WIDTH];
 
@@ -69,8 +69,8 @@ AVX2_INLINE void store_channels(int8_t *y, __m128i bytes, size_t width)
 }
 
 /* Two pixels at a time; an odd last one is paired with itself. */
-AVX2_INLINE void finish_pixels(const panel_sums *sums, panel_output output, fixed_range range,
-                               const lane_factors factors[2], bool rectifies)
+VECTOR_INLINE void finish_pixels(const panel_sums *sums, panel_output output, fixed_range range,
+                                 const lane_factors factors[2], bool rectifies)
 {
     rectifying_factors unsigned_factors[] = {rectifying_factors_of(&factors[0]),
                                              rectifying_factors_of(&factors[1])};
@@ -92,8 +92,8 @@ AVX2_INLINE void finish_pixels(const panel_sums *sums, panel_output output, fixe
     }
 }
 
-AVX2 void avx2_fixed_finish(const fixed_channels *channels, const panel_sums *sums,
-                            const panel_output *output)
+VECTOR_TARGET void avx2_fixed_finish(const fixed_channels *channels, const panel_sums *sums,
+                                     const panel_output *output)
 {
     fixed_range range = channels->range;
     lane_factors factors[] = {load_factors(channels, output, 0), load_factors(channels, output, 1)};

@@ -20,7 +20,7 @@ static size_t at_most(size_t count, size_t limit)
     return count < limit ? count : limit;
 }
 
-AVX2_INLINE void widen_rows(product_piece *piece, const int8_t *a, size_t step)
+VECTOR_INLINE void widen_rows(product_piece *piece, const int8_t *a, size_t step)
 {
     size_t depth = piece->depth;
 
@@ -42,7 +42,7 @@ AVX2_INLINE void widen_rows(product_piece *piece, const int8_t *a, size_t step)
 }
 
 /* The two bytes from `first` on of each quad, less the zero point. */
-AVX2_INLINE __m256i pairs_of_quads(__m256i quads, int first, __m256i zero)
+VECTOR_INLINE __m256i pairs_of_quads(__m256i quads, int first, __m256i zero)
 {
     __m256i places = _mm256_setr_epi16(0, 1, 4, 5, 8, 9, 12, 13, 0, 1, 4, 5, 8, 9, 12, 13);
     __m256i to_high_bytes =
@@ -51,7 +51,7 @@ AVX2_INLINE __m256i pairs_of_quads(__m256i quads, int first, __m256i zero)
     return _mm256_sub_epi16(_mm256_srai_epi16(_mm256_shuffle_epi8(quads, to_high_bytes), 8), zero);
 }
 
-AVX2_INLINE void widen_panel(product_piece *piece, const int8_t *b, int8_t b_zero, size_t width)
+VECTOR_INLINE void widen_panel(product_piece *piece, const int8_t *b, int8_t b_zero, size_t width)
 {
     __m256i zero = _mm256_set1_epi16(b_zero);
 
@@ -66,12 +66,12 @@ AVX2_INLINE void widen_panel(product_piece *piece, const int8_t *b, int8_t b_zer
 }
 
 /* Without this, a compiler may copy each sum to another register at every turn, and spill. */
-AVX2_INLINE void add_in_place(__m256i *sum, __m256i term)
+VECTOR_INLINE void add_in_place(__m256i *sum, __m256i term)
 {
     __asm__("vpaddd %1, %0, %0" : "+x"(*sum) : "x"(term));
 }
 
-AVX2_INLINE void add_pair(panel_sums *sums, const int16_t *a, const __m256i *b, size_t halves)
+VECTOR_INLINE void add_pair(panel_sums *sums, const int16_t *a, const __m256i *b, size_t halves)
 {
     __m256i pair = _mm256_broadcastd_epi32(_mm_loadu_si32(a));
 
@@ -82,8 +82,8 @@ AVX2_INLINE void add_pair(panel_sums *sums, const int16_t *a, const __m256i *b, 
 
 /* The sums begin as the bias, or for NULL go on. Clang unrolls only loops whose bounds are constant
  * before this is inlined. */
-AVX2_INLINE void multiply_fixed_tile(product_piece *piece, const panel_sums *bias, size_t row,
-                                     size_t rows, size_t halves)
+VECTOR_INLINE void multiply_fixed_tile(product_piece *piece, const panel_sums *bias, size_t row,
+                                       size_t rows, size_t halves)
 {
     const int16_t *a = piece->a + row * PIECE_DEPTH;
     const int16_t *end = a + piece->depth;
@@ -110,7 +110,7 @@ AVX2_INLINE void multiply_fixed_tile(product_piece *piece, const panel_sums *bia
     }
 }
 
-AVX2_INLINE void multiply_piece(product_piece *piece, const panel_sums *bias, size_t halves)
+VECTOR_INLINE void multiply_piece(product_piece *piece, const panel_sums *bias, size_t halves)
 {
     size_t row = 0;
 
@@ -123,8 +123,8 @@ AVX2_INLINE void multiply_piece(product_piece *piece, const panel_sums *bias, si
 }
 
 /* The sums of the piece's rows from `row` on, with the panel that begins at `column`. */
-static AVX2 void sum_panel(const fixed_block *block, product_piece *piece, size_t row,
-                           size_t column)
+VECTOR_TARGET static void sum_panel(const fixed_block *block, product_piece *piece, size_t row,
+                                    size_t column)
 {
     size_t quads = (block->depth + PANEL_QUAD - 1) / PANEL_QUAD;
     const int8_t *b = block->b + column * quads * PANEL_QUAD;
@@ -145,7 +145,7 @@ static AVX2 void sum_panel(const fixed_block *block, product_piece *piece, size_
     }
 }
 
-AVX2 void avx2_fixed_product(const fixed_block *block)
+VECTOR_TARGET void avx2_fixed_product(const fixed_block *block)
 {
     product_piece piece;
 

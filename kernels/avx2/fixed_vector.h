@@ -33,7 +33,7 @@ void avx2_fixed_finish(const fixed_channels *channels, const panel_sums *sums,
                        const panel_output *output);
 
 /* Eight of `count` four-byte words, from `first` on; zero for those that do not exist. */
-AVX2_INLINE __m256i load_words(const void *words, size_t first, size_t count)
+VECTOR_INLINE __m256i load_words(const void *words, size_t first, size_t count)
 {
     if (first >= count)
         return _mm256_setzero_si256();
@@ -43,23 +43,23 @@ AVX2_INLINE __m256i load_words(const void *words, size_t first, size_t count)
                                   : _mm256_maskload_epi32(from, first_lanes(count - first));
 }
 
-AVX2_INLINE panel_sums load_bias(const int32_t *bias, size_t width)
+VECTOR_INLINE panel_sums load_bias(const int32_t *bias, size_t width)
 {
     return (panel_sums){{load_words(bias, 0, width), load_words(bias, LANES, width)}};
 }
 
-AVX2_INLINE __m256i widen_16_bytes(const int8_t *x)
+VECTOR_INLINE __m256i widen_16_bytes(const int8_t *x)
 {
     return _mm256_cvtepi8_epi16(load_16_bytes(x));
 }
 
 /* Each odd lane, in the even lane before it, where the 64-bit product reads it. */
-AVX2_INLINE __m256i odd_lanes(__m256i x)
+VECTOR_INLINE __m256i odd_lanes(__m256i x)
 {
     return _mm256_shuffle_epi32(x, 0xf5);
 }
 
-AVX2_INLINE lane_factors lane_factors_of(__m256i multiplier, __m256i shift)
+VECTOR_INLINE lane_factors lane_factors_of(__m256i multiplier, __m256i shift)
 {
     __m256i left = _mm256_max_epi32(shift, _mm256_setzero_si256());
     __m256i right = _mm256_sub_epi32(left, shift);
@@ -69,7 +69,7 @@ AVX2_INLINE lane_factors lane_factors_of(__m256i multiplier, __m256i shift)
                           _mm256_xor_si256(_mm256_sllv_epi32(ones, right), ones)};
 }
 
-AVX2_INLINE __m256i rescale_vector(__m256i x, const lane_factors *factors)
+VECTOR_INLINE __m256i rescale_vector(__m256i x, const lane_factors *factors)
 {
     __m256i nudge = _mm256_set1_epi64x(1 << 30);
 
@@ -85,7 +85,7 @@ AVX2_INLINE __m256i rescale_vector(__m256i x, const lane_factors *factors)
 }
 
 /* As fixed_byte, for four vectors in their order. */
-AVX2_INLINE __m256i bytes_of_vectors(const __m256i x[4], fixed_range range)
+VECTOR_INLINE __m256i bytes_of_vectors(const __m256i x[4], fixed_range range)
 {
     __m256i zero = _mm256_set1_epi16(range.zero);
     __m256i bytes = _mm256_packs_epi16(_mm256_adds_epi16(_mm256_packs_epi32(x[0], x[1]), zero),

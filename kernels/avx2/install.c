@@ -4,16 +4,7 @@
 
 void avx2_install(kernel_set *set)
 {
-    set->product_f32 = avx2_product_f32;
-    set->window_f32 = avx2_window_f32;
-    set->activation_f32 = avx2_activation_f32;
-    set->arithmetic_f32 = avx2_arithmetic_f32;
-    set->clip_f32 = avx2_clip_f32;
-    set->sum_f32 = avx2_sum_f32;
-    set->dot_f32 = avx2_dot_f32;
-    set->add_row_f32 = avx2_add_row_f32;
-    set->softmax_f32 = avx2_softmax_f32;
-    set->layer_norm_f32 = avx2_layer_norm_f32;
+    avx2_install_floats(set);
     set->transpose_32 = avx2_transpose_32;
     set->product_i8 = avx2_product_i8;
     set->multiply_add_i16 = avx2_multiply_add_i16;

@@ -8,7 +8,8 @@
 enum { INTEGER_TILE_ROWS = 4 };
 
 /* Half a panel. A vector holds two partial sums for each of four channels. */
-AVX2_INLINE void product_i8_tile(const integer_block *block, size_t row, size_t rows, size_t column)
+VECTOR_INLINE void product_i8_tile(const integer_block *block, size_t row, size_t rows,
+                                   size_t column)
 {
     const int16_t *a = block->a + row * block->depth;
     const int8_t *b = block->b + column * PANEL_QUAD;
@@ -34,7 +35,7 @@ AVX2_INLINE void product_i8_tile(const integer_block *block, size_t row, size_t 
             _mm256_permute4x64_epi64(_mm256_hadd_epi32(sums[i][0], sums[i][1]), 0xd8));
 }
 
-AVX2 void avx2_product_i8(const integer_block *block)
+VECTOR_TARGET void avx2_product_i8(const integer_block *block)
 {
     for (size_t column = 0; column < PANEL_WIDTH; column += LANES) {
         size_t row = 0;
@@ -45,7 +46,8 @@ AVX2 void avx2_product_i8(const integer_block *block)
     }
 }
 
-AVX2 void avx2_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count)
+VECTOR_TARGET void avx2_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums,
+                                         size_t count)
 {
     size_t i = 0;
 
@@ -58,7 +60,7 @@ AVX2 void avx2_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sum
     portable_multiply_add_i16(a + i, b + i, sums + i, count - i);
 }
 
-AVX2 void avx2_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count)
+VECTOR_TARGET void avx2_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count)
 {
     const uint8_t *bytes = x;
     __m256i zero = _mm256_set1_epi16((int16_t)coding->zero);
@@ -72,7 +74,7 @@ AVX2 void avx2_widen_8(const byte_coding *coding, const void *x, int16_t *y, siz
     portable_widen_8(coding, bytes + i, y + i, count - i);
 }
 
-AVX2 void avx2_float_i32(const int32_t *x, float *y, size_t count)
+VECTOR_TARGET void avx2_float_i32(const int32_t *x, float *y, size_t count)
 {
     size_t i = 0;
 
@@ -81,7 +83,7 @@ AVX2 void avx2_float_i32(const int32_t *x, float *y, size_t count)
     portable_float_i32(x + i, y + i, count - i);
 }
 
-AVX2 void avx2_bounds_f32(const float *x, size_t count, float bounds[2])
+VECTOR_TARGET void avx2_bounds_f32(const float *x, size_t count, float bounds[2])
 {
     __m256 low = splat(bounds[0]);
     __m256 high = splat(bounds[1]);
@@ -98,7 +100,7 @@ AVX2 void avx2_bounds_f32(const float *x, size_t count, float bounds[2])
     portable_bounds_f32(x + i, count - i, bounds);
 }
 
-AVX2 void avx2_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count)
+VECTOR_TARGET void avx2_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count)
 {
     uint8_t *bytes = y;
     __m256 scale = splat(coding->scale);
@@ -119,7 +121,8 @@ AVX2 void avx2_quantize_8(const byte_coding *coding, const float *x, void *y, si
     portable_quantize_8(coding, x + i, bytes + i, count - i);
 }
 
-AVX2 void avx2_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count)
+VECTOR_TARGET void avx2_dequantize_8(const byte_coding *coding, const void *x, float *y,
+                                     size_t count)
 {
     const uint8_t *bytes = x;
     __m256 scale = splat(coding->scale);

@@ -5,7 +5,7 @@
 #if KERNELS_AVX2
 
 /* Eight rows of four become four rows of eight. Row r shares a vector with row r + 4. */
-AVX2_INLINE void transpose_32_8x4(const float *x, size_t x_step, float *y, size_t y_step)
+VECTOR_INLINE void transpose_32_8x4(const float *x, size_t x_step, float *y, size_t y_step)
 {
     __m256 rows[4];
 
@@ -23,8 +23,8 @@ AVX2_INLINE void transpose_32_8x4(const float *x, size_t x_step, float *y, size_
     _mm256_storeu_ps(y + 3 * y_step, _mm256_shuffle_ps(high_01, high_23, 0xee));
 }
 
-AVX2 void avx2_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
-                            size_t columns)
+VECTOR_TARGET void avx2_transpose_32(const void *x, size_t x_step, void *y, size_t y_step,
+                                     size_t rows, size_t columns)
 {
     const float *from = x;
     float *to = y;

@@ -1,4 +1,5 @@
-/* What the AVX2 kernels share: partial loads and stores, and arithmetic on eight floats. */
+/* Eight floats, with the operations that kernels/vector/floats.h asks for; and what AVX2's own
+ * kernels share. Every CPU with AVX2 converts half floats too. */
 #ifndef INGOT_AVX2_VECTOR_H
 #define INGOT_AVX2_VECTOR_H
 
@@ -9,78 +10,169 @@
 #include <immintrin.h>
 #include <math.h>
 
-#define AVX2 __attribute__((target("avx2,fma")))
+#define VECTOR_TARGET __attribute__((target("avx2,fma,f16c")))
 
 /* Such a function is a template: its callers pass constants, and each gets its own loop. */
-#define AVX2_INLINE static inline __attribute__((always_inline, target("avx2,fma")))
+#define VECTOR_INLINE static inline __attribute__((always_inline)) VECTOR_TARGET
 
 #define LANES ((size_t)8)
 
-AVX2_INLINE __m256 splat(float x)
+enum { VECTOR_REGISTERS = 16 };
+
+typedef __m256 vector;
+
+VECTOR_INLINE vector splat(float x)
 {
     return _mm256_set1_ps(x);
 }
 
-AVX2_INLINE __m128i load_16_bytes(const void *x)
+VECTOR_INLINE vector load(const float *x)
+{
+    return _mm256_loadu_ps(x);
+}
+
+VECTOR_INLINE void store(float *y, vector value)
+{
+    _mm256_storeu_ps(y, value);
+}
+
+VECTOR_INLINE vector add(vector a, vector b)
+{
+    return _mm256_add_ps(a, b);
+}
+
+VECTOR_INLINE vector subtract(vector a, vector b)
+{
+    return _mm256_sub_ps(a, b);
+}
+
+VECTOR_INLINE vector multiply(vector a, vector b)
+{
+    return _mm256_mul_ps(a, b);
+}
+
+VECTOR_INLINE vector divide(vector a, vector b)
+{
+    return _mm256_div_ps(a, b);
+}
+
+VECTOR_INLINE vector multiply_add(vector a, vector b, vector c)
+{
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+/* Left to choose the instruction's form, gcc moves sums between registers until it has to spill. */
+VECTOR_INLINE vector accumulate(vector sum, vector a, vector b)
+{
+    __asm__("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
+
+VECTOR_INLINE vector lesser(vector a, vector b)
+{
+    return _mm256_min_ps(a, b);
+}
+
+VECTOR_INLINE vector greater(vector a, vector b)
+{
+    return _mm256_max_ps(a, b);
+}
+
+VECTOR_INLINE vector clamp_vector(vector x, vector low, vector high)
+{
+    return lesser(high, greater(low, x));
+}
+
+VECTOR_INLINE vector negate(vector x)
+{
+    return _mm256_xor_ps(x, splat(-0.0f));
+}
+
+VECTOR_INLINE vector with_sign_of(vector x, vector size)
+{
+    return _mm256_or_ps(size, _mm256_and_ps(x, splat(-0.0f)));
+}
+
+VECTOR_INLINE vector nan_or(vector x, vector other)
+{
+    return _mm256_blendv_ps(other, x, _mm256_cmp_ps(x, x, _CMP_UNORD_Q));
+}
+
+VECTOR_INLINE vector choose_by_size(vector x, vector limit, vector below, vector beyond)
+{
+    vector size = _mm256_andnot_ps(splat(-0.0f), x);
+
+    return _mm256_blendv_ps(below, beyond, _mm256_cmp_ps(size, limit, _CMP_GE_OQ));
+}
+
+VECTOR_INLINE vector as_exponent(vector x)
+{
+    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(x), 23));
+}
+
+VECTOR_INLINE __m128i load_16_bytes(const void *x)
 {
     return _mm_loadu_si128(x);
 }
 
 /* All ones in the first `count` lanes, for a count up to LANES. */
-AVX2_INLINE __m256i first_lanes(size_t count)
+VECTOR_INLINE __m256i first_lanes(size_t count)
 {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count),
                               _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
 
-/* Loads as many of the `left` floats as fit, and zero for the other lanes. */
-AVX2_INLINE __m256 load_some(const float *x, size_t left)
+VECTOR_INLINE vector load_some(const float *x, size_t left)
 {
-    return left >= LANES ? _mm256_loadu_ps(x) : _mm256_maskload_ps(x, first_lanes(left));
+    return left >= LANES ? load(x) : _mm256_maskload_ps(x, first_lanes(left));
 }
 
-AVX2_INLINE void store_some(float *y, __m256 value, size_t left)
+VECTOR_INLINE void store_some(float *y, vector value, size_t left)
 {
     if (left >= LANES)
-        _mm256_storeu_ps(y, value);
+        store(y, value);
     else
         _mm256_maskstore_ps(y, first_lanes(left), value);
 }
 
-/* The operands are in the order that keeps a NaN. */
-AVX2_INLINE __m256 clamp_vector(__m256 x, __m256 low, __m256 high)
+VECTOR_INLINE float add_lanes(vector x)
 {
-    return _mm256_min_ps(high, _mm256_max_ps(low, x));
+    __m128 half = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+
+    half = _mm_add_ps(half, _mm_movehl_ps(half, half));
+    return _mm_cvtss_f32(_mm_add_ss(half, _mm_movehdup_ps(half)));
 }
 
-/* The coefficients go from the highest power down. */
-AVX2_INLINE __m256 polynomial(__m256 x, const float *coefficients, int count)
+VECTOR_INLINE vector largest_lane(vector x)
 {
-    __m256 sum = splat(coefficients[0]);
-
-    UNROLL
-    for (int i = 1; i < count; i++)
-        sum = _mm256_fmadd_ps(sum, x, splat(coefficients[i]));
-    return sum;
+    x = greater(x, _mm256_permute2f128_ps(x, x, 1));
+    x = greater(x, _mm256_permute_ps(x, 0x4e));
+    return greater(x, _mm256_permute_ps(x, 0xb1));
 }
 
-/* exp(x) = 2^n exp(r), with a minimax fit for |r| <= ln(2)/2 (relative error 3e-9). Results below
- * about 1e-38 are zero. */
-AVX2_INLINE __m256 exp_vector(__m256 x)
+VECTOR_INLINE vector load_filled(const float *x, size_t left, vector filler)
 {
-    /* The fit is doubled and the scale halved, so that n = 128 still has an exponent. */
-    static const float twice_fit[] = {
-        2.762922464e-3f, 1.673741961e-2f, 8.333677474e-2f, 3.333304138e-1f, 9.999998690e-1f, 2, 2};
-    /* Adding this rounds to an integer, and leaves n + 126 in the low bits. */
-    const __m256 shifter = splat(0x1.8p23f + 126);
+    if (left >= LANES)
+        return load(x);
+    return _mm256_blendv_ps(filler, load_some(x, left), _mm256_castsi256_ps(first_lanes(left)));
+}
 
-    x = clamp_vector(x, splat(-87.5f), splat(89));
-    __m256 shifted = _mm256_fmadd_ps(x, splat(1.44269504f), shifter);
-    __m256 n = _mm256_sub_ps(shifted, shifter);
-    __m256 r = _mm256_fnmadd_ps(n, splat(0.693359375f), x);
-    r = _mm256_fnmadd_ps(n, splat(-2.12194440e-4f), r);
-    __m256 half_scale = _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(shifted), 23));
-    return _mm256_mul_ps(polynomial(r, twice_fit, 7), half_scale);
+VECTOR_INLINE vector load_row(row_kind kind, const void *x)
+{
+    if (kind == ROW_F32)
+        return load(x);
+    if (kind == ROW_F16)
+        return _mm256_cvtph_ps(load_16_bytes(x));
+
+    __m128i bytes = _mm_loadu_si64(x);
+    if (kind == ROW_I8)
+        return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(bytes));
+
+    __m128i halves = _mm_unpacklo_epi8(_mm_setzero_si128(), bytes);
+    if (kind == ROW_F8E5M2)
+        return _mm256_cvtph_ps(halves);
+    halves = _mm_andnot_si128(_mm_set1_epi16(0x4000), _mm_srai_epi16(halves, 1));
+    return multiply(_mm256_cvtph_ps(halves), splat(E4M3_OVER_HALF));
 }
 
 #endif

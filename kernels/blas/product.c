@@ -34,10 +34,10 @@ static void leave_blas(void)
 static void multiply_strip(const product_block *block, size_t first, size_t width)
 {
     for (size_t column = 0; column < width; column += PANEL_WIDTH) {
-        const float *panel = block->b + (first + column) / PANEL_WIDTH * block->panel_step;
+        size_t panel = (first + column) / PANEL_WIDTH * block->panel_step;
         for (size_t k = 0; k < block->depth; k++)
-            memcpy(block->scratch + k * STRIP_COLUMNS + column, panel + k * PANEL_WIDTH,
-                   PANEL_WIDTH * sizeof(float));
+            memcpy(block->scratch + k * STRIP_COLUMNS + column,
+                   (const float *)block->b + panel + k * PANEL_WIDTH, PANEL_WIDTH * sizeof(float));
     }
     enter_blas();
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)block->rows, (int)width,
@@ -50,7 +50,8 @@ static void blas_product_f32(const product_block *block)
 {
     product_block edge = *block;
 
-    if (!block->depth || block->a_step > INT_MAX || block->c_step > INT_MAX) {
+    if (!block->depth || block->b_kind != ROW_F32 || block->a_step > INT_MAX ||
+        block->c_step > INT_MAX) {
         portable_product_f32(block);
         return;
     }

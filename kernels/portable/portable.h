@@ -11,6 +11,8 @@
     .product_f64 = portable_product_f64, \
     .product_i64 = portable_product_i64, \
     .window_f32 = portable_window_f32, \
+    .winograd_input = portable_winograd_input, \
+    .winograd_output = portable_winograd_output, \
     .activation_f32 = portable_activation_f32, \
     .arithmetic_f32 = portable_arithmetic_f32, \
     .clip_f32 = portable_clip_f32, \
@@ -19,6 +21,7 @@
     .add_row_f32 = portable_add_row_f32, \
     .softmax_f32 = portable_softmax_f32, \
     .layer_norm_f32 = portable_layer_norm_f32, \
+    .copy_rows_f32 = portable_copy_rows_f32, \
     .transpose_32 = portable_transpose_32, \
     .product_i8 = portable_product_i8, \
     .multiply_add_i16 = portable_multiply_add_i16, \
@@ -37,6 +40,8 @@ void portable_product_f32(const product_block *block);
 void portable_product_f64(const plain_product *product);
 void portable_product_i64(const plain_product *product);
 void portable_window_f32(window_kind kind, const window_run *run);
+void portable_winograd_input(const winograd_patch *patch);
+void portable_winograd_output(const winograd_tile *tile);
 void portable_activation_f32(activation_kind kind, const float *x, float *y, size_t count);
 void portable_arithmetic_f32(arithmetic_kind kind, operand_f32 a, operand_f32 b, float *y,
                              size_t count);
@@ -46,6 +51,8 @@ float portable_dot_f32(const float *a, const float *b, size_t count);
 void portable_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count);
 void portable_softmax_f32(const float *x, float *y, size_t count);
 void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
+void portable_copy_rows_f32(const float *x, size_t x_step, float *y, size_t y_step, size_t rows,
+                            size_t count);
 void portable_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
                            size_t columns);
 void portable_product_i8(const integer_block *block);
@@ -59,6 +66,8 @@ void portable_fixed_product(const fixed_block *block);
 void portable_fixed_depthwise(const fixed_window_run *run);
 void portable_fixed_add(const fixed_pairs *pairs);
 void portable_fixed_multiply(const fixed_pairs *pairs);
+
+float portable_row_element(row_kind kind, const void *row, size_t i);
 
 /* The definition of an activation, which float64 tensors use as it is. */
 double portable_activation(activation_kind kind, double x);

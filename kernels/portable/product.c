@@ -1,10 +1,36 @@
 #include "kernels/portable/portable.h"
 
-/* One row by one panel. The fixed width lets a compiler use whatever vectors the target has. */
+static void add_narrow_products(const product_block *block, const float *a, size_t column,
+                                size_t width, float *sums)
+{
+    size_t first = column / PANEL_WIDTH * block->panel_step;
+
+    for (size_t i = 0; i < width; i++) {
+        float sum = 0;
+        for (size_t k = 0; k < block->depth; k++)
+            sum +=
+                a[k] * portable_row_element(block->b_kind, block->b, first + k * PANEL_WIDTH + i);
+        sums[i] += block->b_kind == ROW_I8 ? sum * block->scales[column + i] : sum;
+    }
+}
+
+/* The fixed width lets a compiler use whatever vectors the target has. */
+static void add_products(const product_block *block, const float *a, size_t column,
+                         float *restrict sums)
+{
+    const float *b = (const float *)block->b + column / PANEL_WIDTH * block->panel_step;
+
+    for (size_t k = 0; k < block->depth; k++, b += PANEL_WIDTH) {
+#pragma GCC unroll 16
+        for (size_t i = 0; i < PANEL_WIDTH; i++)
+            sums[i] += a[k] * b[i];
+    }
+}
+
+/* One row by one panel. */
 static void product_f32_1x16(const product_block *block, size_t row, size_t column)
 {
     const float *a = block->a + row * block->a_step;
-    const float *b = block->b + column / PANEL_WIDTH * block->panel_step;
     size_t at = row * block->c_step + column;
     size_t width = block->columns - column < PANEL_WIDTH ? block->columns - column : PANEL_WIDTH;
     float sums[PANEL_WIDTH] = {0};
@@ -15,11 +41,10 @@ static void product_f32_1x16(const product_block *block, size_t row, size_t colu
         else if (block->bias)
             sums[i] = block->bias[column + i];
     }
-    for (size_t k = 0; k < block->depth; k++, b += PANEL_WIDTH) {
-#pragma GCC unroll 16
-        for (size_t i = 0; i < PANEL_WIDTH; i++)
-            sums[i] += a[k] * b[i];
-    }
+    if (block->b_kind == ROW_F32)
+        add_products(block, a, column, sums);
+    else
+        add_narrow_products(block, a, column, width, sums);
     for (size_t i = 0; i < width; i++) {
         float sum = block->residual ? sums[i] + block->residual[at + i] : sums[i];
         block->c[at + i] = clamp_f32(sum, block->low, block->high);

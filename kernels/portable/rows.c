@@ -1,4 +1,4 @@
-/* Kernels for the rows of an embedding table. */
+/* Kernels for whole rows, such as those of an embedding table. */
 #include <string.h>
 
 #include "kernels/portable/portable.h"
@@ -15,7 +15,7 @@ static float from_half(uint32_t half)
     return half & 0x8000 ? -x : x;
 }
 
-static float row_element(row_kind kind, const void *row, size_t i)
+float portable_row_element(row_kind kind, const void *row, size_t i)
 {
     const uint8_t *bytes = row;
 
@@ -36,7 +36,7 @@ static float row_element(row_kind kind, const void *row, size_t i)
 void portable_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        sums[i] += row_element(kind, row, i) * factor;
+        sums[i] += portable_row_element(kind, row, i) * factor;
 }
 
 float portable_dot_f32(const float *a, const float *b, size_t count)
@@ -46,4 +46,11 @@ float portable_dot_f32(const float *a, const float *b, size_t count)
     for (size_t i = 0; i < count; i++)
         sum += (double)a[i] * b[i];
     return (float)sum;
+}
+
+void portable_copy_rows_f32(const float *x, size_t x_step, float *y, size_t y_step, size_t rows,
+                            size_t count)
+{
+    for (size_t row = 0; row < rows; row++)
+        memcpy(y + row * y_step, x + row * x_step, count * sizeof(float));
 }

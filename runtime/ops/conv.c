@@ -1,12 +1,13 @@
-/* conv(x, weights, bias, residual), channels last, with weights [groups, outputs of a group,
- * kernel..., inputs of a group]. Each group is a matrix product with one row for each output pixel.
- * The rows are gathered a block at a time, unless they are the input's own. */
+/* conv(x, weights, bias, residual, scales), channels last, with weights [groups, outputs of a
+ * group, kernel..., inputs of a group]. Each group is a matrix product with one row for each output
+ * pixel. The rows are gathered a block at a time, unless they are the input's own. */
 #include <string.h>
 
 #include "runtime/ops/product.h"
 #include "runtime/ops/window.h"
 
 typedef struct {
+    const op_context *op;
     sliding_window window;
     size_t group_channels; /* of the input */
 } conv_geometry;
@@ -72,14 +73,13 @@ static void gather_windows(const product *whole, const float *x, index_span rows
         depth_place place = first;
         for (size_t done = 0; done < depth.count;) {
             row_piece piece = next_piece(conv, &stretch, &place);
-            size_t bytes = size_min(piece.length, depth.count - done) * sizeof(float);
-            for (size_t i = 0; i < stretch.pixels; i++) {
-                float *to = block + i * depth.count + done;
-                if (piece.is_inside)
-                    memcpy(to, x + piece.offset + i * stretch.pixel_step, bytes);
-                else
-                    memset(to, 0, bytes);
-            }
+            size_t count = size_min(piece.length, depth.count - done);
+            if (piece.is_inside)
+                op_kernels(conv->op)->copy_rows_f32(x + piece.offset, stretch.pixel_step,
+                                                    block + done, depth.count, stretch.pixels,
+                                                    count);
+            for (size_t i = 0; i < stretch.pixels && !piece.is_inside; i++)
+                memset(block + i * depth.count + done, 0, count * sizeof(float));
             done += piece.length;
         }
         block += stretch.pixels * depth.count;
@@ -91,13 +91,15 @@ static product_operands group_operands(const op_context *op, const product *whol
 {
     const conv_geometry *conv = whole->job;
     const float *x = op_input_data(op, 0);
-    const float *weights = op_input_data(op, 1);
-    const float *bias = op_input_data(op, 2);
-    const float *residual = op_input_data(op, 3);
+    const char *weights = op_input_data(op, LAYER_WEIGHTS);
+    const float *bias = op_input_data(op, LAYER_BIAS);
+    const float *residual = op_input_data(op, LAYER_RESIDUAL);
+    const float *scales = op_input_data(op, LAYER_SCALES);
     size_t channel = group * whole->columns;
 
     return (product_operands){.a = op_required(op, 0)->count ? x + group * conv->group_channels : x,
-                              .b = weights + group * product_b_floats(whole),
+                              .b = weights + group * product_b_bytes(whole),
+                              .scales = scales ? scales + channel : NULL,
                               .bias = bias ? bias + channel : NULL,
                               .residual = residual ? residual + channel : NULL,
                               .c = (float *)op_output(op, 0)->data + channel};
@@ -126,6 +128,7 @@ static product conv_product(const op_context *op, const conv_geometry *conv)
                      .a_step = conv->window.channels,
                      .c_step = (size_t)y->dims[y->rank - 1],
                      .layout = product_layout_of(weights),
+                     .b_kind = product_kind_of(weights),
                      .epilogue = epilogue_of(&attributes->epilogue),
                      .locate = group_operands,
                      .gather = is_pointwise(&conv->window) ? NULL : gather_windows,
@@ -138,6 +141,7 @@ static ingot_status measure_conv(op_context *op, conv_geometry *conv)
     const tensor_shape *weights = &op_required(op, 1)->shape;
 
     TRY(window_measure_weights(op, &attributes->window, &conv->window));
+    conv->op = op;
     conv->group_channels = (size_t)weights->dims[weights->rank - 1];
     return INGOT_OK;
 }
@@ -168,5 +172,4 @@ static ingot_status conv_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_conv_definition = {conv_prepare, conv_run,
-                                          OP_TAKES_PANELS | OP_ADDS_RESIDUAL, NULL};
+const op_definition op_conv_definition = {conv_prepare, conv_run, OP_FLOAT_LAYER, NULL};

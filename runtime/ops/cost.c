@@ -24,6 +24,8 @@ uint64_t op_multiply_adds(const op_context *op)
     case OP_FIXED_CONV:
     case OP_FIXED_DEPTHWISE:
         return (uint64_t)(y->count / last_size(y)) * op_required(op, 1)->count;
+    case OP_WINOGRAD_CONV: /* as the convolution that it stands for */
+        return (uint64_t)y->count * 9 * last_size(op_required(op, 0));
     default:
         return 0;
     }

@@ -1,13 +1,14 @@
-/* dense(x, weights, bias, residual): a fully connected layer on the last axis of x, with weights
- * [channels, depth]. */
+/* dense(x, weights, bias, residual, scales): a fully connected layer on the last axis of x, with
+ * weights [channels, depth]. */
 #include "runtime/ops/product.h"
 
 static product_operands dense_operands(const op_context *op, const product *whole, size_t batch)
 {
     (void)whole;
     (void)batch;
-    return (product_operands){op_input_data(op, 0), op_input_data(op, 1), op_input_data(op, 2),
-                              op_input_data(op, 3), op_output(op, 0)->data};
+    return (product_operands){op_input_data(op, LAYER_X),    op_input_data(op, LAYER_WEIGHTS),
+                              op_input_data(op, LAYER_BIAS), op_input_data(op, LAYER_RESIDUAL),
+                              op_output(op, 0)->data,        op_input_data(op, LAYER_SCALES)};
 }
 
 static product dense_product(const op_context *op)
@@ -24,6 +25,7 @@ static product dense_product(const op_context *op)
                      .a_step = depth,
                      .c_step = columns,
                      .layout = product_layout_of(weights),
+                     .b_kind = product_kind_of(weights),
                      .epilogue = epilogue_of(op_attributes(op)),
                      .locate = dense_operands};
 }
@@ -61,5 +63,4 @@ static ingot_status dense_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_dense_definition = {dense_prepare, dense_run,
-                                           OP_TAKES_PANELS | OP_ADDS_RESIDUAL, NULL};
+const op_definition op_dense_definition = {dense_prepare, dense_run, OP_FLOAT_LAYER, NULL};

@@ -2,17 +2,28 @@
 
 #include <math.h>
 
+static bool has_narrow_weights(const op_context *op)
+{
+    const tensor *weights = op_required(op, LAYER_WEIGHTS);
+
+    if (weights->layout == LAYOUT_PLAIN_PANELS)
+        return op_input(op, LAYER_SCALES) != NULL;
+    return weights->layout == LAYOUT_PANELS && weights->type == INGOT_F16;
+}
+
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes)
 {
-    const tensor *residual = op_input(op, 3);
+    const tensor *residual = op_input(op, LAYER_RESIDUAL);
     const tensor *y = op_output(op, 0);
 
     if (attributes->activation && op_family_of(attributes->activation) != FAMILY_ACTIVATION)
         return FAIL(op->error, INGOT_UNSUPPORTED, "unknown activation %u",
                     (unsigned)attributes->activation);
     for (uint32_t i = 0; i < op->input_count; i++)
-        TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
-    TRY(op_expect_count(op, op_input(op, 2), y->shape.dims[y->shape.rank - 1]));
+        if (i != LAYER_WEIGHTS || !has_narrow_weights(op))
+            TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
+    TRY(op_expect_count(op, op_input(op, LAYER_BIAS), y->shape.dims[y->shape.rank - 1]));
+    TRY(op_expect_count(op, op_input(op, LAYER_SCALES), y->shape.dims[y->shape.rank - 1]));
     if (residual && !op_is_converting(op) && !shapes_equal(&residual->shape, &y->shape))
         return OP_FAIL(op, "cannot add %s to %s", tensor_label(residual).text,
                        tensor_label(y).text);

@@ -11,7 +11,7 @@ typedef struct {
     const activation_kind *activation; /* or NULL */
 } layer_epilogue;
 
-/* Checks the activation, and the bias (input 2) and the residual (3) against output 0. */
+/* Checks the activation, and a float layer's inputs against output 0. */
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes);
 
 /* For attributes that passed the check. */

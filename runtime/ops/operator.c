@@ -34,9 +34,11 @@ void op_select(op_context *op, uint32_t code, const void *attributes, size_t att
 
 static bool takes_layout(const op_context *op, uint32_t index, uint32_t layout)
 {
-    unsigned flag = layout == LAYOUT_PANELS ? OP_TAKES_PANELS : OP_TAKES_TIGHT_PANELS;
+    static const uint16_t flags[LAYOUT_COUNT] = {[LAYOUT_PANELS] = OP_TAKES_PANELS,
+                                                 [LAYOUT_TIGHT_PANELS] = OP_TAKES_TIGHT_PANELS,
+                                                 [LAYOUT_PLAIN_PANELS] = OP_TAKES_PLAIN_PANELS};
 
-    return layout == LAYOUT_ROWS || (index == 1 && op->definition->flags & flag);
+    return layout == LAYOUT_ROWS || (index == 1 && op->definition->flags & flags[layout]);
 }
 
 ingot_status op_prepare(op_context *op)

@@ -25,6 +25,8 @@ enum {
     OP_UPDATES = 32,     /* the output is input 0 with some changes, which may be made in place */
     OP_TAKES_TIGHT_PANELS = 64, /* input 1 may have LAYOUT_TIGHT_PANELS */
     OP_ADDS_RESIDUAL = 128,     /* the output may overwrite input 3 */
+    OP_TAKES_PLAIN_PANELS = 256,
+    OP_FLOAT_LAYER = OP_TAKES_PANELS | OP_TAKES_PLAIN_PANELS | OP_ADDS_RESIDUAL,
 };
 
 typedef struct {

@@ -32,14 +32,19 @@ typedef struct {
 
 b_layout product_layout_of(const tensor *weights)
 {
-    return weights->layout == LAYOUT_PANELS ? B_PANELS : B_BY_COLUMN;
+    return weights->layout == LAYOUT_ROWS ? B_BY_COLUMN : B_PANELS;
 }
 
-size_t product_b_floats(const product *whole)
+row_kind product_kind_of(const tensor *weights)
+{
+    return weights->type == INGOT_F16 ? ROW_F16 : weights->type == INGOT_I8 ? ROW_I8 : ROW_F32;
+}
+
+size_t product_b_bytes(const product *whole)
 {
     size_t multiple = whole->layout == B_PANELS ? PANEL_WIDTH : 1;
 
-    return round_up(whole->columns, multiple) * whole->depth;
+    return round_up(whole->columns, multiple) * whole->depth * row_element_bytes(whole->b_kind);
 }
 
 /* The size of each of `parts` nearly equal blocks. */
@@ -161,6 +166,21 @@ typedef struct {
     float *scratch;
 } product_task;
 
+/* The first panel of the next stretch of the depth, or else of the next task. */
+static const void *panel_after(const product_blocking *blocking, const product_task *task,
+                               index_span depth)
+{
+    const product *whole = blocking->whole;
+    size_t depth_end = depth.first + depth.count;
+    size_t column_end = task->columns.first + task->columns.count;
+    size_t first = depth_end < whole->depth
+                       ? task->columns.first * whole->depth + depth_end * PANEL_WIDTH
+                   : column_end < whole->columns ? column_end * whole->depth
+                                                 : 0;
+
+    return (const char *)task->operands.b + first * row_element_bytes(whole->b_kind);
+}
+
 /* Points a block at a and b for one stretch of the depth. */
 static void supply_factors(const product_blocking *blocking, const product_task *task,
                            index_span depth, product_block *block)
@@ -170,7 +190,7 @@ static void supply_factors(const product_blocking *blocking, const product_task 
 
     block->depth = depth.count;
     if (!depth.count) {
-        block->a = block->b = block->c; /* never read */
+        block->b = block->a = block->c; /* never read */
         return;
     }
     if (whole->gather) {
@@ -183,9 +203,10 @@ static void supply_factors(const product_blocking *blocking, const product_task 
         block->a_step = whole->a_step;
     }
     if (whole->layout == B_PANELS) {
-        block->b =
-            task->operands.b + task->columns.first * whole->depth + depth.first * PANEL_WIDTH;
+        size_t first = task->columns.first * whole->depth + depth.first * PANEL_WIDTH;
+        block->b = (const char *)task->operands.b + first * row_element_bytes(whole->b_kind);
         block->panel_step = whole->depth * PANEL_WIDTH;
+        block->b_after = panel_after(blocking, task, depth);
     } else {
         pack_block(blocking, task->operands.b, task->columns, depth, scratch);
         block->b = scratch;
@@ -203,6 +224,9 @@ static void multiply_blocks(const product_blocking *blocking, const product_task
     size_t corner = task->rows.first * whole->c_step + task->columns.first;
     product_block block = {.rows = task->rows.count,
                            .columns = task->columns.count,
+                           .b_kind = whole->b_kind,
+                           .scales =
+                               operands->scales ? operands->scales + task->columns.first : NULL,
                            .c = operands->c + corner,
                            .c_step = whole->c_step,
                            .bias = operands->bias ? operands->bias + task->columns.first : NULL,

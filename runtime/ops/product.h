@@ -16,10 +16,11 @@ typedef enum {
 /* One product of a batch. */
 typedef struct {
     const float *a;
-    const float *b;
+    const void *b;
     const float *bias;     /* or NULL */
     const float *residual; /* or NULL */
     float *c;
+    const float *scales; /* for ROW_I8 */
 } product_operands;
 
 typedef struct {
@@ -43,6 +44,7 @@ struct product {
     size_t a_step;
     size_t c_step;
     b_layout layout;
+    row_kind b_kind; /* of panels */
     layer_epilogue epilogue;
     product_operands (*locate)(const op_context *op, const product *whole, size_t batch);
     product_gather *gather; /* or NULL */
@@ -50,9 +52,10 @@ struct product {
     product_decode *decode;
 };
 
-/* The layout of a layer's weights, and the floats that one group of them takes. */
+/* The layout and kind of a layer's weights, and the bytes that one group of them takes. */
 b_layout product_layout_of(const tensor *weights);
-size_t product_b_floats(const product *whole);
+row_kind product_kind_of(const tensor *weights);
+size_t product_b_bytes(const product *whole);
 
 /* The shape rule of a dense layer, whose first inputs are x and the weights. */
 ingot_status dense_set_output(op_context *op);

@@ -86,6 +86,8 @@ static const char *converter_option(const ingot_convert_options *options, load_p
         {options->state_count != 0, "--state"},
         {options->function != NULL, "--function"},
         {options->target != NULL, "--target"},
+        {options->weights != INGOT_NO_TYPE, "--weights"},
+        {options->prefers_size != 0, "--prefer"},
         {options->skipped_passes != 0, "--skip-passes"},
         {recipe->model_file != NULL, "--model-file"},
         {recipe->tokenizer != NULL, "--tokenizer"},

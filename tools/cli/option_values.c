@@ -103,14 +103,42 @@ ingot_status take_token_limit(cli *program, const option_row *option, const char
     return INGOT_OK;
 }
 
-ingot_status take_choice(cli *program, const option_row *option, const char *value)
+/* For the placeholder "A|B". */
+static ingot_status read_choice(cli *program, const option_row *option, const char *value,
+                                bool *is_first)
 {
     size_t length = strcspn(option->value, "|");
-    bool is_first = strlen(value) == length && strncmp(value, option->value, length) == 0;
 
-    if (!is_first && strcmp(value, option->value + length + 1) != 0)
+    *is_first = strlen(value) == length && strncmp(value, option->value, length) == 0;
+    if (!*is_first && strcmp(value, option->value + length + 1) != 0)
         return USAGE_ERROR(program, "%s takes %s, not \"%s\"", option->name, option->value, value);
+    return INGOT_OK;
+}
+
+ingot_status take_choice(cli *program, const option_row *option, const char *value)
+{
+    bool is_first = false;
+
+    TRY(read_choice(program, option, value, &is_first));
     *(int32_t *)field_of(program, option) = is_first ? INGOT_YES : INGOT_NO;
+    return INGOT_OK;
+}
+
+ingot_status take_weights(cli *program, const option_row *option, const char *value)
+{
+    bool is_half = false;
+
+    TRY(read_choice(program, option, value, &is_half));
+    program->options.convert.weights = is_half ? INGOT_F16 : INGOT_I8;
+    return INGOT_OK;
+}
+
+ingot_status take_preference(cli *program, const option_row *option, const char *value)
+{
+    bool is_speed = false;
+
+    TRY(read_choice(program, option, value, &is_speed));
+    program->options.convert.prefers_size = !is_speed;
     return INGOT_OK;
 }
 

@@ -28,6 +28,8 @@ option_taker take_tolerance; /* double */
 
 /* These serve one option each. */
 option_taker take_allow_custom;
+option_taker take_weights;
+option_taker take_preference;
 option_taker take_state;
 option_taker take_limit;
 option_taker take_threads;

@@ -60,6 +60,8 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
     add_text(&sum, INGOT_VERSION " " INGOT_BUILD_ID);
     add_number(&sum, options->allow_custom != 0);
     add_number(&sum, options->skipped_passes);
+    add_number(&sum, options->weights);
+    add_number(&sum, options->prefers_size != 0);
     add_number(&sum, options->dimension_count);
     for (size_t i = 0; i < options->dimension_count; i++) {
         add_text(&sum, options->dimensions[i].name);

@@ -226,7 +226,7 @@ static uint32_t applied_operator(const graph_node *node)
 {
     if (node->code == OP_SCATTER_ELEMENTS || node->code == OP_SCATTER_SLICES)
         return node->attributes.of_scatter_elements.combine;
-    if (node->code == OP_CONV || node->code == OP_DEPTHWISE_CONV)
+    if (node->code == OP_CONV || node->code == OP_WINOGRAD_CONV || node->code == OP_DEPTHWISE_CONV)
         return node->attributes.of_conv.epilogue.activation;
     return node->code == OP_DENSE ? node->attributes.of_dense.activation : OP_NONE;
 }

@@ -5,7 +5,7 @@
 
 #include "tools/convert/passes.h"
 
-enum { WEIGHTS = 1, BIAS, RESIDUAL, LAYER_INPUTS };
+enum { WEIGHTS = LAYER_WEIGHTS, BIAS, RESIDUAL, LAYER_INPUTS };
 
 /* A copy of a layer's node, to change and add again. */
 typedef struct {

@@ -24,6 +24,8 @@ enum {
     INGOT_PASS_INTEGERS = 64,    /* compute layers on dequantized tensors in integers */
     INGOT_PASS_DYNAMIC = 128,    /* let layers on bytes quantize their own inputs */
     INGOT_PASS_RECURRENCE = 256, /* recognize a GRU that is spelled out as a loop */
+    INGOT_PASS_WEIGHTS = 512,    /* obey `.weights` */
+    INGOT_PASS_WINOGRAD = 1024,  /* transform the filters of 3x3 convolutions */
 };
 
 /* Fixes every size of that name. */
@@ -71,10 +73,12 @@ typedef struct ingot_convert_options {
     size_t state_count;
     uint32_t allow_custom;   /* unknown operators become custom ones, to be supplied at open */
     uint32_t skipped_passes; /* a set of INGOT_PASS_ */
-    const char *function;    /* of a Core ML model that has several */
-    const char *target;   /* a small machine, such as "cortex-m4": fixes sizes, and plans memory */
-    const char *folder;   /* for a source in memory: where its external weights are */
-    uint64_t cache_bytes; /* the most that a cache folder may hold; default 1 GiB */
+    ingot_type weights; /* INGOT_F16 or INGOT_I8: round the layers' and tables' weights to that */
+    uint32_t prefers_size; /* otherwise the file may be up to twice as large, for speed */
+    const char *function;  /* of a Core ML model that has several */
+    const char *target;    /* a small machine, such as "cortex-m4": fixes sizes, and plans memory */
+    const char *folder;    /* for a source in memory: where its external weights are */
+    uint64_t cache_bytes;  /* the most that a cache folder may hold; default 1 GiB */
     ingot_text_options text;
     /* Told each choice that the converter made, once it has succeeded in making them. They are
      * kept as the model's metadata too, with "ingot." before the key. For a target it is also told

@@ -1,50 +1,6 @@
 /* Stores a layer's weights as panels, which kernels read where they lie. */
-#include <string.h>
-
-#include "kernels/kernels.h"
+#include "tools/convert/panels.h"
 #include "tools/convert/passes.h"
-
-/* With fewer channels, a panel would be mostly padding. */
-enum { FEWEST_CHANNELS = FLAT_PANEL_WIDTH / 2 };
-
-/* `rows` may be unaligned. */
-static void pack_panel(const char *rows, size_t width, size_t depth, float *panel)
-{
-    if (width < FLAT_PANEL_WIDTH)
-        memset(panel, 0, depth * FLAT_PANEL_WIDTH * sizeof(float));
-    for (size_t k = 0; k < depth; k++)
-        for (size_t channel = 0; channel < width; channel++)
-            memcpy(&panel[k * FLAT_PANEL_WIDTH + channel],
-                   rows + (channel * depth + k) * sizeof(float), sizeof(float));
-}
-
-static graph_value *packed(model_graph *graph, const graph_value *weights, int channel_axis)
-{
-    const tensor_shape *shape = &weights->shape;
-    size_t groups = shape_product(shape, 0, channel_axis);
-    size_t channels = (size_t)shape->dims[channel_axis];
-    size_t depth = shape_product(shape, channel_axis + 1, shape->rank);
-    bool is_float = weights->type == INGOT_F32;
-    graph_value *result =
-        graph_constant(graph, is_float ? INGOT_F32 : INGOT_I8, shape, LAYOUT_PANELS);
-    const char *rows = weights->data;
-    char *panel = result->block;
-
-    for (size_t group = 0; panel && group < groups; group++) {
-        for (size_t first = 0; first < channels; first += FLAT_PANEL_WIDTH) {
-            size_t width = size_min(channels - first, FLAT_PANEL_WIDTH);
-            if (is_float)
-                pack_panel(rows, width, depth, (void *)panel);
-            else
-                pack_integer_panel((const uint8_t *)rows, width, depth, weights->type == INGOT_I8,
-                                   (int8_t *)panel);
-            rows += type_bytes(weights->type, width * depth);
-            panel += FLAT_PANEL_WIDTH *
-                     (is_float ? depth * sizeof(float) : round_up(depth, FLAT_PANEL_QUAD));
-        }
-    }
-    return result;
-}
 
 static bool takes_panels(const graph_node *node, const graph_value *weights)
 {
@@ -71,12 +27,10 @@ graph_value *pack_weights(model_graph *graph, graph_node *node)
     graph_value *weights = graph_node_input(node, 1);
     graph_value *inputs[INTEGER_INPUT_COUNT];
 
-    if (!takes_panels(node, weights) || !weights->is_constant ||
-        weights->shape.rank < channel_axis + 2 || !graph_value_bytes(weights) ||
-        weights->shape.dims[channel_axis] < FEWEST_CHANNELS)
+    if (!takes_panels(node, weights) || !suits_panels(weights, channel_axis))
         return NULL;
     if (!weights->packed)
-        weights->packed = packed(graph, weights, channel_axis);
+        weights->packed = graph_panels(graph, weights, channel_axis, LAYOUT_PANELS);
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         inputs[i] = i == 1 ? weights->packed : graph_node_input(node, i);
     if (weights->type == INGOT_U8)

@@ -15,6 +15,8 @@
     X("functions", INGOT_PASS_FUNCTIONS, fuse_functions)    \
     X("transposes", INGOT_PASS_TRANSPOSES, sink_transposes) \
     X("layers", INGOT_PASS_LAYERS, fuse_layers)             \
+    X("weights", INGOT_PASS_WEIGHTS, narrow_weights)        \
+    X("winograd", INGOT_PASS_WINOGRAD, use_winograd)        \
     X("pack", INGOT_PASS_PACK, pack_weights)
 
 #define PASS_DECLARATION(name, flag, rule) rewrite_rule rule;

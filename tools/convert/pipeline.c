@@ -67,6 +67,9 @@ ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_
 {
     TRY(OPTIONS_CHECK(options, error));
     TRY(OPTIONS_CHECK(&options->text, error));
+    if (options->weights && options->weights != INGOT_F16 && options->weights != INGOT_I8)
+        return FAIL(error, INGOT_BAD_ARGUMENT, "weights can be rounded to f16 or i8, not %s",
+                    ingot_type_name(options->weights));
     for (size_t i = 0; i < options->dimension_count; i++)
         if (!options->dimensions || !options->dimensions[i].name || options->dimensions[i].size < 0)
             return FAIL(error, INGOT_BAD_ARGUMENT, "dimension %zu has no name, or a negative size",
@@ -227,6 +230,14 @@ static void tell_choices(const model_graph *graph, const ingot_convert_options *
             options->note(options->note_context, note->key + length, note->text);
 }
 
+static uint32_t skipped_passes(const ingot_convert_options *options)
+{
+    bool stays_small = options->prefers_size || options->target || options->weights;
+
+    return options->skipped_passes | (stays_small ? INGOT_PASS_WINOGRAD : 0) |
+           (options->weights ? 0 : INGOT_PASS_WEIGHTS);
+}
+
 static ingot_status build(conversion *work, const ingot_convert_options *options)
 {
     model_graph *graph = &work->graph;
@@ -239,8 +250,9 @@ static ingot_status build(conversion *work, const ingot_convert_options *options
     if (options->output_count && !graph->embedder)
         drop_unused_inputs(graph);
     TRY(tie_states(graph, options->states, options->state_count));
+    graph->weight_type = options->weights;
     for (size_t i = 0; i < COUNT_OF(passes); i++)
-        if (!(options->skipped_passes & passes[i].flag))
+        if (!(skipped_passes(options) & passes[i].flag))
             graph_rewrite(graph, passes[i].rule);
     TRY(graph->status);
     if (graph->embedder)

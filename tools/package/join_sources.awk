@@ -5,11 +5,16 @@ function banner(path) {
     print "\n/* ======== " path " ======== */"
 }
 
+# A file of kernels/vector is a part of each source that includes it, with names of that source's own.
+function owner_of(path) {
+    return path ~ /^kernels\/vector\// ? source : path
+}
+
 # `is_conditional` says that an #if may skip this copy of the file, so that it settles nothing.
 function copy(path, is_conditional,    line, status, depth, part) {
     if (!is_conditional)
         is_copied[path] = 1
-    depth = path ~ /\.h$/ ? -1 : 0 # a header's guard is no condition
+    depth = owner_of(path) ~ /\.h$/ ? -1 : 0 # a header's guard is no condition
     while ((status = getline line <path) > 0) {
         if (line ~ /^#include "/) {
             split(line, part, "\"")
@@ -17,8 +22,8 @@ function copy(path, is_conditional,    line, status, depth, part) {
             continue
         }
         depth += (line ~ /^#if/) - (line ~ /^#endif/)
-        if (path != current)
-            banner(current = path)
+        if (owner_of(path) != current)
+            banner(current = owner_of(path))
         print line
     }
     if (status < 0) {
@@ -40,4 +45,4 @@ function include(path, is_conditional) {
         is_copied[path] = 1
 }
 
-{ include($0, 0) }
+{ include(source = $0, 0) }

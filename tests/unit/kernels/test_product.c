@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/flat/element.h"
 #include "tests/unit/kernels/fixtures.h"
 
 enum { RESUME = 1, BIAS = 2, RESIDUAL = 4, CLAMP = 8, VARIANTS = 16 };
@@ -42,10 +43,14 @@ static double defined_element(const product_block *block, size_t at, float old)
     if (column >= block->columns)
         return old;
 
-    const float *b = block->b + column / PANEL_WIDTH * block->panel_step + column % PANEL_WIDTH;
+    size_t first = column / PANEL_WIDTH * block->panel_step + column % PANEL_WIDTH;
+    static const ingot_type types[] = {
+        [ROW_F32] = INGOT_F32, [ROW_F16] = INGOT_F16, [ROW_I8] = INGOT_I8};
+    double scale = block->b_kind == ROW_I8 ? block->scales[column] : 1;
     double sum = block->resume ? old : block->bias ? block->bias[column] : 0;
     for (size_t k = 0; k < block->depth; k++)
-        sum += (double)block->a[row * block->a_step + k] * b[k * PANEL_WIDTH];
+        sum += (double)block->a[row * block->a_step + k] * scale *
+               element_value(types[block->b_kind], block->b, first + k * PANEL_WIDTH);
     sum += block->residual ? block->residual[at] : 0;
     return sum < block->low ? block->low : sum > block->high ? block->high : sum;
 }
@@ -76,6 +81,43 @@ LOOP_TEST(products_match_the_definition_around_every_tile_edge, kernel_set_count
                     random_block(&set, rows, widths[w], depths[d], variant++ % VARIANTS);
                 assert_product(&set, &block);
             }
+        }
+        variant++;
+    }
+}
+
+/* Puts narrow weights where the end of the block's floats was. */
+static void narrow_block(product_block *block, row_kind kind)
+{
+    size_t count =
+        (block->columns - 1) / PANEL_WIDTH * block->panel_step + block->depth * PANEL_WIDTH;
+    char *narrow = (char *)block->b + count * (sizeof(float) - row_element_bytes(kind));
+    float *scales = guarded_floats(7, block->columns);
+
+    for (size_t i = 0; i < count; i++) {
+        float weight = test_random() * (kind == ROW_I8 ? 128.9f : 1);
+        elements_convert(INGOT_F32, &weight, kind == ROW_I8 ? INGOT_I8 : INGOT_F16,
+                         narrow + i * row_element_bytes(kind), 1);
+    }
+    for (size_t i = 0; i < block->columns; i++)
+        scales[i] /= 128;
+    block->b = narrow;
+    block->b_kind = kind;
+    block->scales = kind == ROW_I8 ? scales : NULL;
+}
+
+LOOP_TEST(half_and_byte_weights_are_read_as_they_are, kernel_set_count())
+{
+    static const size_t widths[] = {1, 9, 16, 33, 64, 145};
+    kernel_set set = kernel_set_at((size_t)_i);
+    unsigned variant = 0;
+
+    for (size_t rows = 1; rows <= 13; rows++) {
+        for (size_t i = 0; i < 2 * COUNT_OF(widths); i++) {
+            product_block block =
+                random_block(&set, rows, widths[i / 2], 3 + rows, variant++ % VARIANTS);
+            narrow_block(&block, i % 2 ? ROW_I8 : ROW_F16);
+            assert_product(&set, &block);
         }
         variant++;
     }

@@ -1,7 +1,4 @@
 /* Depthwise convolution and pooling, on tiles of a few pixels by a few vectors of channels. */
-#include "kernels/avx2/vector.h"
-
-#if KERNELS_AVX2
 
 enum { TILE_PIXELS = 4, TILE_VECTORS = 4 };
 
@@ -12,28 +9,28 @@ typedef struct {
     size_t lanes; /* in use in each vector */
 } window_tile;
 
-typedef __m256 window_sums[TILE_PIXELS][TILE_VECTORS];
+typedef vector window_sums[TILE_PIXELS][TILE_VECTORS];
 
 /* Takes in one line of taps, along the last axis. */
-AVX2_INLINE void take_line(const window_run *run, window_tile tile, size_t input, size_t weight,
-                           window_sums sums)
+VECTOR_INLINE void take_line(const window_run *run, window_tile tile, size_t input, size_t weight,
+                             window_sums sums)
 {
     for (size_t tap = 0; tap < run->taps[2]; tap++) {
         UNROLL
         for (size_t v = 0; v < tile.vectors; v++) {
-            __m256 factor = _mm256_setzero_ps();
+            vector factor = splat(0);
             if (tile.kind == WINDOW_DEPTHWISE)
                 factor = load_some(run->weights + weight + v * LANES, tile.lanes);
             UNROLL
             for (size_t p = 0; p < tile.pixels; p++) {
-                __m256 x =
+                vector x =
                     load_some(run->input + input + p * run->pixel_step + v * LANES, tile.lanes);
                 if (tile.kind == WINDOW_DEPTHWISE)
-                    sums[p][v] = _mm256_fmadd_ps(x, factor, sums[p][v]);
+                    sums[p][v] = multiply_add(x, factor, sums[p][v]);
                 else if (tile.kind == WINDOW_MAX)
-                    sums[p][v] = _mm256_max_ps(x, sums[p][v]);
+                    sums[p][v] = greater(x, sums[p][v]);
                 else
-                    sums[p][v] = _mm256_add_ps(x, sums[p][v]);
+                    sums[p][v] = add(x, sums[p][v]);
             }
         }
         input += run->tap_steps[2];
@@ -41,15 +38,15 @@ AVX2_INLINE void take_line(const window_run *run, window_tile tile, size_t input
     }
 }
 
-AVX2_INLINE void window_f32_tile(const window_run *run, window_tile tile, size_t pixel,
-                                 size_t channel)
+VECTOR_INLINE void window_f32_tile(const window_run *run, window_tile tile, size_t pixel,
+                                   size_t channel)
 {
     size_t input = pixel * run->pixel_step + channel;
     window_sums sums;
 
     UNROLL
     for (size_t v = 0; v < tile.vectors; v++) {
-        __m256 start = splat(tile.kind == WINDOW_MAX ? -INFINITY : 0);
+        vector start = splat(tile.kind == WINDOW_MAX ? -INFINITY : 0);
         if (tile.kind == WINDOW_DEPTHWISE && run->bias)
             start = load_some(run->bias + channel + v * LANES, tile.lanes);
         UNROLL
@@ -64,11 +61,11 @@ AVX2_INLINE void window_f32_tile(const window_run *run, window_tile tile, size_t
     for (size_t p = 0; p < tile.pixels; p++) {
         UNROLL
         for (size_t v = 0; v < tile.vectors; v++) {
-            __m256 y = sums[p][v];
+            vector y = sums[p][v];
             if (tile.kind == WINDOW_DEPTHWISE)
                 y = clamp_vector(y, splat(run->low), splat(run->high));
             else if (tile.kind == WINDOW_AVERAGE)
-                y = _mm256_div_ps(y, splat(run->divisor));
+                y = divide(y, splat(run->divisor));
             store_some(run->output + (pixel + p) * run->channels + channel + v * LANES, y,
                        tile.lanes);
         }
@@ -76,8 +73,8 @@ AVX2_INLINE void window_f32_tile(const window_run *run, window_tile tile, size_t
 }
 
 /* All channels of `pixels` pixels, in tiles that are `vectors` wide while that fits. */
-AVX2_INLINE void window_f32_pixels(const window_run *run, window_kind kind, size_t pixel,
-                                   size_t pixels, size_t vectors)
+VECTOR_INLINE void window_f32_pixels(const window_run *run, window_kind kind, size_t pixel,
+                                     size_t pixels, size_t vectors)
 {
     size_t channel = 0;
 
@@ -88,7 +85,7 @@ AVX2_INLINE void window_f32_pixels(const window_run *run, window_kind kind, size
                         channel);
 }
 
-AVX2_INLINE void window_f32_run(const window_run *run, window_kind kind)
+VECTOR_INLINE void window_f32_run(const window_run *run, window_kind kind)
 {
     size_t pixel = 0;
 
@@ -98,7 +95,7 @@ AVX2_INLINE void window_f32_run(const window_run *run, window_kind kind)
         window_f32_pixels(run, kind, pixel, 1, TILE_VECTORS);
 }
 
-AVX2 void avx2_window_f32(window_kind kind, const window_run *run)
+VECTOR_TARGET static void window_f32(window_kind kind, const window_run *run)
 {
     const window_run local = *run; /* which the stores are known not to change */
 
@@ -109,5 +106,3 @@ AVX2 void avx2_window_f32(window_kind kind, const window_run *run)
     else
         window_f32_run(&local, WINDOW_AVERAGE);
 }
-
-#endif

@@ -1,25 +1,20 @@
 /* erf and tanh are x P(x^2) / Q(x^2): minimax fits, with a relative error of 2e-8, up to where the
  * function rounds to 1. */
-#include "kernels/avx2/vector.h"
-
-#if KERNELS_AVX2
 
 /* Past the limit the answer is exactly 1 or -1, or GELU of a large negative number would not be 0.
  */
-AVX2_INLINE __m256 odd_rational(__m256 x, float limit, const float *above, const float *below,
-                                int count)
+VECTOR_INLINE vector odd_rational(vector x, float limit, const float *above, const float *below,
+                                  int count)
 {
-    __m256 sign = _mm256_and_ps(x, splat(-0.0f));
-    __m256 is_far = _mm256_cmp_ps(_mm256_xor_ps(x, sign), splat(limit), _CMP_GE_OQ);
-    __m256 square = _mm256_mul_ps(x, x);
-    __m256 ratio = _mm256_div_ps(_mm256_mul_ps(x, polynomial(square, above, count)),
-                                 polynomial(square, below, count));
+    vector square = multiply(x, x);
+    vector ratio =
+        divide(multiply(x, polynomial(square, above, count)), polynomial(square, below, count));
 
     ratio = clamp_vector(ratio, splat(-1), splat(1));
-    return _mm256_blendv_ps(ratio, _mm256_or_ps(splat(1), sign), is_far);
+    return choose_by_size(x, splat(limit), ratio, with_sign_of(x, splat(1)));
 }
 
-AVX2_INLINE __m256 erf_vector(__m256 x)
+VECTOR_INLINE vector erf_vector(vector x)
 {
     static const float above[] = {2.066469377e-6f, 2.850630027e-4f, 3.738376811e-3f,
                                   5.266817791e-2f, 1.896675257e-1f, 1.128379148f};
@@ -29,7 +24,7 @@ AVX2_INLINE __m256 erf_vector(__m256 x)
     return odd_rational(x, 3.9f, above, below, 6);
 }
 
-AVX2_INLINE __m256 tanh_vector(__m256 x)
+VECTOR_INLINE vector tanh_vector(vector x)
 {
     static const float above[] = {1.335469080e-8f, 2.060910576e-5f, 3.495589647e-3f,
                                   1.338102695e-1f, 1};
@@ -40,17 +35,16 @@ AVX2_INLINE __m256 tanh_vector(__m256 x)
 }
 
 /* factor * sigmoid(x) */
-AVX2_INLINE __m256 gated(__m256 factor, __m256 x)
+VECTOR_INLINE vector gated(vector factor, vector x)
 {
-    return _mm256_div_ps(factor,
-                         _mm256_add_ps(splat(1), exp_vector(_mm256_xor_ps(x, splat(-0.0f)))));
+    return divide(factor, add(splat(1), exp_vector(negate(x))));
 }
 
-AVX2_INLINE __m256 activate(activation_kind kind, __m256 x)
+VECTOR_INLINE vector activate(activation_kind kind, vector x)
 {
-    __m256 half = _mm256_mul_ps(x, splat(0.5f));
-    __m256 cubic = _mm256_fmadd_ps(_mm256_mul_ps(x, x), splat(0.0713548163f), splat(1.59576912f));
-    __m256 ramp = _mm256_fmadd_ps(x, splat(1.0f / 6), splat(0.5f));
+    vector half = multiply(x, splat(0.5f));
+    vector cubic = multiply_add(multiply(x, x), splat(0.0713548163f), splat(1.59576912f));
+    vector ramp = multiply_add(x, splat(1.0f / 6), splat(0.5f));
 
     switch (kind) {
     case ACTIVATION_EXP:
@@ -62,23 +56,24 @@ AVX2_INLINE __m256 activate(activation_kind kind, __m256 x)
     case ACTIVATION_SIGMOID:
         return gated(splat(1), x);
     case ACTIVATION_GELU:
-        return _mm256_fmadd_ps(half, erf_vector(_mm256_mul_ps(x, splat(0.707106781f))), half);
+        return multiply_add(half, erf_vector(multiply(x, splat(0.707106781f))), half);
     case ACTIVATION_GELU_TANH:
-        return gated(x, _mm256_mul_ps(x, cubic));
+        return gated(x, multiply(x, cubic));
     case ACTIVATION_SILU:
         return gated(x, x);
     default:
-        return _mm256_mul_ps(x, clamp_vector(ramp, splat(0), splat(1)));
+        return multiply(x, clamp_vector(ramp, splat(0), splat(1)));
     }
 }
 
-AVX2_INLINE void activate_all(activation_kind kind, const float *x, float *y, size_t count)
+VECTOR_INLINE void activate_all(activation_kind kind, const float *x, float *y, size_t count)
 {
     for (size_t i = 0; i < count; i += LANES)
         store_some(y + i, activate(kind, load_some(x + i, count - i)), count - i);
 }
 
-AVX2 void avx2_activation_f32(activation_kind kind, const float *x, float *y, size_t count)
+VECTOR_TARGET static void activation_f32(activation_kind kind, const float *x, float *y,
+                                         size_t count)
 {
     /* Unrolled, this is a switch with a loop of its own for each kind. */
     UNROLL
@@ -86,5 +81,3 @@ AVX2 void avx2_activation_f32(activation_kind kind, const float *x, float *y, si
         if (kind == (activation_kind)each)
             activate_all((activation_kind)each, x, y, count);
 }
-
-#endif

@@ -1,0 +1,51 @@
+/* The float kernels, written once for vectors of any width. One source of each set includes this,
+ * after portable.h and its own vector.h, and so these files have no guards. That header defines:
+ *
+ *   vector, LANES                 a type, and its floats: 4, 8 or 16
+ *   VECTOR_REGISTERS              16 or 32
+ *   VECTOR_TARGET, VECTOR_INLINE  what goes before a kernel, and before a helper
+ *
+ *   splat(x), load(p), store(p, v)
+ *   load_some(p, left)            as many of `left` floats as fit; the other lanes are zero
+ *   load_filled(p, left, v)       the same, with the lanes of v
+ *   store_some(p, v, left)
+ *   load_row(kind, p)             LANES elements of that kind
+ *
+ *   add, subtract, multiply, divide, negate
+ *   multiply_add(a, b, c)         a b + c, rounded once
+ *   accumulate(c, a, b)           the same, for a sum that should stay in its register
+ *   lesser(a, b), greater(a, b)   b, if either is NaN
+ *   clamp_vector(x, low, high)    keeps a NaN
+ *   nan_or(x, other)              x where it is NaN
+ *   with_sign_of(x, size)
+ *   choose_by_size(x, limit, below, beyond)   by |x| >= limit
+ *   as_exponent(x)                the low bits of x, moved up to be a float's exponent
+ *   add_lanes(x)                  a float
+ *   largest_lane(x)               in every lane
+ */
+#include "kernels/vector/exponential.h"
+
+#include "kernels/vector/activation.h"
+#include "kernels/vector/arithmetic.h"
+#include "kernels/vector/normalize.h"
+#include "kernels/vector/product.h"
+#include "kernels/vector/rows.h"
+#include "kernels/vector/window.h"
+#include "kernels/vector/winograd.h"
+
+static void install_floats(kernel_set *set)
+{
+    set->product_f32 = product_f32;
+    set->window_f32 = window_f32;
+    set->activation_f32 = activation_f32;
+    set->arithmetic_f32 = arithmetic_f32;
+    set->clip_f32 = clip_f32;
+    set->sum_f32 = sum_f32;
+    set->dot_f32 = dot_f32;
+    set->add_row_f32 = add_row_f32;
+    set->softmax_f32 = softmax_f32;
+    set->layer_norm_f32 = layer_norm_f32;
+    set->copy_rows_f32 = copy_rows_f32;
+    set->winograd_input = winograd_input;
+    set->winograd_output = winograd_output;
+}

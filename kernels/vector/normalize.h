@@ -1,0 +1,68 @@
+/* Kernels that reduce a row. */
+
+enum { SUM_BLOCK = 1024 }; /* longer sums go on in double */
+
+VECTOR_INLINE vector add_term(vector sum, vector x, vector center, bool squared)
+{
+    vector offset = subtract(x, center);
+
+    return squared ? multiply_add(offset, offset, sum) : add(x, sum);
+}
+
+/* The sum of x, for a center of 0, or of (x - center) squared. */
+VECTOR_INLINE float sum_terms(const float *x, size_t count, vector center, bool squared)
+{
+    double total = 0;
+
+    for (size_t i = 0; i < count;) {
+        size_t end = count - i < SUM_BLOCK ? count : i + SUM_BLOCK;
+        vector even = splat(0);
+        vector odd = even;
+        for (; end - i >= 2 * LANES; i += 2 * LANES) {
+            even = add_term(even, load(x + i), center, squared);
+            odd = add_term(odd, load(x + i + LANES), center, squared);
+        }
+        for (; i < end; i += LANES)
+            even = add_term(even, load_filled(x + i, end - i, center), center, squared);
+        total += add_lanes(add(even, odd));
+    }
+    return (float)total;
+}
+
+VECTOR_TARGET static float sum_f32(const float *x, size_t count)
+{
+    return sum_terms(x, count, splat(0), false);
+}
+
+VECTOR_TARGET static void softmax_f32(const float *x, float *y, size_t count)
+{
+    vector largest = splat(-INFINITY);
+
+    for (size_t i = 0; i < count; i += LANES)
+        largest = greater(load_filled(x + i, count - i, largest), largest);
+    largest = largest_lane(largest);
+    for (size_t i = 0; i < count; i += LANES)
+        store_some(y + i, exp_vector(subtract(load_some(x + i, count - i), largest)), count - i);
+
+    vector scale = splat(1 / sum_f32(y, count));
+    for (size_t i = 0; i < count; i += LANES)
+        store_some(y + i, multiply(load_some(y + i, count - i), scale), count - i);
+}
+
+VECTOR_TARGET static void layer_norm_f32(const norm_parameters *norm, const float *x, float *y,
+                                         size_t count)
+{
+    const float *scales = norm->scale;
+    const float *biases = norm->bias;
+    vector mean = splat(sum_f32(x, count) / (float)count);
+    float variance = sum_terms(x, count, mean, true) / (float)count;
+    vector inverse = splat(1 / sqrtf(variance + norm->epsilon));
+
+    for (size_t i = 0; i < count; i += LANES) {
+        size_t left = count - i;
+        vector normal = multiply(subtract(load_some(x + i, left), mean), inverse);
+        vector scale = scales ? load_some(scales + i, left) : splat(1);
+        vector bias = biases ? load_some(biases + i, left) : splat(0);
+        store_some(y + i, multiply_add(normal, scale, bias), left);
+    }
+}

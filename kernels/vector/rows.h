@@ -1,0 +1,43 @@
+/* Kernels for the rows of an embedding table. */
+
+VECTOR_INLINE void add_row(row_kind kind, const char *row, float factor, float *sums, size_t count)
+{
+    size_t bytes = row_element_bytes(kind);
+    size_t i = 0;
+
+    for (; i + LANES <= count; i += LANES)
+        store(sums + i,
+              multiply_add(load_row(kind, row + i * bytes), splat(factor), load(sums + i)));
+    if (i < count)
+        portable_add_row_f32(kind, row + i * bytes, factor, sums + i, count - i);
+}
+
+VECTOR_TARGET static void add_row_f32(row_kind kind, const void *row, float factor, float *sums,
+                                      size_t count)
+{
+    switch (kind) {
+    case ROW_F16:
+        add_row(ROW_F16, row, factor, sums, count);
+        break;
+    case ROW_F8E5M2:
+        add_row(ROW_F8E5M2, row, factor, sums, count);
+        break;
+    case ROW_F8E4M3:
+        add_row(ROW_F8E4M3, row, factor, sums, count);
+        break;
+    case ROW_I8:
+        add_row(ROW_I8, row, factor, sums, count);
+        break;
+    default:
+        add_row(ROW_F32, row, factor, sums, count);
+    }
+}
+
+VECTOR_TARGET static float dot_f32(const float *a, const float *b, size_t count)
+{
+    vector sum = splat(0);
+
+    for (size_t i = 0; i < count; i += LANES)
+        sum = multiply_add(load_some(a + i, count - i), load_some(b + i, count - i), sum);
+    return add_lanes(sum);
+}

@@ -1,0 +1,284 @@
+/* winograd_conv(x, weights, bias, residual): a 3x3 convolution with strides of 1, channels last.
+ * The weights are panels [points, outputs, inputs], of the filters at the 16 or 36 points of a
+ * patch.
+ *
+ * Tiles go through in batches: their patches to points, one matrix product for each point, and the
+ * sums back to pixels. Threads take a batch each, and share each step of those that are left over.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "runtime/ops/epilogue.h"
+#include "runtime/ops/window.h"
+
+enum {
+    FILTER_SIDE = 3,
+    ROW_MULTIPLE = 6,
+    FEWEST_TILES =
+        4 * ROW_MULTIPLE,    /* in a batch, or fetching the weights takes longer than using them */
+    BATCH_BYTES = 320 << 10, /* of points and sums, which stay in the second-level cache */
+};
+
+typedef struct {
+    sliding_window window;
+    size_t side; /* of a tile */
+    size_t points;
+    size_t inputs; /* channels */
+    size_t outputs;
+    size_t tiles_down;
+    size_t tiles_across;
+    size_t tiles;
+    size_t batch_tiles;
+} winograd_layer;
+
+/* The scratch memory has a pixel of zeros for the padding, a pixel to take what falls outside the
+ * output, and [points][tiles][channels] of inputs and of sums. */
+typedef struct {
+    const winograd_layer *layer;
+    size_t first;
+    size_t count;
+    float *zeros;
+    float *points;
+    float *sums;
+} tile_batch;
+
+/* An odd number of cache lines, so that a tile's points do not compete for one set of the cache. */
+static size_t point_step(const winograd_layer *layer, size_t channels)
+{
+    return (divide_up(layer->batch_tiles * channels, PANEL_WIDTH) | 1) * PANEL_WIDTH;
+}
+
+static size_t pixel_floats(const winograd_layer *layer)
+{
+    return round_up(size_max(layer->inputs, layer->outputs), PANEL_WIDTH);
+}
+
+/* What the kernel's own scratch memory comes after. */
+static size_t own_floats(const winograd_layer *layer)
+{
+    return 2 * pixel_floats(layer) +
+           layer->points * (point_step(layer, layer->inputs) + point_step(layer, layer->outputs));
+}
+
+static float *waste_pixel(const op_context *op, const winograd_layer *layer, uint32_t lane)
+{
+    return (float *)op_scratch(op, lane) + pixel_floats(layer);
+}
+
+static tile_batch start_batch(const op_context *op, const winograd_layer *layer, size_t index,
+                              uint32_t lane)
+{
+    tile_batch batch = {layer, index * layer->batch_tiles, 0, op_scratch(op, lane), NULL, NULL};
+
+    batch.count = size_min(layer->batch_tiles, layer->tiles - batch.first);
+    batch.points = batch.zeros + 2 * pixel_floats(layer);
+    batch.sums = batch.points + layer->points * point_step(layer, layer->inputs);
+    memset(batch.zeros, 0, layer->inputs * sizeof(float));
+    return batch;
+}
+
+typedef struct {
+    size_t image;
+    int64_t top;
+    int64_t left;
+} tile_corner;
+
+static tile_corner corner_of(const winograd_layer *layer, size_t tile)
+{
+    return (tile_corner){tile / layer->tiles_across / layer->tiles_down,
+                         (int64_t)(tile / layer->tiles_across % layer->tiles_down * layer->side),
+                         (int64_t)(tile % layer->tiles_across * layer->side)};
+}
+
+/* A pixel's number in images of that size, or -1 outside them. */
+static int64_t pixel_number(tile_corner corner, size_t down, size_t across, int64_t height,
+                            int64_t width)
+{
+    int64_t row = corner.top + (int64_t)down;
+    int64_t column = corner.left + (int64_t)across;
+
+    if (row < 0 || row >= height || column < 0 || column >= width)
+        return -1;
+    return ((int64_t)corner.image * height + row) * width + column;
+}
+
+static void patches_to_points(const work_share *share)
+{
+    const tile_batch *batch = share->job;
+    const winograd_layer *layer = batch->layer;
+    const window_axis *axes = layer->window.axes;
+    const float *x = op_input_data(share->op, LAYER_X);
+    winograd_patch patch = {.side = layer->side,
+                            .channels = layer->inputs,
+                            .point_step = point_step(layer, layer->inputs)};
+
+    for (size_t tile = share->first; tile < share->end; tile++) {
+        tile_corner corner = corner_of(layer, batch->first + tile);
+        corner.top -= axes[1].before;
+        corner.left -= axes[2].before;
+        for (size_t i = 0; i < layer->side + 2; i++) {
+            for (size_t j = 0; j < layer->side + 2; j++) {
+                int64_t pixel = pixel_number(corner, i, j, axes[1].input, axes[2].input);
+                patch.pixels[i][j] = pixel < 0 ? batch->zeros : x + (size_t)pixel * layer->inputs;
+            }
+        }
+        patch.points = batch->points + tile * layer->inputs;
+        op_kernels(share->op)->winograd_input(&patch);
+    }
+}
+
+static void multiply_points(const work_share *share)
+{
+    const tile_batch *batch = share->job;
+    const winograd_layer *layer = batch->layer;
+    const float *weights = op_input_data(share->op, LAYER_WEIGHTS);
+    size_t point_weights = round_up(layer->outputs, PANEL_WIDTH) * layer->inputs;
+    product_block block = {.rows = batch->count,
+                           .columns = layer->outputs,
+                           .depth = layer->inputs,
+                           .a_step = layer->inputs,
+                           .panel_step = layer->inputs * PANEL_WIDTH,
+                           .c_step = layer->outputs,
+                           .low = -INFINITY,
+                           .high = INFINITY,
+                           .scratch =
+                               (float *)op_scratch(share->op, share->lane) + own_floats(layer)};
+
+    for (size_t point = share->first; point < share->end; point++) {
+        block.a = batch->points + point * point_step(layer, layer->inputs);
+        block.b = weights + point * point_weights;
+        block.b_after = point + 1 < layer->points ? weights + (point + 1) * point_weights : weights;
+        block.c = batch->sums + point * point_step(layer, layer->outputs);
+        op_kernels(share->op)->product_f32(&block);
+    }
+}
+
+static void sums_to_pixels(const work_share *share)
+{
+    const op_context *op = share->op;
+    const tile_batch *batch = share->job;
+    const winograd_layer *layer = batch->layer;
+    const window_axis *axes = layer->window.axes;
+    const float *residual = op_input_data(op, LAYER_RESIDUAL);
+    float *y = op_output(op, 0)->data;
+    float *waste = memset(waste_pixel(op, layer, share->lane), 0, layer->outputs * sizeof(float));
+    layer_epilogue epilogue = epilogue_of(&((const conv_attributes *)op_attributes(op))->epilogue);
+    winograd_tile tile = {.side = layer->side,
+                          .channels = layer->outputs,
+                          .point_step = point_step(layer, layer->outputs),
+                          .bias = op_input_data(op, LAYER_BIAS),
+                          .low = epilogue.low,
+                          .high = epilogue.high};
+
+    for (size_t index = share->first; index < share->end; index++) {
+        tile_corner corner = corner_of(layer, batch->first + index);
+        for (size_t i = 0; i < layer->side; i++) {
+            for (size_t j = 0; j < layer->side; j++) {
+                int64_t pixel = pixel_number(corner, i, j, axes[1].output, axes[2].output);
+                size_t offset = (size_t)pixel * layer->outputs;
+                tile.pixels[i][j] = pixel < 0 ? waste : y + offset;
+                tile.residuals[i][j] = !residual ? NULL : pixel < 0 ? waste : residual + offset;
+            }
+        }
+        tile.points = batch->sums + index * layer->outputs;
+        op_kernels(op)->winograd_output(&tile);
+        for (size_t i = 0; i < layer->side && epilogue.activation; i++)
+            for (size_t j = 0; j < layer->side; j++)
+                op_kernels(op)->activation_f32(*epilogue.activation, tile.pixels[i][j],
+                                               tile.pixels[i][j], layer->outputs);
+    }
+}
+
+static void do_batches(const work_share *share)
+{
+    const winograd_layer *layer = share->job;
+
+    for (size_t index = share->first; index < share->end; index++) {
+        tile_batch batch = start_batch(share->op, layer, index, share->lane);
+        patches_to_points(&(work_share){share->op, &batch, 0, batch.count, share->lane});
+        multiply_points(&(work_share){share->op, &batch, 0, layer->points, share->lane});
+        sums_to_pixels(&(work_share){share->op, &batch, 0, batch.count, share->lane});
+    }
+}
+
+static void share_batch(const op_context *op, const winograd_layer *layer, size_t index)
+{
+    tile_batch batch = start_batch(op, layer, index, 0);
+
+    op_parallel(op, patches_to_points, &batch, batch.count, 4 * layer->points * layer->inputs);
+    op_parallel(op, multiply_points, &batch, layer->points,
+                batch.count * layer->inputs * layer->outputs / 4);
+    op_parallel(op, sums_to_pixels, &batch, batch.count, 4 * layer->points * layer->outputs);
+}
+
+static ingot_status measure_winograd(op_context *op, winograd_layer *layer)
+{
+    const conv_attributes *attributes = op_attributes(op);
+    const tensor *x = op_required(op, LAYER_X);
+    const tensor *weights = op_required(op, LAYER_WEIGHTS);
+    const window_axis *axes = layer->window.axes;
+    const int64_t *dims = weights->shape.dims;
+
+    if (x->shape.rank != 4 || weights->shape.rank != 3 || weights->layout != LAYOUT_PANELS ||
+        weights->type != INGOT_F32 || !weights->count || (dims[0] != 16 && dims[0] != 36) ||
+        !dims_may_match(x->shape.dims[3], dims[2]))
+        return OP_FAIL(op, "%s, channels last, does not suit the weights %s", tensor_label(x).text,
+                       tensor_label(weights).text);
+    TRY(window_measure(op, &attributes->window, (const int64_t[]){FILTER_SIDE, FILTER_SIDE},
+                       &layer->window));
+    if (axes[1].stride != 1 || axes[2].stride != 1 || axes[1].dilation != 1 ||
+        axes[2].dilation != 1)
+        return OP_FAIL(op, "the strides and dilations must be 1");
+    layer->side = dims[0] == 16 ? 2 : 4;
+    layer->points = (size_t)dims[0];
+    layer->outputs = (size_t)dims[1];
+    layer->inputs = (size_t)dims[2];
+    return INGOT_OK;
+}
+
+/* For an output that is not empty. The batches do not depend on the threads. */
+static void count_tiles(const op_context *op, winograd_layer *layer)
+{
+    size_t tile_bytes = layer->points * (layer->inputs + layer->outputs) * sizeof(float);
+    size_t usual = size_max(BATCH_BYTES / tile_bytes, FEWEST_TILES);
+
+    layer->tiles_down = divide_up((size_t)layer->window.axes[1].output, layer->side);
+    layer->tiles_across = divide_up((size_t)layer->window.axes[2].output, layer->side);
+    layer->tiles =
+        (size_t)op_output(op, 0)->shape.dims[0] * layer->tiles_down * layer->tiles_across;
+    layer->batch_tiles = divide_up(layer->tiles, size_max(layer->tiles / usual, 1));
+}
+
+static ingot_status winograd_prepare(op_context *op)
+{
+    const conv_attributes *attributes = op_attributes(op);
+    winograd_layer layer;
+
+    TRY(measure_winograd(op, &layer));
+    TRY(window_set_output(op, &layer.window, (int64_t)layer.outputs));
+    TRY(epilogue_check(op, &attributes->epilogue));
+    if (!op_is_sized(op))
+        return INGOT_OK;
+    count_tiles(op, &layer);
+
+    size_t floats = own_floats(&layer) + layer.inputs * op_kernels(op)->product_scratch_columns;
+    return op_need_scratch(op, floats * sizeof(float));
+}
+
+static ingot_status winograd_run(op_context *op)
+{
+    winograd_layer layer;
+
+    TRY(measure_winograd(op, &layer));
+    count_tiles(op, &layer);
+
+    size_t batches = divide_up(layer.tiles, layer.batch_tiles);
+    size_t whole = op->threads == 1 ? batches : batches - batches % op->threads;
+    op_parallel(op, do_batches, &layer, whole, SIZE_MAX);
+    for (size_t index = whole; index < batches; index++)
+        share_batch(op, &layer, index);
+    return INGOT_OK;
+}
+
+const op_definition op_winograd_conv_definition = {winograd_prepare, winograd_run,
+                                                   OP_TAKES_PANELS | OP_ADDS_RESIDUAL, NULL};

@@ -1,0 +1,14 @@
+/* Weights [groups..., channels, depth...] as the panels of layout.h. */
+#ifndef INGOT_PANELS_H
+#define INGOT_PANELS_H
+
+#include "formats/graph/graph.h"
+
+/* Whether they are constant rows, with enough channels that a panel is not mostly padding. */
+bool suits_panels(const graph_value *weights, int channel_axis);
+
+/* In LAYOUT_PANELS, u8 weights are lowered to i8. */
+graph_value *graph_panels(model_graph *graph, const graph_value *weights, int channel_axis,
+                          uint32_t layout);
+
+#endif
