@@ -337,10 +337,19 @@ typedef struct ingot_plan {
     uint64_t reserved[4];
 } ingot_plan;
 
+/* What a node has just cost. Without an operating system, both figures are 0. */
+typedef struct ingot_node_cost {
+    uint32_t node;
+    uint32_t unused;
+    uint64_t nanoseconds;
+    uint64_t multiply_adds; /* of a layer or a product, by its definition; 0 for the rest */
+    uint64_t reserved[4];
+} ingot_node_cost;
+
 /* The callbacks come between nodes, on the thread that called ingot_run. */
 typedef struct ingot_run_options {
     int32_t (*cancel)(void *context); /* nonzero ends the run with INGOT_CANCELLED */
-    void (*timing)(void *context, uint32_t node, uint64_t nanoseconds);
+    void (*timing)(void *context, const ingot_node_cost *);
     void *context;
     uint64_t reserved[4];
 } ingot_run_options;

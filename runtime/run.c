@@ -27,8 +27,11 @@ static ingot_status run_node(const run_state *run, op_context *op)
     ingot_status status = op->definition->run(op);
     if (status != INGOT_OK)
         return session_blame(run->session, run->next, status, op->error);
-    if (options->timing)
-        options->timing(options->context, run->next, os_nanoseconds() - start);
+    if (options->timing) {
+        ingot_node_cost cost = {.node = run->next, .nanoseconds = os_nanoseconds() - start};
+        cost.multiply_adds = HAS_OS ? op_multiply_adds(op) : 0;
+        options->timing(options->context, &cost);
+    }
     /* A cancelled node has skipped tasks, so nothing may read its output. */
     return arena_check_cancelled(run->call);
 }

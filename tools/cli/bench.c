@@ -1,4 +1,5 @@
 /* ingot bench */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,7 +18,8 @@ typedef struct {
     double first_ms;
     double *times_ms; /* sorted */
     size_t runs;
-    uint64_t *node_nanoseconds; /* summed over as many runs again */
+    ingot_node_cost *node_costs; /* summed over as many runs again */
+    uint64_t profiled_nanoseconds;
     operator_tally operators;
 } measurements;
 
@@ -26,9 +28,13 @@ static double milliseconds_since(uint64_t start)
     return (double)(os_nanoseconds() - start) / 1e6;
 }
 
-static void add_node_time(void *times, uint32_t node, uint64_t nanoseconds)
+static void add_node_cost(void *context, const ingot_node_cost *cost)
 {
-    ((uint64_t *)times)[node] += nanoseconds;
+    measurements *bench = context;
+
+    bench->node_costs[cost->node].nanoseconds += cost->nanoseconds;
+    bench->node_costs[cost->node].multiply_adds += cost->multiply_adds;
+    bench->profiled_nanoseconds += cost->nanoseconds;
 }
 
 static ingot_status time_run(cli *program, const measurements *bench,
@@ -66,16 +72,16 @@ static ingot_status time_warm_runs(cli *program, measurements *bench)
 /* Reading the clock at each node takes time, so the profile has runs of its own. */
 static ingot_status time_nodes(cli *program, measurements *bench)
 {
-    ingot_run_options options = {.timing = add_node_time};
+    ingot_run_options options = {.timing = add_node_cost, .context = bench};
     double ms = 0;
 
-    options.context = bench->node_nanoseconds =
-        arena_allocate(&program->memory, bench->model.info.node_count, sizeof(uint64_t));
-    if (!options.context)
+    bench->node_costs =
+        arena_allocate(&program->memory, bench->model.info.node_count, sizeof(ingot_node_cost));
+    if (!bench->node_costs)
         return INGOT_NO_MEMORY;
     for (size_t run = 0; run < bench->runs; run++)
         TRY(time_run(program, bench, &options, &ms));
-    return tally_operators(program, &bench->model, bench->node_nanoseconds, &bench->operators);
+    return tally_operators(program, &bench->model, bench->node_costs, &bench->operators);
 }
 
 static ingot_status measure(cli *program, measurements *bench)
@@ -98,29 +104,33 @@ static double percentile(const measurements *bench, size_t percent)
     return bench->times_ms[divide_up(bench->runs * percent, 100) - 1];
 }
 
-static void print_profile_row(const measurements *bench, const char *name, const char *kind,
-                              uint64_t nanoseconds, bool json)
+/* A row is an operator's total, or with a `node_name` one node's. */
+static void print_profile_row(const measurements *bench, const operator_total *row,
+                              const char *node_name, bool json)
 {
-    double ms = (double)nanoseconds / 1e6 / (double)bench->runs;
-    uint64_t total = 1;
+    double ms = (double)row->nanoseconds / 1e6 / (double)bench->runs;
+    double share = (double)row->nanoseconds / (double)bench->profiled_nanoseconds;
+    double gflops = 2 * (double)row->multiply_adds / (double)row->nanoseconds;
 
-    for (size_t i = 0; i < bench->operators.count; i++)
-        total += bench->operators.totals[i].nanoseconds;
-
-    double share = (double)nanoseconds / (double)total;
     if (json) {
-        printf("{\"ms\": %.6g, \"share\": %.4f, \"operator\": ", ms, share);
-        print_json_text(kind);
-        fputs(name ? ", \"name\": " : "", stdout);
-        if (name)
-            print_json_text(name);
+        printf("{\"ms\": %.6g, \"share\": %.4f, \"multiply_adds\": %" PRIu64
+               ", \"gflops\": %.4g, \"operator\": ",
+               ms, share, row->multiply_adds / bench->runs, gflops);
+        print_json_text(row->name);
+        fputs(node_name ? ", \"name\": " : "", stdout);
+        if (node_name)
+            print_json_text(node_name);
         putchar('}');
         return;
     }
-    printf("%10.4f ms %5.1f%%  ", ms, 100 * share);
-    print_text(kind);
-    fputs(name ? "  " : "", stdout);
-    print_text(name ? name : "");
+    printf("%10.4f ms %5.1f%% ", ms, 100 * share);
+    if (row->multiply_adds)
+        printf("%6.1f GFLOP/s  ", gflops);
+    else
+        printf("%16s", "");
+    print_text(row->name);
+    fputs(node_name ? "  " : "", stdout);
+    print_text(node_name ? node_name : "");
     putchar('\n');
 }
 
@@ -128,18 +138,19 @@ static ingot_status print_profile(cli *program, const measurements *bench, bool 
 {
     fputs(json ? ", \"nodes\": [" : "\nby node\n", stdout);
     for (size_t i = 0, shown = 0; i < bench->model.info.node_count; i++) {
+        const ingot_node_cost *cost = &bench->node_costs[i];
         ingot_node_info node;
-        if (!bench->node_nanoseconds[i])
+        if (!cost->nanoseconds)
             continue;
         TRY(ingot_model_node(bench->model.handle, i, &node, &program->error));
+        operator_total row = {node.operator_name, 1, cost->nanoseconds, cost->multiply_adds};
         fputs(json && shown++ ? ", " : "", stdout);
-        print_profile_row(bench, node.name, node.operator_name, bench->node_nanoseconds[i], json);
+        print_profile_row(bench, &row, node.name, json);
     }
     fputs(json ? "], \"operators\": [" : "\nby operator\n", stdout);
     for (size_t i = 0; i < bench->operators.count && bench->operators.totals[i].nanoseconds; i++) {
-        const operator_total *total = &bench->operators.totals[i];
         fputs(json && i ? ", " : "", stdout);
-        print_profile_row(bench, NULL, total->name, total->nanoseconds, json);
+        print_profile_row(bench, &bench->operators.totals[i], NULL, json);
     }
     fputs(json ? "]" : "", stdout);
     return INGOT_OK;

@@ -20,7 +20,7 @@ static int by_weight(const void *left, const void *right)
     return by_name(a, b);
 }
 
-ingot_status tally_operators(cli *program, const loaded_model *model, const uint64_t *nanoseconds,
+ingot_status tally_operators(cli *program, const loaded_model *model, const ingot_node_cost *costs,
                              operator_tally *tally)
 {
     size_t node_count = model->info.node_count;
@@ -32,13 +32,15 @@ ingot_status tally_operators(cli *program, const loaded_model *model, const uint
     for (size_t i = 0; i < node_count; i++) {
         ingot_node_info node;
         TRY(ingot_model_node(model->handle, i, &node, &program->error));
-        totals[i] = (operator_total){node.operator_name, 1, nanoseconds ? nanoseconds[i] : 0};
+        ingot_node_cost cost = costs ? costs[i] : (ingot_node_cost){0};
+        totals[i] = (operator_total){node.operator_name, 1, cost.nanoseconds, cost.multiply_adds};
     }
     qsort(totals, node_count, sizeof *totals, by_name);
     for (size_t i = 0; i < node_count; i++) {
         if (count && by_name(&totals[count - 1], &totals[i]) == 0) {
             totals[count - 1].nodes++;
             totals[count - 1].nanoseconds += totals[i].nanoseconds;
+            totals[count - 1].multiply_adds += totals[i].multiply_adds;
         } else {
             totals[count++] = totals[i];
         }

@@ -8,6 +8,7 @@ typedef struct {
     const char *name;
     size_t nodes;
     uint64_t nanoseconds;
+    uint64_t multiply_adds;
 } operator_total;
 
 typedef struct {
@@ -15,8 +16,8 @@ typedef struct {
     size_t count;
 } operator_tally;
 
-/* `nanoseconds` has an entry for each node, or is NULL. */
-ingot_status tally_operators(cli *program, const loaded_model *model, const uint64_t *nanoseconds,
+/* `costs` has an entry for each node, or is NULL. */
+ingot_status tally_operators(cli *program, const loaded_model *model, const ingot_node_cost *costs,
                              operator_tally *tally);
 
 #endif

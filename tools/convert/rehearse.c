@@ -17,15 +17,18 @@ typedef struct {
     target_costs *costs;
 } rehearsal;
 
-static void count_node(void *context, uint32_t node, uint64_t nanoseconds)
+static void count_node(rehearsal *trial, uint32_t node)
 {
-    rehearsal *trial = context;
     op_context op;
 
-    (void)nanoseconds;
     session_operator(trial->session, trial->call, &op);
     session_select(trial->session, node, &op);
     trial->costs->multiply_adds += op_multiply_adds(&op);
+}
+
+static void add_cost(void *context, const ingot_node_cost *cost)
+{
+    count_node(context, cost->node);
 }
 
 static int32_t is_endless(void *context)
@@ -129,7 +132,7 @@ static ingot_status store_places(rehearsal *trial, stored_plan *plan)
     TRY(arrange_spans(trial->call, spans, 2 * count, &bytes));
     for (uint32_t node = 0; node < count; node++) {
         places[node] = place_node(trial->session, node, spans, places);
-        count_node(trial, node, 0);
+        count_node(trial, node);
     }
     *plan = (stored_plan){{bytes}, places, count};
     return INGOT_OK;
@@ -140,7 +143,7 @@ static ingot_status store_places(rehearsal *trial, stored_plan *plan)
 static ingot_status run_on_zeros(rehearsal *trial, stored_plan *plan)
 {
     const open_session *session = trial->session;
-    ingot_run_options options = {.cancel = is_endless, .timing = count_node, .context = trial};
+    ingot_run_options options = {.cancel = is_endless, .timing = add_cost, .context = trial};
     ingot_status status =
         session_run(trial->session, trial->call, trial->inputs, trial->input_count, &options, true);
 

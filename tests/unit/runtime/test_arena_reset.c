@@ -163,10 +163,9 @@ static int32_t reset_from_cancel_hook(void *context)
     return 0;
 }
 
-static void reset_from_timing_hook(void *context, uint32_t node, uint64_t nanoseconds)
+static void reset_from_timing_hook(void *context, const ingot_node_cost *cost)
 {
-    (void)node;
-    (void)nanoseconds;
+    (void)cost;
     reset_from_inside(context);
 }
 
@@ -303,11 +302,10 @@ static void dawdle(int round)
         sched_yield();
 }
 
-static void yield_the_core(void *context, uint32_t node, uint64_t nanoseconds)
+static void yield_the_core(void *context, const ingot_node_cost *cost)
 {
     (void)context;
-    (void)node;
-    (void)nanoseconds;
+    (void)cost;
     sched_yield();
 }
 

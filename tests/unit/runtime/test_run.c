@@ -118,11 +118,11 @@ typedef struct {
     uint32_t limit;
 } progress;
 
-static void count_node(void *context, uint32_t node, uint64_t nanoseconds)
+static void count_node(void *context, const ingot_node_cost *cost)
 {
     progress *seen = context;
 
-    REQUIRE(node == seen->nodes++ && nanoseconds < UINT64_MAX / 2);
+    REQUIRE(cost->node == seen->nodes++ && cost->nanoseconds < UINT64_MAX / 2);
 }
 
 static int32_t is_at_limit(void *context)
@@ -195,10 +195,10 @@ static void call_again_and_dawdle(void *session)
     sleep_microseconds(2000);
 }
 
-static void expect_two_milliseconds(void *context, uint32_t node, uint64_t nanoseconds)
+static void expect_two_milliseconds(void *context, const ingot_node_cost *cost)
 {
-    *(uint32_t *)context = node;
-    ck_assert_uint_ge(nanoseconds, 2000000);
+    *(uint32_t *)context = cost->node;
+    ck_assert_uint_ge(cost->nanoseconds, 2000000);
 }
 
 TEST(a_session_is_busy_during_a_run_whose_timing_covers_the_node)

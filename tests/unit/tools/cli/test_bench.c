@@ -41,8 +41,23 @@ TEST(a_profile_names_each_node_and_operator)
     given_onnx("m.onnx", MODEL);
 
     const char *text = output_of("bench m.onnx --dim N=64 --runs 3 --profile");
-    assert_contains(strstr(text, "by node\n"), "%  softmax  soft\n");
-    assert_contains(strstr(text, "by operator\n"), "%  gather\n");
+    assert_contains(strstr(text, "by node\n"), "  softmax  soft\n");
+    assert_contains(strstr(text, "by operator\n"), "  gather\n");
+}
+
+TEST(a_profile_counts_the_arithmetic_of_a_product)
+{
+    given_onnx("m.onnx", "input a f32[30,50]; input b f32[50,70]; y = MatMul(a,b); output y;");
+    assert_contains(output_of("bench m.onnx --runs 3 --profile"), " GFLOP/s  matmul  y\n");
+
+    const char *json = output_of("bench m.onnx --runs 3 --profile --json");
+    const char *rows[] = {strstr(json, "\"nodes\""), strstr(json, "\"operators\"")};
+    for (size_t i = 0; i < 2; i++) {
+        double operations =
+            1e6 * number_after(rows[i], "\"ms\": ") * number_after(rows[i], "\"gflops\": ");
+        ck_assert_double_eq(number_after(rows[i], "\"multiply_adds\": "), 30 * 50 * 70);
+        ck_assert_double_eq_tol(operations / (2 * 30 * 50 * 70), 1, 1e-3);
+    }
 }
 
 TEST(the_shares_of_a_profile_add_up_to_one)
