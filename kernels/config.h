@@ -42,7 +42,7 @@
     _Pragma("clang loop unroll(full)") /* given a count, it unrolls before it inlines \
                                         */
 #else
-#define UNROLL _Pragma("GCC unroll 8")
+#define UNROLL _Pragma("GCC unroll 32")
 #endif
 
 #endif

@@ -78,6 +78,29 @@ typedef struct {
 
 typedef enum { WINDOW_DEPTHWISE, WINDOW_MAX, WINDOW_AVERAGE } window_kind;
 
+enum { DEPTHWISE_MOST_ROWS = 7 };
+
+/* A whole row of a depthwise convolution, summed in the order of window_f32. Taps that lie beside
+ * the input are left out. The output must not overlap the input. */
+typedef struct {
+    size_t pixels;
+    size_t channels;
+    size_t rows; /* of taps, with a row of the input for each */
+    const float *input[DEPTHWISE_MOST_ROWS];
+    size_t input_pixels;
+    size_t input_step;
+    size_t taps; /* these three are along the row, in pixels */
+    size_t stride;
+    size_t before;
+    const float *weights; /* [rows][taps][channels] */
+    size_t weight_step;
+    const float *bias; /* [channels], or NULL */
+    float *output;     /* [pixels][channels] */
+    size_t output_step;
+    float low;
+    float high;
+} depthwise_row;
+
 /* Winograd's method makes a tile of 2x2 or 4x4 pixels of a 3x3 convolution from one product for
  * each pixel of a patch that is two larger each way. It interpolates at 0, at infinity, and at 1
  * and -1 or else at plus and minus these two, which round better than whole numbers do. */
@@ -173,6 +196,7 @@ typedef struct {
     void (*product_f64)(const plain_product *);
     void (*product_i64)(const plain_product *); /* it wraps */
     void (*window_f32)(window_kind, const window_run *);
+    void (*depthwise_f32)(const depthwise_row *);
     void (*winograd_input)(const winograd_patch *);
     void (*winograd_output)(const winograd_tile *);
     void (*activation_f32)(activation_kind, const float *x, float *y, size_t count);

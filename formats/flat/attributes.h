@@ -101,6 +101,25 @@ typedef struct {
     epilogue_attributes epilogue;
 } conv_attributes;
 
+/* The weights of the two pointwise layers are f32 panels, and either layer may be absent. */
+enum {
+    BOTTLENECK_X,
+    BOTTLENECK_FILTERS, /* of the depthwise layer */
+    BOTTLENECK_FILTER_BIAS,
+    BOTTLENECK_EXPAND,
+    BOTTLENECK_EXPAND_BIAS,
+    BOTTLENECK_PROJECT,
+    BOTTLENECK_PROJECT_BIAS,
+    BOTTLENECK_RESIDUAL, /* which the projection adds */
+    BOTTLENECK_INPUT_COUNT
+};
+
+typedef struct {
+    conv_attributes depthwise;
+    epilogue_attributes expand;
+    epilogue_attributes project;
+} bottleneck_attributes;
+
 typedef struct {
     window_attributes window;
     int32_t kernel[MAX_SPATIAL_RANK];

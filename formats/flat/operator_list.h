@@ -151,7 +151,8 @@ typedef enum {
     X(126, OP_FIXED_SUM,        fixed_sum,        1, 1, 1, OTHER, fixed_sum_attributes) \
     X(127, OP_FIXED_RESCALE,    fixed_rescale,    3, 3, 1, ELEMENTWISE, fixed_rescale_attributes) \
     X(128, OP_LOOKUP,           lookup,           2, 2, 1, OTHER, no_attributes) \
-    X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 4, 1, OTHER, conv_attributes)
+    X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 4, 1, OTHER, conv_attributes) \
+    X(130, OP_BOTTLENECK,       bottleneck,       2, 8, 1, OTHER, bottleneck_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

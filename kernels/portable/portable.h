@@ -11,6 +11,7 @@
     .product_f64 = portable_product_f64, \
     .product_i64 = portable_product_i64, \
     .window_f32 = portable_window_f32, \
+    .depthwise_f32 = portable_depthwise_f32, \
     .winograd_input = portable_winograd_input, \
     .winograd_output = portable_winograd_output, \
     .activation_f32 = portable_activation_f32, \
@@ -40,6 +41,7 @@ void portable_product_f32(const product_block *block);
 void portable_product_f64(const plain_product *product);
 void portable_product_i64(const plain_product *product);
 void portable_window_f32(window_kind kind, const window_run *run);
+void portable_depthwise_f32(const depthwise_row *row);
 void portable_winograd_input(const winograd_patch *patch);
 void portable_winograd_output(const winograd_tile *tile);
 void portable_activation_f32(activation_kind kind, const float *x, float *y, size_t count);

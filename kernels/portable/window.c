@@ -37,3 +37,22 @@ void portable_window_f32(window_kind kind, const window_run *run)
             y[i] /= run->divisor;
     }
 }
+
+void portable_depthwise_f32(const depthwise_row *row)
+{
+    for (size_t pixel = 0; pixel < row->pixels; pixel++) {
+        float *y = row->output + pixel * row->output_step;
+
+        for (size_t i = 0; i < row->channels; i++)
+            y[i] = row->bias ? row->bias[i] : 0;
+        for (size_t r = 0; r < row->rows; r++) {
+            for (size_t tap = 0; tap < row->taps; tap++) {
+                size_t column = pixel * row->stride + tap - row->before; /* it may wrap */
+                const float *weights = row->weights + (r * row->taps + tap) * row->weight_step;
+                for (size_t i = 0; column < row->input_pixels && i < row->channels; i++)
+                    y[i] += row->input[r][column * row->input_step + i] * weights[i];
+            }
+        }
+        portable_clip_f32(row->low, row->high, y, y, row->channels);
+    }
+}

@@ -27,6 +27,7 @@
 
 #include "kernels/vector/activation.h"
 #include "kernels/vector/arithmetic.h"
+#include "kernels/vector/depthwise.h"
 #include "kernels/vector/normalize.h"
 #include "kernels/vector/product.h"
 #include "kernels/vector/rows.h"
@@ -37,6 +38,7 @@ static void install_floats(kernel_set *set)
 {
     set->product_f32 = product_f32;
     set->window_f32 = window_f32;
+    set->depthwise_f32 = depthwise_f32;
     set->activation_f32 = activation_f32;
     set->arithmetic_f32 = arithmetic_f32;
     set->clip_f32 = clip_f32;

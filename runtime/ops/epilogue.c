@@ -11,14 +11,20 @@ static bool has_narrow_weights(const op_context *op)
     return weights->layout == LAYOUT_PANELS && weights->type == INGOT_F16;
 }
 
+ingot_status epilogue_check_activation(op_context *op, const epilogue_attributes *attributes)
+{
+    if (attributes->activation && op_family_of(attributes->activation) != FAMILY_ACTIVATION)
+        return FAIL(op->error, INGOT_UNSUPPORTED, "unknown activation %u",
+                    (unsigned)attributes->activation);
+    return INGOT_OK;
+}
+
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes)
 {
     const tensor *residual = op_input(op, LAYER_RESIDUAL);
     const tensor *y = op_output(op, 0);
 
-    if (attributes->activation && op_family_of(attributes->activation) != FAMILY_ACTIVATION)
-        return FAIL(op->error, INGOT_UNSUPPORTED, "unknown activation %u",
-                    (unsigned)attributes->activation);
+    TRY(epilogue_check_activation(op, attributes));
     for (uint32_t i = 0; i < op->input_count; i++)
         if (i != LAYER_WEIGHTS || !has_narrow_weights(op))
             TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
@@ -37,4 +43,15 @@ layer_epilogue epilogue_of(const epilogue_attributes *attributes)
     if (attributes->activation == OP_NONE)
         return (layer_epilogue){-INFINITY, INFINITY, NULL};
     return (layer_epilogue){-INFINITY, INFINITY, op_definition_of(attributes->activation)->detail};
+}
+
+void epilogue_activate(const op_context *op, const layer_epilogue *epilogue, float *y, size_t step,
+                       size_t rows, size_t columns)
+{
+    if (step == columns) {
+        columns *= rows;
+        rows = 1;
+    }
+    for (size_t i = 0; i < rows && epilogue->activation; i++)
+        op_kernels(op)->activation_f32(*epilogue->activation, y + i * step, y + i * step, columns);
 }

@@ -11,10 +11,16 @@ typedef struct {
     const activation_kind *activation; /* or NULL */
 } layer_epilogue;
 
+ingot_status epilogue_check_activation(op_context *op, const epilogue_attributes *attributes);
+
 /* Checks the activation, and a float layer's inputs against output 0. */
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes);
 
 /* For attributes that passed the check. */
 layer_epilogue epilogue_of(const epilogue_attributes *attributes);
+
+/* Applies the activation, if there is one, to a block whose rows lie `step` floats apart. */
+void epilogue_activate(const op_context *op, const layer_epilogue *epilogue, float *y, size_t step,
+                       size_t rows, size_t columns);
 
 #endif

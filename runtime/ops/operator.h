@@ -26,6 +26,7 @@ enum {
     OP_TAKES_TIGHT_PANELS = 64, /* input 1 may have LAYOUT_TIGHT_PANELS */
     OP_ADDS_RESIDUAL = 128,     /* the output may overwrite input 3 */
     OP_TAKES_PLAIN_PANELS = 256,
+    OP_CHECKS_LAYOUTS = 512, /* prepare does, so any input may have any */
     OP_FLOAT_LAYER = OP_TAKES_PANELS | OP_TAKES_PLAIN_PANELS | OP_ADDS_RESIDUAL,
 };
 

@@ -17,7 +17,8 @@
     X("layers", INGOT_PASS_LAYERS, fuse_layers)             \
     X("weights", INGOT_PASS_WEIGHTS, narrow_weights)        \
     X("winograd", INGOT_PASS_WINOGRAD, use_winograd)        \
-    X("pack", INGOT_PASS_PACK, pack_weights)
+    X("pack", INGOT_PASS_PACK, pack_weights)                \
+    X("bottlenecks", INGOT_PASS_BOTTLENECKS, fuse_bottlenecks)
 
 #define PASS_DECLARATION(name, flag, rule) rewrite_rule rule;
 PASS_LIST(PASS_DECLARATION)

@@ -1,0 +1,127 @@
+/* Rows of a depthwise convolution. A tile is a few pixels by one vector of channels, and loads each
+ * input once for all the windows that share it. The last tile each way moves back to be whole, and
+ * writes the same bits again where it overlaps. */
+
+enum { LONGEST_SPAN = 8, MOST_SPAN_TAPS = 5 };
+
+/* What is constant in each copy of the loop. */
+typedef struct {
+    size_t pixels;
+    size_t taps;
+    size_t stride;
+} span_form;
+
+/* Takes in one row of taps. Only the outer columns can lie beside the input. */
+VECTOR_INLINE void take_taps(const depthwise_row *row, span_form form, const float *x, size_t first,
+                             const float *weights, vector sums[LONGEST_SPAN])
+{
+    size_t columns = (form.pixels - 1) * form.stride + form.taps;
+    size_t margin = form.taps / 2;
+    vector factors[MOST_SPAN_TAPS];
+
+    UNROLL
+    for (size_t tap = 0; tap < form.taps; tap++)
+        factors[tap] = load(weights + tap * row->weight_step);
+    UNROLL
+    for (size_t column = 0; column < columns; column++) {
+        if ((column < margin || column >= columns - margin) && first + column >= row->input_pixels)
+            continue;
+
+        vector input = load(x + (first + column) * row->input_step);
+        UNROLL
+        for (size_t tap = 0; tap < form.taps; tap++) {
+            size_t pixel = (column - tap) / form.stride;
+            if (pixel < form.pixels && (column - tap) % form.stride == 0)
+                sums[pixel] = accumulate(sums[pixel], input, factors[tap]);
+        }
+    }
+}
+
+VECTOR_INLINE void depthwise_tile(const depthwise_row *row, span_form form, size_t pixel,
+                                  size_t channel)
+{
+    size_t first = pixel * form.stride - row->before; /* it may wrap */
+    vector bias = row->bias ? load(row->bias + channel) : splat(0);
+    float *y = row->output + pixel * row->output_step + channel;
+    vector sums[LONGEST_SPAN];
+
+    UNROLL
+    for (size_t p = 0; p < form.pixels; p++)
+        sums[p] = bias;
+    for (size_t r = 0; r < row->rows; r++)
+        take_taps(row, form, row->input[r] + channel, first,
+                  row->weights + r * form.taps * row->weight_step + channel, sums);
+    UNROLL
+    for (size_t p = 0; p < form.pixels; p++)
+        store(y + p * row->output_step, clamp_vector(sums[p], splat(row->low), splat(row->high)));
+}
+
+VECTOR_INLINE size_t moved_back(size_t first, size_t count, size_t end)
+{
+    return first + count <= end ? first : end - count;
+}
+
+VECTOR_INLINE void depthwise_tiles(const depthwise_row *row, span_form form)
+{
+    for (size_t pixel = 0; pixel < row->pixels; pixel += form.pixels)
+        for (size_t channel = 0; channel < row->channels; channel += LANES)
+            depthwise_tile(row, form, moved_back(pixel, form.pixels, row->pixels),
+                           moved_back(channel, LANES, row->channels));
+}
+
+/* Takes the shorter of two spans where it needs no more tiles. */
+VECTOR_INLINE void depthwise_spans(const depthwise_row *row, size_t taps, size_t stride)
+{
+    if (row->pixels < 7)
+        depthwise_tiles(row, (span_form){4, taps, stride});
+    else if ((row->pixels + 6) / 7 == (row->pixels + 7) / 8 || row->pixels % 7 == 0)
+        depthwise_tiles(row, (span_form){7, taps, stride});
+    else
+        depthwise_tiles(row, (span_form){8, taps, stride});
+}
+
+VECTOR_INLINE void depthwise_pixel(const depthwise_row *row, size_t pixel, size_t channel)
+{
+    size_t left = row->channels - channel;
+    vector sum = row->bias ? load_some(row->bias + channel, left) : splat(0);
+
+    for (size_t r = 0; r < row->rows; r++) {
+        for (size_t tap = 0; tap < row->taps; tap++) {
+            size_t column = pixel * row->stride + tap - row->before; /* it may wrap */
+            const float *weights = row->weights + (r * row->taps + tap) * row->weight_step;
+            if (column < row->input_pixels)
+                sum = multiply_add(
+                    load_some(row->input[r] + column * row->input_step + channel, left),
+                    load_some(weights + channel, left), sum);
+        }
+    }
+    store_some(row->output + pixel * row->output_step + channel,
+               clamp_vector(sum, splat(row->low), splat(row->high)), left);
+}
+
+VECTOR_INLINE bool fits_tiles(const depthwise_row *row)
+{
+    size_t margin = row->taps / 2;
+
+    return row->pixels >= 4 && row->channels >= LANES && row->before <= margin &&
+           (row->pixels - 1) * row->stride + margin < row->before + row->input_pixels;
+}
+
+VECTOR_TARGET static void depthwise_f32(const depthwise_row *given)
+{
+    const depthwise_row row = *given; /* which the stores are known not to change */
+    size_t taps = fits_tiles(&row) ? row.taps : 0;
+
+    if (taps == 3 && row.stride == 1)
+        depthwise_spans(&row, 3, 1);
+    else if (taps == 3 && row.stride == 2)
+        depthwise_spans(&row, 3, 2);
+    else if (taps == 5 && row.stride == 1)
+        depthwise_spans(&row, 5, 1);
+    else if (taps == 5 && row.stride == 2)
+        depthwise_spans(&row, 5, 2);
+    else
+        for (size_t pixel = 0; pixel < row.pixels; pixel++)
+            for (size_t channel = 0; channel < row.channels; channel += LANES)
+                depthwise_pixel(&row, pixel, channel);
+}
