@@ -1,0 +1,109 @@
+#include <math.h>
+#include <string.h>
+
+#include "tests/unit/runtime/ops/nodes.h"
+#include "tests/unit/tools/cli/program.h"
+
+enum { CHANNELS = 20, DEPTH = 400, ROWS = 7 };
+
+static const ingot_type narrow_types[] = {INGOT_F16, INGOT_I8};
+
+/* To 11 significant bits; or to a multiple of the row's largest size over 127. */
+static double rounded(ingot_type type, const float *row, size_t index)
+{
+    int exponent = 0;
+    double largest = 0;
+    double fraction = frexp(row[index], &exponent);
+
+    if (type == INGOT_F16)
+        return exponent < -13 ? ldexp(rint(ldexp(row[index], 24)), -24)
+                              : ldexp(rint(ldexp(fraction, 11)), exponent - 11);
+    for (size_t i = 0; i < DEPTH; i++)
+        largest = fmax(largest, fabsf(row[i]));
+
+    float scale = (float)largest / 127;
+    return scale == 0 ? 0 : (double)rintf(row[index] / scale) * scale;
+}
+
+/* Rows of very different sizes, the first all zeros. */
+static const char *weights_of(const char *sizes, float **weights)
+{
+    ingot_tensor tensor = floats_to_fill(sizes, weights);
+
+    for (size_t i = 0; i < (size_t)CHANNELS * DEPTH; i++) {
+        size_t row = i / DEPTH;
+        (*weights)[i] *= (float)(row * row) / 1000;
+    }
+    return text_of_floats(&tensor);
+}
+
+static void assert_narrow_model_gives(const char *model, ingot_type type, ingot_tensor input,
+                                      ingot_tensor expected)
+{
+    byte_string narrow = converted_from_text(model, &(ingot_convert_options){.weights = type});
+    size_t whole = converted_from_text(model, NULL).size;
+    ingot_error error;
+
+    ck_assert_uint_lt(narrow.size, whole * ingot_type_bits(type) / 32 + 1024);
+    for (size_t set = 0; ingot_kernel_set(set); set++) {
+        test_model opened = open_test_model(
+            narrow, &(ingot_session_options){.threads = 2, .kernels = ingot_kernel_set(set)});
+        ingot_tensor output = {0};
+        ASSERT_OK(ingot_run(opened.session, &input, 1, &output, 1, NULL, &error), error);
+        assert_tensors_match(&output, &expected, 1e-5);
+        ingot_arena_destroy(opened.arena);
+    }
+}
+
+LOOP_TEST(a_layer_computes_with_the_rounded_weights, 2 * COUNT_OF(narrow_types))
+{
+    ingot_type type = narrow_types[_i / 2];
+    const char *pixel = _i % 2 ? ",1,1" : "";
+    float *x = NULL, *y = NULL, *weights = NULL, *bias = NULL;
+    ingot_tensor input = floats_to_fill(test_format("%d,%d%s", ROWS, DEPTH, pixel), &x);
+    ingot_tensor expected = floats_to_fill(test_format("%d,%d%s", ROWS, CHANNELS, pixel), &y);
+    ingot_tensor biases = floats_to_fill(test_format("%d", CHANNELS), &bias);
+    const char *model = test_format(
+        "input x f32[N,%d%s]; weight w %s; weight b %s; a = %s; y = Relu(a); output y;", DEPTH,
+        pixel, weights_of(test_format("%d,%d%s", CHANNELS, DEPTH, pixel), &weights),
+        text_of_floats(&biases), _i % 2 ? "Conv(x,w,b)" : "Gemm(x,w,b) transB=1");
+
+    for (size_t at = 0; at < (size_t)ROWS * CHANNELS; at++) {
+        double sum = bias[at % CHANNELS];
+        for (size_t k = 0; k < DEPTH; k++)
+            sum += x[at / CHANNELS * DEPTH + k] * rounded(type, weights + at % CHANNELS * DEPTH, k);
+        y[at] = (float)fmax(sum, 0);
+    }
+    assert_narrow_model_gives(model, type, input, expected);
+}
+
+LOOP_TEST(a_table_gives_its_rounded_rows, COUNT_OF(narrow_types))
+{
+    static const size_t rows[] = {19, 0, 7};
+    float *y = NULL, *table = NULL;
+    ingot_tensor expected = floats_to_fill(test_format("3,%d", DEPTH), &y);
+    const char *model = test_format("input i i64[N]; weight t %s; y = Gather(t,i); output y;",
+                                    weights_of(test_format("%d,%d", CHANNELS, DEPTH), &table));
+
+    for (size_t at = 0; at < COUNT_OF(rows) * DEPTH; at++)
+        y[at] = (float)rounded(narrow_types[_i], table + rows[at / DEPTH] * DEPTH, at % DEPTH);
+    assert_narrow_model_gives(model, narrow_types[_i], tensor_from_text("i64[3] 19 0 7"), expected);
+}
+
+/* Rounding uniform numbers to 255 steps leaves an RMS error of one part in 254. */
+TEST(the_converter_tells_the_error)
+{
+    given_onnx("m.onnx",
+               "input x f32[1,999]; weight w f32[999,16] random; y = MatMul(x,w); output y;");
+    output_with_remark("convert m.onnx --weights int8 -o m.ingot",
+                       "1 rounded to i8, with an RMS error of 0.39");
+    assert_contains(output_of("info m.ingot"), "at worst 0.39");
+    assert_refused("convert m.onnx --weights int4 -o m.ingot", 2, "--weights takes f16|int8");
+}
+
+TEST(weights_that_a_half_cannot_hold_stay_as_they_are)
+{
+    given_onnx("m.onnx", "input x f32[1,99]; weight w f32[99,16] random; weight k f32[] 1e6; v = "
+                         "Mul(w,k); y = MatMul(x,v); output y;");
+    output_with_remark("convert m.onnx --weights f16 -o m.ingot", "none rounded");
+}

@@ -1,0 +1,114 @@
+/* The pass, its operator and its kernels, against the definition of a convolution. */
+#include <math.h>
+#include <string.h>
+
+#include "tests/unit/runtime/ops/nodes.h"
+
+typedef struct {
+    int batch, inputs, outputs, height, width;
+    int top, left, bottom, right; /* the padding */
+} layer_case;
+
+/* A table that nothing else uses makes room for the larger filters. */
+#define ROOM "input i i64[1]; weight t f32[%d] random; z = Gather(t,i); output z;"
+
+static const layer_case cases[] = {
+    {1, 32, 32, 8, 8, 1, 1, 1, 1},  {2, 35, 45, 7, 10, 1, 1, 1, 1},  {1, 33, 64, 15, 9, 0, 0, 0, 0},
+    {3, 40, 32, 6, 11, 2, 0, 1, 3}, {1, 32, 48, 49, 42, 1, 1, 1, 1}, {9, 64, 32, 2, 2, 1, 1, 1, 1},
+};
+
+static const char *filters_of(const layer_case *test, float **filters)
+{
+    ingot_tensor tensor =
+        floats_to_fill(test_format("%d,%d,3,3", test->outputs, test->inputs), filters);
+
+    for (size_t i = 0; i < tensor.bytes / sizeof(float); i++)
+        (*filters)[i] = roundf((*filters)[i] * 64) / 1024;
+    return text_of_floats(&tensor);
+}
+
+static double convolved(const layer_case *test, const float *x, const float *filter, int row,
+                        int column)
+{
+    double sum = 0;
+
+    for (int input = 0; input < test->inputs; input++) {
+        for (int tap = 0; tap < 9; tap++) {
+            int i = row + tap / 3 - test->top;
+            int j = column + tap % 3 - test->left;
+            if (i >= 0 && i < test->height && j >= 0 && j < test->width)
+                sum += (double)x[(input * test->height + i) * test->width + j] *
+                       filter[input * 9 + tap];
+        }
+    }
+    return sum;
+}
+
+/* Even cases have little room, and so tiles of 2, with a ReLU; odd ones have tiles of 4, with tanh.
+ */
+LOOP_TEST(it_matches_the_definition, 2 * COUNT_OF(cases))
+{
+    const layer_case *test = &cases[_i / 2];
+    int height = test->height + test->top + test->bottom - 2;
+    int width = test->width + test->left + test->right - 2;
+    const char *in =
+        test_format("%d,%d,%d,%d", test->batch, test->inputs, test->height, test->width);
+    const char *out = test_format("%d,%d,%d,%d", test->batch, test->outputs, height, width);
+    float *x = NULL, *residual = NULL, *filters = NULL, *bias = NULL, *y = NULL;
+    tensor_list inputs = {
+        {floats_to_fill(in, &x), floats_to_fill(out, &residual), tensor_from_text("i64[1] 0")}, 3};
+    ingot_tensor biases = floats_to_fill(test_format("%d", test->outputs), &bias);
+    ingot_tensor expected = floats_to_fill(out, &y);
+    const char *model = test_format(
+        "input x f32[%s]; input s f32[%s]; weight w %s; weight b %s; r = Neg(s);"
+        "c = Conv(x,w,b) pads=[%d,%d,%d,%d]; a = Add(c,r); y = %s(a); output y;" ROOM,
+        in, out, filters_of(test, &filters), text_of_floats(&biases), test->top, test->left,
+        test->bottom, test->right, _i % 2 ? "Tanh" : "Relu", _i % 2 ? 100000 : 4000);
+
+    for (int at = 0; at < test->batch * test->outputs * height * width; at++) {
+        int output = at / (height * width) % test->outputs;
+        int image = at / (height * width * test->outputs);
+        double sum =
+            convolved(test, x + (ptrdiff_t)image * test->inputs * test->height * test->width,
+                      filters + (ptrdiff_t)output * test->inputs * 9, at / width % height,
+                      at % width) +
+            bias[output] - residual[at];
+        y[at] = (float)(_i % 2 ? tanh(sum) : fmax(sum, 0));
+    }
+    ck_assert_ptr_nonnull(strstr(operators_of(model, NULL), "winograd_conv"));
+    assert_threads_agree_on(model, &inputs, expected);
+}
+
+static const char *const plain_layers[] = {
+    "weight w f32[32,32,3,3] random; y = Conv(x,w) strides=[2,1];",
+    "weight w f32[32,32,3,3] random; y = Conv(x,w) dilations=[1,2];",
+    "weight w f32[32,16,3,3] random; y = Conv(x,w) group=2;",
+    "weight w f32[32,32,3,1] random; y = Conv(x,w);",
+    "weight w f32[8,32,3,3] random; y = Conv(x,w);",
+    "input w f32[32,32,3,3]; y = Conv(x,w);",
+};
+
+LOOP_TEST(other_convolutions_stay_as_they_are, COUNT_OF(plain_layers))
+{
+    const char *model = test_format("input x f32[1,32,20,20]; %s output y;", plain_layers[_i]);
+
+    ck_assert_ptr_null(strstr(operators_of(model, NULL), "winograd"));
+}
+
+TEST(the_file_at_most_doubles_and_stays_plain_on_request)
+{
+    const char *model = "input t0 f32[1,32,24,24];";
+
+    for (int i = 0; i < 6; i++)
+        model = test_format("%s weight w%d f32[32,32,3,3] random; t%d = Conv(t%d,w%d);", model, i,
+                            i + 1, i, i);
+    model = test_format("%s output t6;", model);
+
+    const ingot_convert_options small[] = {
+        {.prefers_size = 1}, {.target = "host"}, {.weights = INGOT_F16}};
+    size_t plain = converted_from_text(model, &small[0]).size;
+    size_t fast = converted_from_text(model, NULL).size;
+    ck_assert(fast > plain * 3 / 2 && fast <= 2 * plain);
+    for (size_t i = 0; i < COUNT_OF(small); i++)
+        ck_assert_ptr_null(strstr(operators_of(model, &small[i]), "winograd"));
+}
