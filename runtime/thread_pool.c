@@ -5,6 +5,9 @@
 /* How long a worker looks for more before it sleeps: longer than the usual serial node. */
 enum { SPIN_NANOSECONDS = 1000000 };
 
+/* Waking a worker takes tens of microseconds, which a run shorter than this never gets back. */
+enum { SHORT_RUN_NANOSECONDS = 300000 };
+
 typedef struct {
     thread_pool *pool;
     os_thread_id thread;
@@ -27,6 +30,8 @@ struct thread_pool {
     bool has_monitor;
     bool is_stopping; /* guarded by the monitor */
     bool is_forked;
+    bool expects_short_run; /* as the last one was */
+    uint64_t run_start;
     long process;
     ingot_thread_pool borrowed;
     uint32_t threads;
@@ -145,29 +150,44 @@ void thread_pool_begin_run(thread_pool *pool)
     if (!HAS_POOL || !pool)
         return;
     pool->is_forked = pool->started && pool->process != os_process_id();
+    pool->run_start = os_nanoseconds();
     atomic_store(&pool->is_running, true);
 }
 
 void thread_pool_end_run(thread_pool *pool)
 {
-    if (HAS_POOL && pool)
-        atomic_store(&pool->is_running, false);
+    if (!HAS_POOL || !pool)
+        return;
+
+    /* With help it has gone faster than it would alone. */
+    uint64_t limit = pool->expects_short_run ? SHORT_RUN_NANOSECONDS : SHORT_RUN_NANOSECONDS / 2;
+    pool->expects_short_run = pool->started && os_nanoseconds() - pool->run_start < limit;
+    atomic_store(&pool->is_running, false);
+}
+
+static bool wants_help(thread_pool *pool)
+{
+    if (pool->expects_short_run && os_nanoseconds() - pool->run_start > SHORT_RUN_NANOSECONDS)
+        pool->expects_short_run = false;
+    return !pool->is_forked && !pool->expects_short_run;
 }
 
 void thread_pool_run(thread_pool *pool, const arena_call *call, pool_task *task, const void *job,
                      size_t count)
 {
-    if (!HAS_POOL || !pool || pool->is_forked || count < 2) {
-        for (size_t i = 0; i < count && !arena_is_cancelled(call); i++)
-            task(job, i, 0);
+    size_t done = 0;
+
+    for (; done < count && (!HAS_POOL || !pool || done + 1 == count || !wants_help(pool)); done++)
+        if (!arena_is_cancelled(call))
+            task(job, done, 0);
+    if (!HAS_POOL || done == count)
         return;
-    }
     pool->call = call;
     pool->task = task;
     pool->job = job;
     pool->count = count;
-    atomic_store(&pool->finished, 0);
-    atomic_store(&pool->unclaimed, count);
+    atomic_store(&pool->finished, done);
+    atomic_store(&pool->unclaimed, count - done);
     if (pool->borrowed.run) {
         pool->borrowed.run(pool->borrowed.context, borrowed_work, pool, pool->threads);
     } else if (atomic_load(&pool->sleepers)) {

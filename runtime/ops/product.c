@@ -5,12 +5,12 @@
 
 _Static_assert((int)PANEL_WIDTH == (int)FLAT_PANEL_WIDTH, "kernels read the file's panels");
 
-/* A block of a stays in the second-level cache while panels of b pass through the first. */
+/* A block of a stays in the second-level cache while panels of b pass by. */
 enum {
     ROW_MULTIPLE = 6,
-    MOST_ROWS = 36 * ROW_MULTIPLE,
-    MOST_GATHERED_ROWS = 18 * ROW_MULTIPLE,
-    MOST_DEPTH = 384,
+    MOST_ROWS = 18 * ROW_MULTIPLE,
+    MOST_DEPTH = 768,
+    MOST_COPIED_DEPTH = 384, /* where a is gathered or b is packed, the copy needs room too */
     MOST_COLUMNS = 32 * PANEL_WIDTH,
     MOST_PACKED_COLUMNS = 8 * PANEL_WIDTH,
     WIDE_COLUMNS = 4 * PANEL_WIDTH, /* what the one-row kernel takes at once */
@@ -83,14 +83,17 @@ static bool wants_more_tasks(const product_blocking *blocking, size_t threads)
 static product_blocking choose_blocking(const op_context *op, const product *whole)
 {
     size_t threads = op_kernels(op)->cuts_change_bits ? 1 : op->threads;
-    size_t row_parts = divide_up(whole->rows, whole->gather ? MOST_GATHERED_ROWS : MOST_ROWS);
+    size_t row_parts = divide_up(whole->rows, MOST_ROWS);
     size_t column_parts =
         divide_up(whole->columns, whole->layout == B_PANELS ? MOST_COLUMNS : MOST_PACKED_COLUMNS);
+    bool copies = whole->gather || whole->layout != B_PANELS;
     product_blocking blocking = {.op = op, .whole = whole};
 
     if (whole->depth)
-        blocking.depth = block_size(whole->depth, divide_up(whole->depth, MOST_DEPTH), PANEL_WIDTH);
-    if (op->saves_memory && (whole->gather || whole->layout != B_PANELS)) {
+        blocking.depth = block_size(
+            whole->depth, divide_up(whole->depth, copies ? MOST_COPIED_DEPTH : MOST_DEPTH),
+            PANEL_WIDTH);
+    if (op->saves_memory && copies) {
         blocking.depth = size_min(whole->depth, SMALL_DEPTH);
         row_parts = whole->gather ? divide_up(whole->rows, ROW_MULTIPLE) : row_parts;
         column_parts = whole->layout == B_PANELS ? 1 : divide_up(whole->columns, PANEL_WIDTH);
