@@ -163,15 +163,36 @@ typedef struct {
     float epsilon;
 } norm_parameters;
 
-/* c = a b, exactly; a sum that passes 32 bits wraps. */
+/* Two products of a byte and a weight of at most this size fit 16 bits together. */
+enum { SMALL_WEIGHT = 64 };
+
+/* c = (a - a_zeros) b, exactly; a sum that passes 32 bits wraps. */
 typedef struct {
     size_t rows;
+    size_t panels;
     size_t depth;     /* a multiple of PANEL_QUAD */
-    const int16_t *a; /* [rows][depth] */
-    const int8_t *b;  /* one panel: [depth / PANEL_QUAD][PANEL_WIDTH][PANEL_QUAD] */
-    int32_t *c;       /* [rows][PANEL_WIDTH] */
+    const uint8_t *a; /* [rows][depth] */
+    size_t a_step;
+    const uint8_t *a_zeros; /* [rows] */
+    const int8_t *b;        /* [panels][depth / PANEL_QUAD][PANEL_WIDTH][PANEL_QUAD] */
+    /* [panels], or NULL for none: nonzero promises that no weight is beyond SMALL_WEIGHT in size.
+     * A false promise only makes the sums wrong. */
+    const uint8_t *are_small;
+    int32_t *c; /* [rows][panels * PANEL_WIDTH] */
     size_t c_step;
 } integer_block;
+
+/* y = (sums + offsets) (factor scales) + bias + residual, rounded at each step. */
+typedef struct {
+    size_t count;
+    const int32_t *sums;
+    const int32_t *offsets; /* the addition wraps */
+    float factor;
+    const float *scales;
+    const float *bias;
+    const float *residual; /* or NULL */
+    float *y;
+} rescaled_row;
 
 /* A byte q stands for (q - zero) * scale. Quantizing saturates, and gives NaN the least byte. */
 typedef struct {
@@ -217,7 +238,7 @@ typedef struct {
     void (*product_i8)(const integer_block *);
     void (*multiply_add_i16)(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
     void (*widen_8)(const byte_coding *, const void *x, int16_t *y, size_t count); /* q - zero */
-    void (*float_i32)(const int32_t *x, float *y, size_t count);
+    void (*rescale_i32)(const rescaled_row *);
     void (*bounds_f32)(const float *x, size_t count, float bounds[2]); /* widens them; NaN aside */
     void (*quantize_8)(const byte_coding *, const float *x, void *y, size_t count);
     void (*dequantize_8)(const byte_coding *, const void *x, float *y, size_t count);

@@ -239,6 +239,8 @@ enum {
     INTEGER_SCALE,       /* f32: likewise */
     INTEGER_BIAS,        /* f32: likewise */
     INTEGER_Y_ZERO,      /* i8 or u8: one */
+    INTEGER_SMALL,       /* u8: for each panel, nonzero if all its weights are within -64 to 64 */
+    INTEGER_RESIDUAL,    /* f32, of the output's shape: in a dynamic_dense only */
     INTEGER_INPUT_COUNT
 };
 

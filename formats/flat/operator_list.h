@@ -134,12 +134,12 @@ typedef enum {
     X(109, OP_UNPOOL,           unpool,           3, 3, 1, OTHER, no_attributes) \
     X(110, OP_QUANTIZE,         quantize,         3, 3, 1, ELEMENTWISE, rounding_attributes) \
     X(111, OP_DEQUANTIZE,       dequantize,       3, 3, 1, ELEMENTWISE, no_attributes) \
-    X(112, OP_INTEGER_MATMUL,   integer_matmul,   2, 8, 1, OTHER, rounding_attributes) \
-    X(113, OP_INTEGER_CONV,     integer_conv,     2, 8, 1, OTHER, integer_conv_attributes) \
+    X(112, OP_INTEGER_MATMUL,   integer_matmul,   2, 9, 1, OTHER, rounding_attributes) \
+    X(113, OP_INTEGER_CONV,     integer_conv,     2, 9, 1, OTHER, integer_conv_attributes) \
     X(114, OP_BLOCK_DENSE,      block_dense,      3, 4, 1, OTHER, block_dense_attributes) \
     X(115, OP_RANDOM,           random,           1, 1, 1, OTHER, random_attributes) \
     X(116, OP_SPAN,             span,             1, 1, 1, OTHER, no_attributes) \
-    X(117, OP_DYNAMIC_DENSE,    dynamic_dense,    3, 7, 1, OTHER, no_attributes) \
+    X(117, OP_DYNAMIC_DENSE,    dynamic_dense,    3, 10, 1, OTHER, epilogue_attributes) \
     X(118, OP_FIXED_DENSE,      fixed_dense,      4, 4, 1, OTHER, fixed_attributes) \
     X(119, OP_FIXED_CONV,       fixed_conv,       4, 4, 1, OTHER, fixed_conv_attributes) \
     X(120, OP_FIXED_DEPTHWISE,  fixed_depthwise,  4, 4, 1, OTHER, fixed_conv_attributes) \
@@ -152,7 +152,8 @@ typedef enum {
     X(127, OP_FIXED_RESCALE,    fixed_rescale,    3, 3, 1, ELEMENTWISE, fixed_rescale_attributes) \
     X(128, OP_LOOKUP,           lookup,           2, 2, 1, OTHER, no_attributes) \
     X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 4, 1, OTHER, conv_attributes) \
-    X(130, OP_BOTTLENECK,       bottleneck,       2, 8, 1, OTHER, bottleneck_attributes)
+    X(130, OP_BOTTLENECK,       bottleneck,       2, 8, 1, OTHER, bottleneck_attributes) \
+    X(131, OP_SPAN_QUANTIZE,    span_quantize,    2, 2, 1, OTHER, no_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

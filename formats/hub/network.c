@@ -135,7 +135,7 @@ static bool keeps_ranges_apart(const graph_node *node, int64_t texts)
 {
     const tensor_shape *x = node->input_count && node->inputs[0] ? &node->inputs[0]->shape : NULL;
 
-    if (node->code == OP_SPAN || node->code == OP_DYNAMIC_DENSE)
+    if (node->code == OP_SPAN || node->code == OP_SPAN_QUANTIZE || node->code == OP_DYNAMIC_DENSE)
         return x && x->rank >= 2 && x->dims[0] == texts;
     for (size_t i = 0; i < node->input_count; i++)
         if (graph_made_by(node->inputs[i], OP_SPAN))

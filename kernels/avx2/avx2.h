@@ -13,7 +13,7 @@ void avx2_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, siz
 void avx2_product_i8(const integer_block *block);
 void avx2_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
 void avx2_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count);
-void avx2_float_i32(const int32_t *x, float *y, size_t count);
+void avx2_rescale_i32(const rescaled_row *row);
 void avx2_bounds_f32(const float *x, size_t count, float bounds[2]);
 void avx2_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count);
 void avx2_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count);

@@ -9,7 +9,7 @@ void avx2_install(kernel_set *set)
     set->product_i8 = avx2_product_i8;
     set->multiply_add_i16 = avx2_multiply_add_i16;
     set->widen_8 = avx2_widen_8;
-    set->float_i32 = avx2_float_i32;
+    set->rescale_i32 = avx2_rescale_i32;
     set->bounds_f32 = avx2_bounds_f32;
     set->quantize_8 = avx2_quantize_8;
     set->dequantize_8 = avx2_dequantize_8;

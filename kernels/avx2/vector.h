@@ -115,6 +115,16 @@ VECTOR_INLINE __m128i load_16_bytes(const void *x)
     return _mm_loadu_si128(x);
 }
 
+VECTOR_INLINE __m256i load_32_bytes(const void *x)
+{
+    return _mm256_loadu_si256(x);
+}
+
+VECTOR_INLINE void store_32_bytes(void *y, __m256i bytes)
+{
+    _mm256_storeu_si256(y, bytes);
+}
+
 /* All ones in the first `count` lanes, for a count up to LANES. */
 VECTOR_INLINE __m256i first_lanes(size_t count)
 {

@@ -15,18 +15,25 @@ void pack_integer_panel(const uint8_t *rows, size_t width, size_t depth, bool is
                 (uint8_t)(rows[channel * depth + k] ^ (is_signed ? 0 : 0x80));
 }
 
+static void multiply_byte_row(const uint8_t *a, int zero, const int8_t *b, size_t depth, int32_t *c)
+{
+    uint32_t sums[PANEL_WIDTH] = {0};
+
+    for (size_t k = 0; k < depth; k += PANEL_QUAD) {
+        int x[PANEL_QUAD] = {a[k] - zero, a[k + 1] - zero, a[k + 2] - zero, a[k + 3] - zero};
+        for (size_t i = 0; i < PANEL_WIDTH; i++, b += PANEL_QUAD)
+            sums[i] += (uint32_t)(x[0] * b[0] + x[1] * b[1] + x[2] * b[2] + x[3] * b[3]);
+    }
+    memcpy(c, sums, sizeof sums);
+}
+
 void portable_product_i8(const integer_block *block)
 {
-    for (size_t row = 0; row < block->rows; row++) {
-        const int16_t *a = block->a + row * block->depth;
-        const int8_t *b = block->b;
-        uint32_t sums[PANEL_WIDTH] = {0};
-
-        for (size_t k = 0; k < block->depth; k += PANEL_QUAD, a += PANEL_QUAD)
-            for (size_t i = 0; i < PANEL_WIDTH; i++, b += PANEL_QUAD)
-                sums[i] += (uint32_t)(a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]);
-        memcpy(block->c + row * block->c_step, sums, sizeof sums);
-    }
+    for (size_t column = 0; column < block->panels * PANEL_WIDTH; column += PANEL_WIDTH)
+        for (size_t row = 0; row < block->rows; row++)
+            multiply_byte_row(block->a + row * block->a_step, block->a_zeros[row],
+                              block->b + column * block->depth, block->depth,
+                              block->c + row * block->c_step + column);
 }
 
 void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count)
@@ -48,10 +55,16 @@ void portable_widen_8(const byte_coding *coding, const void *x, int16_t *y, size
         y[i] = (int16_t)centered_byte(coding, x, i);
 }
 
-void portable_float_i32(const int32_t *x, float *y, size_t count)
+void portable_rescale_i32(const rescaled_row *row)
 {
-    for (size_t i = 0; i < count; i++)
-        y[i] = (float)x[i];
+    for (size_t i = 0; i < row->count; i++) {
+        int32_t sum = (int32_t)((uint32_t)row->sums[i] + (uint32_t)row->offsets[i]);
+        float scale = row->factor * row->scales[i];
+        float product = (float)sum * scale;
+        float y = product + row->bias[i];
+
+        row->y[i] = row->residual ? y + row->residual[i] : y;
+    }
 }
 
 void portable_bounds_f32(const float *x, size_t count, float bounds[2])

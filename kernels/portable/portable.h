@@ -27,7 +27,7 @@
     .product_i8 = portable_product_i8, \
     .multiply_add_i16 = portable_multiply_add_i16, \
     .widen_8 = portable_widen_8, \
-    .float_i32 = portable_float_i32, \
+    .rescale_i32 = portable_rescale_i32, \
     .bounds_f32 = portable_bounds_f32, \
     .quantize_8 = portable_quantize_8, \
     .dequantize_8 = portable_dequantize_8, \
@@ -60,7 +60,7 @@ void portable_transpose_32(const void *x, size_t x_step, void *y, size_t y_step,
 void portable_product_i8(const integer_block *block);
 void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
 void portable_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count);
-void portable_float_i32(const int32_t *x, float *y, size_t count);
+void portable_rescale_i32(const rescaled_row *row);
 void portable_bounds_f32(const float *x, size_t count, float bounds[2]);
 void portable_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count);
 void portable_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count);

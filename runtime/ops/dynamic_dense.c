@@ -1,16 +1,21 @@
-/* A dense layer on bytes that quantizes its own input. It has an integer layer's inputs, but x is
- * f32, a span of it stands for its zero point, and the scale is the weights' alone. Each part of
- * the span serves an equal share of the rows. */
+/* A dense layer on bytes that span_quantize made, with a float layer's epilogue. It has an integer
+ * layer's inputs, but the span stands for the zero point of x, and the scale is the weights' alone.
+ * Each part of the span serves an equal share of the rows. */
+#include <math.h>
+
 #include "runtime/ops/integer_product.h"
 #include "runtime/ops/quantize.h"
 
-enum { STRETCH = 256 };
-
-static const float *span_of_row(const op_context *op, const integer_product *whole, size_t row)
+static byte_coding coding_of_row(const op_context *op, const integer_product *whole, size_t row)
 {
     const tensor *span = op_required(op, INTEGER_X_ZERO);
 
-    return (const float *)span->data + row / (whole->rows / (span->count / 2)) * 2;
+    return span_coding(span, row / (whole->rows / (span->count / 2)));
+}
+
+static int32_t zero_of_row(const op_context *op, const integer_product *whole, size_t row)
+{
+    return coding_of_row(op, whole, row).zero;
 }
 
 static integer_place locate_only_product(const integer_product *whole, size_t batch)
@@ -20,40 +25,22 @@ static integer_place locate_only_product(const integer_product *whole, size_t ba
     return (integer_place){0};
 }
 
-static void quantize_rows(const op_context *op, const integer_product *whole, size_t x,
-                          index_span rows, int16_t *block)
-{
-    uint8_t bytes[STRETCH];
-
-    for (size_t row = x + rows.first; rows.count--; row++, block += integer_depth(whole)) {
-        const float *span = span_of_row(op, whole, row);
-        const float *reals = (const float *)op_input_data(op, INTEGER_X) + row * whole->depth;
-        byte_coding coding = {.scale = span[0],
-                              .zero = span[1] > 0 && span[1] <= UINT8_MAX ? (int32_t)span[1] : 0};
-
-        for (size_t k = 0; k < whole->depth; k += STRETCH) {
-            size_t count = size_min(whole->depth - k, STRETCH);
-            op_kernels(op)->quantize_8(&coding, reals + k, bytes, count);
-            op_kernels(op)->widen_8(&coding, bytes, block + k, count);
-        }
-    }
-}
-
 /* The two scales are multiplied first, as ONNX's separate operators would. */
-static void rescale_row(const op_context *op, const integer_product *whole, size_t row,
-                        const int32_t *sums, index_span channels)
+static void finish_dynamic_row(const op_context *op, const integer_product *whole, size_t row,
+                               const rescaled_row *plain)
 {
-    operand_f32 own = {span_of_row(op, whole, row), true};
-    float *y = (float *)op_output(op, 0)->data + row * whole->y_step + channels.first;
-    float scales[INTEGER_COLUMNS];
+    const layer_epilogue *epilogue = whole->job;
+    const float *residual = op_input_data(op, INTEGER_RESIDUAL);
+    rescaled_row own = *plain;
 
-    op_kernels(op)->arithmetic_f32(ARITHMETIC_MULTIPLY, own,
-                                   integer_operand(op, INTEGER_SCALE, channels), scales,
-                                   channels.count);
-    op_kernels(op)->float_i32(sums, y, channels.count);
-    op_kernels(op)->arithmetic_f32(ARITHMETIC_MULTIPLY, (operand_f32){y, false},
-                                   (operand_f32){scales, false}, y, channels.count);
-    integer_apply(op, INTEGER_BIAS, channels, y);
+    own.factor = coding_of_row(op, whole, row).scale;
+    if (residual)
+        own.residual = residual + (own.y - (const float *)op_output(op, 0)->data);
+    op_kernels(op)->rescale_i32(&own);
+    if (epilogue->activation)
+        op_kernels(op)->activation_f32(*epilogue->activation, own.y, own.y, own.count);
+    else if (epilogue->low != -INFINITY || epilogue->high != INFINITY)
+        op_kernels(op)->clip_f32(epilogue->low, epilogue->high, own.y, own.y, own.count);
 }
 
 static integer_product dynamic_product(const op_context *op)
@@ -67,24 +54,26 @@ static integer_product dynamic_product(const op_context *op)
                              .depth = (size_t)weights[1],
                              .y_step = (size_t)weights[0],
                              .locate = locate_only_product,
-                             .widen = quantize_rows,
-                             .finish = rescale_row};
+                             .zero_of = zero_of_row,
+                             .finish = finish_dynamic_row};
 }
 
 static ingot_status check_dynamic_inputs(op_context *op, int64_t channels)
 {
     static const uint32_t per_channel[] = {INTEGER_WEIGHT_ZERO, INTEGER_SCALE, INTEGER_BIAS};
 
-    if (!op_input(op, INTEGER_SCALE) || op_input(op, INTEGER_OFFSET))
-        return FAIL(op->error, INGOT_BAD_MODEL, "it needs a scale, and takes no offset");
-    TRY(op_expect_type(op, op_required(op, INTEGER_X), INGOT_F32));
+    if (!op_input(op, INTEGER_SCALE) || op_input(op, INTEGER_OFFSET) ||
+        op_input(op, INTEGER_Y_ZERO))
+        return FAIL(op->error, INGOT_BAD_MODEL,
+                    "it needs a scale, and takes no offset or last zero point");
+    TRY(op_expect_type(op, op_required(op, INTEGER_X), INGOT_U8));
     TRY(op_expect_type(op, op_required(op, INTEGER_X_ZERO), INGOT_F32));
     TRY(op_expect_types(op, op_required(op, INTEGER_WEIGHTS), BYTE_TYPES));
     for (size_t i = 0; i < COUNT_OF(per_channel); i++) {
         TRY(op_expect_type(op, op_input(op, per_channel[i]), i ? INGOT_F32 : INGOT_I32));
         TRY(integer_expect_count(op, per_channel[i], channels));
     }
-    return INGOT_OK;
+    return epilogue_check_ending(op, op_attributes(op), op_input(op, INTEGER_RESIDUAL));
 }
 
 static ingot_status dynamic_dense_prepare(op_context *op)
@@ -106,7 +95,9 @@ static ingot_status dynamic_dense_prepare(op_context *op)
 static ingot_status dynamic_dense_run(op_context *op)
 {
     integer_product whole = dynamic_product(op);
+    layer_epilogue epilogue = epilogue_of(op_attributes(op));
 
+    whole.job = &epilogue;
     integer_product_run(op, &whole);
     return INGOT_OK;
 }

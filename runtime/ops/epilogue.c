@@ -19,21 +19,29 @@ ingot_status epilogue_check_activation(op_context *op, const epilogue_attributes
     return INGOT_OK;
 }
 
-ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes)
+ingot_status epilogue_check_ending(op_context *op, const epilogue_attributes *attributes,
+                                   const tensor *residual)
 {
-    const tensor *residual = op_input(op, LAYER_RESIDUAL);
     const tensor *y = op_output(op, 0);
 
     TRY(epilogue_check_activation(op, attributes));
+    TRY(op_expect_type(op, residual, INGOT_F32));
+    if (residual && !op_is_converting(op) && !shapes_equal(&residual->shape, &y->shape))
+        return OP_FAIL(op, "cannot add %s to %s", tensor_label(residual).text,
+                       tensor_label(y).text);
+    return INGOT_OK;
+}
+
+ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes)
+{
+    const tensor *y = op_output(op, 0);
+
     for (uint32_t i = 0; i < op->input_count; i++)
         if (i != LAYER_WEIGHTS || !has_narrow_weights(op))
             TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
     TRY(op_expect_count(op, op_input(op, LAYER_BIAS), y->shape.dims[y->shape.rank - 1]));
     TRY(op_expect_count(op, op_input(op, LAYER_SCALES), y->shape.dims[y->shape.rank - 1]));
-    if (residual && !op_is_converting(op) && !shapes_equal(&residual->shape, &y->shape))
-        return OP_FAIL(op, "cannot add %s to %s", tensor_label(residual).text,
-                       tensor_label(y).text);
-    return INGOT_OK;
+    return epilogue_check_ending(op, attributes, op_input(op, LAYER_RESIDUAL));
 }
 
 layer_epilogue epilogue_of(const epilogue_attributes *attributes)

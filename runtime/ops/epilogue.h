@@ -16,6 +16,10 @@ ingot_status epilogue_check_activation(op_context *op, const epilogue_attributes
 /* Checks the activation, and a float layer's inputs against output 0. */
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes);
 
+/* Checks the activation and the residual alone, for a layer with other inputs. */
+ingot_status epilogue_check_ending(op_context *op, const epilogue_attributes *attributes,
+                                   const tensor *residual);
+
 /* For attributes that passed the check. */
 layer_epilogue epilogue_of(const epilogue_attributes *attributes);
 

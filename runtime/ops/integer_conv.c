@@ -24,12 +24,11 @@ static window_tap first_tap_of_line(const sliding_window *window, const window_s
     return tap;
 }
 
-static void widen_windows(const op_context *op, const integer_product *whole, size_t x,
-                          index_span rows, int16_t *block)
+static void gather_byte_windows(const op_context *op, const integer_product *whole, size_t x,
+                                index_span rows, uint8_t *block)
 {
     const sliding_window *window = whole->job;
     const uint8_t *bytes = op_input_data(op, INTEGER_X);
-    byte_coding coding = integer_coding(op, INTEGER_X, 0);
     size_t channels = window->channels / whole->batches;
     size_t step = integer_depth(whole);
 
@@ -40,10 +39,10 @@ static void widen_windows(const op_context *op, const integer_product *whole, si
             window_tap tap = first_tap_of_line(window, &stretch, line);
             for (size_t k = 0; k < stretch.taps[2]; k += together)
                 for (size_t i = 0; i < stretch.pixels; i++)
-                    op_kernels(op)->widen_8(
-                        &coding,
-                        bytes + x + tap.offset + k * stretch.tap_steps[2] + i * stretch.pixel_step,
-                        block + i * step + (tap.number + k) * channels, together * channels);
+                    memcpy(block + i * step + (tap.number + k) * channels,
+                           bytes + x + tap.offset + k * stretch.tap_steps[2] +
+                               i * stretch.pixel_step,
+                           together * channels);
         }
         block += stretch.pixels * step;
         row += stretch.pixels;
@@ -71,7 +70,8 @@ static integer_product integer_conv_product(const op_context *op, const sliding_
                              .y_step = (size_t)y->dims[y->rank - 1],
                              .rounding = attributes->rounding,
                              .locate = locate_integer_group,
-                             .widen = widen_windows,
+                             .zero_of = integer_row_zero,
+                             .gather = gather_byte_windows,
                              .job = window};
 }
 
@@ -98,7 +98,8 @@ static void widen_depthwise_weights(const op_context *op, const integer_product 
     }
 }
 
-/* A thread's scratch holds a pixel's sums, one widened tap, and the weights. */
+/* A thread's scratch holds the channels' terms, a pixel's sums, one widened tap, and the weights.
+ */
 static void integer_depthwise_share(const work_share *share)
 {
     const op_context *op = share->op;
@@ -106,11 +107,16 @@ static void integer_depthwise_share(const work_share *share)
     const uint8_t *bytes = op_input_data(op, INTEGER_X);
     byte_coding coding = integer_coding(op, INTEGER_X, 0);
     size_t channels = whole->batches;
-    int32_t *sums = op_scratch(op, share->lane);
+    size_t parts = divide_up(channels, INTEGER_COLUMNS);
+    channel_terms *terms = op_scratch(op, share->lane);
+    int32_t *sums = (int32_t *)(terms + parts);
     int16_t *x = (int16_t *)(sums + channels);
     int16_t *weights = x + channels;
 
     widen_depthwise_weights(op, whole, weights);
+    for (size_t first = 0; first < channels; first += INTEGER_COLUMNS)
+        integer_find_terms(op, (index_span){first, size_min(channels - first, INTEGER_COLUMNS)},
+                           &terms[first / INTEGER_COLUMNS]);
     for (size_t pixel = share->first; pixel < share->end; pixel++) {
         window_stretch stretch = window_stretch_at(whole->job, pixel, pixel + 1);
         memset(sums, 0, channels * sizeof *sums);
@@ -123,7 +129,9 @@ static void integer_depthwise_share(const work_share *share)
                                                  channels);
             }
         }
-        integer_finish(op, whole->rounding, sums, (index_span){0, channels}, pixel * channels);
+        for (size_t first = 0; first < channels; first += INTEGER_COLUMNS)
+            integer_finish(op, whole->rounding, &terms[first / INTEGER_COLUMNS], sums + first,
+                           pixel * channels + first);
     }
 }
 
@@ -149,8 +157,9 @@ static ingot_status integer_conv_prepare(op_context *op)
     integer_product whole = integer_conv_product(op, &window);
     if (!is_integer_depthwise(op))
         return integer_product_prepare(op, &whole);
-    return op_need_scratch(op,
-                           whole.batches * (sizeof(int32_t) + (1 + whole.depth) * sizeof(int16_t)));
+    return op_need_scratch(op, divide_up(whole.batches, INTEGER_COLUMNS) * sizeof(channel_terms) +
+                                   whole.batches *
+                                       (sizeof(int32_t) + (1 + whole.depth) * sizeof(int16_t)));
 }
 
 static ingot_status integer_conv_run(op_context *op)

@@ -13,18 +13,6 @@ static integer_place locate_integer_matrices(const integer_product *whole, size_
                            .y = batch * whole->rows * whole->columns};
 }
 
-static void widen_matrix_rows(const op_context *op, const integer_product *whole, size_t x,
-                              index_span rows, int16_t *block)
-{
-    const uint8_t *bytes = op_input_data(op, INTEGER_X);
-
-    for (size_t i = 0, row = x + rows.first; i < rows.count; i++, row++) {
-        byte_coding coding = integer_coding(op, INTEGER_X, row);
-        op_kernels(op)->widen_8(&coding, bytes + row * whole->depth,
-                                block + i * integer_depth(whole), whole->depth);
-    }
-}
-
 static integer_product integer_matmul_product(const op_context *op, const matmul_sizes *sizes)
 {
     const rounding_attributes *attributes = op_attributes(op);
@@ -38,7 +26,7 @@ static integer_product integer_matmul_product(const op_context *op, const matmul
                              .y_step = (size_t)sizes->columns,
                              .rounding = attributes->rounding,
                              .locate = locate_integer_matrices,
-                             .widen = widen_matrix_rows,
+                             .zero_of = integer_row_zero,
                              .job = sizes};
 }
 

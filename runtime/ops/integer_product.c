@@ -8,9 +8,9 @@ _Static_assert((int)PANEL_QUAD == (int)FLAT_PANEL_QUAD, "kernels read the file's
 
 /* A task is one block of rows by one block of columns, through all the depth. */
 enum {
-    INTEGER_MOST_ROWS = 32,
-    INTEGER_FEWEST_ROWS = 4,
-    INTEGER_BLOCK_ELEMENTS = 1 << 16, /* of x, unless the fewest rows have more */
+    INTEGER_MOST_ROWS = 48,
+    INTEGER_FEWEST_ROWS = 6,
+    INTEGER_BLOCK_ELEMENTS = 1 << 17, /* of x, unless the fewest rows have more */
 };
 
 ingot_status integer_expect_count(op_context *op, uint32_t input, int64_t count)
@@ -22,13 +22,13 @@ ingot_status integer_expect_count(op_context *op, uint32_t input, int64_t count)
 
 ingot_status integer_layer_check(op_context *op, int64_t channels, uint32_t rounding)
 {
-    static const uint32_t types[INTEGER_INPUT_COUNT] = {
-        BYTE_TYPES,          BYTE_TYPES,          TYPE_BIT(INGOT_I32), TYPE_BIT(INGOT_I32),
-        TYPE_BIT(INGOT_I32), TYPE_BIT(INGOT_F32), TYPE_BIT(INGOT_F32), BYTE_TYPES};
+    static const uint32_t types[] = {BYTE_TYPES,          BYTE_TYPES,          TYPE_BIT(INGOT_I32),
+                                     TYPE_BIT(INGOT_I32), TYPE_BIT(INGOT_I32), TYPE_BIT(INGOT_F32),
+                                     TYPE_BIT(INGOT_F32), BYTE_TYPES};
 
-    for (uint32_t i = 0; i < INTEGER_INPUT_COUNT; i++)
+    for (uint32_t i = 0; i < COUNT_OF(types); i++)
         TRY(op_expect_types(op, op_input(op, i), types[i]));
-    for (uint32_t i = INTEGER_OFFSET; i < INTEGER_INPUT_COUNT; i++)
+    for (uint32_t i = INTEGER_OFFSET; i <= INTEGER_Y_ZERO; i++)
         TRY(integer_expect_count(op, i, i == INTEGER_Y_ZERO ? 1 : channels));
     if (!op_input(op, INTEGER_SCALE) &&
         (op_input(op, INTEGER_BIAS) || op_input(op, INTEGER_Y_ZERO)))
@@ -60,57 +60,62 @@ byte_coding integer_coding(const op_context *op, uint32_t input, size_t index)
                          .is_signed = op_required(op, input)->type == INGOT_I8};
 }
 
-operand_f32 integer_operand(const op_context *op, uint32_t input, index_span channels)
+int32_t integer_row_zero(const op_context *op, const integer_product *whole, size_t row)
 {
-    const tensor *x = op_required(op, input);
-    bool repeats = x->count == 1;
-
-    return (operand_f32){(const float *)x->data + (repeats ? 0 : channels.first), repeats};
+    (void)whole;
+    return integer_parameter(op, INTEGER_X_ZERO, row);
 }
 
-void integer_apply(const op_context *op, uint32_t input, index_span channels, float *y)
+/* Copies the four-byte elements of some channels, from an input that may be short or absent. */
+static void spread_input(const op_context *op, uint32_t input, index_span channels,
+                         const void *otherwise, void *to)
 {
-    if (op_input(op, input))
-        op_kernels(op)->arithmetic_f32(input == INTEGER_BIAS ? ARITHMETIC_ADD : ARITHMETIC_MULTIPLY,
-                                       (operand_f32){y, false},
-                                       integer_operand(op, input, channels), y, channels.count);
+    const tensor *x = op_input(op, input);
+    const size_t bytes = sizeof(int32_t);
+    uint32_t element = 0;
+
+    if (x && x->count > 1) {
+        memcpy(to, (const char *)x->data + channels.first * bytes, channels.count * bytes);
+        return;
+    }
+    memcpy(&element, x ? x->data : otherwise, bytes);
+    for (size_t i = 0; i < channels.count; i++)
+        memcpy((char *)to + i * bytes, &element, bytes);
 }
 
-static void finish_as_reals(const op_context *op, uint32_t rounding, const int32_t *sums,
-                            index_span channels, size_t y)
+void integer_find_terms(const op_context *op, index_span channels, channel_terms *terms)
+{
+    terms->count = channels.count;
+    spread_input(op, INTEGER_OFFSET, channels, &(int32_t){0}, terms->offsets);
+    spread_input(op, INTEGER_SCALE, channels, &(float){1}, terms->scales);
+    /* Adding this zero changes nothing, not even the other zero. */
+    spread_input(op, INTEGER_BIAS, channels, &(float){-0.0f}, terms->bias);
+}
+
+static rescaled_row plain_rescaling(const channel_terms *terms, const int32_t *sums, float *y)
+{
+    return (rescaled_row){terms->count,  sums,        terms->offsets, 1,
+                          terms->scales, terms->bias, NULL,           y};
+}
+
+void integer_finish(const op_context *op, uint32_t rounding, const channel_terms *terms,
+                    const int32_t *sums, size_t y)
 {
     const tensor *zero = op_input(op, INTEGER_Y_ZERO);
     void *output = op_output(op, 0)->data;
-    float buffer[INTEGER_COLUMNS];
-    float *reals = zero ? buffer : (float *)output + y;
+    float reals[INTEGER_COLUMNS];
 
-    op_kernels(op)->float_i32(sums, reals, channels.count);
-    integer_apply(op, INTEGER_SCALE, channels, reals);
-    integer_apply(op, INTEGER_BIAS, channels, reals);
-    if (zero) {
-        byte_coding coding = byte_coding_of(zero->type, 1, zero->data, rounding);
-        op_kernels(op)->quantize_8(&coding, reals, (char *)output + y, channels.count);
-    }
-}
-
-void integer_finish(const op_context *op, uint32_t rounding, int32_t *sums, index_span channels,
-                    size_t y)
-{
-    const tensor *offset = op_input(op, INTEGER_OFFSET);
-
-    if (offset) {
-        const uint32_t *offsets = offset->data;
-        size_t step = offset->count != 1;
-        for (size_t i = 0; i < channels.count; i++)
-            sums[i] = (int32_t)((uint32_t)sums[i] + offsets[(channels.first + i) * step]);
-    }
     if (!op_input(op, INTEGER_SCALE)) {
-        memcpy((int32_t *)op_output(op, 0)->data + y, sums, channels.count * sizeof *sums);
+        for (size_t i = 0; i < terms->count; i++)
+            ((uint32_t *)output)[y + i] = (uint32_t)sums[i] + (uint32_t)terms->offsets[i];
         return;
     }
-    for (size_t done = 0; done < channels.count; done += INTEGER_COLUMNS) {
-        index_span some = {channels.first + done, size_min(channels.count - done, INTEGER_COLUMNS)};
-        finish_as_reals(op, rounding, sums + done, some, y + done);
+
+    rescaled_row row = plain_rescaling(terms, sums, zero ? reals : (float *)output + y);
+    op_kernels(op)->rescale_i32(&row);
+    if (zero) {
+        byte_coding coding = byte_coding_of(zero->type, 1, zero->data, rounding);
+        op_kernels(op)->quantize_8(&coding, reals, (char *)output + y, terms->count);
     }
 }
 
@@ -122,40 +127,126 @@ static size_t integer_block_rows(const integer_product *whole)
     return size_min(rows, whole->rows);
 }
 
+static bool reads_x_in_place(const op_context *op, const integer_product *whole)
+{
+    return !whole->gather && op_required(op, INTEGER_X)->type == INGOT_U8 &&
+           whole->depth % PANEL_QUAD == 0;
+}
+
+static size_t x_block_bytes(const op_context *op, const integer_product *whole)
+{
+    return reads_x_in_place(op, whole) ? 0 : integer_block_rows(whole) * integer_depth(whole);
+}
+
+static ingot_status check_small_marks(op_context *op, const integer_product *whole)
+{
+    const tensor *marks = op_input(op, INTEGER_SMALL);
+    size_t panels = whole->batches * divide_up(whole->columns, PANEL_WIDTH);
+
+    if (marks && op_required(op, INTEGER_WEIGHTS)->layout != LAYOUT_PANELS)
+        return FAIL(op->error, INGOT_BAD_MODEL, "only panels can be marked as small");
+    TRY(op_expect_type(op, marks, INGOT_U8));
+    return op_expect_count(op, marks, (int64_t)panels);
+}
+
 /* A thread's scratch holds the sums, the block of x, and a panel if the weights are rows. */
 ingot_status integer_product_prepare(op_context *op, const integer_product *whole)
 {
-    size_t depth = integer_depth(whole);
-    size_t row_bytes = INTEGER_COLUMNS * sizeof(int32_t) + depth * sizeof(int16_t);
+    size_t sum_bytes = integer_block_rows(whole) * INTEGER_COLUMNS * sizeof(int32_t);
     bool is_packed = op_required(op, INTEGER_WEIGHTS)->layout == LAYOUT_PANELS;
 
-    return op_need_scratch(op, integer_block_rows(whole) * row_bytes +
-                                   (is_packed ? 0 : depth * PANEL_WIDTH));
+    TRY(check_small_marks(op, whole));
+    return op_need_scratch(op, sum_bytes + x_block_bytes(op, whole) +
+                                   (is_packed ? 0 : integer_depth(whole) * PANEL_WIDTH));
 }
 
 typedef struct {
     integer_place place;
     index_span rows;
     index_span columns;
+    const uint8_t *x; /* the rows, unsigned and integer_depth apart */
+    uint8_t zeros[INTEGER_MOST_ROWS];
     int32_t *sums;
-    int16_t *x;
+    uint8_t *block; /* room for x */
     int8_t *panel;
 } integer_task;
 
-static const int8_t *integer_panel(const op_context *op, const integer_product *whole,
-                                   const integer_task *task, size_t column)
+static void copy_task_rows(const op_context *op, const integer_product *whole,
+                           const integer_task *task)
+{
+    const uint8_t *x = op_input_data(op, INTEGER_X);
+    size_t depth = integer_depth(whole);
+
+    for (size_t i = 0, row = task->place.x + task->rows.first; i < task->rows.count; i++, row++) {
+        memset(task->block + i * depth, task->zeros[i], depth);
+        if (!whole->gather)
+            memcpy(task->block + i * depth, x + row * whole->depth, whole->depth);
+    }
+    if (whole->gather)
+        whole->gather(op, whole, task->place.x, task->rows, task->block);
+}
+
+/* Adds 128, which makes signed bytes unsigned. */
+static void raise_bytes(uint8_t *bytes, size_t count)
+{
+    size_t i = 0;
+
+    for (uint64_t word; i + sizeof word <= count; i += sizeof word) {
+        memcpy(&word, bytes + i, sizeof word);
+        word ^= 0x8080808080808080u;
+        memcpy(bytes + i, &word, sizeof word);
+    }
+    for (; i < count; i++)
+        bytes[i] ^= 0x80;
+}
+
+static void fetch_task_rows(const op_context *op, const integer_product *whole, integer_task *task)
+{
+    const tensor *x = op_required(op, INTEGER_X);
+    size_t first = task->place.x + task->rows.first;
+
+    for (size_t i = 0; i < task->rows.count; i++)
+        task->zeros[i] = (uint8_t)whole->zero_of(op, whole, first + i);
+    task->x = task->block;
+    if (!whole->depth)
+        return;
+    if (reads_x_in_place(op, whole))
+        task->x = (const uint8_t *)x->data + first * whole->depth;
+    else
+        copy_task_rows(op, whole, task);
+    if (x->type == INGOT_I8) {
+        raise_bytes(task->zeros, task->rows.count);
+        raise_bytes(task->block, task->rows.count * integer_depth(whole));
+    }
+}
+
+static void multiply_task(const op_context *op, const integer_product *whole,
+                          const integer_task *task)
 {
     const tensor *weights = op_required(op, INTEGER_WEIGHTS);
-    size_t matrix = task->place.matrix;
+    const uint8_t *marks = op_input_data(op, INTEGER_SMALL);
+    size_t depth = integer_depth(whole);
+    integer_block block = {task->rows.count, 1,           depth, task->x,    depth,
+                           task->zeros,      task->panel, NULL,  task->sums, INTEGER_COLUMNS};
 
-    if (weights->layout == LAYOUT_PANELS)
-        return (const int8_t *)weights->data +
-               (matrix * round_up(whole->columns, PANEL_WIDTH) + column) * integer_depth(whole);
-    pack_integer_panel((const uint8_t *)weights->data +
-                           (matrix * whole->columns + column) * whole->depth,
-                       size_min(whole->columns - column, PANEL_WIDTH), whole->depth,
-                       weights->type == INGOT_I8, task->panel);
-    return task->panel;
+    if (weights->layout == LAYOUT_PANELS && depth) {
+        size_t panel = task->place.matrix * divide_up(whole->columns, PANEL_WIDTH) +
+                       task->columns.first / PANEL_WIDTH;
+        block.panels = divide_up(task->columns.count, PANEL_WIDTH);
+        block.b = (const int8_t *)weights->data + panel * PANEL_WIDTH * depth;
+        block.are_small = marks ? marks + panel : NULL;
+        op_kernels(op)->product_i8(&block);
+        return;
+    }
+    for (size_t done = 0; done < task->columns.count; done += PANEL_WIDTH) {
+        size_t channel = task->place.matrix * whole->columns + task->columns.first + done;
+        if (depth)
+            pack_integer_panel((const uint8_t *)weights->data + channel * whole->depth,
+                               size_min(task->columns.count - done, PANEL_WIDTH), whole->depth,
+                               weights->type == INGOT_I8, task->panel);
+        block.c = task->sums + done;
+        op_kernels(op)->product_i8(&block);
+    }
 }
 
 /* The sum of x (w - zero) is the sum of x w, less zero times the sum of x. */
@@ -171,50 +262,47 @@ static void remove_weight_zeros(const op_context *op, const integer_product *who
     for (size_t i = 0; i < task->columns.count; i++)
         zeros[i] = (uint32_t)integer_parameter(op, INTEGER_WEIGHT_ZERO, first + i) - lowered;
     for (size_t row = 0; row < task->rows.count; row++) {
-        const int16_t *x = task->x + row * integer_depth(whole);
+        const uint8_t *x = task->x + row * integer_depth(whole);
         int32_t *sums = task->sums + row * INTEGER_COLUMNS;
         int64_t total = 0;
         for (size_t k = 0; k < whole->depth; k++)
-            total += x[k];
+            total += x[k] - task->zeros[row];
         for (size_t i = 0; i < task->columns.count; i++)
             sums[i] = (int32_t)((uint32_t)sums[i] - zeros[i] * (uint32_t)total);
     }
 }
 
-static void do_integer_task(const op_context *op, const integer_product *whole,
-                            const integer_task *task)
+static void finish_task(const op_context *op, const integer_product *whole,
+                        const integer_task *task)
 {
-    integer_block block = {task->rows.count, integer_depth(whole), task->x,
-                           .c_step = INTEGER_COLUMNS};
-    index_span channels = {task->place.channel + task->columns.first, task->columns.count};
+    channel_terms terms;
 
-    for (size_t done = 0; done < task->columns.count; done += PANEL_WIDTH) {
-        block.b =
-            block.depth ? integer_panel(op, whole, task, task->columns.first + done) : task->panel;
-        block.c = task->sums + done;
-        op_kernels(op)->product_i8(&block);
-    }
-    remove_weight_zeros(op, whole, task);
+    integer_find_terms(
+        op, (index_span){task->place.channel + task->columns.first, task->columns.count}, &terms);
     for (size_t i = 0, row = task->rows.first; i < task->rows.count; i++, row++) {
-        int32_t *sums = task->sums + i * INTEGER_COLUMNS;
-        if (whole->finish)
-            whole->finish(op, whole, row, sums, channels);
-        else
-            integer_finish(op, whole->rounding, sums, channels,
-                           task->place.y + row * whole->y_step + task->columns.first);
+        const int32_t *sums = task->sums + i * INTEGER_COLUMNS;
+        size_t y = task->place.y + row * whole->y_step + task->columns.first;
+
+        if (whole->finish) {
+            rescaled_row plain = plain_rescaling(&terms, sums, (float *)op_output(op, 0)->data + y);
+            whole->finish(op, whole, row, &plain);
+        } else {
+            integer_finish(op, whole->rounding, &terms, sums, y);
+        }
     }
 }
 
 static void do_integer_tasks(const work_share *share)
 {
+    const op_context *op = share->op;
     const integer_product *whole = share->job;
     size_t rows = integer_block_rows(whole);
     size_t row_blocks = divide_up(whole->rows, rows);
     size_t column_blocks = divide_up(whole->columns, INTEGER_COLUMNS);
-    integer_task task = {.sums = op_scratch(share->op, share->lane)};
+    integer_task task = {.sums = op_scratch(op, share->lane)};
 
-    task.x = (int16_t *)(task.sums + rows * INTEGER_COLUMNS);
-    task.panel = (int8_t *)(task.x + rows * integer_depth(whole));
+    task.block = (uint8_t *)(task.sums + rows * INTEGER_COLUMNS);
+    task.panel = (int8_t *)task.block + x_block_bytes(op, whole);
     for (size_t index = share->first; index < share->end; index++) {
         size_t column = index % column_blocks * INTEGER_COLUMNS;
         size_t row = index / column_blocks % row_blocks * rows;
@@ -222,11 +310,11 @@ static void do_integer_tasks(const work_share *share)
         task.place = whole->locate(whole, index / column_blocks / row_blocks);
         task.rows = (index_span){row, size_min(whole->rows - row, rows)};
         task.columns = (index_span){column, size_min(whole->columns - column, INTEGER_COLUMNS)};
-        if (whole->depth && (index == share->first || !column)) {
-            memset(task.x, 0, task.rows.count * integer_depth(whole) * sizeof *task.x);
-            whole->widen(share->op, whole, task.place.x, task.rows, task.x);
-        }
-        do_integer_task(share->op, whole, &task);
+        if (index == share->first || !column)
+            fetch_task_rows(op, whole, &task);
+        multiply_task(op, whole, &task);
+        remove_weight_zeros(op, whole, &task);
+        finish_task(op, whole, &task);
     }
 }
 
@@ -236,7 +324,7 @@ void integer_product_run(const op_context *op, const integer_product *whole)
     size_t blocks = divide_up(whole->rows, rows) * divide_up(whole->columns, INTEGER_COLUMNS);
     size_t cost = rows * size_min(whole->columns, INTEGER_COLUMNS);
 
-    if (!size_multiply(&cost, whole->depth / 8 + 1))
+    if (!size_multiply(&cost, whole->depth / 32 + 1))
         cost = SIZE_MAX;
     op_parallel(op, do_integer_tasks, whole, whole->batches * blocks, cost);
 }

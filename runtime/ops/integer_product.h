@@ -1,5 +1,5 @@
-/* Exact products of bytes, for the integer layers; attributes.h tells their inputs. Rows of x are
- * widened a block at a time and lose their zero point then, so the weights need no sums. */
+/* Exact products of bytes, for the integer layers; attributes.h tells their inputs. The kernel
+ * takes x as unsigned bytes and a zero point for each row, so the file needs no sums of weights. */
 #ifndef INGOT_INTEGER_PRODUCT_H
 #define INGOT_INTEGER_PRODUCT_H
 
@@ -17,6 +17,14 @@ typedef struct {
     size_t y;       /* its first element */
 } integer_place;
 
+/* What becomes of the sums of some channels, with an element for each of them. */
+typedef struct {
+    size_t count;
+    int32_t offsets[INTEGER_COLUMNS];
+    float scales[INTEGER_COLUMNS];
+    float bias[INTEGER_COLUMNS];
+} channel_terms;
+
 struct integer_product {
     size_t batches;
     size_t rows;
@@ -25,13 +33,14 @@ struct integer_product {
     size_t y_step;
     uint32_t rounding;
     integer_place (*locate)(const integer_product *whole, size_t batch);
-    /* Writes rows of x less its zero point, integer_depth apart, over zeros. */
-    void (*widen)(const op_context *op, const integer_product *whole, size_t x, index_span rows,
-                  int16_t *block);
-    const void *job; /* for those two */
+    int32_t (*zero_of)(const op_context *op, const integer_product *whole, size_t row);
+    /* Unless x is a plain matrix: writes its rows, integer_depth apart, over their zero points. */
+    void (*gather)(const op_context *op, const integer_product *whole, size_t x, index_span rows,
+                   uint8_t *block);
+    const void *job; /* for those */
     /* Optional: makes a stretch of a row of the output, in place of integer_finish. */
     void (*finish)(const op_context *op, const integer_product *whole, size_t row,
-                   const int32_t *sums, index_span channels);
+                   const rescaled_row *plain);
 };
 
 static inline size_t integer_depth(const integer_product *whole)
@@ -49,16 +58,18 @@ ingot_status integer_expect_count(op_context *op, uint32_t input, int64_t count)
 /* An element of an i32 input, which repeats if it is short; 0 if it is absent. */
 int32_t integer_parameter(const op_context *op, uint32_t input, size_t index);
 
-/* The scale or the bias of some channels; and applying that to y, if the layer has it. */
-operand_f32 integer_operand(const op_context *op, uint32_t input, index_span channels);
-void integer_apply(const op_context *op, uint32_t input, index_span channels, float *y);
+/* The `zero_of` of a layer that has those zero points as an input. */
+int32_t integer_row_zero(const op_context *op, const integer_product *whole, size_t row);
 
 /* For widen_8: the coding of x or the weights, with that element of their zero point. */
 byte_coding integer_coding(const op_context *op, uint32_t input, size_t index);
 
-/* Turns the sums of some channels into the output from element `y` on. It overwrites them. */
-void integer_finish(const op_context *op, uint32_t rounding, int32_t *sums, index_span channels,
-                    size_t y);
+/* For up to INTEGER_COLUMNS channels. */
+void integer_find_terms(const op_context *op, index_span channels, channel_terms *terms);
+
+/* Turns the sums of those channels into the output from element `y` on. */
+void integer_finish(const op_context *op, uint32_t rounding, const channel_terms *terms,
+                    const int32_t *sums, size_t y);
 
 ingot_status integer_product_prepare(op_context *op, const integer_product *whole);
 void integer_product_run(const op_context *op, const integer_product *whole);

@@ -11,4 +11,7 @@ ingot_status quantize_check_rounding(op_context *op, uint32_t rounding);
 /* `zero` points at an i8 or a u8. */
 byte_coding byte_coding_of(ingot_type type, float scale, const void *zero, uint32_t rounding);
 
+/* That of one part of a span; see span.c. */
+byte_coding span_coding(const tensor *span, size_t part);
+
 #endif

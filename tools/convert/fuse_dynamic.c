@@ -1,5 +1,5 @@
-/* Turns an integer product whose input was quantized by its own range into a layer that does all of
- * that itself, and so can give each text of a batch a range of its own. */
+/* Turns an integer product whose input was quantized by its own range into a layer that knows of
+ * that range, and so can give each text of a batch its own. */
 #include "formats/graph/quantized.h"
 #include "tools/convert/passes.h"
 
@@ -30,10 +30,14 @@ graph_value *fuse_dynamic(model_graph *graph, graph_node *node)
         inputs[INTEGER_Y_ZERO] || inputs[INTEGER_WEIGHTS]->shape.rank != 2 ||
         bytes->inputs[0] != span->producer->inputs[0] || bytes->inputs[0]->shape.rank < 1)
         return NULL;
-    inputs[INTEGER_X] = bytes->inputs[0];
     inputs[INTEGER_X_ZERO] = span;
     inputs[INTEGER_SCALE] = weight_scale(inputs[INTEGER_SCALE], span);
     if (!inputs[INTEGER_SCALE])
         return NULL;
+    /* Layers that read one x share its bytes, unless a branch or a loop made them for itself. */
+    if (!span->packed || !span->packed->uses ||
+        span->packed->producer->depth != span->producer->depth)
+        span->packed = graph_binary(graph, OP_SPAN_QUANTIZE, bytes->inputs[0], span);
+    inputs[INTEGER_X] = span->packed;
     return graph_add(graph, OP_DYNAMIC_DENSE, NULL, inputs, COUNT_OF(inputs));
 }

@@ -1,4 +1,8 @@
 /* Stores a layer's weights as panels, which kernels read where they lie. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/kernels.h"
 #include "tools/convert/panels.h"
 #include "tools/convert/passes.h"
 
@@ -21,6 +25,38 @@ static graph_value *lowered_zero(model_graph *graph, graph_value *zero)
     return graph_fold(graph, graph_cast(graph, zero, INGOT_I32));
 }
 
+/* For each panel of bytes, whether all its weights are small; NULL if no panel's are. */
+static graph_value *small_marks(model_graph *graph, const graph_value *panels, int channel_axis)
+{
+    const tensor_shape *shape = &panels->shape;
+    size_t count = shape_product(shape, 0, channel_axis) *
+                   divide_up((size_t)shape->dims[channel_axis], PANEL_WIDTH);
+    graph_value *result =
+        graph_constant(graph, INGOT_U8, &(tensor_shape){1, {(int64_t)count}}, LAYOUT_ROWS);
+    uint8_t *marks = result->block;
+    const int8_t *weights = panels->data;
+
+    if (!marks || !weights)
+        return NULL;
+    for (size_t i = 0, size = graph_value_bytes(panels) / count; i < count; i++, weights += size) {
+        size_t k = 0;
+        while (k < size && abs(weights[k]) <= SMALL_WEIGHT)
+            k++;
+        marks[i] = k == size;
+    }
+    return memchr(marks, true, count) ? result : NULL;
+}
+
+static bool is_all_zeros(model_graph *graph, graph_value *zero)
+{
+    const int32_t *zeros = zero && zero->is_constant ? graph_data(graph, zero) : NULL;
+
+    for (size_t i = 0; zeros && i < shape_product(&zero->shape, 0, zero->shape.rank); i++)
+        if (zeros[i])
+            return false;
+    return zeros != NULL;
+}
+
 graph_value *pack_weights(model_graph *graph, graph_node *node)
 {
     int channel_axis = node->code == OP_CONV || node->code == OP_INTEGER_CONV ? 1 : 0;
@@ -35,5 +71,10 @@ graph_value *pack_weights(model_graph *graph, graph_node *node)
         inputs[i] = i == 1 ? weights->packed : graph_node_input(node, i);
     if (weights->type == INGOT_U8)
         inputs[INTEGER_WEIGHT_ZERO] = lowered_zero(graph, inputs[INTEGER_WEIGHT_ZERO]);
+    if (weights->type != INGOT_F32) {
+        inputs[INTEGER_SMALL] = small_marks(graph, weights->packed, channel_axis);
+        if (is_all_zeros(graph, inputs[INTEGER_WEIGHT_ZERO]))
+            inputs[INTEGER_WEIGHT_ZERO] = NULL;
+    }
     return graph_add(graph, node->code, &node->attributes, inputs, COUNT_OF(inputs));
 }
