@@ -161,7 +161,15 @@ typedef struct {
     const float *scale; /* [count], or NULL */
     const float *bias;  /* [count], or NULL */
     float epsilon;
+    bool keeps_mean; /* and so divides by the root mean square */
 } norm_parameters;
+
+/* A softmax that gets its row a stretch at a time. It starts at {-FLT_MAX, 0}. */
+typedef struct {
+    float largest;
+    float total;  /* of exp(x - largest) */
+    float shrink; /* what the last stretch did to the weights before it */
+} running_softmax;
 
 /* Two products of a byte and a weight of at most this size fit 16 bits together. */
 enum { SMALL_WEIGHT = 64 };
@@ -227,6 +235,8 @@ typedef struct {
     float (*dot_f32)(const float *a, const float *b, size_t count);
     void (*add_row_f32)(row_kind, const void *row, float factor, float *sums, size_t count);
     void (*softmax_f32)(const float *x, float *y, size_t count);
+    /* Turns x[rows][count] into exp(x - largest). The count is a multiple of PANEL_WIDTH. */
+    void (*running_softmax_f32)(running_softmax *states, float *x, size_t rows, size_t count);
     void (*layer_norm_f32)(const norm_parameters *, const float *x, float *y, size_t count);
     void (*copy_rows_f32)(const float *x, size_t x_step, float *y, size_t y_step, size_t rows,
                           size_t count);

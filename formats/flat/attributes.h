@@ -319,6 +319,44 @@ typedef struct {
     uint32_t is_wide; /* x has up to 48 bits, and the multiplier is rounded to 16 */
 } fixed_rescale_attributes;
 
+enum { ATTENTION_MOST_MASKS = 3, ATTENTION_MOST_SIZE = 1 << 16 };
+
+/* The inputs of attention. Their axes are batch, head, token and element, and all but the last
+ * broadcast; a head of keys or values may also serve a group of the queries' heads. */
+enum {
+    ATTENTION_QUERY,
+    ATTENTION_KEY,
+    ATTENTION_VALUE,
+    ATTENTION_MASKS, /* f32 or bool, each broadcast to the scores; they apply in their order */
+    ATTENTION_EXTENT = ATTENTION_MASKS + ATTENTION_MOST_MASKS, /* i64: a shape to broadcast to */
+    ATTENTION_INPUT_COUNT
+};
+
+/* With heads, a tensor is [batch, token, features...], and they lie side by side in the features.
+ */
+typedef struct {
+    int32_t heads;
+    int32_t size;  /* of a head */
+    int32_t first; /* feature */
+} attention_part;
+
+/* A mask of floats is added. One of bools replaces the scores where it equals `hides`. */
+typedef struct {
+    uint32_t hides;
+    float fill;
+} attention_mask;
+
+/* Which queries whose weights are NaN get zeros: none, all, or those whose first mask is -inf. */
+enum { GUARD_NONE, GUARD_NAN, GUARD_BLIND, GUARD_COUNT };
+
+typedef struct {
+    attention_part parts[ATTENTION_MASKS];
+    attention_mask masks[ATTENTION_MOST_MASKS];
+    float scale;
+    uint32_t guard;
+    uint32_t joins_heads; /* the output's axes are batch, token, head and element */
+} attention_attributes;
+
 /* A custom node reads its own inputs, then an i64 constant whose name is the operator's, and which
  * has the type and the rank (-1: any) of each output; then one named
  * constant for each attribute. A u8 vector among those, such as a text, has a NUL added. */

@@ -153,7 +153,9 @@ typedef enum {
     X(128, OP_LOOKUP,           lookup,           2, 2, 1, OTHER, no_attributes) \
     X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 4, 1, OTHER, conv_attributes) \
     X(130, OP_BOTTLENECK,       bottleneck,       2, 8, 1, OTHER, bottleneck_attributes) \
-    X(131, OP_SPAN_QUANTIZE,    span_quantize,    2, 2, 1, OTHER, no_attributes)
+    X(131, OP_SPAN_QUANTIZE,    span_quantize,    2, 2, 1, OTHER, no_attributes) \
+    X(132, OP_ATTENTION,        attention,        3, 7, 1, OTHER, attention_attributes) \
+    X(133, OP_RMS_NORM,         rms_norm,         1, 3, 1, OTHER, layer_norm_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

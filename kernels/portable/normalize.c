@@ -26,9 +26,24 @@ void portable_softmax_f32(const float *x, float *y, size_t count)
         y[i] *= scale;
 }
 
+void portable_running_softmax_f32(running_softmax *states, float *x, size_t rows, size_t count)
+{
+    for (running_softmax *state = states; state < states + rows; state++, x += count) {
+        float largest = state->largest;
+
+        for (size_t i = 0; i < count; i++)
+            largest = x[i] > largest ? x[i] : largest;
+        for (size_t i = 0; i < count; i++)
+            x[i] = expf(x[i] - largest);
+        state->shrink = state->total > 0 ? expf(state->largest - largest) : 1;
+        state->total = state->total * state->shrink + portable_sum_f32(x, count);
+        state->largest = largest;
+    }
+}
+
 void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count)
 {
-    float mean = portable_sum_f32(x, count) / (float)count;
+    float mean = norm->keeps_mean ? 0 : portable_sum_f32(x, count) / (float)count;
     double squares = 0;
 
     for (size_t i = 0; i < count; i++)

@@ -21,6 +21,7 @@
     .dot_f32 = portable_dot_f32, \
     .add_row_f32 = portable_add_row_f32, \
     .softmax_f32 = portable_softmax_f32, \
+    .running_softmax_f32 = portable_running_softmax_f32, \
     .layer_norm_f32 = portable_layer_norm_f32, \
     .copy_rows_f32 = portable_copy_rows_f32, \
     .transpose_32 = portable_transpose_32, \
@@ -52,6 +53,7 @@ float portable_sum_f32(const float *x, size_t count);
 float portable_dot_f32(const float *a, const float *b, size_t count);
 void portable_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count);
 void portable_softmax_f32(const float *x, float *y, size_t count);
+void portable_running_softmax_f32(running_softmax *states, float *x, size_t rows, size_t count);
 void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
 void portable_copy_rows_f32(const float *x, size_t x_step, float *y, size_t y_step, size_t rows,
                             size_t count);

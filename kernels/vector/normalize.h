@@ -49,12 +49,50 @@ VECTOR_TARGET static void softmax_f32(const float *x, float *y, size_t count)
         store_some(y + i, multiply(load_some(y + i, count - i), scale), count - i);
 }
 
+/* For a count that is a multiple of LANES. A NaN is passed over. */
+VECTOR_INLINE float largest_of(const float *x, size_t count, float least)
+{
+    vector even = splat(least);
+    vector odd = even;
+    float lanes[LANES];
+
+    for (size_t i = 0; i < count; i += 2 * LANES) {
+        even = greater(load(x + i), even);
+        if (i + LANES < count)
+            odd = greater(load(x + i + LANES), odd);
+    }
+    store(lanes, largest_lane(greater(even, odd)));
+    return lanes[0];
+}
+
+/* Each loop goes through all the rows, so that one row need not wait for its own reduction. */
+VECTOR_TARGET static void running_softmax_f32(running_softmax *states, float *x, size_t rows,
+                                              size_t count)
+{
+    for (size_t row = 0; row < rows; row++) {
+        running_softmax *state = &states[row];
+        float largest = largest_of(x + row * count, count, state->largest);
+        state->shrink = state->total > 0 ? expf(state->largest - largest) : 1;
+        state->largest = largest;
+    }
+    for (size_t row = 0; row < rows; row++, x += count) {
+        vector largest = splat(states[row].largest);
+        vector sum = splat(0);
+        for (size_t i = 0; i < count; i += LANES) {
+            vector weight = exp_vector(subtract(load(x + i), largest));
+            store(x + i, weight);
+            sum = add(sum, weight);
+        }
+        states[row].total = states[row].total * states[row].shrink + add_lanes(sum);
+    }
+}
+
 VECTOR_TARGET static void layer_norm_f32(const norm_parameters *norm, const float *x, float *y,
                                          size_t count)
 {
     const float *scales = norm->scale;
     const float *biases = norm->bias;
-    vector mean = splat(sum_f32(x, count) / (float)count);
+    vector mean = splat(norm->keeps_mean ? 0 : sum_f32(x, count) / (float)count);
     float variance = sum_terms(x, count, mean, true) / (float)count;
     vector inverse = splat(1 / sqrtf(variance + norm->epsilon));
 

@@ -1,5 +1,5 @@
 /* How much arithmetic a node does. */
-#include "runtime/ops/operator.h"
+#include "runtime/ops/attention.h"
 
 static size_t last_size(const tensor *x)
 {
@@ -36,6 +36,8 @@ uint64_t op_multiply_adds(const op_context *op)
                layer_cost(y, op_input(op, BOTTLENECK_PROJECT));
     case OP_WINOGRAD_CONV: /* as the convolution that it stands for */
         return (uint64_t)y->count * 9 * last_size(op_required(op, 0));
+    case OP_ATTENTION:
+        return attention_multiply_adds(op);
     default:
         return 0;
     }

@@ -1,5 +1,6 @@
 /* layer_norm(x, scale, bias): brings the trailing axes to mean 0 and variance 1. The scale and the
- * bias have one element for each that is normalized together. */
+ * bias have one element for each that is normalized together. rms_norm is the same, but takes
+ * the mean to be 0. */
 #include "runtime/ops/operator.h"
 
 static ingot_status layer_norm_prepare(op_context *op)
@@ -21,7 +22,8 @@ static void normalize_rows(const work_share *share)
 {
     const op_context *op = share->op;
     const layer_norm_attributes *attributes = op_attributes(op);
-    norm_parameters norm = {op_input_data(op, 1), op_input_data(op, 2), attributes->epsilon};
+    norm_parameters norm = {op_input_data(op, 1), op_input_data(op, 2), attributes->epsilon,
+                            op->code == OP_RMS_NORM};
     size_t length = *(const size_t *)share->job;
     const float *x = op_required(op, 0)->data;
     float *y = op_output(op, 0)->data;
@@ -45,3 +47,5 @@ static ingot_status layer_norm_run(op_context *op)
 
 const op_definition op_layer_norm_definition = {layer_norm_prepare, layer_norm_run, OP_IN_PLACE,
                                                 NULL};
+const op_definition op_rms_norm_definition = {layer_norm_prepare, layer_norm_run, OP_IN_PLACE,
+                                              NULL};

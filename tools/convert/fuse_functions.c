@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "tools/convert/passes.h"
+#include "tools/convert/scalars.h"
 
 enum { MOST_FACTORS = 4, MOST_STEPS = 2 * MOST_FACTORS };
 
@@ -12,47 +13,10 @@ typedef struct {
     size_t count;
 } factorization;
 
-/* A number that broadcasting cannot add axes with. */
-static bool is_scalar_for(const graph_value *value, const graph_value *partner, double *number)
-{
-    return graph_is_number(value, number) &&
-           (value->shape.rank == 0 || value->shape.rank <= partner->shape.rank);
-}
-
-/* If y is x `code` number, or the other way round where that is the same, returns x. */
-static graph_value *without_number(const graph_value *y, op_code code, double *number)
-{
-    const graph_node *node = graph_made_by(y, code);
-
-    if (!node)
-        return NULL;
-    if (is_scalar_for(node->inputs[1], node->inputs[0], number))
-        return node->inputs[0];
-    if ((code == OP_ADD || code == OP_MULTIPLY) &&
-        is_scalar_for(node->inputs[0], node->inputs[1], number))
-        return node->inputs[1];
-    return NULL;
-}
-
 /* Exporters round their constants. */
 static bool is_near(double number, double expected)
 {
     return fabs(number - expected) <= 1e-5 * fabs(expected);
-}
-
-/* If y is x times or over a number, returns x and multiplies the coefficient. */
-static graph_value *without_factor(const graph_value *y, double *coefficient)
-{
-    double number = 1;
-    graph_value *x = without_number(y, OP_MULTIPLY, &number);
-
-    if (x) {
-        *coefficient *= number;
-        return x;
-    }
-    x = without_number(y, OP_DIVIDE, &number);
-    *coefficient /= x ? number : 1;
-    return x;
 }
 
 /* Splits a product into two factors and a number, looking through nodes that nothing else uses. */
@@ -86,6 +50,70 @@ static bool is_gelu_gate(const graph_value *gate, const graph_value *x)
 
     return erf_node && one == 1 && without_factor(erf_node->inputs[0], &scale) == x &&
            is_near(scale, sqrt(0.5));
+}
+
+/* If y is a number times a power of x, returns the exponent and multiplies the coefficient. */
+static int power_of(const graph_value *y, const graph_value *x, double *coefficient)
+{
+    const graph_value *pending[MOST_STEPS + 1] = {y};
+    size_t count = 1;
+    int total = 0;
+
+    for (size_t steps = 0; count && steps < MOST_STEPS; steps++) {
+        const graph_value *factor = pending[--count];
+        const graph_value *inner = factor == x ? NULL : without_factor(factor, coefficient);
+        const graph_node *product = graph_made_by(factor, OP_MULTIPLY);
+        double exponent = 1;
+
+        if (inner) {
+            pending[count++] = inner;
+        } else if (factor == x || (without_number(factor, OP_POWER, &exponent) == x &&
+                                   (exponent == 2 || exponent == 3))) {
+            total += (int)exponent;
+        } else if (product) {
+            pending[count++] = product->inputs[0];
+            pending[count++] = product->inputs[1];
+        } else {
+            return 0;
+        }
+    }
+    return count ? 0 : total;
+}
+
+/* Whether y is a x + b x^3, as a sum that may be scaled or as a x (1 + b x^2 / a). */
+static bool is_odd_cubic(const graph_value *y, const graph_value *x, double a, double b)
+{
+    double scale = 1;
+    const graph_value *unscaled = without_factor(y, &scale);
+    const graph_node *node = unscaled ? unscaled->producer : y->producer;
+
+    for (size_t side = 0; side < 2 && node; side++) {
+        double linear = scale;
+        double ratio = 1;
+        double one = 1;
+
+        if ((node->code != OP_ADD && node->code != OP_MULTIPLY) ||
+            power_of(node->inputs[side], x, &linear) != 1 || !is_near(linear, a))
+            continue;
+
+        const graph_value *rest = node->inputs[1 - side];
+        if (node->code == OP_ADD && power_of(rest, x, &ratio) == 3 && is_near(scale * ratio, b))
+            return true;
+        rest = node->code == OP_MULTIPLY ? without_number(rest, OP_ADD, &one) : NULL;
+        if (rest && one == 1 && power_of(rest, x, &ratio) == 2 && is_near(linear * ratio, b))
+            return true;
+    }
+    return false;
+}
+
+/* Whether gate is 1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3)). */
+static bool is_tanh_gate(const graph_value *gate, const graph_value *x)
+{
+    const double slope = 0.7978845608028654;
+    double one = 0;
+    const graph_node *tanh_node = graph_made_by(without_number(gate, OP_ADD, &one), OP_TANH);
+
+    return tanh_node && one == 1 && is_odd_cubic(tanh_node->inputs[0], x, slope, slope * 0.044715);
 }
 
 /* Whether the gate times the coefficient is x / 6 + 1 / 2, kept between 0 and 1. */
@@ -132,6 +160,8 @@ static graph_value *fuse_gated(model_graph *graph, graph_node *node)
 
         if (product.coefficient == 0.5 && is_gelu_gate(gate, x))
             return graph_unary(graph, OP_GELU, x);
+        if (product.coefficient == 0.5 && is_tanh_gate(gate, x))
+            return graph_unary(graph, OP_GELU_TANH, x);
         if (product.coefficient == 1 && sigmoid && sigmoid->inputs[0] == x)
             return graph_unary(graph, OP_SILU, x);
         if (is_hard_gate(gate, x, product.coefficient))
@@ -172,19 +202,40 @@ static bool is_square_of(const graph_value *square, const graph_value *x)
            (without_number(square, OP_POWER, &exponent) == x && exponent == 2);
 }
 
-/* d / sqrt(mean(d * d) + epsilon), where d = x - mean(x) */
-static graph_value *fuse_layer_norm(model_graph *graph, graph_node *node)
+/* If y is the square root of x, or with `is_inverse` one over that, returns x. */
+static graph_value *without_root(const graph_value *y, bool is_inverse)
 {
-    graph_value *offset = node->inputs[0];
+    const graph_node *quotient = is_inverse ? graph_made_by(y, OP_DIVIDE) : NULL;
+    double number = 0;
+    graph_value *x = without_number(y, OP_POWER, &number);
+
+    if (x)
+        return number == (is_inverse ? -0.5 : 0.5) ? x : NULL;
+    if (is_inverse &&
+        !(quotient && is_scalar_for(quotient->inputs[0], quotient->inputs[1], &number) &&
+          number == 1))
+        return NULL;
+
+    const graph_node *root = graph_made_by(is_inverse ? quotient->inputs[1] : y, OP_SQRT);
+    return root ? root->inputs[0] : NULL;
+}
+
+/* d / sqrt(mean(d * d) + epsilon), where d is the input at `side`. That is a layer norm if d is
+ * x - mean(x), and otherwise an RMS norm. */
+static graph_value *fuse_norm(model_graph *graph, const graph_node *node, size_t side)
+{
+    graph_value *offset = node->inputs[side];
     const graph_node *centering = graph_made_by(offset, OP_SUBTRACT);
-    const graph_node *root = graph_made_by(node->inputs[1], OP_SQRT);
+    const graph_value *square = without_root(node->inputs[1 - side], node->code == OP_MULTIPLY);
     double epsilon = 0;
 
-    if (!centering || !root || without_last_mean(centering->inputs[1]) != centering->inputs[0] ||
-        !is_square_of(without_last_mean(without_number(root->inputs[0], OP_ADD, &epsilon)), offset))
+    if (!is_square_of(without_last_mean(without_number(square, OP_ADD, &epsilon)), offset))
         return NULL;
-    return GRAPH_ADD(graph, OP_LAYER_NORM, (&(layer_norm_attributes){-1, (float)epsilon}),
-                     centering->inputs[0]);
+
+    layer_norm_attributes attributes = {-1, (float)epsilon};
+    if (centering && without_last_mean(centering->inputs[1]) == centering->inputs[0])
+        return GRAPH_ADD(graph, OP_LAYER_NORM, &attributes, centering->inputs[0]);
+    return GRAPH_ADD(graph, OP_RMS_NORM, &attributes, offset);
 }
 
 static bool is_row_of(const tensor_shape *row, const tensor_shape *whole)
@@ -194,11 +245,12 @@ static bool is_row_of(const tensor_shape *row, const tensor_shape *whole)
            row->dims[row->rank - 1] == whole->dims[whole->rank - 1];
 }
 
-/* Takes a following product, or sum, with a vector as a layer norm's scale, or bias. */
+/* Takes a following product, or sum, with a vector as a norm's scale, or bias. */
 static graph_value *fuse_norm_parameter(model_graph *graph, const graph_node *node, size_t side)
 {
     const graph_value *y = node->inputs[side];
-    const graph_node *norm = graph_made_by(y, OP_LAYER_NORM);
+    const graph_node *norm =
+        graph_made_by(y, OP_RMS_NORM) ? y->producer : graph_made_by(y, OP_LAYER_NORM);
     graph_value *vector = node->inputs[1 - side];
     size_t slot = node->code == OP_MULTIPLY ? 1 : 2;
 
@@ -211,7 +263,7 @@ static graph_value *fuse_norm_parameter(model_graph *graph, const graph_node *no
         return NULL;
     inputs[slot] = graph_fold(graph, graph_with_rank(graph, vector, 1));
     graph->origin = norm->name;
-    return graph_add(graph, OP_LAYER_NORM, &norm->attributes, inputs, COUNT_OF(inputs));
+    return graph_add(graph, norm->code, &norm->attributes, inputs, COUNT_OF(inputs));
 }
 
 graph_value *fuse_functions(model_graph *graph, graph_node *node)
@@ -222,8 +274,10 @@ graph_value *fuse_functions(model_graph *graph, graph_node *node)
         return NULL;
     if (node->code == OP_MULTIPLY || node->code == OP_DIVIDE)
         fused = fuse_gated(graph, node);
-    if (!fused && node->code == OP_DIVIDE)
-        fused = fuse_layer_norm(graph, node);
+    if (!fused && (node->code == OP_MULTIPLY || node->code == OP_DIVIDE))
+        fused = fuse_norm(graph, node, 0);
+    if (!fused && node->code == OP_MULTIPLY)
+        fused = fuse_norm(graph, node, 1);
     for (size_t side = 0; side < 2 && !fused && (node->code == OP_MULTIPLY || node->code == OP_ADD);
          side++)
         fused = fuse_norm_parameter(graph, node, side);

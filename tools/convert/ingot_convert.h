@@ -17,7 +17,7 @@ extern "C" {
 enum {
     INGOT_PASS_FOLD = 1,           /* compute what depends only on constants */
     INGOT_PASS_SHAPES = 2,         /* drop shape arithmetic that a reshape can do without */
-    INGOT_PASS_FUNCTIONS = 4,      /* recognize layer norm, GELU, SiLU and hard swish */
+    INGOT_PASS_FUNCTIONS = 4,      /* recognize norms, GELU, SiLU and hard swish */
     INGOT_PASS_TRANSPOSES = 8,     /* keep the channels last between layers */
     INGOT_PASS_LAYERS = 16,        /* fuse scales, biases, residuals and activations into layers */
     INGOT_PASS_PACK = 32,          /* store weights as the kernels read them */
@@ -27,6 +27,8 @@ enum {
     INGOT_PASS_WEIGHTS = 512,      /* obey `.weights` */
     INGOT_PASS_WINOGRAD = 1024,    /* transform the filters of 3x3 convolutions */
     INGOT_PASS_BOTTLENECKS = 2048, /* join depthwise layers with their neighbours */
+    INGOT_PASS_ATTENTION = 4096,   /* recognize attention */
+    INGOT_PASS_PROJECTIONS = 8192, /* make one layer of its queries, keys and values */
 };
 
 /* Fixes every size of that name. */

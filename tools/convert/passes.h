@@ -6,18 +6,20 @@
 #include "formats/graph/rewrite.h"
 
 /* In their order: the name for users, the flag, the rule. */
-#define PASS_LIST(X)                                        \
-    X("integers", INGOT_PASS_INTEGERS, fuse_integers)       \
-    X("fold", INGOT_PASS_FOLD, fold_constants)              \
-    X("recurrence", INGOT_PASS_RECURRENCE, fuse_recurrence) \
-    X("dynamic", INGOT_PASS_DYNAMIC, fuse_dynamic)          \
-    X("shapes", INGOT_PASS_SHAPES, simplify_shapes)         \
-    X("functions", INGOT_PASS_FUNCTIONS, fuse_functions)    \
-    X("transposes", INGOT_PASS_TRANSPOSES, sink_transposes) \
-    X("layers", INGOT_PASS_LAYERS, fuse_layers)             \
-    X("weights", INGOT_PASS_WEIGHTS, narrow_weights)        \
-    X("winograd", INGOT_PASS_WINOGRAD, use_winograd)        \
-    X("pack", INGOT_PASS_PACK, pack_weights)                \
+#define PASS_LIST(X)                                           \
+    X("integers", INGOT_PASS_INTEGERS, fuse_integers)          \
+    X("fold", INGOT_PASS_FOLD, fold_constants)                 \
+    X("recurrence", INGOT_PASS_RECURRENCE, fuse_recurrence)    \
+    X("dynamic", INGOT_PASS_DYNAMIC, fuse_dynamic)             \
+    X("shapes", INGOT_PASS_SHAPES, simplify_shapes)            \
+    X("functions", INGOT_PASS_FUNCTIONS, fuse_functions)       \
+    X("attention", INGOT_PASS_ATTENTION, fuse_attention)       \
+    X("transposes", INGOT_PASS_TRANSPOSES, sink_transposes)    \
+    X("layers", INGOT_PASS_LAYERS, fuse_layers)                \
+    X("projections", INGOT_PASS_PROJECTIONS, join_projections) \
+    X("weights", INGOT_PASS_WEIGHTS, narrow_weights)           \
+    X("winograd", INGOT_PASS_WINOGRAD, use_winograd)           \
+    X("pack", INGOT_PASS_PACK, pack_weights)                   \
     X("bottlenecks", INGOT_PASS_BOTTLENECKS, fuse_bottlenecks)
 
 #define PASS_DECLARATION(name, flag, rule) rewrite_rule rule;

@@ -1,3 +1,4 @@
+#include <float.h>
 #include <math.h>
 
 #include "tests/unit/kernels/fixtures.h"
@@ -44,16 +45,41 @@ LOOP_TEST(softmax_matches_the_definition_far_below_zero, kernel_set_count())
     }
 }
 
+LOOP_TEST(a_running_softmax_matches_the_definition_after_each_stretch, kernel_set_count())
+{
+    kernel_set set = kernel_set_at((size_t)_i);
+    running_softmax states[2] = {{.largest = -FLT_MAX}, {.largest = -FLT_MAX}};
+    double totals[2] = {0};
+
+    for (size_t count = PANEL_WIDTH; count <= (size_t)5 * PANEL_WIDTH; count += PANEL_WIDTH) {
+        float *x = guarded_floats(0, 2 * count);
+        float *y = guarded_floats(1, 2 * count);
+        running_softmax before[2] = {states[0], states[1]};
+        for (size_t i = 0; i < 2 * count; i++) {
+            float drift = (float)count / (i < count ? 16.0f : -16.0f);
+            x[i] = y[i] = i % 5 == 3 ? -INFINITY : 4 * x[i] + drift - 200;
+            totals[i / count] += exp((double)x[i]);
+        }
+        set.running_softmax_f32(states, y, 2, count);
+        for (size_t i = 0; i < 2 * count; i++)
+            assert_near(y[i] / states[i / count].total * 100,
+                        exp((double)x[i]) / totals[i / count] * 100, 1e-5, set.name);
+        for (size_t row = 0; row < 2 && count > PANEL_WIDTH; row++)
+            assert_near(states[row].shrink, exp((double)before[row].largest - states[row].largest),
+                        1e-5, set.name);
+    }
+}
+
 LOOP_TEST(layer_norm_matches_the_definition, kernel_set_count())
 {
     kernel_set set = kernel_set_at((size_t)_i);
 
-    for (size_t each = 0, count = 0; (count = edge_length(each / 4)); each++) {
+    for (size_t each = 0, count = 0; (count = edge_length(each / 8)); each++) {
         norm_parameters norm = {each & 1 ? guarded_floats(2, count) : NULL,
-                                each & 2 ? guarded_floats(3, count) : NULL, 0.01f};
+                                each & 2 ? guarded_floats(3, count) : NULL, 0.01f, each & 4};
         const float *x = guarded_floats(0, count);
         float *y = guarded_floats(1, count);
-        double mean = sum_of_powers(x, count, 0, 1) / (double)count;
+        double mean = norm.keeps_mean ? 0 : sum_of_powers(x, count, 0, 1) / (double)count;
         double spread = sqrt(sum_of_powers(x, count, mean, 2) / (double)count + norm.epsilon);
         set.layer_norm_f32(&norm, x, y, count);
         for (size_t i = 0; i < count; i++)

@@ -280,8 +280,7 @@ LOOP_TEST(biases_scales_residuals_and_activations_fold_into_layers, COUNT_OF(fam
         if (strstr(node.name, "layer.0.") && strcmp(node.operator_name, "reshape") != 0 &&
             strcmp(node.operator_name, "transpose") != 0)
             names = test_format("%s%s ", names, node.operator_name);
-    ck_assert_str_eq(names, "dense dense dense matmul add softmax matmul dense layer_norm dense "
-                            "dense layer_norm ");
+    ck_assert_str_eq(names, "dense attention dense layer_norm dense dense layer_norm ");
     ingot_arena_destroy(model.arena);
 }
 
