@@ -205,7 +205,15 @@ ingot_status workspace_expect(const open_session *session, uint64_t bytes, ingot
 ingot_status workspace_reserve(open_session *session, arena_call *call, bool keep);
 
 /* Points a planned tensor at its data. */
-void workspace_bind(open_session *session, uint32_t index);
+static inline void workspace_bind(open_session *session, uint32_t index)
+{
+    uint32_t owner = session->placements[index].owner;
+    space_range range = session->placements[owner].range;
+
+    session->tensors[index].data =
+        range.bytes ? session->workspace.data + range.offset : session->tensors[owner].data;
+}
+
 bool workspace_overlaps(const open_session *session, const void *data, size_t bytes);
 
 /* Crosses a marker, once all before it has run. Execution goes on after the marker `last`. */

@@ -1,5 +1,7 @@
 /* Elementwise arithmetic. */
 
+enum { FEW_ELEMENTS = 4 }; /* go faster one by one than as a part of a vector, to the same bits */
+
 VECTOR_INLINE vector combine_vectors(arithmetic_kind kind, vector a, vector b)
 {
     switch (kind) {
@@ -40,6 +42,10 @@ VECTOR_INLINE void combine_all(arithmetic_kind kind, operand_f32 a, operand_f32 
 VECTOR_TARGET static void arithmetic_f32(arithmetic_kind kind, operand_f32 a, operand_f32 b,
                                          float *y, size_t count)
 {
+    if (count <= FEW_ELEMENTS) {
+        portable_arithmetic_f32(kind, a, b, y, count);
+        return;
+    }
     /* Unrolled, this is a switch with a loop of its own for each kind. */
     UNROLL
     for (int each = 0; each < ARITHMETIC_COUNT; each++)

@@ -11,36 +11,48 @@ typedef struct {
     size_t stride;
 } span_form;
 
-/* Takes in one row of taps. Only the outer columns can lie beside the input. */
-VECTOR_INLINE void take_taps(const depthwise_row *row, span_form form, const float *x, size_t first,
-                             const float *weights, vector sums[LONGEST_SPAN])
+VECTOR_INLINE void take_column(span_form form, size_t column, vector input, const vector *factors,
+                               vector *sums)
 {
-    size_t columns = (form.pixels - 1) * form.stride + form.taps;
+    UNROLL
+    for (size_t tap = 0; tap < form.taps; tap++) {
+        size_t pixel = (column - tap) / form.stride;
+        if (pixel < form.pixels && (column - tap) % form.stride == 0)
+            sums[pixel] = accumulate(sums[pixel], input, factors[tap]);
+    }
+}
+
+/* Takes in one row of taps. Only the columns in the margins can lie beside the input, so x is the
+ * first one after them. `first` numbers the first of all, and may wrap. */
+VECTOR_INLINE void take_taps(const depthwise_row *row, span_form form, const float *x, size_t first,
+                             const float *weights, vector *sums)
+{
     size_t margin = form.taps / 2;
+    size_t end = (form.pixels - 1) * form.stride + margin + 1;
+    size_t step = row->input_step;
     vector factors[MOST_SPAN_TAPS];
 
     UNROLL
     for (size_t tap = 0; tap < form.taps; tap++)
         factors[tap] = load(weights + tap * row->weight_step);
     UNROLL
-    for (size_t column = 0; column < columns; column++) {
-        if ((column < margin || column >= columns - margin) && first + column >= row->input_pixels)
-            continue;
-
-        vector input = load(x + (first + column) * row->input_step);
-        UNROLL
-        for (size_t tap = 0; tap < form.taps; tap++) {
-            size_t pixel = (column - tap) / form.stride;
-            if (pixel < form.pixels && (column - tap) % form.stride == 0)
-                sums[pixel] = accumulate(sums[pixel], input, factors[tap]);
-        }
+    for (size_t column = 0; column < margin; column++)
+        if (first + column < row->input_pixels)
+            take_column(form, column, load(x - (margin - column) * step), factors, sums);
+    UNROLL
+    for (size_t column = margin; column < end + margin; column++) {
+        if (column >= end && first + column >= row->input_pixels)
+            break;
+        x += column > margin ? step : 0;
+        take_column(form, column, load(x), factors, sums);
     }
 }
 
 VECTOR_INLINE void depthwise_tile(const depthwise_row *row, span_form form, size_t pixel,
                                   size_t channel)
 {
-    size_t first = pixel * form.stride - row->before; /* it may wrap */
+    size_t first = pixel * form.stride - row->before;
+    size_t offset = (first + form.taps / 2) * row->input_step + channel;
     vector bias = row->bias ? load(row->bias + channel) : splat(0);
     float *y = row->output + pixel * row->output_step + channel;
     vector sums[LONGEST_SPAN];
@@ -49,7 +61,7 @@ VECTOR_INLINE void depthwise_tile(const depthwise_row *row, span_form form, size
     for (size_t p = 0; p < form.pixels; p++)
         sums[p] = bias;
     for (size_t r = 0; r < row->rows; r++)
-        take_taps(row, form, row->input[r] + channel, first,
+        take_taps(row, form, row->input[r] + offset, first,
                   row->weights + r * form.taps * row->weight_step + channel, sums);
     UNROLL
     for (size_t p = 0; p < form.pixels; p++)

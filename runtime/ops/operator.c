@@ -17,10 +17,16 @@ const op_definition *op_definition_of(uint32_t code)
 
 void op_select(op_context *op, uint32_t code, const void *attributes, size_t attribute_bytes)
 {
-    size_t needed = op_signature_of(code)->attribute_bytes;
+    static const any_attributes zeros;
 
     op->code = (op_code)code;
     op->definition = op_definition_of(code);
+    if (HAS_PLANNER && !attribute_bytes) {
+        op->attributes = &zeros;
+        return;
+    }
+
+    size_t needed = op_signature_of(code)->attribute_bytes;
     op->attributes = attributes;
     if (attribute_bytes < needed) {
         op->attributes = memset(&op->padded, 0, needed);
