@@ -5,7 +5,8 @@
  * zero point times the sum of its weights, and wraps freely, so it ends as the sum of (a - zero) b
  * whenever that fits. And that fits while the distances of its bytes from their zero point add up
  * to no more than INT16_MAX / SMALL_WEIGHT. So the depth is cut into stretches for which they do,
- * and only the sums of those are widened. Most of a network's bytes lie near their zero point. */
+ * and only the sums of those are widened. Most of a network's bytes lie near their zero point;
+ * where they do not, each quad's products are widened at once. */
 #include <string.h>
 
 #include "kernels/avx2/wide_product.h"
@@ -17,20 +18,27 @@ enum {
     STRIDE = 4 * PANEL_QUAD, /* a stretch is made of these */
     MOST_STRIDES = 128,
     MOST_DISTANCE = INT16_MAX / SMALL_WEIGHT,
+    FEWEST_NEAR_STRIDES = 2, /* that pay for starting and ending a stretch */
+    FAR_STRIDES = 4,         /* to skip before looking for those again */
+    MOST_FAR_STRIDES = INT16_MAX / (SMALL_WEIGHT * STRIDE / 2), /* for a lane's sum of weights */
 };
 
 _Static_assert((MOST_DISTANCE & (MOST_DISTANCE + 1)) == 0, "it serves as a mask");
+
+typedef struct {
+    uint8_t strides; /* the last may pass the end of the depth */
+    bool is_far;     /* from the zero point, so its sums need 32 bits */
+} stretch;
 
 /* Neighbouring rows, and where their depth is cut. */
 typedef struct {
     size_t row;
     size_t rows;
     uint32_t minus_zeros[NARROW_TILE_ROWS]; /* in both halves */
-    /* In strides. 0 stands for one that is too much by itself, or for a shorter last one. */
-    uint8_t stretches[MOST_STRIDES];
+    stretch stretches[MOST_STRIDES / FEWEST_NEAR_STRIDES];
 } narrow_tile;
 
-/* For each half of a panel, two 16-bit lanes for each channel. */
+/* For each half of a panel, two 16-bit lanes for each channel, or one of 32 bits. */
 typedef struct {
     __m256i halves[2];
 } lane_sums;
@@ -43,7 +51,7 @@ typedef struct {
     lane_sums weights[MOST_STRIDES + 1]; /* summed up to each stride */
 } narrow_panel;
 
-/* The length of the longest stretch that begins at k. */
+/* How many strides from k on are near enough. */
 VECTOR_INLINE size_t measure_stretch(const integer_block *block, const narrow_tile *tile, size_t k)
 {
     __m128i by_lane = _mm_setr_epi16(0x100, 0x504, 0x908, 0xd0c, 0x302, 0x706, 0xb0a, 0xf0e);
@@ -73,6 +81,23 @@ VECTOR_INLINE size_t measure_stretch(const integer_block *block, const narrow_ti
     return (end - k) / STRIDE;
 }
 
+VECTOR_INLINE void cut_into_stretches(const integer_block *block, narrow_tile *tile)
+{
+    stretch *next = tile->stretches;
+
+    for (size_t k = 0, strides; k < block->depth; k += strides * STRIDE) {
+        strides = measure_stretch(block, tile, k);
+
+        bool is_far = strides < FEWEST_NEAR_STRIDES;
+        if (is_far)
+            strides = FAR_STRIDES;
+        if (is_far && k && next[-1].is_far && next[-1].strides + FAR_STRIDES <= MOST_FAR_STRIDES)
+            next[-1].strides += FAR_STRIDES;
+        else
+            *next++ = (stretch){(uint8_t)strides, is_far};
+    }
+}
+
 /* Gives the number of tiles. None is left with so few rows that it waits for its loads. */
 VECTOR_TARGET static size_t cut_into_tiles(const integer_block *block, narrow_tile *tiles)
 {
@@ -80,7 +105,6 @@ VECTOR_TARGET static size_t cut_into_tiles(const integer_block *block, narrow_ti
 
     for (size_t row = 0; row < block->rows; row += tile++->rows) {
         size_t left = block->rows - row;
-        uint8_t *stretch = tile->stretches;
 
         tile->row = row;
         tile->rows = left <= NARROW_TILE_ROWS      ? left
@@ -88,22 +112,27 @@ VECTOR_TARGET static size_t cut_into_tiles(const integer_block *block, narrow_ti
                                                    : NARROW_TILE_ROWS;
         for (size_t i = 0; i < tile->rows; i++)
             tile->minus_zeros[i] = (uint16_t)-block->a_zeros[row + i] * 0x10001u;
-        for (size_t k = 0; k < block->depth; stretch++) {
-            *stretch = (uint8_t)measure_stretch(block, tile, k);
-            k += (size_t)(*stretch ? *stretch : 1) * STRIDE;
-        }
+        cut_into_stretches(block, tile);
     }
     return (size_t)(tile - tiles);
 }
 
+VECTOR_INLINE __m256i widen_lanes(__m256i lanes)
+{
+    return _mm256_madd_epi16(lanes, _mm256_set1_epi16(1));
+}
+
 /* Left to itself, a compiler copies each sum to another register at every turn, and spills. */
-VECTOR_INLINE void add_products(lane_sums *sums, __m256i quad, const __m256i b[2])
+VECTOR_INLINE void add_products(lane_sums *sums, __m256i quad, const __m256i b[2], bool is_far)
 {
     UNROLL
-    for (size_t half = 0; half < 2; half++)
-        __asm__("vpaddw %1, %0, %0"
-                : "+x"(sums->halves[half])
-                : "x"(_mm256_maddubs_epi16(quad, b[half])));
+    for (size_t half = 0; half < 2; half++) {
+        __m256i products = _mm256_maddubs_epi16(quad, b[half]);
+        if (is_far)
+            __asm__("vpaddd %1, %0, %0" : "+x"(sums->halves[half]) : "x"(widen_lanes(products)));
+        else
+            __asm__("vpaddw %1, %0, %0" : "+x"(sums->halves[half]) : "x"(products));
+    }
 }
 
 VECTOR_INLINE __m256i load_quad(const uint8_t *a)
@@ -128,97 +157,114 @@ VECTOR_INLINE void sum_weights(narrow_panel *panel, size_t depth)
         for (size_t quad = 0; quad < STRIDE; quad += PANEL_QUAD) {
             if (k + quad < depth) {
                 load_weights(panel->b, k + quad, b);
-                add_products(&sums, _mm256_set1_epi8(1), b);
+                add_products(&sums, _mm256_set1_epi8(1), b, false);
             }
         }
         *++to = sums;
     }
 }
 
-VECTOR_INLINE __m256i weights_of_stretch(const narrow_panel *panel, size_t k, size_t end,
-                                         size_t half)
-{
-    return _mm256_sub_epi16(panel->weights[end / STRIDE].halves[half],
-                            panel->weights[k / STRIDE].halves[half]);
-}
+/* A tile as it meets a panel, in variables that no store can change. */
+typedef struct {
+    const uint8_t *a;
+    size_t a_step;
+    const uint32_t *minus_zeros;
+    const int8_t *b;
+    const int8_t *soon;
+    const lane_sums *weights;
+    int32_t *c;
+    size_t c_step;
+    size_t rows;
+} tile_operands;
 
-VECTOR_INLINE __m256i widen_lanes(__m256i lanes)
+VECTOR_INLINE void start_stretch(const tile_operands *at, size_t k, size_t end, bool is_far,
+                                 lane_sums *sums)
 {
-    return _mm256_madd_epi16(lanes, _mm256_set1_epi16(1));
-}
-
-VECTOR_INLINE void add_to_memory(int32_t *c, __m256i sums)
-{
-    store_32_bytes(c, _mm256_add_epi32(load_32_bytes(c), sums));
-}
-
-VECTOR_INLINE void add_stretch(const integer_block *block, const narrow_panel *panel,
-                               const narrow_tile *tile, size_t rows, size_t k, size_t end)
-{
-    const uint8_t *a = block->a + tile->row * block->a_step;
-    int32_t *c = panel->c + tile->row * block->c_step;
-    lane_sums sums[NARROW_TILE_ROWS];
-    __m256i b[] = {weights_of_stretch(panel, k, end, 0), weights_of_stretch(panel, k, end, 1)};
-
     UNROLL
-    for (size_t i = 0; i < 2 * (size_t)NARROW_TILE_ROWS; i++)
-        if (i / 2 < rows)
-            sums[i / 2].halves[i % 2] =
-                _mm256_mullo_epi16(b[i % 2], _mm256_set1_epi32((int)tile->minus_zeros[i / 2]));
-    for (; k < end; k += STRIDE) {
-        __builtin_prefetch(panel->soon + k * PANEL_WIDTH / 2, 0, 2);
-        __builtin_prefetch(panel->soon + k * PANEL_WIDTH / 2 + 64, 0, 2);
-        UNROLL
-        for (size_t quad = 0; quad < STRIDE; quad += PANEL_QUAD) {
-            load_weights(panel->b, k + quad, b);
-            UNROLL
-            for (size_t i = 0; i < NARROW_TILE_ROWS; i++)
-                if (i < rows)
-                    add_products(&sums[i], load_quad(a + i * block->a_step + k + quad), b);
-        }
-    }
-    UNROLL
-    for (size_t i = 0; i < 2 * (size_t)NARROW_TILE_ROWS; i++)
-        if (i / 2 < rows)
-            add_to_memory(c + i / 2 * block->c_step + i % 2 * LANES,
-                          widen_lanes(sums[i / 2].halves[i % 2]));
-}
-
-/* One stride, or what is left of it, in which the products of each quad are widened at once. */
-VECTOR_TARGET static void add_stride(const integer_block *block, const narrow_panel *panel,
-                                     const narrow_tile *tile, size_t k)
-{
-    size_t depth = at_most(block->depth - k, STRIDE);
-
     for (size_t half = 0; half < 2; half++) {
-        __m256i weights = weights_of_stretch(panel, k, k + STRIDE, half);
-        const int8_t *b = panel->b + k * PANEL_WIDTH + half * LANES * PANEL_QUAD;
-
-        for (size_t i = 0, row = tile->row; i < tile->rows; i++, row++) {
-            const uint8_t *a = block->a + row * block->a_step + k;
-            __m256i sums = _mm256_madd_epi16(weights, _mm256_set1_epi32((int)tile->minus_zeros[i]));
-            UNROLL
-            for (size_t quad = 0; quad < STRIDE; quad += PANEL_QUAD)
-                if (quad < depth)
-                    sums = _mm256_add_epi32(
-                        sums, widen_lanes(_mm256_maddubs_epi16(
-                                  load_quad(a + quad), load_32_bytes(b + quad * PANEL_WIDTH))));
-            add_to_memory(panel->c + row * block->c_step + half * LANES, sums);
+        __m256i weights = _mm256_sub_epi16(at->weights[(end + STRIDE - 1) / STRIDE].halves[half],
+                                           at->weights[k / STRIDE].halves[half]);
+        UNROLL
+        for (size_t i = 0; i < NARROW_TILE_ROWS; i++) {
+            __m256i minus_zero = _mm256_set1_epi32((int)at->minus_zeros[i < at->rows ? i : 0]);
+            sums[i].halves[half] = is_far ? _mm256_madd_epi16(weights, minus_zero)
+                                          : _mm256_mullo_epi16(weights, minus_zero);
         }
     }
+}
+
+VECTOR_INLINE void add_quad(const tile_operands *at, size_t k, bool is_far, lane_sums *sums)
+{
+    __m256i b[2];
+
+    load_weights(at->b, k, b);
+    UNROLL
+    for (size_t i = 0; i < NARROW_TILE_ROWS; i++)
+        if (i < at->rows)
+            add_products(&sums[i], load_quad(at->a + i * at->a_step + k), b, is_far);
+}
+
+VECTOR_INLINE void end_stretch(const tile_operands *at, bool is_far, const lane_sums *sums)
+{
+    UNROLL
+    for (size_t i = 0; i < NARROW_TILE_ROWS; i++) {
+        UNROLL
+        for (size_t half = 0; half < 2; half++) {
+            if (i < at->rows) {
+                int32_t *c = at->c + i * at->c_step + half * LANES;
+                __m256i wide = is_far ? sums[i].halves[half] : widen_lanes(sums[i].halves[half]);
+                store_32_bytes(c, _mm256_add_epi32(load_32_bytes(c), wide));
+            }
+        }
+    }
+}
+
+VECTOR_INLINE void add_near_stretch(const tile_operands *at, size_t k, size_t end)
+{
+    lane_sums sums[NARROW_TILE_ROWS];
+
+    start_stretch(at, k, end, false, sums);
+    do {
+        __builtin_prefetch(at->soon + k * (PANEL_WIDTH / 2), 0, 2);
+        __builtin_prefetch(at->soon + k * (PANEL_WIDTH / 2) + 64, 0, 2);
+        UNROLL
+        for (size_t quad = 0; quad < STRIDE; quad += PANEL_QUAD)
+            add_quad(at, k + quad, false, sums);
+    } while ((k += STRIDE) < end);
+    end_stretch(at, false, sums);
+}
+
+VECTOR_INLINE void add_far_stretch(const tile_operands *at, size_t k, size_t end)
+{
+    lane_sums sums[NARROW_TILE_ROWS];
+
+    start_stretch(at, k, end, true, sums);
+    do
+        add_quad(at, k, true, sums);
+    while ((k += PANEL_QUAD) < end);
+    end_stretch(at, true, sums);
 }
 
 VECTOR_INLINE void add_tile(const integer_block *block, const narrow_panel *panel,
                             const narrow_tile *tile, size_t rows)
 {
-    const uint8_t *stretch = tile->stretches;
+    tile_operands at = {block->a + tile->row * block->a_step,
+                        block->a_step,
+                        tile->minus_zeros,
+                        panel->b,
+                        panel->soon,
+                        panel->weights,
+                        panel->c + tile->row * block->c_step,
+                        block->c_step,
+                        rows};
+    const stretch *next = tile->stretches;
 
-    for (size_t k = 0, end; k < block->depth; k = end, stretch++) {
-        end = k + (size_t)(*stretch ? *stretch : 1) * STRIDE;
-        if (*stretch)
-            add_stretch(block, panel, tile, rows, k, end);
+    for (size_t k = 0, depth = block->depth, end; k < depth; k = end, next++) {
+        end = at_most(k + (size_t)next->strides * STRIDE, depth);
+        if (next->is_far)
+            add_far_stretch(&at, k, end);
         else
-            add_stride(block, panel, tile, k);
+            add_near_stretch(&at, k, end);
     }
 }
 

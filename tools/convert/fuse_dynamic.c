@@ -1,5 +1,6 @@
 /* Turns an integer product whose input was quantized by its own range into a layer that knows of
- * that range, and so can give each text of a batch its own. */
+ * that range, and so can give each text of a batch its own. Then folds into that layer a residual
+ * and an activation, in that order. */
 #include "formats/graph/quantized.h"
 #include "tools/convert/passes.h"
 
@@ -14,12 +15,10 @@ static graph_value *weight_scale(const graph_value *scale, const graph_value *sp
     return NULL;
 }
 
-graph_value *fuse_dynamic(model_graph *graph, graph_node *node)
+static graph_value *to_dynamic_dense(model_graph *graph, const graph_node *node)
 {
     graph_value *inputs[INTEGER_INPUT_COUNT];
 
-    if (node->code != OP_INTEGER_MATMUL)
-        return NULL;
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         inputs[i] = graph_node_input(node, i);
 
@@ -40,4 +39,61 @@ graph_value *fuse_dynamic(model_graph *graph, graph_node *node)
         span->packed = graph_binary(graph, OP_SPAN_QUANTIZE, bytes->inputs[0], span);
     inputs[INTEGER_X] = span->packed;
     return graph_add(graph, OP_DYNAMIC_DENSE, NULL, inputs, COUNT_OF(inputs));
+}
+
+/* The layer that makes y, if it has no activation yet and nothing else reads y. */
+static const graph_node *open_layer(const model_graph *graph, const graph_value *y)
+{
+    const graph_node *layer = graph_made_by(y, OP_DYNAMIC_DENSE);
+
+    return layer && layer->depth == graph->depth && y->uses == 1 &&
+                   !layer->attributes.of_dynamic_dense.activation
+               ? layer
+               : NULL;
+}
+
+static graph_value *with_ending(model_graph *graph, const graph_node *layer, graph_value *residual,
+                                epilogue_attributes epilogue)
+{
+    graph_value *inputs[INTEGER_INPUT_COUNT];
+
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        inputs[i] = i == INTEGER_RESIDUAL ? residual : graph_node_input(layer, i);
+    graph->origin = layer->name;
+    return graph_add(graph, OP_DYNAMIC_DENSE, &epilogue, inputs, COUNT_OF(inputs));
+}
+
+static graph_value *fuse_dynamic_residual(model_graph *graph, const graph_node *sum)
+{
+    for (size_t side = 0; side < 2; side++) {
+        const graph_node *layer = open_layer(graph, sum->inputs[side]);
+        graph_value *other = sum->inputs[!side];
+
+        if (layer && !graph_node_input(layer, INTEGER_RESIDUAL) &&
+            shapes_equal(&layer->outputs->shape, &other->shape))
+            return with_ending(graph, layer, other, (epilogue_attributes){0});
+    }
+    return NULL;
+}
+
+static graph_value *fuse_dynamic_activation(model_graph *graph, const graph_node *node)
+{
+    const graph_node *layer = open_layer(graph, node->inputs[0]);
+    epilogue_attributes epilogue = {.activation = node->code};
+
+    if (!layer)
+        return NULL;
+    if (node->code == OP_CLIP)
+        epilogue.clip = node->attributes.of_clip;
+    return with_ending(graph, layer, graph_node_input(layer, INTEGER_RESIDUAL), epilogue);
+}
+
+graph_value *fuse_dynamic(model_graph *graph, graph_node *node)
+{
+    if (node->code == OP_INTEGER_MATMUL)
+        return to_dynamic_dense(graph, node);
+    if (node->code == OP_ADD)
+        return fuse_dynamic_residual(graph, node);
+    return op_family_of(node->code) == FAMILY_ACTIVATION ? fuse_dynamic_activation(graph, node)
+                                                         : NULL;
 }

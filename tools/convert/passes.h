@@ -10,10 +10,10 @@
     X("integers", INGOT_PASS_INTEGERS, fuse_integers)          \
     X("fold", INGOT_PASS_FOLD, fold_constants)                 \
     X("recurrence", INGOT_PASS_RECURRENCE, fuse_recurrence)    \
-    X("dynamic", INGOT_PASS_DYNAMIC, fuse_dynamic)             \
     X("shapes", INGOT_PASS_SHAPES, simplify_shapes)            \
     X("functions", INGOT_PASS_FUNCTIONS, fuse_functions)       \
     X("attention", INGOT_PASS_ATTENTION, fuse_attention)       \
+    X("dynamic", INGOT_PASS_DYNAMIC, fuse_dynamic)             \
     X("transposes", INGOT_PASS_TRANSPOSES, sink_transposes)    \
     X("layers", INGOT_PASS_LAYERS, fuse_layers)                \
     X("projections", INGOT_PASS_PROJECTIONS, join_projections) \

@@ -21,3 +21,18 @@ TEST(a_product_that_ignores_the_zero_point_is_left_alone)
 {
     assert_model_gives(LAYER(""), "f32[1,2] -51 204", "f32[1,2] 392.5 2060");
 }
+
+TEST(layers_that_read_one_tensor_share_its_bytes)
+{
+    const char *model = LAYER(",zero,z") "more = MatMulInteger(q,w,zero); g = Cast(more) to=1; v = "
+                                         "Mul(g,both); output v;";
+
+    ck_assert_str_eq(operators_of(model, NULL), "span span_quantize dynamic_dense dynamic_dense");
+    assert_model_gives(model, "f32[1,2] -51 204", "f32[1,2] 290.5 1550; f32[1,2] 280.5 1836");
+}
+
+TEST(an_activation_stays_outside_a_layer_whose_result_has_other_readers)
+{
+    ck_assert_str_eq(operators_of(LAYER(",zero,z") "v = Tanh(y); output v;", NULL),
+                     "span span_quantize dynamic_dense tanh");
+}
