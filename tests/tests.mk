@@ -56,9 +56,12 @@ $(BUILD)/bench/%: $(BUILD)/objects/tools/bench/%.o $(BUILD)/libingot.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
+# ARGS chooses among the benchmarks; ARGS=--help lists them. Only their report is on standard output.
 bench: python
-	@$(AGAIN) all $(BENCH_PROGRAMS)
-	@$(PYTHON) -m tools.bench.compare $(ARGS)
+	@$(PYTHON) -m pip install -q --root-user-action=ignore --no-deps -r tools/bench/requirements.txt >&2
+	@$(AGAIN) all $(BENCH_PROGRAMS) >&2
+	@$(AGAIN) BUILD=$(BUILD)/no-simd CPPFLAGS=-DINGOT_NO_SIMD $(BUILD)/no-simd/libingot.so >&2
+	@$(PYTHON) -m tools.bench $(ARGS)
 
 C_FILES = $(shell find runtime kernels formats tools tests examples -name '*.[ch]' | sort)
 

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -90,23 +90,17 @@ class Texts:
 
 
 @functools.cache
-def _library() -> ctypes.CDLL:
+def _library(build: Path) -> ctypes.CDLL:
     """Loaded on first use, so that the program alone can be a sanitized build."""
-    library = ctypes.CDLL(str(BUILD / "libingot.so"))
+    library = ctypes.CDLL(str(build / "libingot.so"))
     library.ingot_arena_create.restype = ctypes.c_void_p
     library.ingot_kernel_set.restype = ctypes.c_char_p
     return library
 
 
-def _call(function: str, *arguments: object) -> None:
-    error = _Error()
-    if getattr(_library(), function)(*arguments, ctypes.byref(error)):
-        raise IngotError(error.message.decode())
-
-
-def kernel_sets() -> list[str]:
+def kernel_sets(build: Path = BUILD) -> list[str]:
     names: list[str] = []
-    while name := _library().ingot_kernel_set(ctypes.c_size_t(len(names))):
+    while name := _library(build).ingot_kernel_set(ctypes.c_size_t(len(names))):
         names.append(name.decode())
     return names
 
@@ -126,50 +120,43 @@ def convert(source: Path, destination: Path, *options: str) -> Path:
 class Session:
     """A model and a session, in an arena of their own."""
 
-    def __init__(self, path: Path, threads: int = 1, kernels: str | None = None) -> None:
-        self._arena = ctypes.c_void_p(_library().ingot_arena_create(None))
-        self._session = _Handle()
+    def __init__(
+        self, path: Path, threads: int = 1, kernels: str | None = None, build: Path = BUILD
+    ) -> None:
+        self.library = _library(build)
+        self.handle = _Handle()
+        self._arena = ctypes.c_void_p(self.library.ingot_arena_create(None))
         self._model = model = _Handle()
         info = (ctypes.c_uint32 * 64)()
         options = _SessionOptions(threads=threads, kernels=kernels.encode() if kernels else None)
-        _call("ingot_model_open", self._arena, bytes(path), None, ctypes.byref(model))
-        _call("ingot_model_describe", model, info)
-        self._output_count = info[2]
-        session = ctypes.byref(self._session)
-        _call("ingot_session_create", self._arena, model, ctypes.byref(options), session)
+        self._call("ingot_model_open", self._arena, bytes(path), None, ctypes.byref(model))
+        self._call("ingot_model_describe", model, info)
+        self.output_count, self.node_count = info[2:4]
+        session = ctypes.byref(self.handle)
+        self._call("ingot_session_create", self._arena, model, ctypes.byref(options), session)
 
     def __del__(self) -> None:
-        _library().ingot_arena_destroy(self._arena)
+        self.library.ingot_arena_destroy(self._arena)
+
+    def _call(self, function: str, *arguments: object) -> None:
+        error = _Error()
+        if getattr(self.library, function)(*arguments, ctypes.byref(error)):
+            raise IngotError(error.message.decode())
 
     def run(self, feeds: dict[str, np.ndarray]) -> list[np.ndarray]:
-        arrays = [np.asarray(array, order="C") for array in feeds.values()]
-        inputs = (_Tensor * len(arrays))()
-        outputs = (_Tensor * self._output_count)()
-        for tensor, name, array in zip(inputs, feeds, arrays, strict=True):
-            tensor.name = name.encode()
-            tensor.type = TYPE_NUMBERS[array.dtype]
-            tensor.rank = array.ndim
-            tensor.shape[: array.ndim] = array.shape
-            tensor.data = array.ctypes.data
-            tensor.bytes = array.nbytes
-        counts = ctypes.c_size_t(len(inputs)), ctypes.c_size_t(len(outputs))
-        _call("ingot_run", self._session, inputs, counts[0], outputs, counts[1], None)
-        return [
-            np.frombuffer(ctypes.string_at(y.data, y.bytes), TYPES[y.type]).reshape(
-                y.shape[: y.rank]
-            )
-            for y in outputs
-        ]
+        call = Call(self, feeds)
+        call.run()
+        return call.outputs()
 
     def embed(self, texts: Sequence[str] | Texts, query: bool = False) -> np.ndarray:
         given = texts if isinstance(texts, Texts) else Texts(texts)
         info = _EmbedderInfo()
-        _call("ingot_model_embedder", self._model, ctypes.byref(info))
+        self._call("ingot_model_embedder", self._model, ctypes.byref(info))
         vectors = np.empty((len(given.array), info.dimensions), np.float32)
         count, capacity = ctypes.c_size_t(len(vectors)), ctypes.c_size_t(vectors.size)
         options = (ctypes.c_uint32 * 16)(query)
         address = ctypes.c_void_p(vectors.ctypes.data)
-        _call("ingot_embed", self._session, given.array, count, address, capacity, None, options)
+        self._call("ingot_embed", self.handle, given.array, count, address, capacity, None, options)
         return vectors
 
     def tokenize(self, text: str, plain: bool = False) -> list[int]:
@@ -178,5 +165,47 @@ class Session:
         info = (ctypes.c_uint64 * 4)()
         options = (ctypes.c_uint32 * 14)(False, plain)
         given, capacity = _Text(data, len(data)), ctypes.c_size_t(len(ids))
-        _call("ingot_tokenize", self._session, given, ids, capacity, info, options)
+        self._call("ingot_tokenize", self.handle, given, ids, capacity, info, options)
         return list(ids[: info[0]])
+
+
+class Call:
+    """A session with its inputs laid out beforehand, so that Python adds little to a run."""
+
+    def __init__(self, session: Session, feeds: dict[str, np.ndarray]) -> None:
+        self._session = session
+        self._arrays = [np.asarray(array, order="C") for array in feeds.values()]
+        self._error = _Error()
+        inputs = (_Tensor * len(feeds))()
+        self._outputs = outputs = (_Tensor * session.output_count)()
+        for tensor, name, array in zip(inputs, feeds, self._arrays, strict=True):
+            tensor.name = name.encode()
+            tensor.type = TYPE_NUMBERS[array.dtype]
+            tensor.rank = array.ndim
+            tensor.shape[: array.ndim] = array.shape
+            tensor.data = array.ctypes.data
+            tensor.bytes = array.nbytes
+        counts = ctypes.c_size_t(len(inputs)), ctypes.c_size_t(len(outputs))
+        self._arguments = session.handle, inputs, counts[0], outputs, counts[1]
+
+    def _call(self, function: Callable[..., int], last: object) -> None:
+        if function(*self._arguments, last, ctypes.byref(self._error)):
+            raise IngotError(self._error.message.decode())
+
+    def run(self) -> None:
+        self._call(self._session.library.ingot_run, None)
+
+    def outputs(self) -> list[np.ndarray]:
+        """Copies of what the run just made."""
+        return [
+            np.frombuffer(ctypes.string_at(y.data, y.bytes), TYPES[y.type]).reshape(
+                y.shape[: y.rank]
+            )
+            for y in self._outputs
+        ]
+
+    def plan(self) -> int:
+        """Prepares the session for these shapes, and returns the bytes of their workspace."""
+        plan = (ctypes.c_uint64 * 6)()
+        self._call(self._session.library.ingot_session_plan, plan)
+        return plan[0]

@@ -64,7 +64,8 @@ def _export(name: str, exporter: str, path: Path) -> None:
     networks.export(network, str(path), exporter == "dynamo")
 
 
-def _cached(name: str, fill: Callable[[Path], None]) -> Path:
+def cached(name: str, fill: Callable[[Path], None]) -> Path:
+    """The cache's folder of that name, which is filled once, and appears whole or not at all."""
     folder = CACHE / name
     if not folder.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
@@ -80,7 +81,7 @@ def _cached(name: str, fill: Callable[[Path], None]) -> Path:
 def exported(name: str, exporter: str = "script") -> Path:
     """One of IMAGE_NETWORKS or of networks.py, from PyTorch's "script" or "dynamo" exporter."""
     file = "model.onnx"
-    return _cached(f"{name}-{exporter}", lambda to: _export(name, exporter, to / file)) / file
+    return cached(f"{name}-{exporter}", lambda to: _export(name, exporter, to / file)) / file
 
 
 def downloaded(name: str) -> Path:
@@ -104,7 +105,7 @@ def static_embedder() -> Path:
         model.tokenizer.no_padding()  # MiniLM's, which model2vec would average in
         model.save_pretrained(folder)
 
-    return _cached("static-minilm", fill)
+    return cached("static-minilm", fill)
 
 
 def table_for(tokenizer: Path, folder: Path) -> Path:
@@ -125,10 +126,11 @@ def piper() -> Path:
     return Path(hf_hub_download("rhasspy/piper-voices", voice))
 
 
-def minilm() -> Path:
+def minilm(quantized: bool = False) -> Path:
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    file = "onnx/model_quantized.onnx" if quantized else "onnx/model.onnx"
+    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", file))
 
 
 def image_feeds(batch: int) -> Feeds:

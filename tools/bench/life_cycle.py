@@ -9,19 +9,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import onnx
-from onnx import helper
 
 from tests.models import libingot, zoo
 from tests.models.reference import reference_session
-from tools.bench.timing import compare
+from tools.bench import graphs
+from tools.bench.bench import Bench
+from tools.bench.machine import measured_by
+from tools.bench.timing import milliseconds
 
 STACK_BYTES = 128 * 1024
-
-
-def measured_by(program: str, model: Path) -> list[float]:
-    output = subprocess.check_output([libingot.BUILD / "bench" / program, model], text=True)
-    return [float(line) for line in output.split()]
 
 
 def private_kilobytes(process: str = "self") -> int:
@@ -36,40 +32,35 @@ def reference_kilobytes(source: Path) -> int:
     return private_kilobytes() - before
 
 
-def report_opening(folder: Path) -> None:
+def report_opening(bench: Bench) -> None:
     source = zoo.minilm()
-    converted = libingot.convert(source, folder / "model.ingot")
-    times = compare(partial(libingot.Session, converted), partial(reference_session, source, 1))
+    converted = bench.convert(source)
+    our_ms, their_ms = bench.stopwatch.compare(
+        partial(libingot.Session, converted),
+        partial(reference_session, source, 1),
+        turn=milliseconds,
+    )
     print(
-        f"MiniLM, opening and creating a session: {times.first_ms:.2f} ms; ONNX Runtime "
-        f"{times.second_ms:.0f} ms ({times.ratio:.2%})"
+        f"- MiniLM, opening and creating a session: {our_ms:.2f ms}; ONNX Runtime "
+        f"{their_ms:.0f ms} ({our_ms / their_ms:.2%})"
     )
     with multiprocessing.get_context("spawn").Pool(1) as fresh_process:
         theirs = fresh_process.apply(reference_kilobytes, (source,))
     ours = measured_by("footprint", converted)[0]
     print(
-        f"MiniLM, private memory after 128 tokens: {ours / 1024:.1f} MB in all; ONNX Runtime adds "
-        f"{theirs / 1024:.0f} MB ({ours / theirs:.1%})"
+        f"- MiniLM, private memory after 128 tokens: {ours / 1024:.1f} MB in all; ONNX Runtime "
+        f"adds {theirs / 1024:.0f} MB ({ours / theirs:.1%})"
     )
 
 
-def report_reset(folder: Path) -> None:
-    converted = libingot.convert(zoo.exported("resnet50"), folder / "model.ingot")
+def report_reset(bench: Bench) -> None:
+    converted = bench.convert(zoo.exported("resnet50"))
     run_ms, *resets = measured_by("reset_latency", converted)
     print(
-        f"ResNet-50, {len(resets)} resets during a run of {run_ms:.0f} ms: median "
+        f"- ResNet-50, {len(resets)} resets during a run of {run_ms:.0f} ms: median "
         f"{statistics.median(resets):.1f} ms, worst {max(resets):.1f} ms "
         f"({max(resets) / run_ms:.1%})"
     )
-
-
-def save_chain(length: int, path: Path) -> Path:
-    nodes = [helper.make_node("Neg", [f"t{i}"], [f"t{i + 1}"]) for i in range(length)]
-    first, last = (
-        helper.make_tensor_value_info(f"t{i}", onnx.TensorProto.FLOAT, [4]) for i in (0, length)
-    )
-    onnx.save(helper.make_model(helper.make_graph(nodes, "chain", [first], [last])), path)
-    return path
 
 
 def run_on_small_stack(source: Path, data: Path) -> None:
@@ -81,23 +72,31 @@ def run_on_small_stack(source: Path, data: Path) -> None:
     )
 
 
-def report_growth(folder: Path) -> None:
-    data = folder / "x.npy"
-    np.save(data, np.ones(4, np.float32))
-    long, short = (save_chain(n, folder / f"{n}.onnx") for n in (100_000, 10_000))
-    times = compare(
-        partial(run_on_small_stack, long, data), partial(run_on_small_stack, short, data)
+def report_growth(bench: Bench) -> None:
+    data = bench.folder / "x.npy"
+    np.save(data, graphs.CHAIN_FEEDS["t0"])
+    long, short = (graphs.chain(bench.folder, n) for n in (100_000, 10_000))
+    long_ms, short_ms = bench.stopwatch.compare(
+        partial(run_on_small_stack, long, data),
+        partial(run_on_small_stack, short, data),
+        turn=milliseconds,
     )
     print(
-        f"Converting and running a chain on a 128 KB stack: {times.first_ms:.0f} ms for 100,000 "
-        f"nodes, {times.second_ms:.0f} ms for 10,000 ({times.ratio:.1f} times)"
+        f"- Converting and running a chain on a 128 KB stack: {long_ms:.0f ms} for 100,000 "
+        f"nodes, {short_ms:.0f ms} for 10,000 ({long_ms / short_ms:.1f times})"
     )
 
 
-def report_conversion(folder: Path) -> None:
+def report_conversion(bench: Bench) -> None:
     source = zoo.exported("distilgpt2")
     peak = 0
-    words: list[str | Path] = [libingot.PROGRAM, "convert", source, "-o", folder / "model.ingot"]
+    words: list[str | Path] = [
+        libingot.PROGRAM,
+        "convert",
+        source,
+        "-o",
+        bench.folder / "model.ingot",
+    ]
     with subprocess.Popen(words) as converter:
         while converter.poll() is None:
             peak = max(peak, private_kilobytes(str(converter.pid)))
@@ -105,13 +104,14 @@ def report_conversion(folder: Path) -> None:
         raise SystemExit("the conversion failed")
     size = source.stat().st_size / 1024
     print(
-        f"Converting distilgpt2, of {size / 1024:.0f} MB: a peak of {peak / 1024:.0f} MB of "
+        f"- Converting distilgpt2, of {size / 1024:.0f} MB: a peak of {peak / 1024:.0f} MB of "
         f"private memory ({peak / size:.2f} times)"
     )
 
 
-def report(folder: Path) -> None:
-    report_opening(folder)
-    report_reset(folder)
-    report_growth(folder)
-    report_conversion(folder)
+def report(bench: Bench) -> None:
+    print()
+    report_opening(bench)
+    report_reset(bench)
+    report_growth(bench)
+    report_conversion(bench)
