@@ -5,6 +5,7 @@
 void plan_restart(open_session *session)
 {
     session->planned = 0;
+    session->is_plan_bound = false;
     *session->space = (free_space){.is_tight = session->saves_memory};
 }
 

@@ -51,10 +51,11 @@ static ingot_status run_stage(run_state *run)
     session_operator(session, run->call, &op);
     op.available = UINT32_MAX;
     for (; run->next < session->planned; run->next++) {
-        for (uint32_t i = 0; i < nodes[run->next].output_count; i++)
-            workspace_bind(session, nodes[run->next].first_output + i);
-
         const node_step *step = &session->steps[run->next];
+        bool may_have_moved = !session->is_plan_bound || step->is_view; /* of an input */
+
+        for (uint32_t i = 0; may_have_moved && i < nodes[run->next].output_count; i++)
+            workspace_bind(session, nodes[run->next].first_output + i);
         if (!step->has_work)
             continue;
         session_select(session, run->next, &op);
@@ -62,6 +63,7 @@ static ingot_status run_stage(run_state *run)
         op.scratch = session->workspace.data + step->scratch_offset;
         TRY(run_node(run, &op));
     }
+    session->is_plan_bound = session->is_plan_reusable;
     return INGOT_OK;
 }
 

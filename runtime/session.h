@@ -66,6 +66,7 @@ typedef struct {
 
     bool saves_memory; /* as the file's plan asks */
     bool is_plan_reusable;
+    bool is_plan_bound; /* it has run, so its tensors in the workspace have their addresses */
     bool has_outputs;
     bool is_workspace_fixed;
     bool keeps_texts_apart; /* in the last run */
@@ -205,15 +206,7 @@ ingot_status workspace_expect(const open_session *session, uint64_t bytes, ingot
 ingot_status workspace_reserve(open_session *session, arena_call *call, bool keep);
 
 /* Points a planned tensor at its data. */
-static inline void workspace_bind(open_session *session, uint32_t index)
-{
-    uint32_t owner = session->placements[index].owner;
-    space_range range = session->placements[owner].range;
-
-    session->tensors[index].data =
-        range.bytes ? session->workspace.data + range.offset : session->tensors[owner].data;
-}
-
+void workspace_bind(open_session *session, uint32_t index);
 bool workspace_overlaps(const open_session *session, const void *data, size_t bytes);
 
 /* Crosses a marker, once all before it has run. Execution goes on after the marker `last`. */

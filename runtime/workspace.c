@@ -1,6 +1,15 @@
 /* Turns the planner's offsets into memory. */
 #include "runtime/session.h"
 
+void workspace_bind(open_session *session, uint32_t index)
+{
+    uint32_t owner = session->placements[index].owner;
+    space_range range = session->placements[owner].range;
+
+    session->tensors[index].data =
+        range.bytes ? session->workspace.data + range.offset : session->tensors[owner].data;
+}
+
 ingot_status workspace_expect(const open_session *session, uint64_t bytes, ingot_error *error)
 {
     if (bytes <= session->workspace.bytes)

@@ -35,19 +35,28 @@ static bool is_flat(const op_context *op, uint32_t index)
     return count == 1 || count == op_output(op, 0)->count;
 }
 
+static inline void place_operand(strided_row *row, int operand, const tensor *x, size_t bytes,
+                                 size_t first)
+{
+    size_t step = x->count == 1 ? 0 : bytes;
+
+    row->data[operand] = (char *)x->data + first * step;
+    row->steps[operand] = (ptrdiff_t)step;
+}
+
 /* Flat operands are one row, and setting up a loop would cost more than a short one does. */
 static void flat_share(const work_share *share)
 {
     const op_context *op = share->op;
-    const tensor *operands[] = {op_output(op, 0), op_required(op, 0), op_required(op, 1)};
-    strided_row row = {.op = op, .job = share->job, .count = share->end - share->first};
+    const binary_rows *rows = op->definition->detail;
+    const tensor *a = op_required(op, 0);
+    size_t bytes = element_bytes(a);
+    strided_row row = {.op = op, .job = rows, .count = share->end - share->first};
 
-    for (size_t i = 0; i < COUNT_OF(operands); i++) {
-        size_t step = operands[i]->count == 1 ? 0 : element_bytes(operands[i]);
-        row.data[i] = (char *)operands[i]->data + share->first * step;
-        row.steps[i] = (ptrdiff_t)step;
-    }
-    binary_row_for(share->job, operands[1]->type)(&row);
+    place_operand(&row, 0, op_output(op, 0), rows->gives_bool ? 1 : bytes, share->first);
+    place_operand(&row, 1, a, bytes, share->first);
+    place_operand(&row, 2, op_required(op, 1), bytes, share->first);
+    binary_row_for(rows, a->type)(&row);
 }
 
 ingot_status binary_run(op_context *op)
@@ -55,7 +64,7 @@ ingot_status binary_run(op_context *op)
     const binary_rows *rows = op->definition->detail;
 
     if (HAS_PLANNER && is_flat(op, 0) && is_flat(op, 1)) {
-        op_parallel(op, flat_share, rows, op_output(op, 0)->count, 1);
+        op_parallel(op, flat_share, NULL, op_output(op, 0)->count, 1);
         return INGOT_OK;
     }
 
