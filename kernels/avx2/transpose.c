@@ -23,6 +23,26 @@ VECTOR_INLINE void transpose_32_8x4(const float *x, size_t x_step, float *y, siz
     _mm256_storeu_ps(y + 3 * y_step, _mm256_shuffle_ps(high_01, high_23, 0xee));
 }
 
+/* Three planes become dense pixels. Each store spills into the next pixel, so the last is left for
+ * the caller. Returns how many are done. */
+VECTOR_INLINE size_t interleave_colors(const float *x, size_t x_step, float *y, size_t pixels)
+{
+    size_t done = 0;
+
+    for (; pixels - done > 4; done += 4) {
+        __m128 red = _mm_loadu_ps(x + done);
+        __m128 green = _mm_loadu_ps(x + x_step + done);
+        __m128 blue = _mm_loadu_ps(x + 2 * x_step + done);
+        __m128 low = _mm_unpacklo_ps(red, green);
+        __m128 high = _mm_unpackhi_ps(red, green);
+        _mm_storeu_ps(y + 3 * done, _mm_shuffle_ps(low, blue, 0x04));
+        _mm_storeu_ps(y + 3 * done + 3, _mm_shuffle_ps(low, blue, 0x5e));
+        _mm_storeu_ps(y + 3 * done + 6, _mm_shuffle_ps(high, blue, 0xa4));
+        _mm_storeu_ps(y + 3 * done + 9, _mm_shuffle_ps(high, blue, 0xfe));
+    }
+    return done;
+}
+
 VECTOR_TARGET void avx2_transpose_32(const void *x, size_t x_step, void *y, size_t y_step,
                                      size_t rows, size_t columns)
 {
@@ -31,6 +51,11 @@ VECTOR_TARGET void avx2_transpose_32(const void *x, size_t x_step, void *y, size
     size_t whole_rows = rows - rows % LANES;
     size_t whole_columns = columns - columns % 4;
 
+    if (rows == 3 && y_step == 3) {
+        size_t done = interleave_colors(from, x_step, to, columns);
+        portable_transpose_32(from + done, x_step, to + 3 * done, 3, 3, columns - done);
+        return;
+    }
     for (size_t row = 0; row < whole_rows; row += LANES)
         for (size_t column = 0; column < whole_columns; column += 4)
             transpose_32_8x4(from + row * x_step + column, x_step, to + column * y_step + row,

@@ -3,9 +3,9 @@
 #include "tools/convert/passes.h"
 
 enum {
-    MOST_DEPTH = 384,               /* a longer panel does not stay in the first-level cache */
-    CHANNELS_OF_LARGE_IMAGES = 160, /* at most, as a guess where the image's size is free */
-    CACHED_FLOATS = 1 << 18,
+    MOST_DEPTH = 1024,   /* a bottleneck's products are not cut along the depth */
+    LEAST_ROWS = 12,     /* of an image that threads can share by bands */
+    TALL_CHANNELS = 640, /* where its height is free, a guess: one with more is seldom so tall */
 };
 
 typedef struct {
@@ -76,13 +76,11 @@ static graph_value *join_expansion(model_graph *graph, const graph_node *depthwi
     return add_bottleneck(graph, &draft);
 }
 
-static bool outgrows_cache(const tensor_shape *image)
+static bool is_tall(const tensor_shape *image)
 {
     if (image->rank != 4)
         return false;
-    if (image->dims[1] < 0 || image->dims[2] < 0 || image->dims[3] < 0)
-        return image->dims[3] <= CHANNELS_OF_LARGE_IMAGES;
-    return (double)image->dims[1] * (double)image->dims[2] * (double)image->dims[3] > CACHED_FLOATS;
+    return image->dims[1] < 0 ? image->dims[3] <= TALL_CHANNELS : image->dims[1] >= LEAST_ROWS;
 }
 
 /* With a projection, threads share rows and not channels, and a small image has too few. */
@@ -92,7 +90,7 @@ static graph_value *join_projection(model_graph *graph, const graph_node *projec
     const graph_node *source = sole_source(graph, filtered);
     bottleneck_draft draft;
 
-    if (!outgrows_cache(&filtered->shape) || !draft_bottleneck(source, &draft))
+    if (!is_tall(&filtered->shape) || !draft_bottleneck(source, &draft))
         return NULL;
     draft.attributes.project = project->attributes.of_conv.epilogue;
     draft.inputs[BOTTLENECK_PROJECT] = project->inputs[LAYER_WEIGHTS];

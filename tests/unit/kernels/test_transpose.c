@@ -20,3 +20,16 @@ LOOP_TEST(transposes_move_every_element_and_leave_the_gaps, kernel_set_count())
         }
     }
 }
+
+LOOP_TEST(three_planes_become_dense_pixels, kernel_set_count())
+{
+    kernel_set set = kernel_set_at((size_t)_i);
+
+    for (size_t pixels = 1; pixels <= 19; pixels++) {
+        const float *x = guarded_floats(0, 3 * (pixels + 2) - 2);
+        float *y = guarded_floats(1, 3 * pixels);
+        set.transpose_32(x, pixels + 2, y, 3, 3, pixels);
+        for (size_t i = 0; i < 3 * pixels; i++)
+            assert_near(y[i], x[i % 3 * (pixels + 2) + i / 3], 0, set.name);
+    }
+}

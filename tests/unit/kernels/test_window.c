@@ -54,7 +54,7 @@ LOOP_TEST(windows_match_the_definition_around_every_tile_edge, 3 * kernel_set_co
     kernel_set set = kernel_set_at((size_t)_i / 3);
     window_kind kind = (window_kind)(_i % 3);
 
-    for (size_t channels = 1; channels <= 67; channels++) {
+    for (size_t channels = 1; channels <= 211; channels += channels < 67 ? 1 : 18) {
         for (size_t each = 0; each < 9 * COUNT_OF(boxes); each++) {
             window_run run = random_run(1 + each % 9, channels, boxes[each / 9]);
             if (kind == WINDOW_DEPTHWISE && each % 2)

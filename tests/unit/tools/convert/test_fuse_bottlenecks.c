@@ -15,10 +15,10 @@ static void assert_becomes(const char *sizes, const char *nodes,
     ck_assert_str_eq(operators_of(model, options), test_format("transpose %s", operators));
 }
 
-TEST(a_projection_is_joined_only_where_the_image_may_be_large)
+TEST(a_projection_is_joined_only_where_the_image_may_be_tall)
 {
     assert_becomes("H,W", EXPAND FILTER PROJECT, NULL, "bottleneck transpose");
-    assert_becomes("200,200", EXPAND FILTER PROJECT, NULL, "bottleneck transpose");
+    assert_becomes("12,9", EXPAND FILTER PROJECT, NULL, "bottleneck transpose");
     assert_becomes("9,9", EXPAND FILTER PROJECT, NULL, "bottleneck conv transpose");
 }
 
