@@ -27,6 +27,26 @@ TEST(working_in_place_spares_inputs_and_outputs)
     ingot_arena_destroy(opened.arena);
 }
 
+TEST(a_kept_plan_follows_an_input_that_moves_and_a_workspace_that_grows)
+{
+    static const int lengths[] = {2, 2, 5000, 5000, 2};
+    const char *model = "input x f32[N]; weight axes i64[1] 0; v = Unsqueeze(x,axes); y = Neg(v);"
+                        "output y;";
+    test_model opened = open_test_model(converted_from_text(model, NULL), NULL);
+    ingot_error error;
+
+    for (size_t run = 0; run < COUNT_OF(lengths); run++) {
+        ingot_tensor input = tensor_from_text(test_format("f32[%d] random", lengths[run]));
+        ingot_tensor output = {0};
+
+        ASSERT_OK(ingot_session_plan(opened.session, &input, 1, NULL, 0, NULL, &error), error);
+        ASSERT_OK(ingot_run(opened.session, &input, 1, &output, 1, NULL, &error), error);
+        for (int i = 0; i < lengths[run]; i++)
+            REQUIRE(((const float *)output.data)[i] == -((const float *)input.data)[i]);
+    }
+    ingot_arena_destroy(opened.arena);
+}
+
 /* y[i][j] = j - x[i], for j below -n. The view of -x must outlive the workspace that it began in.
  */
 #define STAGED                                                                                 \
