@@ -244,6 +244,14 @@ static void hide_scores(attention_mask rule, const uint8_t *flags, size_t step, 
             scores[i] = rule.fill;
 }
 
+static bool are_zeros(const float *x, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (x[i] != 0)
+            return false;
+    return true;
+}
+
 static void apply_mask(const attention_tile *tile, uint32_t input)
 {
     const attention_attributes *attributes = op_attributes(tile->op);
@@ -252,6 +260,10 @@ static void apply_mask(const attention_tile *tile, uint32_t input)
     size_t step = view->steps[ELEMENT_AXIS];
     size_t at = row_index(tile, view, tile->query) + tile->key * step;
 
+    /* A mask for padding is the same for all queries, and most often there is no padding. */
+    if (mask->type == INGOT_F32 && step && !view->steps[TOKEN_AXIS] &&
+        are_zeros((const float *)mask->data + at, tile->keys))
+        return;
     for (size_t row = 0; row < tile->queries; row++, at += view->steps[TOKEN_AXIS]) {
         float *scores = tile->scratch + row * score_step(tile);
         if (mask->type == INGOT_BOOL)

@@ -29,6 +29,7 @@ enum {
     INGOT_PASS_BOTTLENECKS = 2048, /* join depthwise layers with their neighbours */
     INGOT_PASS_ATTENTION = 4096,   /* recognize attention */
     INGOT_PASS_PROJECTIONS = 8192, /* make one layer of its queries, keys and values */
+    INGOT_PASS_SELECTIONS = 16384, /* compute only the rows that are kept */
 };
 
 /* Fixes every size of that name. */

@@ -17,6 +17,7 @@
     X("transposes", INGOT_PASS_TRANSPOSES, sink_transposes)    \
     X("layers", INGOT_PASS_LAYERS, fuse_layers)                \
     X("projections", INGOT_PASS_PROJECTIONS, join_projections) \
+    X("selections", INGOT_PASS_SELECTIONS, hoist_selections)   \
     X("weights", INGOT_PASS_WEIGHTS, narrow_weights)           \
     X("winograd", INGOT_PASS_WINOGRAD, use_winograd)           \
     X("pack", INGOT_PASS_PACK, pack_weights)                   \

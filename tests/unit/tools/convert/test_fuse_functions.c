@@ -78,3 +78,41 @@ TEST(a_mean_may_be_a_sum_over_the_count_and_a_scale_have_leading_axes)
     assert_rewritten(SUMMED("2"), "layer_norm", "f32[1,2] 1 3", "f32[1,2] -1 2");
     assert_model_gives(SUMMED("1"), "f32[1,2] 1 3", "f32[1,2] -.8944272 1.7888544");
 }
+
+#define TANH_GELU(cubic, inner)                                                               \
+    "input x f32[2]; weight h f32[] .5; weight one f32[] 1; weight three f32[] 3;"            \
+    "weight a f32[] .7978846; weight b f32[] " cubic ";" inner "t = Tanh(u); g = Add(t,one);" \
+    "p = Mul(x,h); y = Mul(p,g); output y;"
+#define SCALED_SUM "d = Mul(c,b); s = Add(x,d); u = Mul(s,a);"
+
+TEST(the_tanh_form_of_gelu_is_found_however_its_cubic_is_written)
+{
+    static const char *const models[] = {
+        TANH_GELU(".044715", "c = Pow(x,three);" SCALED_SUM),
+        TANH_GELU(".044715", "q = Mul(x,x); c = Mul(x,q);" SCALED_SUM),
+        TANH_GELU(".044715",
+                  "l = Mul(x,a); d = Mul(b,x); q = Mul(d,x); s = Add(one,q); u = Mul(l,s);")};
+
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        assert_rewritten(models[i], "gelu_tanh", "f32[2] -1 2", "f32[2] -.15880801 1.9545977");
+    assert_rewritten(TANH_GELU(".044715", "c = Mul(x,x);" SCALED_SUM),
+                     "multiply multiply add multiply tanh add multiply multiply", "f32[2] -1 2",
+                     "f32[2] -.1788124 1.94005");
+}
+
+#define MEAN_SQUARE(x) \
+    OPERANDS "weight e f32[] 3; q = Mul(" x "," x "); v = ReduceMean(q) axes=[-1]; t = Add(v,e);"
+
+TEST(rms_norm_may_divide_by_the_root_or_multiply_by_its_inverse)
+{
+    static const char *const models[] = {
+        MEAN_SQUARE("x") "r = Sqrt(t); n = Div(x,r);",
+        MEAN_SQUARE("x") "r = Sqrt(t); i = Reciprocal(r); n = Mul(i,x);",
+        MEAN_SQUARE("x") "weight p f32[] -.5; i = Pow(t,p); n = Mul(x,i);"};
+
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        assert_rewritten(test_format("%s y = Mul(w,n); output y;", models[i]), "rms_norm",
+                         "f32[1,2] 1 5", "f32[1,2] .5 5");
+    assert_rewritten(MEAN_SQUARE("x") "r = Sqrt(t); y = Mul(x,r); output y;",
+                     "multiply reduce_mean add sqrt multiply", "f32[1,2] 1 5", "f32[1,2] 4 20");
+}

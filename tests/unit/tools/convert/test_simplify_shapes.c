@@ -23,3 +23,19 @@ TEST(sizes_that_no_constant_can_say_stay_computed)
     assert_rewritten("input x f32[N]; input t f32[M]; s = Shape(t); y = Expand(x,s); output y;",
                      "shape expand", "f32[1] 7; f32[2] 0 0", "f32[2] 7 7");
 }
+
+TEST(a_free_size_stays_in_place_where_the_others_leave_it_no_choice)
+{
+    assert_rewritten("input x f32[B,T,2]; weight rest i64[3] -1 1 2; b = Shape(x) end=1;"
+                     "n = Concat(b,rest) axis=0; y = Reshape(x,n); output y;",
+                     "reshape", "f32[1,2,2] 1 2 3 4", "f32[1,2,1,2] 1 2 3 4");
+}
+
+TEST(arithmetic_comes_before_an_expand_unless_it_has_another_operand)
+{
+    assert_rewritten("input x f32[2]; input n i64[2]; weight one f32[] 1; e = Expand(x,n);"
+                     "d = Sub(one,e); y = Mul(d,e); output y;",
+                     "subtract multiply expand", "f32[2] 2 3; i64[2] 2 1", "f32[2,2] -2 -6 -2 -6");
+    assert_rewritten("input x f32[2]; input n i64[2]; e = Expand(x,n); y = Mul(x,e); output y;",
+                     "expand multiply", "f32[2] 2 3; i64[2] 2 1", "f32[2,2] 4 9 4 9");
+}
