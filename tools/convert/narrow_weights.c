@@ -171,6 +171,8 @@ static graph_value *narrow_table(model_graph *graph, const graph_node *gather)
 
 graph_value *narrow_weights(model_graph *graph, graph_node *node)
 {
+    if (!graph->weight_type)
+        return NULL;
     if (!graph->rule_memory) {
         rounding_tally *tally = graph->rule_memory = graph_allocate(graph, 1, sizeof *tally);
         if (!tally)

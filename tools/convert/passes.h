@@ -18,6 +18,7 @@
     X("layers", INGOT_PASS_LAYERS, fuse_layers)                \
     X("projections", INGOT_PASS_PROJECTIONS, join_projections) \
     X("selections", INGOT_PASS_SELECTIONS, hoist_selections)   \
+    X("bytes", INGOT_PASS_WEIGHTS, keep_bytes)                 \
     X("weights", INGOT_PASS_WEIGHTS, narrow_weights)           \
     X("winograd", INGOT_PASS_WINOGRAD, use_winograd)           \
     X("pack", INGOT_PASS_PACK, pack_weights)                   \

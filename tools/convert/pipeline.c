@@ -235,8 +235,7 @@ static uint32_t skipped_passes(const ingot_convert_options *options)
     bool stays_small = options->prefers_size || options->target || options->weights;
 
     return options->skipped_passes | (stays_small ? INGOT_PASS_WINOGRAD : 0) |
-           (options->target ? INGOT_PASS_BOTTLENECKS : 0) |
-           (options->weights ? 0 : INGOT_PASS_WEIGHTS);
+           (options->target ? INGOT_PASS_BOTTLENECKS : 0);
 }
 
 static ingot_status build(conversion *work, const ingot_convert_options *options)
