@@ -112,6 +112,19 @@ def test_a_static_model_gives_the_vectors_of_model2vec(changes, scratch):
     assert_same_vectors(embedder(scratch / "saved", scratch).embed(sample), expected)
 
 
+@pytest.mark.parametrize(("weights", "share"), [("f16", 0.52), ("int8", 0.28)])
+def test_a_static_model_with_rounded_weights_gives_the_rounded_tables_vectors(weights, share, scratch):
+    source = zoo.static_embedder()
+    whole = libingot.convert(source, scratch / "whole.ingot").stat().st_size
+    vectors = embedder(source, scratch, "--weights", weights).embed(SAMPLE)
+    model = StaticModel.from_pretrained(source)
+    steps = np.abs(model.embedding).max(1, keepdims=True) / 127
+    halves = model.embedding.astype(np.float16).astype(np.float32)
+    model.embedding = halves if weights == "f16" else np.rint(model.embedding / steps) * steps
+    assert_same_vectors(vectors, model.encode(SAMPLE))
+    assert (scratch / "model.ingot").stat().st_size < share * whole
+
+
 def test_a_static_model_can_be_cut_to_fewer_dimensions(scratch):
     expected = StaticModel.from_pretrained(zoo.static_embedder(), dimensionality=33).encode(SAMPLE)
     session = embedder(zoo.static_embedder(), scratch, "--dimensions", "33")

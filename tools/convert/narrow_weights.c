@@ -148,6 +148,29 @@ static graph_value *narrow_layer(model_graph *graph, const graph_node *node, int
                      rounded.scales);
 }
 
+/* A static embedder reads its table by itself, with one factor for each id at most. */
+static bool embedder_can_follow(const model_graph *graph, const graph_value *table)
+{
+    graph_value *const *tables = graph->embedder ? graph->embedder->tables : NULL;
+
+    return !tables || table != tables[EMBEDDER_ROWS] || graph->weight_type == INGOT_F16 ||
+           (!tables[EMBEDDER_MAPPING] && !tables[EMBEDDER_WEIGHTS]);
+}
+
+static void give_to_embedder(model_graph *graph, rounded_rows rounded)
+{
+    graph_value **tables = graph->embedder->tables;
+
+    tables[EMBEDDER_ROWS]->uses--;
+    tables[EMBEDDER_ROWS] = rounded.codes;
+    rounded.codes->uses++;
+    if (rounded.scales) {
+        tables[EMBEDDER_WEIGHTS] =
+            graph_fold(graph, graph_reshape(graph, rounded.scales, GRAPH_INTEGERS(graph, -1)));
+        tables[EMBEDDER_WEIGHTS]->uses++;
+    }
+}
+
 static graph_value *narrow_table(model_graph *graph, const graph_node *gather)
 {
     graph_value *table = gather->inputs[0];
@@ -155,12 +178,14 @@ static graph_value *narrow_table(model_graph *graph, const graph_node *gather)
 
     if (!table->is_constant || table->type != INGOT_F32 || table->shape.rank != 2 ||
         table->shape.dims[1] < FLAT_PANEL_WIDTH || gather->attributes.of_gather.axis != 0 ||
-        (graph->embedder && graph->embedder->tables[EMBEDDER_ROWS]))
+        !embedder_can_follow(graph, table))
         return NULL;
 
     rounded_rows rounded = round_rows(graph, table, 1);
     if (!rounded.codes)
         return NULL;
+    if (graph->embedder && table == graph->embedder->tables[EMBEDDER_ROWS])
+        give_to_embedder(graph, rounded);
 
     graph_value *rows =
         graph_cast(graph, graph_binary(graph, OP_GATHER, rounded.codes, indices), INGOT_F32);
