@@ -1,30 +1,36 @@
 /* The product of a fixed-point layer, whose weights may have any size. */
+#include <string.h>
+
 #include "kernels/avx2/fixed_vector.h"
 #include "kernels/avx2/wide_product.h"
 
 #if KERNELS_AVX2
 
-enum { GROUP_PANELS = 4 }; /* they share the widening of a piece of the rows */
+enum { GROUP_PANELS = 6 }; /* they share the widening of a piece of the rows */
+
+/* The last vector of a row may overlap the one before. */
+VECTOR_INLINE void widen_signed_row(const int8_t *a, int16_t *to, size_t depth)
+{
+    if (depth % PANEL_QUAD)
+        memset(to + depth - depth % PANEL_QUAD, 0, PANEL_QUAD * sizeof *to);
+    if (depth < 2 * LANES) {
+        if (depth >= LANES)
+            _mm_storeu_si128((void *)to, _mm_cvtepi8_epi16(_mm_loadu_si64(a)));
+        for (size_t k = depth & LANES; k < depth; k++)
+            to[k] = (int16_t)a[k];
+        return;
+    }
+
+    size_t last = depth - 2 * LANES;
+    for (size_t k = 0; k < last; k += 2 * LANES)
+        store_32_bytes(to + k, widen_16_bytes(a + k));
+    store_32_bytes(to + last, widen_16_bytes(a + last));
+}
 
 VECTOR_INLINE void widen_signed_rows(wide_rows *piece, const int8_t *a, size_t step)
 {
-    size_t depth = piece->depth;
-
-    for (size_t row = 0, rows = piece->rows; row < rows; row++, a += step) {
-        int16_t *to = piece->a[row];
-        size_t k = 0;
-
-        for (; k + 2 * LANES <= depth; k += 2 * LANES)
-            store_32_bytes(to + k, widen_16_bytes(a + k));
-        if (k + LANES <= depth) {
-            _mm_storeu_si128((void *)(to + k), _mm_cvtepi8_epi16(_mm_loadu_si64(a + k)));
-            k += LANES;
-        }
-        for (; k < depth; k++)
-            to[k] = (int16_t)a[k];
-        if (depth % 2)
-            to[depth] = 0;
-    }
+    for (size_t row = 0, rows = piece->rows, depth = piece->depth; row < rows; row++)
+        widen_signed_row(a + row * step, piece->a[row], depth);
 }
 
 /* The piece's rows from `row` on, with the panels from column `first` on. */

@@ -57,12 +57,13 @@ typedef struct {
     size_t step;
 } wide_tile;
 
-/* Moves on to the next tile. Clang unrolls only loops whose bounds are constant before this is
+/* Clang unrolls only loops whose bounds are constant before this is
  * inlined. */
 VECTOR_INLINE void multiply_wide_tile(wide_tile *tile, size_t rows, size_t halves)
 {
     const int16_t *a = tile->a;
     const int16_t *end = a + tile->depth;
+    const __m256i *b = tile->b;
     __m256i sums[WIDE_TILE_ROWS][2];
 
     UNROLL
@@ -71,12 +72,16 @@ VECTOR_INLINE void multiply_wide_tile(wide_tile *tile, size_t rows, size_t halve
         sums[i][0] = load_32_bytes(start);
         sums[i][1] = load_32_bytes(start + LANES);
     }
-    for (const __m256i *b = tile->b; a < end; a += 2, b += 2) {
+    do {
         UNROLL
-        for (size_t i = 0; i < WIDE_TILE_ROWS; i++)
-            if (i < rows)
-                add_pair(sums[i], a + i * WIDE_DEPTH, b, halves);
-    }
+        for (size_t k = 0; k < PANEL_QUAD; k += 2) {
+            UNROLL
+            for (size_t i = 0; i < WIDE_TILE_ROWS; i++)
+                if (i < rows)
+                    add_pair(sums[i], a + i * WIDE_DEPTH + k, b + k, halves);
+        }
+        b += PANEL_QUAD;
+    } while ((a += PANEL_QUAD) < end);
     UNROLL
     for (size_t i = 0; i < WIDE_TILE_ROWS; i++) {
         if (i < rows) {
@@ -102,6 +107,8 @@ VECTOR_INLINE void multiply_wide_rows(const wide_rows *rows, const wide_panel *p
 
         if (left >= WIDE_TILE_ROWS)
             multiply_wide_tile(&tile, count = WIDE_TILE_ROWS, halves);
+        else if (left >= 4)
+            multiply_wide_tile(&tile, count = 4, halves);
         else if (left >= 2)
             multiply_wide_tile(&tile, count = 2, halves);
         else

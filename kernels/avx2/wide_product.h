@@ -11,7 +11,7 @@ enum { WIDE_ROWS = 60, WIDE_DEPTH = 160 };
 
 typedef struct {
     size_t rows;
-    size_t depth; /* an odd one is filled up with a zero */
+    size_t depth; /* the last quad is filled up with zeros */
     int16_t a[WIDE_ROWS][WIDE_DEPTH];
 } wide_rows;
 

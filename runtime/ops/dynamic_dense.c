@@ -9,8 +9,9 @@
 static byte_coding coding_of_row(const op_context *op, const integer_product *whole, size_t row)
 {
     const tensor *span = op_required(op, INTEGER_X_ZERO);
+    size_t parts = span->count / 2;
 
-    return span_coding(span, row / (whole->rows / (span->count / 2)));
+    return span_coding(span, parts == 1 ? 0 : row / (whole->rows / parts));
 }
 
 static int32_t zero_of_row(const op_context *op, const integer_product *whole, size_t row)
@@ -27,20 +28,20 @@ static integer_place locate_only_product(const integer_product *whole, size_t ba
 
 /* The two scales are multiplied first, as ONNX's separate operators would. */
 static void finish_dynamic_row(const op_context *op, const integer_product *whole, size_t row,
-                               const rescaled_row *plain)
+                               rescaled_row *rescaling)
 {
     const layer_epilogue *epilogue = whole->job;
     const float *residual = op_input_data(op, INTEGER_RESIDUAL);
-    rescaled_row own = *plain;
+    float *y = rescaling->y;
 
-    own.factor = coding_of_row(op, whole, row).scale;
+    rescaling->factor = coding_of_row(op, whole, row).scale;
     if (residual)
-        own.residual = residual + (own.y - (const float *)op_output(op, 0)->data);
-    op_kernels(op)->rescale_i32(&own);
+        rescaling->residual = residual + (y - (const float *)op_output(op, 0)->data);
+    op_kernels(op)->rescale_i32(rescaling);
     if (epilogue->activation)
-        op_kernels(op)->activation_f32(*epilogue->activation, own.y, own.y, own.count);
+        op_kernels(op)->activation_f32(*epilogue->activation, y, y, rescaling->count);
     else if (epilogue->low != -INFINITY || epilogue->high != INFINITY)
-        op_kernels(op)->clip_f32(epilogue->low, epilogue->high, own.y, own.y, own.count);
+        op_kernels(op)->clip_f32(epilogue->low, epilogue->high, y, y, rescaling->count);
 }
 
 static integer_product dynamic_product(const op_context *op)

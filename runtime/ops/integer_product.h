@@ -38,9 +38,9 @@ struct integer_product {
     void (*gather)(const op_context *op, const integer_product *whole, size_t x, index_span rows,
                    uint8_t *block);
     const void *job; /* for those */
-    /* Optional: makes a stretch of a row of the output, in place of integer_finish. */
+    /* Optional, in place of integer_finish: completes the rescaling of a row, and does it. */
     void (*finish)(const op_context *op, const integer_product *whole, size_t row,
-                   const rescaled_row *plain);
+                   rescaled_row *rescaling);
 };
 
 static inline size_t integer_depth(const integer_product *whole)

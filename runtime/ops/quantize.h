@@ -12,6 +12,12 @@ ingot_status quantize_check_rounding(op_context *op, uint32_t rounding);
 byte_coding byte_coding_of(ingot_type type, float scale, const void *zero, uint32_t rounding);
 
 /* That of one part of a span; see span.c. */
-byte_coding span_coding(const tensor *span, size_t part);
+static inline byte_coding span_coding(const tensor *span, size_t part)
+{
+    const float *pair = (const float *)span->data + 2 * part;
+
+    return (byte_coding){.scale = pair[0],
+                         .zero = pair[1] > 0 && pair[1] <= UINT8_MAX ? (int32_t)pair[1] : 0};
+}
 
 #endif

@@ -40,14 +40,6 @@ static ingot_status span_run(op_context *op)
     return INGOT_OK;
 }
 
-byte_coding span_coding(const tensor *span, size_t part)
-{
-    const float *pair = (const float *)span->data + 2 * part;
-
-    return (byte_coding){.scale = pair[0],
-                         .zero = pair[1] > 0 && pair[1] <= UINT8_MAX ? (int32_t)pair[1] : 0};
-}
-
 static ingot_status span_quantize_prepare(op_context *op)
 {
     const tensor *x = op_required(op, 0);
