@@ -51,10 +51,16 @@ VECTOR_TARGET static void multiply_group(const fixed_block *block, wide_rows *pi
             panel_sums *sums = group[is_deep ? (column - first) / PANEL_WIDTH : 0];
             panel_sums bias = load_bias(block->channels.bias + column, width);
             int8_t *c = block->c + row * block->c_step + column;
+            bool has_next = block->columns - column >= 2 * (size_t)PANEL_WIDTH;
+            wide_panel panel = {.b = block->b + column * whole_depth + k * width,
+                                .width = width,
+                                .zero = block->b_zero,
+                                .start = k ? NULL : (void *)&bias,
+                                .sums = (void *)sums,
+                                .step = PANEL_WIDTH,
+                                .ahead = has_next ? whole_depth * PANEL_WIDTH : 0};
 
-            avx2_wide_product(piece, &(wide_panel){block->b + column * whole_depth + k * width,
-                                                   width, block->b_zero, k ? NULL : (void *)&bias,
-                                                   (void *)sums, PANEL_WIDTH});
+            avx2_wide_product(piece, &panel);
             if (k + piece->depth == block->depth)
                 avx2_fixed_finish(&block->channels, sums,
                                   &(panel_output){piece->rows, column, width, c, block->c_step});

@@ -84,16 +84,22 @@ VECTOR_INLINE __m256i rescale_vector(__m256i x, const lane_factors *factors)
     return _mm256_sub_epi32(_mm256_srav_epi32(x, factors->right), rounds_up);
 }
 
-/* As fixed_byte, for four vectors in their order. */
-VECTOR_INLINE __m256i bytes_of_vectors(const __m256i x[4], fixed_range range)
+/* As fixed_byte, for four vectors: their first four lanes each, and then their last four. */
+VECTOR_INLINE __m256i bytes_by_halves(const __m256i x[4], fixed_range range)
 {
     __m256i zero = _mm256_set1_epi16(range.zero);
     __m256i bytes = _mm256_packs_epi16(_mm256_adds_epi16(_mm256_packs_epi32(x[0], x[1]), zero),
                                        _mm256_adds_epi16(_mm256_packs_epi32(x[2], x[3]), zero));
 
     bytes = _mm256_max_epi8(bytes, _mm256_set1_epi8(range.low));
-    bytes = _mm256_min_epi8(bytes, _mm256_set1_epi8(range.high));
-    return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return _mm256_min_epi8(bytes, _mm256_set1_epi8(range.high));
+}
+
+/* The same in their order. */
+VECTOR_INLINE __m256i bytes_of_vectors(const __m256i x[4], fixed_range range)
+{
+    return _mm256_permutevar8x32_epi32(bytes_by_halves(x, range),
+                                       _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
 #endif

@@ -325,7 +325,8 @@ VECTOR_TARGET static void add_other_panels(const integer_block *block, size_t pa
                               &(wide_panel){.b = block->b + index * panel_step + k * PANEL_WIDTH,
                                             .width = PANEL_WIDTH,
                                             .sums = block->c + index * PANEL_WIDTH,
-                                            .step = block->c_step});
+                                            .step = block->c_step,
+                                            .ahead = index + 1 < block->panels ? panel_step : 0});
         }
     }
 }

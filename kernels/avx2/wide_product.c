@@ -21,8 +21,10 @@ VECTOR_INLINE void widen_panel(const wide_panel *panel, size_t depth, size_t wid
 {
     __m256i zero = _mm256_set1_epi16(panel->zero);
     const int8_t *b = panel->b;
+    size_t ahead = panel->ahead;
 
     for (size_t k = 0; k < depth; k += PANEL_QUAD, b += width * PANEL_QUAD) {
+        __builtin_prefetch(b + ahead, 0, 2);
         UNROLL
         for (size_t half = 0; half < 2; half++) {
             __m256i quads = load_words(b, half * LANES, width);

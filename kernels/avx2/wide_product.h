@@ -23,6 +23,7 @@ typedef struct {
     const int32_t *start; /* [PANEL_WIDTH], for every row; or NULL to go on from the sums */
     int32_t *sums;        /* [rows][PANEL_WIDTH] */
     size_t step;
+    size_t ahead; /* from b to as many weights that will soon be wanted, or 0 */
 } wide_panel;
 
 void avx2_wide_product(const wide_rows *rows, const wide_panel *panel);

@@ -4,7 +4,7 @@
 
 enum {
     WINDOW_TEXTS = 4096, /* among which equal lengths are looked for */
-    BATCH_TOKENS = 432,  /* enough rows to pay for reading the weights, and few enough to cache */
+    BATCH_TOKENS = 144,  /* enough rows to pay for reading the weights, and few enough to cache */
 };
 
 #define EMBEDDED SIZE_MAX /* in place of a length */
