@@ -17,7 +17,7 @@ static graph_value *cast_input(model_graph *graph, input_casts casts, graph_valu
     if (x->container.flags && casts != CONTAINERS)
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL,
                           "it takes tensors, not sequences or optional values");
-    if (casts == AS_GIVEN || casts == CONTAINERS)
+    if (casts == AS_GIVEN || casts == CONTAINERS || casts == RESHAPED)
         return x;
     if (casts == UNPACKED)
         return graph_unpacked(graph, x);
@@ -35,15 +35,21 @@ void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
     node->code = lowering->code;
     if (lowering->casts != AS_GIVEN && lowering->casts != CONTAINERS)
         node->result_type = onnx_input(node, 0)->type;
-    for (size_t i = 0; i < node->input_count; i++)
-        if (node->inputs[i])
-            node->inputs[i] = cast_input(graph, lowering->casts, node->inputs[i], i == 0);
+
+    bool moves_unrounded = (lowering->casts == RESHAPED || lowering->casts == UNPACKED) &&
+                           onnx_input(node, 0)->unrounded;
+    for (size_t i = 0; i < node->input_count; i++) {
+        graph_value *x = node->inputs[i];
+        if (x && moves_unrounded && x->type == node->result_type && !x->container.flags)
+            x = graph_widen(graph, x);
+        node->inputs[i] = x ? cast_input(graph, lowering->casts, x, i == 0) : NULL;
+    }
 
     ingot_type wide = node->result_type ? onnx_input(node, 0)->type : INGOT_NO_TYPE;
     node->outputs[0] = lowering->lower(node);
     for (size_t i = 0; i < node->output_count && node->result_type; i++) {
         graph_value *y = node->outputs[i];
-        if (!y || y->type != wide)
+        if (!y || y->type != wide || (lowering->casts == RESHAPED && !moves_unrounded))
             continue;
         if (lowering->casts == ORDERED && node->result_type == INGOT_U64)
             y = flip_top_bit(graph, y);

@@ -13,7 +13,8 @@ typedef struct onnx_scope onnx_scope;
 typedef enum {
     AS_GIVEN,
     CONTAINERS, /* as given, and they may be sequences or optional values */
-    UNPACKED,   /* elements of under 8 bits are cast to whole bytes */
+    RESHAPED,   /* as given; but short floats that were computed move on unrounded */
+    UNPACKED,   /* likewise, and elements of under 8 bits are cast to whole bytes */
     WIDENED,    /* the inputs are cast to types that operators compute in */
     ORDERED,    /* likewise, for an operator that only compares: a u64 keeps its order as an i64 */
     AS_FLOATS,  /* input 0 and all other floats are cast to f32, which alone the operator takes */

@@ -137,12 +137,25 @@ VECTOR_INLINE vector load_some(const float *x, size_t left)
     return left >= LANES ? load(x) : _mm256_maskload_ps(x, first_lanes(left));
 }
 
+/* In pieces, since a masked store takes tens of cycles on AMD's cores. */
 VECTOR_INLINE void store_some(float *y, vector value, size_t left)
 {
-    if (left >= LANES)
+    __m128 part = _mm256_castps256_ps128(value);
+
+    if (left >= LANES) {
         store(y, value);
-    else
-        _mm256_maskstore_ps(y, first_lanes(left), value);
+        return;
+    }
+    if (left & 4) {
+        _mm_storeu_ps(y, part);
+        part = _mm256_extractf128_ps(value, 1);
+    }
+    if (left & 2) {
+        _mm_storeu_si64(y + (left & 4), _mm_castps_si128(part));
+        part = _mm_movehl_ps(part, part);
+    }
+    if (left & 1)
+        _mm_store_ss(y + (left & 6), part);
 }
 
 VECTOR_INLINE float add_lanes(vector x)

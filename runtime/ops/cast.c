@@ -16,15 +16,27 @@ static ingot_status cast_prepare(op_context *op)
     return op_set_output(op, 0, attributes->type, &x->shape);
 }
 
+/* Adding to minus zero changes nothing, not even a zero's sign. */
+static void widen_halves(const op_context *op, const uint16_t *x, float *y, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] = -0.0f;
+    op_kernels(op)->add_row_f32(ROW_F16, x, 1, y, count);
+}
+
 static void cast_share(const work_share *share)
 {
     const tensor *x = op_required(share->op, 0);
     const tensor *y = op_output(share->op, 0);
     size_t first = share->first * GROUP;
+    size_t count = size_min(share->end * GROUP, x->count) - first;
+    const void *from = (const char *)x->data + type_bytes(x->type, first);
+    void *to = (char *)y->data + type_bytes(y->type, first);
 
-    elements_convert(x->type, (const char *)x->data + type_bytes(x->type, first), y->type,
-                     (char *)y->data + type_bytes(y->type, first),
-                     size_min(share->end * GROUP, x->count) - first);
+    if (HAS_TYPE(INGOT_F16) && x->type == INGOT_F16 && y->type == INGOT_F32)
+        widen_halves(share->op, from, to, count);
+    else
+        elements_convert(x->type, from, y->type, to, count);
 }
 
 static ingot_status cast_run(op_context *op)

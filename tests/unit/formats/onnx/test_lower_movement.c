@@ -46,3 +46,13 @@ TEST(dropout_may_train_with_a_constant_ratio_of_zero)
     assert_nodes_give("weight r f32[] 0; y,z = Dropout(a,r,b);", "f32[2] 1 2; bool[] 1",
                       "f32[2] 1 2; bool[2] 1 1");
 }
+
+TEST(half_floats_that_are_only_moved_between_operators_are_not_rounded_there)
+{
+    const char *model = "input x f16[1,2]; weight w f16[1,2] 0x8000 0x0001; weight s i64[1] 4;"
+                        "a = Neg(x); b = Concat(a,w) axis=0; c = Transpose(b); d = Reshape(c,s);"
+                        "y = Neg(d); output y;";
+
+    ck_assert_str_eq(operators_of(model, NULL), "cast negate concat transpose reshape negate cast");
+    assert_model_gives(model, "f16[1,2] 0x3c00 0x8000", "f16[4] 0x3c00 0 0x8000 0x8001");
+}
