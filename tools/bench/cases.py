@@ -34,11 +34,11 @@ def minilm_case(tokens: int) -> Case:
 def minilm_int8_case(tokens: int) -> Case:
     """Each layer rounds what it gets to 8 bits, so a last bit's difference grows to a step."""
     source, feeds = partial(zoo.minilm, quantized=True), zoo.token_feeds(1, tokens)
-    return Case(f"minilm_int8_{tokens}", f"MiniLM int8, {tokens} tokens", source, feeds, 0.15)
+    return Case(f"minilm_int8_{tokens}", f"MiniLM int8, {tokens} tokens", source, feeds, 0.1)
 
 
 def silero_case() -> Case:
-    feeds = {
+    feeds: zoo.Feeds = {
         "input": np.random.default_rng(0).uniform(-1, 1, (1, 576)).astype(np.float32),
         "state": np.zeros((2, 1, 128), np.float32),
         "sr": np.array(16000, np.int64),

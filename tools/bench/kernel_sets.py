@@ -12,13 +12,13 @@ from tools.bench.runtimes import load_ingot
 WITHOUT_SIMD = libingot.BUILD / "no-simd"
 
 PRODUCTS = (  # rows, depth, columns
-    (np.float32, 1, 768, 3072),
-    (np.float32, 16, 384, 1536),
-    (np.float32, 128, 384, 1536),
-    (np.float32, 3136, 64, 64),
-    (np.float32, 768, 768, 768),
-    (np.float64, 16, 16, 16),
-    (np.float64, 256, 256, 256),
+    ("float32", 1, 768, 3072),
+    ("float32", 16, 384, 1536),
+    ("float32", 128, 384, 1536),
+    ("float32", 3136, 64, 64),
+    ("float32", 768, 768, 768),
+    ("float64", 16, 16, 16),
+    ("float64", 256, 256, 256),
 )
 
 
@@ -40,4 +40,4 @@ def report(bench: Bench) -> None:
                 raise SystemExit(f"{name}: the product is wrong")
         times = bench.stopwatch.race({name: runner.run for name, runner in runners.items()}, 2)
         rates = (2e-6 * rows * depth * columns / times[name] for name in names)
-        print_row([f"{rows} x {depth} x {columns}", x.dtype.name, *rates])
+        print_row([f"{rows} x {depth} x {columns}", kind, *rates])

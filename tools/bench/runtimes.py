@@ -4,6 +4,7 @@ Inputs are laid out once and outputs are left in place, wherever a runtime's Pyt
 allows it, so that a turn times the runtime and not its binding."""
 
 import importlib.metadata
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -103,6 +104,7 @@ def load_litert(case: Case, threads: int) -> Runner:
 
 
 def load_ncnn(case: Case, threads: int) -> Runner:
+    os.environ["KMP_BLOCKTIME"] = "20"  # ms of spinning after a run, as ncnn sets it during one
     import ncnn
 
     graph, weights = conversions.for_ncnn(case)

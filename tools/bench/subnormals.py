@@ -5,6 +5,7 @@ import numpy as np
 from tools.bench import graphs
 from tools.bench.bench import Bench, print_header, print_row
 from tools.bench.runtimes import load_ingot
+from tools.bench.timing import Work
 
 ORDINARY, SUBNORMAL = 1e-2, 1e-40
 
@@ -13,7 +14,7 @@ def report(bench: Bench) -> None:
     x = np.random.default_rng(0).standard_normal((1, 128, 56, 56), np.float32)
     print_header("Convolution", "Threads", "Weights of 0.01, ms", "Of 1e-40, ms", "Ratio")
     for side in (1, 3):
-        works = {}
+        works: dict[tuple[float, int], Work] = {}
         for weight in (ORDINARY, SUBNORMAL):
             weights = np.full((128, 128, side, side), weight, np.float32)
             model = bench.convert(graphs.layer(bench.folder, "Conv", x, weights))

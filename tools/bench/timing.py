@@ -17,7 +17,7 @@ Key = TypeVar("Key")
 FEWEST_ROUNDS = 7
 TURN_MS = 25
 LONG_RUN_MS = 100  # against which refilling the caches counts for nothing
-LONGEST_SPIN_SECONDS = 0.3
+LONGEST_SPIN_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
