@@ -4,7 +4,7 @@
 
 #if KERNELS_AVX2
 
-enum { WIDE_TILE_ROWS = 6 };
+enum { WIDE_TILE_ROWS = 6, FEW_ROWS = 3 };
 
 /* The two bytes from `first` on of each quad, less the zero point. */
 VECTOR_INLINE __m256i pairs_of_quads(__m256i quads, int first, __m256i zero)
@@ -118,10 +118,40 @@ VECTOR_INLINE void multiply_wide_rows(const wide_rows *rows, const wide_panel *p
     }
 }
 
+/* For rows too few to pay for storing a widened panel, which is whole and has no zero point. A
+ * vector holds two partial sums for each of four channels. */
+VECTOR_INLINE void multiply_lone_row(const wide_rows *rows, const wide_panel *panel, size_t row)
+{
+    int32_t *to = panel->sums + row * panel->step;
+    const int32_t *start = panel->start ? panel->start : to;
+    __m256i sums[4] = {0};
+
+    for (size_t k = 0; k < rows->depth; k += PANEL_QUAD) {
+        __m256i quad = _mm256_broadcastq_epi64(_mm_loadu_si64(&rows->a[row][k]));
+        const int8_t *b = panel->b + k * PANEL_WIDTH;
+
+        __builtin_prefetch(b + panel->ahead, 0, 2);
+        UNROLL
+        for (size_t i = 0; i < 4; i++)
+            add_in_place(&sums[i], _mm256_madd_epi16(quad, widen_16_bytes(b + 16 * i)));
+    }
+    UNROLL
+    for (size_t half = 0; half < 2; half++) {
+        __m256i whole = _mm256_hadd_epi32(sums[2 * half], sums[2 * half + 1]);
+        store_32_bytes(to + half * LANES, _mm256_add_epi32(load_32_bytes(start + half * LANES),
+                                                           _mm256_permute4x64_epi64(whole, 0xd8)));
+    }
+}
+
 VECTOR_TARGET void avx2_wide_product(const wide_rows *rows, const wide_panel *panel)
 {
     __m256i b[WIDE_DEPTH];
 
+    if (rows->rows <= FEW_ROWS && panel->width == PANEL_WIDTH && !panel->zero) {
+        for (size_t row = 0; row < rows->rows; row++)
+            multiply_lone_row(rows, panel, row);
+        return;
+    }
     if (panel->width == PANEL_WIDTH)
         widen_panel(panel, rows->depth, PANEL_WIDTH, b);
     else

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "tests/unit/kernels/fixtures.h"
 
 typedef struct {
@@ -115,6 +117,23 @@ LOOP_TEST(sums_of_bytes_are_exact_however_large_their_terms, kernel_set_count())
         for (size_t j = 0; j < sizeof bytes / sizeof *bytes; j++)
             for (size_t k = 0; k < sizeof weights / sizeof *weights; k++)
                 check_patterns(&set, sizes[i], bytes[j], weights[k]);
+}
+
+LOOP_TEST(a_false_mark_spoils_no_panel_but_its_own, kernel_set_count())
+{
+    enum { ROWS = 7, DEPTH = 100, COLUMNS = 2 * PANEL_WIDTH };
+    static const uint8_t zeros[ROWS] = {0};
+    static const uint8_t marks[] = {1, 0};
+    kernel_set set = kernel_set_at((size_t)_i);
+    uint8_t *a = memset(guarded_words(0, (size_t)ROWS * DEPTH), UINT8_MAX, (size_t)ROWS * DEPTH);
+    int8_t *b =
+        memset(guarded_words(1, (size_t)DEPTH * COLUMNS), INT8_MAX, (size_t)DEPTH * COLUMNS);
+    int32_t *c = guarded_words(2, sizeof *c * ROWS * COLUMNS);
+
+    set.product_i8(&(integer_block){ROWS, 2, DEPTH, a, DEPTH, zeros, b, marks, c, COLUMNS});
+    for (size_t row = 0; row < ROWS; row++)
+        for (size_t column = PANEL_WIDTH; column < COLUMNS; column++)
+            ck_assert_int_eq(c[row * COLUMNS + column], (intmax_t)DEPTH * UINT8_MAX * INT8_MAX);
 }
 
 LOOP_TEST(rescaling_rounds_at_each_step, kernel_set_count())
