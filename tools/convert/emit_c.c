@@ -228,6 +228,8 @@ static uint32_t applied_operator(const graph_node *node)
         return node->attributes.of_scatter_elements.combine;
     if (node->code == OP_CONV || node->code == OP_WINOGRAD_CONV || node->code == OP_DEPTHWISE_CONV)
         return node->attributes.of_conv.epilogue.activation;
+    if (node->code == OP_DYNAMIC_DENSE)
+        return node->attributes.of_dynamic_dense.activation;
     return node->code == OP_DENSE ? node->attributes.of_dense.activation : OP_NONE;
 }
 
