@@ -1,6 +1,7 @@
 /* Recognizes functions that exporters spell out, in whatever order they multiply and add. */
 #include <math.h>
 
+#include "tools/convert/fuse_norms.h"
 #include "tools/convert/passes.h"
 #include "tools/convert/scalars.h"
 
@@ -12,12 +13,6 @@ typedef struct {
     graph_value *factors[MOST_FACTORS];
     size_t count;
 } factorization;
-
-/* Exporters round their constants. */
-static bool is_near(double number, double expected)
-{
-    return fabs(number - expected) <= 1e-5 * fabs(expected);
-}
 
 /* Splits a product into two factors and a number, looking through nodes that nothing else uses. */
 static bool factorize(graph_node *node, factorization *product)
@@ -170,116 +165,12 @@ static graph_value *fuse_gated(model_graph *graph, graph_node *node)
     return NULL;
 }
 
-static bool is_last_axis(const graph_value *y, double axis)
-{
-    return axis == -1 || (y->shape.rank > 0 && axis == y->shape.rank - 1);
-}
-
-/* If y is the mean of x over its last axis, kept, returns x. */
-static graph_value *without_last_mean(const graph_value *y)
-{
-    double factor = 1;
-    const graph_node *sum = graph_made_by(without_factor(y, &factor), OP_REDUCE_SUM);
-    const graph_node *mean = sum ? sum : graph_made_by(y, OP_REDUCE_MEAN);
-    double axis = 0;
-
-    if (!mean || !mean->attributes.of_reduce_mean.keep_axes ||
-        !graph_is_number(graph_node_input(mean, 1), &axis) || !is_last_axis(y, axis))
-        return NULL;
-
-    const tensor_shape *x = &mean->inputs[0]->shape;
-    return !sum || (x->rank > 0 && is_near(factor * (double)x->dims[x->rank - 1], 1))
-               ? mean->inputs[0]
-               : NULL;
-}
-
-static bool is_square_of(const graph_value *square, const graph_value *x)
-{
-    const graph_node *product = graph_made_by(square, OP_MULTIPLY);
-    double exponent = 0;
-
-    return (product && product->inputs[0] == x && product->inputs[1] == x) ||
-           (without_number(square, OP_POWER, &exponent) == x && exponent == 2);
-}
-
-/* If y is the square root of x, or with `is_inverse` one over that, returns x. */
-static graph_value *without_root(const graph_value *y, bool is_inverse)
-{
-    const graph_node *quotient = is_inverse ? graph_made_by(y, OP_DIVIDE) : NULL;
-    double number = 0;
-    graph_value *x = without_number(y, OP_POWER, &number);
-
-    if (x)
-        return number == (is_inverse ? -0.5 : 0.5) ? x : NULL;
-    if (is_inverse &&
-        !(quotient && is_scalar_for(quotient->inputs[0], quotient->inputs[1], &number) &&
-          number == 1))
-        return NULL;
-
-    const graph_node *root = graph_made_by(is_inverse ? quotient->inputs[1] : y, OP_SQRT);
-    return root ? root->inputs[0] : NULL;
-}
-
-/* d / sqrt(mean(d * d) + epsilon), where d is the input at `side`. That is a layer norm if d is
- * x - mean(x), and otherwise an RMS norm. */
-static graph_value *fuse_norm(model_graph *graph, const graph_node *node, size_t side)
-{
-    graph_value *offset = node->inputs[side];
-    const graph_node *centering = graph_made_by(offset, OP_SUBTRACT);
-    const graph_value *square = without_root(node->inputs[1 - side], node->code == OP_MULTIPLY);
-    double epsilon = 0;
-
-    if (!is_square_of(without_last_mean(without_number(square, OP_ADD, &epsilon)), offset))
-        return NULL;
-
-    layer_norm_attributes attributes = {-1, (float)epsilon};
-    if (centering && without_last_mean(centering->inputs[1]) == centering->inputs[0])
-        return GRAPH_ADD(graph, OP_LAYER_NORM, &attributes, centering->inputs[0]);
-    return GRAPH_ADD(graph, OP_RMS_NORM, &attributes, offset);
-}
-
-static bool is_row_of(const tensor_shape *row, const tensor_shape *whole)
-{
-    return row->rank >= 1 && row->rank <= whole->rank &&
-           shape_product(row, 0, row->rank - 1) == 1 &&
-           row->dims[row->rank - 1] == whole->dims[whole->rank - 1];
-}
-
-/* Takes a following product, or sum, with a vector as a norm's scale, or bias. */
-static graph_value *fuse_norm_parameter(model_graph *graph, const graph_node *node, size_t side)
-{
-    const graph_value *y = node->inputs[side];
-    const graph_node *norm =
-        graph_made_by(y, OP_RMS_NORM) ? y->producer : graph_made_by(y, OP_LAYER_NORM);
-    graph_value *vector = node->inputs[1 - side];
-    size_t slot = node->code == OP_MULTIPLY ? 1 : 2;
-
-    if (!norm || y->uses != 1 || norm->input_count > slot || y->shape.rank < 1 ||
-        !vector->is_constant || !is_row_of(&vector->shape, &y->shape))
-        return NULL;
-
-    graph_value *inputs[] = {norm->inputs[0], graph_node_input(norm, 1), NULL};
-    if (!is_last_axis(y, norm->attributes.of_layer_norm.axis))
-        return NULL;
-    inputs[slot] = graph_fold(graph, graph_with_rank(graph, vector, 1));
-    graph->origin = norm->name;
-    return graph_add(graph, norm->code, &norm->attributes, inputs, COUNT_OF(inputs));
-}
-
 graph_value *fuse_functions(model_graph *graph, graph_node *node)
 {
-    graph_value *fused = NULL;
-
     if (node->outputs->type != INGOT_F32)
         return NULL;
-    if (node->code == OP_MULTIPLY || node->code == OP_DIVIDE)
-        fused = fuse_gated(graph, node);
-    if (!fused && (node->code == OP_MULTIPLY || node->code == OP_DIVIDE))
-        fused = fuse_norm(graph, node, 0);
-    if (!fused && node->code == OP_MULTIPLY)
-        fused = fuse_norm(graph, node, 1);
-    for (size_t side = 0; side < 2 && !fused && (node->code == OP_MULTIPLY || node->code == OP_ADD);
-         side++)
-        fused = fuse_norm_parameter(graph, node, side);
-    return fused;
+
+    bool is_product = node->code == OP_MULTIPLY || node->code == OP_DIVIDE;
+    graph_value *gated = is_product ? fuse_gated(graph, node) : NULL;
+    return gated ? gated : fuse_norms(graph, node);
 }

@@ -1,6 +1,13 @@
 #include "tools/convert/scalars.h"
 
+#include <math.h>
+
 #include "tools/convert/passes.h"
+
+bool is_near(double number, double expected)
+{
+    return fabs(number - expected) <= 1e-5 * fabs(expected);
+}
 
 bool is_scalar_for(const graph_value *value, const graph_value *partner, double *number)
 {

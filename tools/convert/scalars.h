@@ -4,6 +4,9 @@
 
 #include "formats/graph/graph.h"
 
+/* Exporters round their constants. */
+bool is_near(double number, double expected);
+
 /* A number that broadcasting cannot add axes with. */
 bool is_scalar_for(const graph_value *value, const graph_value *partner, double *number);
 

@@ -116,3 +116,15 @@ TEST(rms_norm_may_divide_by_the_root_or_multiply_by_its_inverse)
     assert_rewritten(MEAN_SQUARE("x") "r = Sqrt(t); y = Mul(x,r); output y;",
                      "multiply reduce_mean add sqrt multiply", "f32[1,2] 1 5", "f32[1,2] 4 20");
 }
+
+#define DISTRIBUTED(shifted)                                                                   \
+    OPERANDS "weight e f32[] 3; m = ReduceMean(x) axes=[-1]; d = Sub(x,m); q = Mul(d,d);"      \
+             "v = ReduceMean(q) axes=[-1]; t = Add(v,e); r = Sqrt(t); i = Reciprocal(r);"      \
+             "g = Mul(i,w); a = Mul(x,g); b = Mul(" shifted ",g); c = Sub(w,b); y = Add(a,c);" \
+             "output y;"
+
+TEST(a_layer_norm_may_scale_the_input_and_its_mean_apart)
+{
+    assert_rewritten(DISTRIBUTED("m"), "layer_norm", "f32[1,2] 1 3", "f32[1,2] 1 6");
+    assert_model_gives(DISTRIBUTED("v"), "f32[1,2] 1 3", "f32[1,2] 2 8");
+}
