@@ -1,17 +1,16 @@
 /* erf and tanh are x P(x^2) / Q(x^2): minimax fits, with a relative error of 2e-8, up to where the
  * function rounds to 1. */
 
-/* Past the limit the answer is exactly 1 or -1, or GELU of a large negative number would not be 0.
- */
+/* Past the limit the ratio goes on as a straight line, which the clamp makes exactly 1 or -1.
+ * Otherwise GELU of a large negative number would not be 0. */
 VECTOR_INLINE vector odd_rational(vector x, float limit, const float *above, const float *below,
                                   int count)
 {
-    vector square = multiply(x, x);
+    vector square = lesser(multiply(x, x), splat(limit * limit));
     vector ratio =
         divide(multiply(x, polynomial(square, above, count)), polynomial(square, below, count));
 
-    ratio = clamp_vector(ratio, splat(-1), splat(1));
-    return choose_by_size(x, splat(limit), ratio, with_sign_of(x, splat(1)));
+    return clamp_vector(ratio, splat(-1), splat(1));
 }
 
 VECTOR_INLINE vector erf_vector(vector x)
@@ -68,7 +67,11 @@ VECTOR_INLINE vector activate(activation_kind kind, vector x)
 
 VECTOR_INLINE void activate_all(activation_kind kind, const float *x, float *y, size_t count)
 {
-    for (size_t i = 0; i < count; i += LANES)
+    size_t i = 0;
+
+    for (; count - i >= LANES; i += LANES)
+        store(y + i, activate(kind, load(x + i)));
+    if (i < count)
         store_some(y + i, activate(kind, load_some(x + i, count - i)), count - i);
 }
 
