@@ -201,6 +201,7 @@ def test_minilm_matches_after_the_transformer_optimizer(scratch):
     model.save_model_to_file(str(scratch / "fused.onnx"))
     reference = reference_session(scratch / "fused.onnx")
     session = libingot.Session(libingot.convert(scratch / "fused.onnx", scratch / "fused.ingot"))
+    assert " 6 attention" in libingot.command("info", scratch / "fused.ingot").stdout
     for batch, length in ((1, 1), (1, 128), (3, 41)):
         feeds = zoo.token_feeds(batch, length)
         assert relative_error(session.run(feeds), reference.run(None, feeds)) <= 1e-3

@@ -41,7 +41,8 @@ static graph_value *without_flat_flip(const graph_value *y)
     const graph_value *flat = without_transpose(flipped, 3, (uint8_t[]){0, 2, 1});
     graph_value *x = without_reshape(flat, 4);
 
-    return x && flat->shape.rank == 3 && keeps_matrices(&x->shape, &flat->shape) &&
+    return x && flat && flipped && flat->shape.rank == 3 &&
+                   keeps_matrices(&x->shape, &flat->shape) &&
                    keeps_matrices(&flipped->shape, &y->shape) &&
                    dims_are_same(x->shape.dims[1], y->shape.dims[1])
                ? x

@@ -144,7 +144,7 @@ static graph_value *fuse_distributed_norm(model_graph *graph, const graph_node *
         const graph_value *mean = gain ? cofactor(shift->inputs[1], gain->outputs) : NULL;
         double epsilon = 0;
 
-        if (!mean || without_last_mean(mean) != x ||
+        if (!x || !mean || without_last_mean(mean) != x ||
             !is_inverse_spread(gain->inputs[way / 2], x, mean, &epsilon))
             continue;
 
