@@ -75,9 +75,13 @@ format: python
 	clang-format -i $(C_FILES)
 	@$(PYTHON) -m ruff format --no-cache .
 
+# How far the static analyzer follows a function. Its own default, 225000, takes four times as long.
+TIDY_NODES ?= 50000
+
 # $(call tidy,FILES,FLAGS)
 tidy = printf '%s\n' $1 | xargs -r -P "$$(nproc)" -n 1 sh -c \
-    '[ -z "$$1" ] || clang-tidy --quiet "$$1" -- $(LANGUAGE) $2' - 2>&1 | \
+    '[ -z "$$1" ] || clang-tidy --quiet "$$1" -- $(LANGUAGE) $2 \
+      -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)' - 2>&1 | \
     { ! grep -v 'warnings\? generated'; }
 
 lint: python lint-firmware

@@ -46,31 +46,41 @@ static void multiply_strip(const product_block *block, size_t first, size_t widt
     leave_blas();
 }
 
+/* OpenBLAS adds to c, which may be the residual too. */
+static void start_sums(const product_block *block)
+{
+    for (size_t row = 0; row < block->rows; row++) {
+        float *c = block->c + row * block->c_step;
+        const float *start = block->resume ? c : block->bias;
+        const float *residual = block->residual ? block->residual + row * block->c_step : NULL;
+
+        for (size_t i = 0; residual && i < block->columns; i++)
+            c[i] = (start ? start[i] : 0) + residual[i];
+        if (!residual && !start)
+            memset(c, 0, block->columns * sizeof(float));
+        else if (!residual && start != c)
+            memcpy(c, start, block->columns * sizeof(float));
+    }
+}
+
 static void blas_product_f32(const product_block *block)
 {
-    product_block edge = *block;
+    bool clamps = block->low != -INFINITY || block->high != INFINITY;
 
     if (!block->depth || block->b_kind != ROW_F32 || block->a_step > INT_MAX ||
         block->c_step > INT_MAX) {
         portable_product_f32(block);
         return;
     }
-
-    /* Products of no depth start the sums, and clamp them. */
-    edge.depth = 0;
-    edge.low = -INFINITY;
-    edge.high = INFINITY;
-    if (!block->resume || block->residual)
-        portable_product_f32(&edge);
+    start_sums(block);
     for (size_t first = 0; first < block->columns; first += STRIP_COLUMNS) {
         size_t left = block->columns - first;
         multiply_strip(block, first, left < STRIP_COLUMNS ? left : STRIP_COLUMNS);
     }
-    edge = *block;
-    edge.depth = 0;
-    edge.resume = true;
-    edge.residual = NULL;
-    portable_product_f32(&edge);
+    for (size_t row = 0; clamps && row < block->rows; row++) {
+        float *c = block->c + row * block->c_step;
+        portable_clip_f32(block->low, block->high, c, c, block->columns);
+    }
 }
 
 static void blas_large_product_f32(const product_block *block)

@@ -248,10 +248,8 @@ static void multiply_blocks(const product_blocking *blocking, const product_task
         block.resume = true;
         block.residual = NULL; /* it comes first, since c may lie over it */
     }
-    for (size_t row = 0; row < block.rows && whole->epilogue.activation; row++) {
-        float *c = block.c + row * block.c_step;
-        kernels->activation_f32(*whole->epilogue.activation, c, c, block.columns);
-    }
+    epilogue_activate(blocking->op, &whole->epilogue, block.c, block.c_step, block.rows,
+                      block.columns);
 }
 
 static index_span block_span(size_t index, size_t block, size_t size)
