@@ -12,6 +12,18 @@
 #define KERNELS_AVX2 0
 #endif
 
+#if KERNELS_AVX2 && !defined(INGOT_NO_AVX512)
+#define KERNELS_AVX512 1
+#else
+#define KERNELS_AVX512 0
+#endif
+
+#if defined(__GNUC__) && defined(__AARCH64EL__) && defined(__ARM_NEON) && !defined(INGOT_NO_SIMD)
+#define KERNELS_NEON 1
+#else
+#define KERNELS_NEON 0
+#endif
+
 /* These load four bytes at a time, from any address. */
 #if defined(__GNUC__) && defined(__ARM_FEATURE_SIMD32) && defined(__ARM_FEATURE_UNALIGNED) && \
     !defined(INGOT_NO_SIMD)
@@ -28,7 +40,7 @@
 
 /* A selective build that has nothing to choose at run time reads its kernels from a constant. The
  * compiler then calls them directly, and drops those that no operator calls. */
-#if defined(INGOT_SELECTIVE) && !KERNELS_AVX2 && !KERNELS_BLAS
+#if defined(INGOT_SELECTIVE) && !KERNELS_AVX2 && !KERNELS_NEON && !KERNELS_BLAS
 #define KERNELS_ARE_BUILT_IN 1
 #else
 #define KERNELS_ARE_BUILT_IN 0

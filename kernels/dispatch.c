@@ -4,9 +4,17 @@
 #include <string.h>
 
 #include "kernels/avx2/avx2.h"
+#include "kernels/avx512/avx512.h"
 #include "kernels/blas/blas.h"
 #include "kernels/dsp/dsp.h"
+#include "kernels/neon/neon.h"
 #include "kernels/portable/portable.h"
+
+#if KERNELS_AVX2
+#include <cpuid.h>
+#elif KERNELS_NEON && defined(__linux__) && !defined(INGOT_NO_OS)
+#include <sys/auxv.h>
+#endif
 
 typedef struct {
     const char *name;
@@ -40,10 +48,57 @@ static bool always(void)
 }
 
 #if KERNELS_AVX2
+/* Not every compiler's __builtin_cpu_supports knows this one. */
+static bool has_f16c(void)
+{
+    unsigned a, b, c, d;
+
+    __cpuid(1, a, b, c, d);
+    return c & bit_F16C;
+}
+
+/* The compiler's answers take into account which registers the system saves. */
 static bool has_avx2(void)
 {
     __builtin_cpu_init(); /* it may not have run yet, if the caller is a constructor */
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
+}
+#endif
+
+#if KERNELS_AVX512
+static bool has_avx512(void)
+{
+    __builtin_cpu_init();
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") && has_avx2();
+}
+
+static void install_avx512(kernel_set *set)
+{
+    avx2_install(set);
+    avx512_install_floats(set);
+    if (__builtin_cpu_supports("avx512vnni"))
+        avx512_install_vnni(set);
+}
+#endif
+
+#if KERNELS_NEON
+static bool has_dot_product(void)
+{
+#if defined(__ARM_FEATURE_DOTPROD)
+    return true;
+#elif defined(HWCAP_ASIMDDP)
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+#else
+    return false;
+#endif
+}
+
+static void install_neon(kernel_set *set)
+{
+    neon_install(set);
+    if (has_dot_product())
+        neon_install_dot_products(set);
 }
 #endif
 
@@ -53,8 +108,14 @@ static void install_blas(kernel_set *set);
 #endif
 
 static const candidate candidates[] = {
+#if KERNELS_AVX512
+    {"avx512", has_avx512, install_avx512, false},
+#endif
 #if KERNELS_AVX2
     {"avx2", has_avx2, avx2_install, false},
+#endif
+#if KERNELS_NEON
+    {"neon", always, install_neon, false},
 #endif
 #if KERNELS_DSP
     {"dsp", always, dsp_install, false},

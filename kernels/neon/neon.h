@@ -1,0 +1,20 @@
+/* Kernels for AArch64. */
+#ifndef INGOT_NEON_H
+#define INGOT_NEON_H
+
+#include "kernels/config.h"
+#include "kernels/kernels.h"
+
+void neon_install(kernel_set *set);
+
+/* Overrides the products of bytes, on a CPU that has the dot-product instructions. */
+void neon_install_dot_products(kernel_set *set);
+
+void neon_install_floats(kernel_set *set);
+void neon_install_integers(kernel_set *set);
+void neon_install_fixed(kernel_set *set);
+void neon_install_widening_products(kernel_set *set);
+void neon_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
+                       size_t columns);
+
+#endif
