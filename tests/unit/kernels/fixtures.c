@@ -6,11 +6,18 @@
 
 enum { SLOTS = 8, SLOT_BYTES = 1 << 20 };
 
+const char *tested_set_name(size_t index)
+{
+    const char *only = getenv("INGOT_TEST_KERNELS");
+
+    return !only ? kernel_set_name(index) : index ? NULL : only;
+}
+
 size_t kernel_set_count(void)
 {
     size_t count = 0;
 
-    while (kernel_set_name(count))
+    while (tested_set_name(count))
         count++;
     return count;
 }
@@ -19,7 +26,7 @@ kernel_set kernel_set_at(size_t index)
 {
     kernel_set set;
 
-    ck_assert(kernel_set_select(kernel_set_name(index), true, &set));
+    ck_assert(kernel_set_select(tested_set_name(index), true, &set));
     return set;
 }
 

@@ -5,6 +5,8 @@
 #include "kernels/kernels.h"
 #include "tests/unit/support/test.h"
 
+/* All the sets that can run here; or the one that INGOT_TEST_KERNELS names, which then must. */
+const char *tested_set_name(size_t index);
 size_t kernel_set_count(void);
 kernel_set kernel_set_at(size_t index);
 

@@ -6,7 +6,7 @@ LOOP_TEST(a_listed_set_has_its_name_and_every_kernel, kernel_set_count())
 {
     kernel_set set = kernel_set_at((size_t)_i);
 
-    ck_assert_str_eq(set.name, kernel_set_name((size_t)_i));
+    ck_assert_str_eq(set.name, tested_set_name((size_t)_i));
     ck_assert(set.product_f32 && set.product_f64 && set.product_i64 && set.window_f32);
     ck_assert(set.activation_f32 && set.arithmetic_f32 && set.clip_f32 && set.sum_f32);
     ck_assert(set.softmax_f32 && set.layer_norm_f32 && set.transpose_32);
@@ -30,7 +30,7 @@ TEST(an_unknown_name_is_refused)
 
 LOOP_TEST(no_kernel_calls_blas_where_it_is_disallowed, kernel_set_count())
 {
-    const char *name = kernel_set_name((size_t)_i);
+    const char *name = tested_set_name((size_t)_i);
     kernel_set portable;
     kernel_set set;
 

@@ -1,0 +1,3 @@
+from tests.models.conftest import corpus, scratch
+
+__all__ = ["corpus", "scratch"]

@@ -1,0 +1,72 @@
+# The kernel sets that this CPU may lack, and the choice among them on older ones.
+
+.PHONY: test-kernel-sets test-neon test-avx512 test-older-x86 lint-kernel-sets \
+        neon-packages simde-packages neon-suites avx512-suites
+
+test-kernel-sets:
+	+@$(AGAIN) -j1 neon-packages simde-packages
+	+@$(AGAIN) test-neon test-avx512 test-older-x86
+
+neon-packages:
+	@tools/package/install-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user check:arm64
+
+simde-packages:
+	@tools/package/install-packages libsimde-dev
+
+# ---- The kernels' suites, and no more than they need ---------------------------------------------
+
+KERNEL_TEST_OBJECTS = $(call objects,$(wildcard kernels/*.c kernels/*/*.c tests/unit/kernels/*.c) \
+                        tests/unit/support/test.c \
+                        $(addprefix formats/flat/,checksum.c element.c report.c small_float.c shape.c))
+
+$(BUILD)/kernel-tests: $(KERNEL_TEST_OBJECTS)
+	@$(LINK) $^ $(LIBRARIES) $(shell pkg-config --libs check) -o $@
+
+# Unrolled, the kernels take longer to compile than to emulate. SETS_CFLAGS=-O2 is as released.
+SETS_CFLAGS ?= -O1 -DINGOT_NO_UNROLLING
+SETS_BUILD = CFLAGS='$(SETS_CFLAGS)' WERROR=1 BLAS=0
+
+test-neon: neon-packages
+	+@PKG_CONFIG_LIBDIR=/usr/lib/aarch64-linux-gnu/pkgconfig $(AGAIN) $(SETS_BUILD) \
+	    BUILD=$(BUILD)/neon CC=aarch64-linux-gnu-gcc neon-suites
+
+# A Cortex-A53 lacks the dot-product instructions. A Cortex-A76 has them, which changes these suites.
+DOT_SUITES = kernels/test_fixed kernels/test_integer_product
+
+# $(call emulate_neon,CPU)
+emulate_neon = said=$$(INGOT_TEST_KERNELS=neon qemu-aarch64 -cpu $1 $< 2>&1) || \
+    { echo "$$said"; exit 1; }
+
+neon-suites: $(BUILD)/kernel-tests
+	@$(call emulate_neon,cortex-a53)
+	@for suite in $(DOT_SUITES); do export CK_RUN_SUITE=$$suite; $(call emulate_neon,cortex-a76); done
+	@echo "Passed with the dot product and without: neon"
+
+HAS_AVX512 = $(shell grep -sqw avx512_vnni /proc/cpuinfo && echo yes)
+
+test-avx512: simde-packages
+	+@$(AGAIN) $(if $(HAS_AVX512),,$(SETS_BUILD) BUILD=$(BUILD)/simde SIMDE=1) avx512-suites
+
+avx512-suites: $(BUILD)/kernel-tests
+	@said=$$(INGOT_TEST_KERNELS=avx512 $< 2>&1) || { echo "$$said"; exit 1; }
+	@echo "Passed $(if $(SIMDE),through SIMDe,natively): avx512"
+
+ifdef SIMDE
+$(call objects,kernels/dispatch.c): FILE_FLAGS = -include tests/sets/claims_avx512.h
+$(call objects,$(wildcard kernels/avx512/*.c)): \
+    FILE_FLAGS = -include tests/sets/simulated_avx512.h -mavx2 -mfma -mf16c -Wno-psabi
+endif
+
+# ---- The release program on older CPUs -----------------------------------------------------------
+
+test-older-x86: python
+	@tools/package/install-packages qemu-user
+	+@$(AGAIN) $(BUILD)/ingot
+	@$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/sets $(ARGS)
+
+# ---- Lint ----------------------------------------------------------------------------------------
+
+lint: lint-kernel-sets
+
+lint-kernel-sets: neon-packages
+	@$(call tidy,kernels/dispatch.c $(filter kernels/neon/%.c,$(C_FILES)),--target=aarch64-linux-gnu)
