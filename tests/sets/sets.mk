@@ -3,12 +3,15 @@
 .PHONY: test-kernel-sets test-neon test-avx512 test-older-x86 lint-kernel-sets \
         neon-packages simde-packages neon-suites avx512-suites
 
+NEON_PACKAGES = gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user check:arm64
+TEST_PACKAGES += $(NEON_PACKAGES) libsimde-dev
+
 test-kernel-sets:
 	+@$(AGAIN) -j1 neon-packages simde-packages
 	+@$(AGAIN) test-neon test-avx512 test-older-x86
 
 neon-packages:
-	@tools/package/install-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user check:arm64
+	@tools/package/install-packages $(NEON_PACKAGES)
 
 simde-packages:
 	@tools/package/install-packages libsimde-dev
