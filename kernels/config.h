@@ -50,9 +50,8 @@
 #ifdef INGOT_NO_UNROLLING
 #define UNROLL
 #elif defined(__clang__) && defined(__OPTIMIZE__)
-#define UNROLL                                                                        \
-    _Pragma("clang loop unroll(full)") /* given a count, it unrolls before it inlines \
-                                        */
+/* Given a count, it would unroll before it inlines. */
+#define UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define UNROLL _Pragma("GCC unroll 32")
 #endif

@@ -42,9 +42,13 @@ typedef struct graph_value {
 
     struct graph_value *replacement; /* while a pass is under way */
     struct graph_value *next_idle;   /* likewise; see model_graph */
-    struct graph_value
-        *transposed; /* what passes made of these weights, for the next layer that shares them */
+
+    /* What passes have made of this value, for the next node that shares it. */
+    struct graph_value *transposed;
     struct graph_value *packed;
+    struct graph_value *narrowed;
+
+    struct graph_value *scales;    /* of narrowed bytes */
     struct graph_value *unrounded; /* see graph_narrow */
     uint32_t number;               /* for the writer */
 } graph_value;

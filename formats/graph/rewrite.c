@@ -34,6 +34,15 @@ static void unlink_node(model_graph *graph, graph_node *node, graph_node **stack
     graph->node_count--;
 }
 
+graph_value *graph_temporary(model_graph *graph, graph_value *value)
+{
+    if (value->block && !value->next_idle) {
+        value->next_idle = graph->idle;
+        graph->idle = value;
+    }
+    return value;
+}
+
 /* Drops a node, and all that served only it. */
 static void drop(model_graph *graph, graph_node *first)
 {
@@ -49,10 +58,7 @@ static void drop(model_graph *graph, graph_node *first)
                 continue;
             if (x->producer && x->producer->previous && is_dead(x->producer))
                 unlink_node(graph, x->producer, &stack);
-            if (x->block && !x->next_idle) {
-                x->next_idle = graph->idle;
-                graph->idle = x;
-            }
+            graph_temporary(graph, x);
         }
     }
 }

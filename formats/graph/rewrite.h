@@ -17,6 +17,10 @@ void graph_drop_dead_nodes(model_graph *graph);
 /* For a rule: computes a value now, whatever its size, if its producer has only constants. */
 graph_value *graph_fold(model_graph *graph, graph_value *value);
 
+/* For a rule: releases a constant that it has made once it returns, unless a node uses it by then.
+ */
+graph_value *graph_temporary(model_graph *graph, graph_value *value);
+
 /* The node that computes a value, if it is that operator; otherwise NULL. */
 graph_node *graph_made_by(const graph_value *value, op_code code);
 

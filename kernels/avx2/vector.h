@@ -88,21 +88,9 @@ VECTOR_INLINE vector negate(vector x)
     return _mm256_xor_ps(x, splat(-0.0f));
 }
 
-VECTOR_INLINE vector with_sign_of(vector x, vector size)
-{
-    return _mm256_or_ps(size, _mm256_and_ps(x, splat(-0.0f)));
-}
-
 VECTOR_INLINE vector nan_or(vector x, vector other)
 {
     return _mm256_blendv_ps(other, x, _mm256_cmp_ps(x, x, _CMP_UNORD_Q));
-}
-
-VECTOR_INLINE vector choose_by_size(vector x, vector limit, vector below, vector beyond)
-{
-    vector size = _mm256_andnot_ps(splat(-0.0f), x);
-
-    return _mm256_blendv_ps(below, beyond, _mm256_cmp_ps(size, limit, _CMP_GE_OQ));
 }
 
 VECTOR_INLINE vector as_exponent(vector x)

@@ -119,21 +119,9 @@ VECTOR_INLINE vector negate(vector x)
     return _mm512_xor_ps(x, splat(-0.0f));
 }
 
-VECTOR_INLINE vector with_sign_of(vector x, vector size)
-{
-    return _mm512_or_ps(size, _mm512_and_ps(x, splat(-0.0f)));
-}
-
 VECTOR_INLINE vector nan_or(vector x, vector other)
 {
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q), other, x);
-}
-
-VECTOR_INLINE vector choose_by_size(vector x, vector limit, vector below, vector beyond)
-{
-    __mmask16 is_beyond = _mm512_cmp_ps_mask(_mm512_abs_ps(x), limit, _CMP_GE_OQ);
-
-    return _mm512_mask_blend_ps(is_beyond, below, beyond);
 }
 
 VECTOR_INLINE vector as_exponent(vector x)

@@ -51,15 +51,14 @@ static void start_sums(const product_block *block)
 {
     for (size_t row = 0; row < block->rows; row++) {
         float *c = block->c + row * block->c_step;
-        const float *start = block->resume ? c : block->bias;
         const float *residual = block->residual ? block->residual + row * block->c_step : NULL;
 
         for (size_t i = 0; residual && i < block->columns; i++)
-            c[i] = (start ? start[i] : 0) + residual[i];
-        if (!residual && !start)
+            c[i] = (block->resume ? c[i] : block->bias ? block->bias[i] : 0) + residual[i];
+        if (!residual && !block->resume && block->bias)
+            memcpy(c, block->bias, block->columns * sizeof(float));
+        else if (!residual && !block->resume)
             memset(c, 0, block->columns * sizeof(float));
-        else if (!residual && start != c)
-            memcpy(c, start, block->columns * sizeof(float));
     }
 }
 

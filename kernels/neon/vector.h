@@ -117,19 +117,9 @@ VECTOR_INLINE vector negate(vector x)
     return vnegq_f32(x);
 }
 
-VECTOR_INLINE vector with_sign_of(vector x, vector size)
-{
-    return vbslq_f32(vreinterpretq_u32_f32(splat(-0.0f)), x, size);
-}
-
 VECTOR_INLINE vector nan_or(vector x, vector other)
 {
     return vbslq_f32(vceqq_f32(x, x), other, x);
-}
-
-VECTOR_INLINE vector choose_by_size(vector x, vector limit, vector below, vector beyond)
-{
-    return vbslq_f32(vcageq_f32(x, limit), beyond, below);
 }
 
 VECTOR_INLINE vector as_exponent(vector x)

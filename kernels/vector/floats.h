@@ -17,8 +17,6 @@
  *   lesser(a, b), greater(a, b)   b, if either is NaN
  *   clamp_vector(x, low, high)    keeps a NaN
  *   nan_or(x, other)              x where it is NaN
- *   with_sign_of(x, size)
- *   choose_by_size(x, limit, below, beyond)   by |x| >= limit
  *   as_exponent(x)                the low bits of x, moved up to be a float's exponent
  *   add_lanes(x)                  a float
  *   largest_lane(x)               in every lane

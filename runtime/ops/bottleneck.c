@@ -64,8 +64,7 @@ static ingot_status check_inputs(op_context *op)
     if (op_input(op, BOTTLENECK_RESIDUAL) && !op_input(op, BOTTLENECK_PROJECT))
         return FAIL(op->error, INGOT_BAD_MODEL, "a residual needs a projection");
     TRY(epilogue_check_activation(op, &attributes->expand));
-    TRY(epilogue_check_activation(op, &attributes->depthwise.epilogue));
-    return epilogue_check_activation(op, &attributes->project);
+    return epilogue_check_activation(op, &attributes->depthwise.epilogue);
 }
 
 /* Follows the count of channels through a layer that may be absent. Its bias is the next input. */
@@ -97,8 +96,7 @@ static ingot_status set_output(op_context *op, sliding_window *window)
 {
     const tensor *x = op_required(op, BOTTLENECK_X);
     const tensor *filters = op_required(op, BOTTLENECK_FILTERS);
-    const tensor *residual = op_input(op, BOTTLENECK_RESIDUAL);
-    const tensor *y = op_output(op, 0);
+    const bottleneck_attributes *attributes = op_attributes(op);
     int64_t channels = x->shape.rank == 4 ? x->shape.dims[3] : DIM_UNKNOWN;
 
     TRY(check_pointwise(op, BOTTLENECK_EXPAND, &channels));
@@ -113,10 +111,7 @@ static ingot_status set_output(op_context *op, sliding_window *window)
     if (!depthwise_suits_rows(window))
         return FAIL(op->error, INGOT_UNSUPPORTED, "the filters are dilated, or too tall");
     TRY(window_set_output(op, window, channels));
-    if (residual && !op_is_converting(op) && !shapes_equal(&residual->shape, &y->shape))
-        return OP_FAIL(op, "cannot add %s to %s", tensor_label(residual).text,
-                       tensor_label(y).text);
-    return INGOT_OK;
+    return epilogue_check_ending(op, &attributes->project, op_input(op, BOTTLENECK_RESIDUAL));
 }
 
 /* ---- Cutting the work ------------------------------------------------------------------------ */

@@ -98,8 +98,7 @@ static void widen_depthwise_weights(const op_context *op, const integer_product 
     }
 }
 
-/* A thread's scratch holds the channels' terms, a pixel's sums, one widened tap, and the weights.
- */
+/* A thread's scratch holds the channels' terms, a pixel's sums, a widened tap and the weights. */
 static void integer_depthwise_share(const work_share *share)
 {
     const op_context *op = share->op;

@@ -14,9 +14,8 @@
 enum {
     FILTER_SIDE = 3,
     ROW_MULTIPLE = 6,
-    FEWEST_TILES =
-        4 * ROW_MULTIPLE,    /* in a batch, or fetching the weights takes longer than using them */
-    BATCH_BYTES = 320 << 10, /* of points and sums, which stay in the second-level cache */
+    FEWEST_TILES = 4 * ROW_MULTIPLE, /* in a batch: fewer would wait for the weights */
+    BATCH_BYTES = 320 << 10,         /* of points and sums, to stay in the L2 cache */
 };
 
 typedef struct {

@@ -24,12 +24,13 @@ enum {
     INGOT_PASS_INTEGERS = 64,      /* compute layers on dequantized tensors in integers */
     INGOT_PASS_DYNAMIC = 128,      /* let layers on bytes quantize their own inputs */
     INGOT_PASS_RECURRENCE = 256,   /* recognize a GRU that is spelled out as a loop */
-    INGOT_PASS_WEIGHTS = 512,      /* let float layers read narrow weights, and obey `.weights` */
+    INGOT_PASS_WEIGHTS = 512,      /* obey `.weights` */
     INGOT_PASS_WINOGRAD = 1024,    /* transform the filters of 3x3 convolutions */
     INGOT_PASS_BOTTLENECKS = 2048, /* join depthwise layers with their neighbours */
     INGOT_PASS_ATTENTION = 4096,   /* recognize attention */
     INGOT_PASS_PROJECTIONS = 8192, /* make one layer of its queries, keys and values */
     INGOT_PASS_SELECTIONS = 16384, /* compute only the rows that are kept */
+    INGOT_PASS_BYTES = 32768,      /* let float layers read dequantized weights as bytes */
 };
 
 /* Fixes every size of that name. */

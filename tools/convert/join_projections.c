@@ -1,5 +1,4 @@
-/* Makes one dense layer of those that give attention its queries, keys and values from one input.
- */
+/* Joins the dense layers that give attention its queries, keys and values from one input. */
 #include "tools/convert/passes.h"
 
 typedef struct {
@@ -13,8 +12,7 @@ static int64_t channels_of(const graph_node *layer)
     return layer->inputs[LAYER_WEIGHTS]->shape.dims[0];
 }
 
-/* The plain layer that serves this input alone, or NULL. Weights that are shared would be copied.
- */
+/* The plain layer that serves this input alone, or NULL. Shared weights would be copied. */
 static const graph_node *projection_of(const graph_node *attention, size_t part)
 {
     const graph_node *layer = graph_made_by(attention->inputs[part], OP_DENSE);

@@ -48,7 +48,9 @@ static graph_value *moved(model_graph *graph, const weight_path *path, graph_val
         x = graph_fold(graph,
                        graph_add(graph, move->code, &move->attributes, inputs, move->input_count));
     }
-    return transposes ? graph_fold(graph, graph_move_axis(graph, x, 2, 0, 1)) : x;
+    if (transposes)
+        x = graph_fold(graph, graph_move_axis(graph, x, 2, 0, 1));
+    return graph_temporary(graph, x);
 }
 
 /* NULL if a scale changes within a channel. */
@@ -69,31 +71,51 @@ static graph_value *channel_scales(model_graph *graph, graph_value *all, int cha
     return scales;
 }
 
-graph_value *keep_bytes(model_graph *graph, graph_node *node)
+/* With their `scales`; or NULL. */
+static graph_value *byte_panels(model_graph *graph, const graph_value *weights, int channel_axis,
+                                bool transposes)
 {
-    bool is_conv = node->code == OP_CONV;
     weight_path path = {.count = 0};
 
-    if (!is_conv && (node->code != OP_MATMUL || node->inputs[LAYER_WEIGHTS]->shape.rank != 2 ||
-                     node->inputs[LAYER_X]->shape.rank < 1))
-        return NULL;
-    if (!trace_weights(graph, node->inputs[LAYER_WEIGHTS], &path))
+    if (!trace_weights(graph, weights, &path))
         return NULL;
 
-    bool transposes = !is_conv && !node->attributes.of_matmul.transpose_b;
     graph_value *const *source = path.dequantize->inputs;
     graph_value *codes = moved(graph, &path, source[0], transposes);
-    if (!suits_panels(codes, is_conv))
+    if (!suits_panels(codes, channel_axis))
         return NULL;
 
     graph_value *spread =
         graph_binary(graph, OP_EXPAND, source[1], graph_sizes(graph, source[0], 0, INT64_MAX));
-    graph_value *scales =
-        channel_scales(graph, moved(graph, &path, graph_fold(graph, spread), transposes), is_conv);
+    graph_value *scales = channel_scales(
+        graph, moved(graph, &path, graph_fold(graph, spread), transposes), channel_axis);
     if (!scales)
         return NULL;
-    return GRAPH_ADD(
-        graph, is_conv ? OP_CONV : OP_DENSE, is_conv ? &node->attributes : NULL,
-        node->inputs[LAYER_X], graph_panels(graph, codes, is_conv, LAYOUT_PLAIN_PANELS),
-        graph_node_input(node, LAYER_BIAS), graph_node_input(node, LAYER_RESIDUAL), scales);
+
+    graph_value *panels = graph_panels(graph, codes, channel_axis, LAYOUT_PLAIN_PANELS);
+    panels->scales = scales;
+    return panels;
+}
+
+graph_value *keep_bytes(model_graph *graph, graph_node *node)
+{
+    bool is_conv = node->code == OP_CONV;
+
+    if (!is_conv && (node->code != OP_MATMUL || node->inputs[LAYER_WEIGHTS]->shape.rank != 2 ||
+                     node->inputs[LAYER_X]->shape.rank < 1))
+        return NULL;
+
+    bool transposes = !is_conv && !node->attributes.of_matmul.transpose_b;
+    graph_value *weights = node->inputs[LAYER_WEIGHTS];
+    if (!weights->producer)
+        return NULL;
+
+    graph_value **panels = transposes ? &weights->transposed : &weights->narrowed;
+    if (!*panels || !(*panels)->uses)
+        *panels = byte_panels(graph, weights, is_conv, transposes);
+    if (!*panels)
+        return NULL;
+    return GRAPH_ADD(graph, is_conv ? OP_CONV : OP_DENSE, is_conv ? &node->attributes : NULL,
+                     node->inputs[LAYER_X], *panels, graph_node_input(node, LAYER_BIAS),
+                     graph_node_input(node, LAYER_RESIDUAL), (*panels)->scales);
 }

@@ -135,17 +135,17 @@ static graph_value *narrow_layer(model_graph *graph, const graph_node *node, int
 
     if (weights->type != INGOT_F32 || !suits_panels(weights, channel_axis))
         return NULL;
-
-    rounded_rows rounded = round_rows(graph, weights, channel_axis + 1);
-    if (!rounded.codes)
-        return NULL;
-
-    graph_value *panels = graph_panels(graph, rounded.codes, channel_axis,
-                                       rounded.scales ? LAYOUT_PLAIN_PANELS : LAYOUT_PANELS);
-    graph->host.release_block(graph->host.context, rounded.codes->block);
-    return GRAPH_ADD(graph, node->code, &node->attributes, node->inputs[LAYER_X], panels,
+    if (!weights->narrowed || !weights->narrowed->uses) {
+        rounded_rows rounded = round_rows(graph, weights, channel_axis + 1);
+        if (!rounded.codes)
+            return NULL;
+        weights->narrowed = graph_panels(graph, graph_temporary(graph, rounded.codes), channel_axis,
+                                         rounded.scales ? LAYOUT_PLAIN_PANELS : LAYOUT_PANELS);
+        weights->narrowed->scales = rounded.scales;
+    }
+    return GRAPH_ADD(graph, node->code, &node->attributes, node->inputs[LAYER_X], weights->narrowed,
                      graph_node_input(node, LAYER_BIAS), graph_node_input(node, LAYER_RESIDUAL),
-                     rounded.scales);
+                     weights->narrowed->scales);
 }
 
 /* A static embedder reads its table by itself, with one factor for each id at most. */

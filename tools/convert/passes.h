@@ -1,4 +1,5 @@
-/* The passes, each a rule for graph_rewrite. None changes what a graph means. */
+/* The passes, each a rule for graph_rewrite. Only "weights" changes what a graph means, and
+ * only when asked. */
 #ifndef INGOT_PASSES_H
 #define INGOT_PASSES_H
 
@@ -18,7 +19,7 @@
     X("layers", INGOT_PASS_LAYERS, fuse_layers)                \
     X("projections", INGOT_PASS_PROJECTIONS, join_projections) \
     X("selections", INGOT_PASS_SELECTIONS, hoist_selections)   \
-    X("bytes", INGOT_PASS_WEIGHTS, keep_bytes)                 \
+    X("bytes", INGOT_PASS_BYTES, keep_bytes)                   \
     X("weights", INGOT_PASS_WEIGHTS, narrow_weights)           \
     X("winograd", INGOT_PASS_WINOGRAD, use_winograd)           \
     X("pack", INGOT_PASS_PACK, pack_weights)                   \

@@ -14,7 +14,8 @@ static bool have_equal_tails(const tensor_shape *a, const tensor_shape *b, int f
     return shape_count(&a_tail, &a_count) && shape_count(&b_tail, &b_count) && a_count == b_count;
 }
 
-/* Whether a size stays where it is, if only because all the others leave it no choice. */
+/* Whether a size stays where it is, if only because all the others leave it no choice, as
+ * they do unless the tensor is empty. */
 static bool keeps_size(const tensor_shape *from, const tensor_shape *to, int axis)
 {
     if (axis >= from->rank)

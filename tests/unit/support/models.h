@@ -38,7 +38,7 @@ typedef struct {
     size_t multiply_adds;
 } planned_model;
 
-planned_model plan_for_host(byte_string source, const ingot_convert_options *options);
+planned_model plan_for_host(byte_string source, const ingot_convert_options *given);
 
 /* Opens it in a buffer of that size, which is first filled with `filler`. */
 ingot_status open_in_buffer(const planned_model *planned, size_t bytes, int filler,

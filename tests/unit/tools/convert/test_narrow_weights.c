@@ -13,7 +13,7 @@ static double rounded(ingot_type type, const float *row, size_t index)
 {
     int exponent = 0;
     double largest = 0;
-    double fraction = frexp(row[index], &exponent);
+    double fraction = frexpf(row[index], &exponent);
 
     if (type == INGOT_F16)
         return exponent < -13 ? ldexp(rint(ldexp(row[index], 24)), -24)
@@ -99,6 +99,13 @@ TEST(the_converter_tells_the_error)
                        "1 rounded to i8, with an RMS error of 0.39");
     assert_contains(output_of("info m.ingot"), "at worst 0.39");
     assert_refused("convert m.onnx --weights int4 -o m.ingot", 2, "--weights takes f16|int8");
+}
+
+TEST(shared_weights_are_rounded_once)
+{
+    given_onnx("m.onnx", "input x f32[1,40]; weight w f32[40,40] random; a = MatMul(x,w);"
+                         "b = Sin(a); y = MatMul(b,w); output y;");
+    output_with_remark("convert m.onnx --weights int8 -o m.ingot", " 1 rounded to i8");
 }
 
 TEST(weights_that_a_half_cannot_hold_stay_as_they_are)
