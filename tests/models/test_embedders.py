@@ -113,7 +113,7 @@ def test_a_static_model_gives_the_vectors_of_model2vec(changes, scratch):
 
 
 @pytest.mark.parametrize(("weights", "share"), [("f16", 0.52), ("int8", 0.28)])
-def test_a_static_model_with_rounded_weights_gives_the_rounded_tables_vectors(weights, share, scratch):
+def test_rounded_weights_give_the_rounded_tables_vectors(weights, share, scratch):
     source = zoo.static_embedder()
     whole = libingot.convert(source, scratch / "whole.ingot").stat().st_size
     vectors = embedder(source, scratch, "--weights", weights).embed(SAMPLE)
