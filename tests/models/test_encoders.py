@@ -130,7 +130,8 @@ def test_the_graph_is_as_well_fused_as_the_onnx_export(family, scratch):
         dynamo=False,
     )
     built, exported = operators(scratch / "folder"), operators(scratch / "export.onnx")
-    assert (built["dense"], built["layer_norm"]) == (12, 5)
+    # Each of the two layers has one product for its queries, keys and values, and three more.
+    assert (built["dense"], built["attention"], built["layer_norm"]) == (8, 2, 5)
     assert sum(built.values()) <= sum(exported.values())
     for name in "dense", "matmul", "add", "multiply", "transpose", "softmax":
         assert built.get(name, 0) <= exported.get(name, 0), name
