@@ -86,7 +86,7 @@ static graph_value *lower_if(tflite_node *node)
 
     value_list inputs = {given.items + 1, given.count - 1};
     if (graph_is_number(given.items[0], &holds))
-        return call_for_outputs(node, holds ? TFL_IF_THEN : TFL_IF_ELSE, inputs);
+        return call_for_outputs(node, holds != 0 ? TFL_IF_THEN : TFL_IF_ELSE, inputs);
     graph_if(graph, given.items[0]);
 
     value_list results = branch_results(node, TFL_IF_THEN, inputs);
