@@ -46,7 +46,13 @@
 #define KERNELS_ARE_BUILT_IN 0
 #endif
 
-/* With a sanitizer's checks in every copy, unrolled kernels take minutes to compile. */
+/* With a sanitizer's checks in every copy, inlined and unrolled kernels take minutes to compile. */
+#ifdef INGOT_NO_UNROLLING
+#define KERNEL_INLINE inline
+#else
+#define KERNEL_INLINE inline __attribute__((always_inline))
+#endif
+
 #ifdef INGOT_NO_UNROLLING
 #define UNROLL
 #elif defined(__clang__) && defined(__OPTIMIZE__)

@@ -13,7 +13,7 @@
 #define VECTOR_TARGET __attribute__((target("avx2,fma,f16c")))
 
 /* Such a function is a template: its callers pass constants, and each gets its own loop. */
-#define VECTOR_INLINE static inline __attribute__((always_inline)) VECTOR_TARGET
+#define VECTOR_INLINE static KERNEL_INLINE VECTOR_TARGET
 
 #define LANES ((size_t)8)
 

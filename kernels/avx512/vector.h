@@ -10,7 +10,7 @@
 #include <math.h>
 
 #define VECTOR_TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma,f16c")))
-#define VECTOR_INLINE static inline __attribute__((always_inline)) VECTOR_TARGET
+#define VECTOR_INLINE static KERNEL_INLINE VECTOR_TARGET
 
 #define LANES ((size_t)16)
 
