@@ -51,7 +51,7 @@ RUNTIME_SOURCES = $(wildcard runtime/*.c runtime/*/*.c kernels/*.c kernels/*/*.c
                   $(filter-out %/writer.c,$(wildcard formats/flat/*.c))
 CONVERT_SOURCES = formats/flat/writer.c \
                   $(filter-out formats/flat/%,$(wildcard formats/*/*.c tools/convert/*.c))
-CLI_SOURCES = $(wildcard tools/cli/*.c)
+CLI_SOURCES = $(wildcard tools/cli/*.c tools/cli/*/*.c)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 LIBRARY_OBJECTS = $(call objects,$(RUNTIME_SOURCES) $(CONVERT_SOURCES))

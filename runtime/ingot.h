@@ -8,9 +8,12 @@
  *
  * Conventions:
  * - An arena owns everything. No function frees a tensor, a name, a model or a session.
+ * - What a call is given, it needs only until it returns, unless its comment says more. A
+ *   `context`, and the functions that get it, must last as long as what they were given to.
  * - In an options struct zero means the default, and NULL means all defaults. Start every struct
- *   from {0}: its reserved fields must be zero.
+ *   from {0}: its `unused` and `reserved` fields are for later releases, and must be zero.
  * - `error` may be NULL. It is written only by a call that fails.
+ * - Later releases may add statuses, types and flags; no number changes its meaning.
  * - Any function may be called from any thread, and none prints, aborts or writes a file.
  */
 #ifndef INGOT_H
@@ -31,10 +34,13 @@ extern "C" {
 #endif
 #endif
 
-#define INGOT_VERSION "0.1.0"
+#define INGOT_VERSION "1.0.0"
+#define INGOT_VERSION_NUMBER 1000000 /* three digits each for the minor version and the patch */
 #define INGOT_MAX_RANK 8
 #define INGOT_ALIGNMENT 16 /* of model bytes, workspaces and all that Ingot allocates */
 #define INGOT_NO_NODE UINT32_MAX
+
+enum { INGOT_NO = -1, INGOT_YES = 1 }; /* for a choice that may also be left open, with 0 */
 
 /* The INGOT_VERSION of the library that is linked. */
 INGOT_API const char *ingot_version(void);
@@ -284,6 +290,37 @@ typedef struct ingot_metadata {
     uint64_t reserved[2];
 } ingot_metadata;
 
+enum {
+    INGOT_FILTER_BILINEAR = 1,
+    INGOT_FILTER_BICUBIC,
+    INGOT_FILTER_NEAREST,
+    INGOT_FILTER_LANCZOS
+};
+enum { INGOT_ORDER_RGB = 1, INGOT_ORDER_BGR };
+
+/* How a picture or a sound is made ready for the model. Zero means that this is not known. It is
+ * for whoever fills the inputs, as the command line does: ingot_run applies none of it.
+ *
+ * A picture is resized, and its middle cut out. Then each sample, from 0 to 255, becomes
+ * (sample * scale - mean) / deviation, with the channels in the model's order. */
+typedef struct ingot_preprocessing {
+    uint32_t resize_height;
+    uint32_t resize_width;
+    uint32_t shorter_side; /* in place of those two: the picture keeps its proportions */
+    uint32_t longer_side;  /* the most that they may then make of its other side */
+    uint32_t crop_height;
+    uint32_t crop_width;
+    uint32_t filter;      /* an INGOT_FILTER_ */
+    uint32_t color_order; /* an INGOT_ORDER_ */
+    float scale;
+    float mean[3];
+    float deviation[3];
+    uint32_t sample_rate; /* of a sound, in Hz */
+    int32_t standardize;  /* INGOT_YES: a sound gets the mean 0 and the variance 1 */
+    uint32_t unused;
+    uint64_t reserved[8];
+} ingot_preprocessing;
+
 /* An index past the count gives INGOT_BAD_ARGUMENT. */
 INGOT_API ingot_status ingot_model_describe(ingot_model, ingot_model_info *, ingot_error *);
 INGOT_API ingot_status ingot_model_input(ingot_model, size_t index, ingot_port *, ingot_error *);
@@ -384,8 +421,8 @@ INGOT_API ingot_status ingot_run(ingot_session, const ingot_tensor *inputs, size
 
 /* Delivers outputs of the run just made, again: after INGOT_SHORT_BUFFER, or once the length of a
  * sequence is known. Nothing may have used the workspace in between. */
-INGOT_API ingot_status ingot_session_outputs(ingot_session, ingot_tensor *outputs, size_t count,
-                                             ingot_error *);
+INGOT_API ingot_status ingot_session_outputs(ingot_session, ingot_tensor *outputs,
+                                             size_t output_count, ingot_error *);
 
 /* Forgets the state that runs have left, so that the next starts a new stream. */
 INGOT_API ingot_status ingot_session_reset_state(ingot_session, ingot_error *);

@@ -34,10 +34,10 @@ void fix_input_sizes(model_graph *graph, const import_options *options, graph_po
             continue;
 
         const char *name = input_size_name(graph, input, axis);
-        for (size_t i = 0; i < options->dimension_count; i++) {
-            if (strcmp(name, options->dimensions[i].name) == 0) {
-                options->dimensions[i].is_used = true;
-                *size = options->dimensions[i].size;
+        for (size_t i = 0; i < options->fixed_size_count; i++) {
+            if (strcmp(name, options->fixed_sizes[i].name) == 0) {
+                options->fixed_sizes[i].is_used = true;
+                *size = options->fixed_sizes[i].size;
             }
         }
         if (*size < 0 && options->wants_fixed_sizes && is_batch_size(graph, name, axis))

@@ -8,11 +8,11 @@ typedef struct {
     const char *name;
     int64_t size;
     bool is_used; /* set by the importer */
-} fixed_dimension;
+} fixed_size;
 
 typedef struct {
-    fixed_dimension *dimensions;
-    size_t dimension_count;
+    fixed_size *fixed_sizes;
+    size_t fixed_size_count;
     const char *const *outputs; /* tensors to output instead of the model's own */
     size_t output_count;
     const char *function;   /* one of several in the source, or NULL */

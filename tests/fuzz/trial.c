@@ -200,7 +200,8 @@ void trial_convert(const void *source, size_t bytes, const char *folder)
     ingot_error error;
 
     watchdog_start(arena);
-    ingot_status status = ingot_convert_memory(arena, source, bytes, &options, &converted, &error);
+    ingot_status status =
+        ingot_convert_from_memory(arena, source, bytes, &options, &converted, &error);
     if (!watchdog_stop() && status == INGOT_OK &&
         trial_run(converted.data, converted.bytes, &error) != INGOT_OK) {
         fprintf(stderr, "the converted model does not open: %s\n", error.message);

@@ -18,15 +18,20 @@ typedef struct {
     const char *c_prefix;
     const char *vectors;
     const char *kernels;
+    const char *labels;
     word_list plugins;
     ingot_convert_options convert;
     double relative_tolerance;
     double absolute_tolerance;
     size_t max_bytes;
     int32_t threads;
+    int32_t has_decimal_point; /* INGOT_YES, INGOT_NO for a comma, or 0 */
     uint32_t runs;
     uint32_t top;
     bool json;
+    bool dot;
+    bool tensors;
+    bool quantize;
     bool tokens;
     bool query;
     bool profile;

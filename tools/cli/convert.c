@@ -48,6 +48,6 @@ ingot_status convert_command(cli *program)
     }
     if (!options->output)
         return INGOT_OK;
-    return ingot_convert_file(program->arena, source, options->output, &options->convert,
-                              &program->error);
+    return ingot_convert_to_file(program->arena, source, options->output, &options->convert,
+                                 &program->error);
 }

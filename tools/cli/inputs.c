@@ -140,9 +140,9 @@ ingot_tensor example_shape(const cli *program, const ingot_port *port)
 
     for (int axis = 0; axis < port->rank; axis++) {
         tensor.shape[axis] = port->shape[axis] < 0 ? 1 : port->shape[axis];
-        for (size_t i = 0; port->symbols[axis] && i < options->dimension_count; i++)
-            if (strcmp(port->symbols[axis], options->dimensions[i].name) == 0)
-                tensor.shape[axis] = options->dimensions[i].size;
+        for (size_t i = 0; port->symbols[axis] && i < options->fixed_size_count; i++)
+            if (strcmp(port->symbols[axis], options->fixed_sizes[i].name) == 0)
+                tensor.shape[axis] = options->fixed_sizes[i].size;
     }
     return tensor;
 }

@@ -87,7 +87,7 @@ static const char *converter_option(const ingot_convert_options *options, load_p
         {options->function != NULL, "--function"},
         {options->target != NULL, "--target"},
         {options->weights != INGOT_NO_TYPE, "--weights"},
-        {options->prefers_size != 0, "--prefer"},
+        {options->prefer_size != 0, "--prefer"},
         {options->skipped_passes != 0, "--skip-passes"},
         {recipe->model_file != NULL, "--model-file"},
         {recipe->tokenizer != NULL, "--tokenizer"},
@@ -142,10 +142,10 @@ static ingot_status check_dimensions(cli *program, const loaded_model *model)
 {
     const ingot_convert_options *options = &program->options.convert;
 
-    for (size_t i = 0; i < options->dimension_count && !model->converted_bytes; i++)
-        if (!has_symbol(model, options->dimensions[i].name))
+    for (size_t i = 0; i < options->fixed_size_count && !model->converted_bytes; i++)
+        if (!has_symbol(model, options->fixed_sizes[i].name))
             return FAIL(&program->error, INGOT_BAD_ARGUMENT, "%s: no size is named \"%s\"",
-                        program->options.words.items[0], options->dimensions[i].name);
+                        program->options.words.items[0], options->fixed_sizes[i].name);
     return INGOT_OK;
 }
 
@@ -155,7 +155,7 @@ ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
                                    .allow_missing_operators = purpose == TO_DESCRIBE};
     ingot_error *error = &program->error;
 
-    *model = (loaded_model){0};
+    *model = (loaded_model){.preprocessing = program->options.convert.preprocessing};
     TRY(load_plugins(program, &options));
     TRY(open_or_convert(program, purpose, &options, model));
     TRY(ingot_model_describe(model->handle, &model->info, error));

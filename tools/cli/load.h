@@ -8,6 +8,7 @@ typedef struct {
     ingot_model handle;
     ingot_model_info info;
     size_t converted_bytes; /* of the arena, which a model from a .ingot file would not take */
+    ingot_preprocessing preprocessing; /* the model's, under the command line's */
     ingot_port *inputs;
     ingot_port *outputs;
     ingot_tensor *results; /* one for each output, named */

@@ -103,42 +103,44 @@ ingot_status take_token_limit(cli *program, const option_row *option, const char
     return INGOT_OK;
 }
 
-/* For the placeholder "A|B". */
-static ingot_status read_choice(cli *program, const option_row *option, const char *value,
-                                bool *is_first)
+ingot_status read_choice(cli *program, const option_row *option, const char *value, uint32_t *place)
 {
-    size_t length = strcspn(option->value, "|");
-
-    *is_first = strlen(value) == length && strncmp(value, option->value, length) == 0;
-    if (!*is_first && strcmp(value, option->value + length + 1) != 0)
-        return USAGE_ERROR(program, "%s takes %s, not \"%s\"", option->name, option->value, value);
-    return INGOT_OK;
+    *place = 1;
+    for (const char *word = option->value;; word++, ++*place) {
+        size_t length = strcspn(word, "|");
+        if (strlen(value) == length && strncmp(value, word, length) == 0)
+            return INGOT_OK;
+        word += length;
+        if (!*word)
+            return USAGE_ERROR(program, "%s takes %s, not \"%s\"", option->name, option->value,
+                               value);
+    }
 }
 
 ingot_status take_choice(cli *program, const option_row *option, const char *value)
 {
-    bool is_first = false;
+    uint32_t place = 0;
 
-    TRY(read_choice(program, option, value, &is_first));
-    *(int32_t *)field_of(program, option) = is_first ? INGOT_YES : INGOT_NO;
+    TRY(read_choice(program, option, value, &place));
+    *(int32_t *)field_of(program, option) = place == 1 ? INGOT_YES : INGOT_NO;
     return INGOT_OK;
 }
 
 ingot_status take_weights(cli *program, const option_row *option, const char *value)
 {
-    bool is_half = false;
+    uint32_t place = 0;
 
-    TRY(read_choice(program, option, value, &is_half));
-    program->options.convert.weights = is_half ? INGOT_F16 : INGOT_I8;
+    TRY(read_choice(program, option, value, &place));
+    program->options.convert.weights = place == 1 ? INGOT_F16 : INGOT_I8;
     return INGOT_OK;
 }
 
 ingot_status take_preference(cli *program, const option_row *option, const char *value)
 {
-    bool is_speed = false;
+    uint32_t place = 0;
 
-    TRY(read_choice(program, option, value, &is_speed));
-    program->options.convert.prefers_size = !is_speed;
+    TRY(read_choice(program, option, value, &place));
+    program->options.convert.prefer_size = place == 2;
     return INGOT_OK;
 }
 
@@ -163,10 +165,11 @@ ingot_status take_state(cli *program, const option_row *option, const char *valu
         return USAGE_ERROR(program, "%s takes OUTPUT=INPUT, not \"%s\"", option->name, value);
 
     char *output = arena_allocate(&program->memory, length + 1, 1);
-    ingot_state *list = extended(program, convert->states, convert->state_count, sizeof *list);
+    ingot_state_link *list = extended(program, convert->states, convert->state_count, sizeof *list);
     if (!output || !list)
         return INGOT_NO_MEMORY;
-    list[convert->state_count++] = (ingot_state){memcpy(output, value, length), value + length + 1};
+    list[convert->state_count++] =
+        (ingot_state_link){.output = memcpy(output, value, length), .input = value + length + 1};
     convert->states = list;
     return INGOT_OK;
 }
@@ -203,12 +206,13 @@ ingot_status take_dimension(cli *program, const option_row *option, const char *
 
     size_t length = (size_t)(equals - value);
     char *name = arena_allocate(&program->memory, length + 1, 1);
-    ingot_dimension *list =
-        extended(program, convert->dimensions, convert->dimension_count, sizeof *list);
+    ingot_fixed_size *list =
+        extended(program, convert->fixed_sizes, convert->fixed_size_count, sizeof *list);
     if (!name || !list)
         return INGOT_NO_MEMORY;
-    list[convert->dimension_count++] = (ingot_dimension){memcpy(name, value, length), size};
-    convert->dimensions = list;
+    list[convert->fixed_size_count++] =
+        (ingot_fixed_size){.name = memcpy(name, value, length), .size = size};
+    convert->fixed_sizes = list;
     return INGOT_OK;
 }
 

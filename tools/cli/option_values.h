@@ -22,9 +22,8 @@ option_taker take_text;        /* const char * */
 option_taker take_word;        /* word_list */
 option_taker take_count;       /* uint32_t */
 option_taker take_token_limit; /* int32_t */
-option_taker
-    take_choice; /* int32_t: of the placeholder "A|B", INGOT_YES for A and INGOT_NO for B */
-option_taker take_tolerance; /* double */
+option_taker take_choice;      /* int32_t: for "A|B", INGOT_YES for A and INGOT_NO for B */
+option_taker take_tolerance;   /* double */
 
 /* These serve one option each. */
 option_taker take_allow_custom;
@@ -36,6 +35,10 @@ option_taker take_threads;
 option_taker take_dimension;
 option_taker take_outputs;
 option_taker take_skipped;
+
+/* The place of `value`, from 1, in the option's placeholder "A|B|C". */
+ingot_status read_choice(cli *program, const option_row *option, const char *value,
+                         uint32_t *place);
 
 ingot_status append_word(cli *program, word_list *list, const char *word);
 

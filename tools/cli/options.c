@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/cli/option_values.h"
+#include "tools/cli/picture_options.h"
 #include "tools/convert/passes.h"
 
 enum {
@@ -10,6 +10,7 @@ enum {
     FOR_RUNNERS = FOR_RUN | FOR_BENCH | FOR_CHECK | FOR_TEXTS,
     FOR_ALL = FOR_CONVERT | FOR_INFO | FOR_RUNNERS,
     FOR_GRAPHS = FOR_ALL & ~FOR_TEXTS,
+    FOR_READERS = FOR_RUNNERS & ~FOR_TEXTS,
 };
 
 #define PASS_WORD(name, flag, rule) ", " name
@@ -36,7 +37,27 @@ static const option_row options[] = {
      "relative tolerance; default 1e-3"},
     {"--atol", "X", FOR_CHECK, take_tolerance, FIELD(absolute_tolerance),
      "absolute tolerance; default 1e-7"},
-    {"--json", NULL, FOR_INFO | FOR_BENCH | FOR_SEARCH, take_switch, FIELD(json), "print JSON"},
+    {"--json", NULL, FOR_INFO | FOR_RUN | FOR_BENCH | FOR_SEARCH, take_switch, FIELD(json),
+     "print JSON"},
+    {"--dot", NULL, FOR_INFO, take_switch, FIELD(dot), "draw the graph, for Graphviz"},
+    {"--tensors", NULL, FOR_INFO, take_switch, FIELD(tensors), "list a source's inner tensors"},
+    {"--labels", "FILE", FOR_GRAPHS, take_text, FIELD(labels), "the classes' names, one a line"},
+    {"--resize", "N|WxH", FOR_GRAPHS, take_resize, 0, "a picture's shorter side, or both"},
+    {"--crop", "N|WxH", FOR_GRAPHS, take_crop, 0, "then cut out its middle"},
+    {"--filter", "bilinear|bicubic|nearest|lanczos", FOR_GRAPHS, take_filter, 0,
+     "for resizing; default bilinear"},
+    {"--colors", "rgb|bgr", FOR_GRAPHS, take_color_order, 0, "the channels' order; default rgb"},
+    {"--scale", "X", FOR_GRAPHS, take_scale, 0, "multiply its samples of 0 to 255; default 1/255"},
+    {"--mean", "A,B,C", FOR_GRAPHS, take_mean, 0, "then subtract this from each channel"},
+    {"--std", "A,B,C", FOR_GRAPHS, take_deviation, 0, "and divide by this"},
+    {"--sample-rate", "HZ", FOR_GRAPHS, take_count, FIELD(convert.preprocessing.sample_rate),
+     "resample a sound to this rate"},
+    {"--standardize", "yes|no", FOR_GRAPHS, take_choice, FIELD(convert.preprocessing.standardize),
+     "give a sound the mean 0 and the variance 1"},
+    {"--quantize", NULL, FOR_READERS, take_switch, FIELD(quantize),
+     "numbers for a quantized input are real values"},
+    {"--decimal", "point|comma", FOR_READERS, take_choice, FIELD(has_decimal_point),
+     "a CSV file's decimal mark, where that is in doubt"},
     {"--threads", "N", FOR_RUNNERS, take_threads, 0, "a number, or auto; default 1"},
     {"--kernels", "SET", FOR_RUNNERS, take_text, FIELD(kernels), "one that --version lists"},
     {"--plugin", "OPS.so", FOR_RUNNERS | FOR_INFO, take_word, FIELD(plugins),
@@ -115,6 +136,6 @@ void print_options(const cli_command *command)
 {
     for (const option_row *option = options; option < options + COUNT_OF(options); option++)
         if (option->commands & command->flag)
-            printf("  %s %-*s%s\n", option->name, (int)(27 - strlen(option->name)),
+            printf("  %s %-*s %s\n", option->name, (int)(26 - strlen(option->name)),
                    option->value ? option->value : "", option->help);
 }

@@ -61,11 +61,11 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
     add_number(&sum, options->allow_custom != 0);
     add_number(&sum, options->skipped_passes);
     add_number(&sum, options->weights);
-    add_number(&sum, options->prefers_size != 0);
-    add_number(&sum, options->dimension_count);
-    for (size_t i = 0; i < options->dimension_count; i++) {
-        add_text(&sum, options->dimensions[i].name);
-        add_number(&sum, (uint64_t)options->dimensions[i].size);
+    add_number(&sum, options->prefer_size != 0);
+    add_number(&sum, options->fixed_size_count);
+    for (size_t i = 0; i < options->fixed_size_count; i++) {
+        add_text(&sum, options->fixed_sizes[i].name);
+        add_number(&sum, (uint64_t)options->fixed_sizes[i].size);
     }
     add_number(&sum, options->output_count);
     for (size_t i = 0; i < options->output_count; i++)

@@ -69,8 +69,8 @@ static ingot_status serve(ingot_arena *arena, request asked, const ingot_convert
     return INGOT_OK;
 }
 
-ingot_status ingot_convert_file(ingot_arena *arena, const char *source, const char *destination,
-                                const ingot_convert_options *options, ingot_error *error)
+ingot_status ingot_convert_to_file(ingot_arena *arena, const char *source, const char *destination,
+                                   const ingot_convert_options *options, ingot_error *error)
 {
     return serve(arena, (request){.path = source, .destination = destination}, options, NULL,
                  error);
@@ -90,9 +90,9 @@ ingot_status ingot_convert_to_memory(ingot_arena *arena, const char *source,
     return serve(arena, (request){.path = source}, options, result, error);
 }
 
-ingot_status ingot_convert_memory(ingot_arena *arena, const void *source, size_t bytes,
-                                  const ingot_convert_options *options, ingot_converted *result,
-                                  ingot_error *error)
+ingot_status ingot_convert_from_memory(ingot_arena *arena, const void *source, size_t bytes,
+                                       const ingot_convert_options *options,
+                                       ingot_converted *result, ingot_error *error)
 {
     return serve(arena, (request){.data = source, .bytes = bytes}, options, result, error);
 }

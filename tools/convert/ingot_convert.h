@@ -13,7 +13,8 @@
 extern "C" {
 #endif
 
-/* The passes. Skipping any of them changes speed and rounding, and nothing else. */
+/* The passes. Skipping any of them changes speed and rounding, and nothing else. A later release
+ * ignores the flag of a pass that it no longer has. */
 enum {
     INGOT_PASS_FOLD = 1,           /* compute what depends only on constants */
     INGOT_PASS_SHAPES = 2,         /* drop shape arithmetic that a reshape can do without */
@@ -34,27 +35,29 @@ enum {
 };
 
 /* Fixes every size of that name. */
-typedef struct ingot_dimension {
+typedef struct ingot_fixed_size {
     const char *name;
     int64_t size;
-} ingot_dimension;
+    uint64_t reserved[1];
+} ingot_fixed_size;
 
 /* Makes an input a state, which each run takes from an output of the run before. */
-typedef struct ingot_state {
+typedef struct ingot_state_link {
     const char *output;
     const char *input;
-} ingot_state;
+    uint64_t reserved[1];
+} ingot_state_link;
 
 /* Converting text embedders needs utf8proc and zstd. Only a program that calls this links them. */
 typedef struct ingot_importer ingot_importer;
 INGOT_API const ingot_importer *ingot_text_importer(void);
 
-enum { INGOT_NO = -1, INGOT_YES = 1, INGOT_NO_LIMIT = -1 };
+enum { INGOT_NO_LIMIT = -1 };
 
 /* For a source that is an embedder's folder or table. Zero means: as the folder says. */
 typedef struct ingot_text_options {
-    const ingot_importer
-        *importer;          /* ingot_text_importer(); without it, such a source is refused */
+    /* ingot_text_importer(); without it, such a source is refused. */
+    const ingot_importer *importer;
     const char *model_file; /* the weights, by their path in the folder */
     const char *tokenizer;  /* the path of a tokenizer.json, in place of the folder's */
     const char *pooling;    /* cls, max, mean, mean_sqrt_len_tokens, weightedmean or lasttoken */
@@ -70,26 +73,31 @@ typedef struct ingot_text_options {
 } ingot_text_options;
 
 typedef struct ingot_convert_options {
-    const ingot_dimension *dimensions;
-    size_t dimension_count;
+    const ingot_fixed_size *fixed_sizes;
+    size_t fixed_size_count;
     const char *const *outputs; /* any tensors of the source, in place of its outputs */
     size_t output_count;
-    const ingot_state *states;
+    const ingot_state_link *states;
     size_t state_count;
     uint32_t allow_custom;   /* unknown operators become custom ones, to be supplied at open */
     uint32_t skipped_passes; /* a set of INGOT_PASS_ */
-    ingot_type weights; /* INGOT_F16 or INGOT_I8: round the layers' and tables' weights to that */
-    uint32_t prefers_size; /* otherwise the file may be up to twice as large, for speed */
-    const char *function;  /* of a Core ML model that has several */
-    const char *target;    /* a small machine, such as "cortex-m4": fixes sizes, and plans memory */
-    const char *folder;    /* for a source in memory: where its external weights are */
-    uint64_t cache_bytes;  /* the most that a cache folder may hold; default 1 GiB */
+    ingot_type weights;   /* INGOT_F16 or INGOT_I8: round the layers' and tables' weights to that */
+    uint32_t prefer_size; /* otherwise the file may be up to twice as large, for speed */
+    const char *function; /* of a Core ML model that has several */
+    const char *target;   /* a small machine, such as "cortex-m4": fixes sizes, and plans memory */
+    const char *folder;   /* for a source in memory: where its external weights are */
+    uint64_t cache_bytes; /* the most that a cache folder may hold; default 1 GiB */
+    /* These two are stored with the model. What they leave open comes from preprocessor_config.json
+     * and config.json beside the source. `mean` and `deviation` are given or left open together. */
+    ingot_preprocessing preprocessing;
+    const char *const *labels; /* for each output that has as many places */
+    size_t label_count;
     ingot_text_options text;
     /* Told each choice that the converter made, once it has succeeded in making them. They are
      * kept as the model's metadata too, with "ingot." before the key. For a target it is also told
      * what the model costs there. */
-    void (*note)(void *note_context, const char *key, const char *text);
-    void *note_context;
+    void (*note)(void *context, const char *key, const char *text);
+    void *context;
     uint64_t reserved[8];
 } ingot_convert_options;
 
@@ -107,9 +115,9 @@ typedef struct ingot_converted {
 /* The destination appears whole or not at all, and a process that has the old one open goes on
  * undisturbed. A killed conversion leaves one hidden ".NAME.partial" beside it at most, which the
  * next one reclaims. */
-INGOT_API ingot_status ingot_convert_file(ingot_arena *, const char *source,
-                                          const char *destination, const ingot_convert_options *,
-                                          ingot_error *);
+INGOT_API ingot_status ingot_convert_to_file(ingot_arena *, const char *source,
+                                             const char *destination, const ingot_convert_options *,
+                                             ingot_error *);
 
 /* Writes PREFIX.c with the model as an array, PREFIX.h with its sizes, and PREFIX_config.h, which
  * selects what it needs of Ingot. Each appears whole. The default target is "host". */
@@ -120,9 +128,9 @@ INGOT_API ingot_status ingot_convert_to_c(ingot_arena *, const char *source, con
 INGOT_API ingot_status ingot_convert_to_memory(ingot_arena *, const char *source,
                                                const ingot_convert_options *, ingot_converted *,
                                                ingot_error *);
-INGOT_API ingot_status ingot_convert_memory(ingot_arena *, const void *source, size_t bytes,
-                                            const ingot_convert_options *, ingot_converted *,
-                                            ingot_error *);
+INGOT_API ingot_status ingot_convert_from_memory(ingot_arena *, const void *source, size_t bytes,
+                                                 const ingot_convert_options *, ingot_converted *,
+                                                 ingot_error *);
 
 /* Maps the source's entry in a cache folder. It converts first if there is no sound entry for the
  * source's content (external weights included), these options and this converter, and drops the

@@ -70,10 +70,10 @@ ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_
     if (options->weights && options->weights != INGOT_F16 && options->weights != INGOT_I8)
         return FAIL(error, INGOT_BAD_ARGUMENT, "weights can be rounded to f16 or i8, not %s",
                     ingot_type_name(options->weights));
-    for (size_t i = 0; i < options->dimension_count; i++)
-        if (!options->dimensions || !options->dimensions[i].name || options->dimensions[i].size < 0)
-            return FAIL(error, INGOT_BAD_ARGUMENT, "dimension %zu has no name, or a negative size",
-                        i);
+    for (size_t i = 0; i < options->fixed_size_count; i++)
+        if (!options->fixed_sizes || !options->fixed_sizes[i].name ||
+            options->fixed_sizes[i].size < 0)
+            return FAIL(error, INGOT_BAD_ARGUMENT, "fixed size %zu has no name, or is negative", i);
     for (size_t i = 0; i < options->output_count; i++)
         if (!options->outputs || !options->outputs[i])
             return FAIL(error, INGOT_BAD_ARGUMENT, "output %zu has no name", i);
@@ -148,13 +148,13 @@ static ingot_status import_source(conversion *work, const ingot_text_options *te
     return (is_apples ? coreml_import : onnx_import)(graph, source->data, source->bytes, options);
 }
 
-static ingot_status check_dimensions_used(const model_graph *graph, const import_options *options)
+static ingot_status check_sizes_used(const model_graph *graph, const import_options *options)
 {
-    for (size_t i = 0; i < options->dimension_count; i++) {
-        if (options->dimensions[i].is_used)
+    for (size_t i = 0; i < options->fixed_size_count; i++) {
+        if (options->fixed_sizes[i].is_used)
             continue;
         report(graph->error, INGOT_BAD_ARGUMENT, "no size is named \"%s\"",
-               options->dimensions[i].name);
+               options->fixed_sizes[i].name);
         for (const graph_port *port = graph->inputs; port; port = port->next)
             for (int axis = 0; axis < port->shape.rank; axis++)
                 if (port->symbols[axis] && *port->symbols[axis])
@@ -168,8 +168,8 @@ static ingot_status import(conversion *work, const ingot_convert_options *given,
                            bool keeps_graph_free)
 {
     import_options options = {
-        .dimensions = graph_allocate(&work->graph, given->dimension_count, sizeof(fixed_dimension)),
-        .dimension_count = given->dimension_count,
+        .fixed_sizes = graph_allocate(&work->graph, given->fixed_size_count, sizeof(fixed_size)),
+        .fixed_size_count = given->fixed_size_count,
         .outputs = given->outputs,
         .output_count = given->output_count,
         .function = given->function,
@@ -177,13 +177,13 @@ static ingot_status import(conversion *work, const ingot_convert_options *given,
         .keeps_graph_free = keeps_graph_free,
         .allow_custom = given->allow_custom != 0};
 
-    if (!options.dimensions)
+    if (!options.fixed_sizes)
         return work->graph.status;
-    for (size_t i = 0; i < options.dimension_count; i++)
-        options.dimensions[i] =
-            (fixed_dimension){given->dimensions[i].name, given->dimensions[i].size, false};
+    for (size_t i = 0; i < options.fixed_size_count; i++)
+        options.fixed_sizes[i] =
+            (fixed_size){given->fixed_sizes[i].name, given->fixed_sizes[i].size, false};
     TRY(import_source(work, &given->text, &options));
-    return check_dimensions_used(&work->graph, &options);
+    return check_sizes_used(&work->graph, &options);
 }
 
 static bool has_branch(const model_graph *graph)
@@ -201,7 +201,7 @@ static ingot_status import_with_branches(conversion *work, const ingot_convert_o
     ingot_error before = error ? *error : (ingot_error){0};
     ingot_status status = import(work, options, false);
 
-    if (status != INGOT_BAD_MODEL || !(options->dimension_count || options->target) ||
+    if (status != INGOT_BAD_MODEL || !(options->fixed_size_count || options->target) ||
         !has_branch(&work->graph))
         return status;
     if (error)
@@ -227,12 +227,12 @@ static void tell_choices(const model_graph *graph, const ingot_convert_options *
 
     for (const graph_note *note = graph->metadata; note && options->note; note = note->next)
         if (strncmp(note->key, CHOICE_PREFIX, length) == 0)
-            options->note(options->note_context, note->key + length, note->text);
+            options->note(options->context, note->key + length, note->text);
 }
 
 static uint32_t skipped_passes(const ingot_convert_options *options)
 {
-    bool stays_small = options->prefers_size || options->target || options->weights;
+    bool stays_small = options->prefer_size || options->target || options->weights;
 
     return options->skipped_passes | (stays_small ? INGOT_PASS_WINOGRAD : 0) |
            (options->target ? INGOT_PASS_BOTTLENECKS : 0);

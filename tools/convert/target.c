@@ -66,7 +66,7 @@ static void tell(const ingot_convert_options *options, const char *key, uint64_t
     char text[CHOICE_BYTES] = "";
 
     text_append(text, sizeof text, "%llu%s", (unsigned long long)number, unit);
-    options->note(options->note_context, key, text);
+    options->note(options->context, key, text);
 }
 
 static void tell_costs(const ingot_convert_options *options, const flat_image *image,
@@ -76,7 +76,7 @@ static void tell_costs(const ingot_convert_options *options, const flat_image *i
 
     tell(options, "flash", image->head->file_bytes, " bytes for the model, besides the code");
     if (costs->obstacle) {
-        options->note(options->note_context, "RAM", costs->obstacle);
+        options->note(options->context, "RAM", costs->obstacle);
         return;
     }
     tell(options, "arena", arena,

@@ -44,9 +44,9 @@ static void name_growing_axis(const graph_port *output, graph_port *input)
         input->symbols[axis] = input->name;
 }
 
-ingot_status tie_states(model_graph *graph, const ingot_state *states, size_t count)
+ingot_status tie_states(model_graph *graph, const ingot_state_link *states, size_t count)
 {
-    for (const ingot_state *state = states; count; state++, count--) {
+    for (const ingot_state_link *state = states; count; state++, count--) {
         uint32_t source = 0;
         const graph_port *output = find_port(graph->outputs, state->output, &source);
         graph_port *input = find_port(graph->inputs, state->input, &(uint32_t){0});

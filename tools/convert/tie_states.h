@@ -5,6 +5,6 @@
 #include "formats/graph/graph.h"
 #include "tools/convert/ingot_convert.h"
 
-ingot_status tie_states(model_graph *graph, const ingot_state *states, size_t count);
+ingot_status tie_states(model_graph *graph, const ingot_state_link *states, size_t count);
 
 #endif

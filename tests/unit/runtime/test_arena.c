@@ -222,7 +222,7 @@ TEST(a_small_model_that_declares_huge_tensors_is_refused_under_the_limit)
     ingot_session session;
     ingot_error error;
 
-    ASSERT_OK(ingot_convert_memory(arena, source.data, source.size, NULL, &converted, &error),
+    ASSERT_OK(ingot_convert_from_memory(arena, source.data, source.size, NULL, &converted, &error),
               error);
     ASSERT_OK(start_session(arena, (byte_string){(uint8_t *)converted.data, converted.bytes}, NULL,
                             &session, &error),

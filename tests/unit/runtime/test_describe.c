@@ -48,9 +48,9 @@ TEST(a_model_keeps_the_sources_metadata)
     ingot_error error;
 
     memcpy(longer + source.size, entry, sizeof entry);
-    ASSERT_OK(
-        ingot_convert_memory(arena, longer, source.size + strlen(entry), NULL, &converted, &error),
-        error);
+    ASSERT_OK(ingot_convert_from_memory(arena, longer, source.size + strlen(entry), NULL,
+                                        &converted, &error),
+              error);
     ASSERT_OK(ingot_model_from_memory(arena, converted.data, converted.bytes, NULL, &model, &error),
               error);
     ASSERT_OK(ingot_model_metadata(model, 0, &found, &error), error);

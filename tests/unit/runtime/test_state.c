@@ -5,8 +5,8 @@
     "input x f32[B,1]; input past f32[B," before "]; present = Concat(past,x) axis=1;" \
     "output present f32[B," after "];"
 
-static const ingot_convert_options tied = {.states = &(ingot_state){"present", "past"},
-                                           .state_count = 1};
+static const ingot_convert_options tied = {
+    .states = &(ingot_state_link){.output = "present", .input = "past"}, .state_count = 1};
 
 static test_model open_tied(const char *model)
 {

@@ -134,7 +134,8 @@ TEST(more_threads_and_every_kernel_set_still_run_a_planned_model)
 
 TEST(state_lies_within_the_exact_arena)
 {
-    ingot_convert_options tied = {.states = &(ingot_state){"sum", "past"}, .state_count = 1};
+    ingot_convert_options tied = {.states = &(ingot_state_link){.output = "sum", .input = "past"},
+                                  .state_count = 1};
     planned_model planned = plan_text(
         "input x f32[5]; input past f32[5]; sum = Add(past,x); output sum f32[5];", &tied);
     ingot_tensor input = tensor_from_text("f32[5] 1 2 3 4 5");

@@ -22,7 +22,7 @@ ingot_status convert_bytes(byte_string source, const ingot_convert_options *opti
     ingot_arena *arena = ingot_arena_create(NULL);
     ingot_converted result;
     ingot_status status =
-        ingot_convert_memory(arena, source.data, source.size, options, &result, error);
+        ingot_convert_from_memory(arena, source.data, source.size, options, &result, error);
 
     if (status == INGOT_OK)
         *converted = (byte_string){memcpy(test_allocate(result.bytes), result.data, result.bytes),
@@ -81,7 +81,7 @@ planned_model plan_for_host(byte_string source, const ingot_convert_options *giv
 
     options.target = "host";
     options.note = take_cost;
-    options.note_context = &planned;
+    options.context = &planned;
     ASSERT_OK(convert_bytes(source, &options, &planned.converted, &error), error);
     return planned;
 }

@@ -61,8 +61,8 @@ LOOP_TEST(the_same_source_gives_the_same_bytes, COUNT_OF(models))
     for (int i = 0; i < 2; i++) {
         size_t bytes = 4 << 20;
         arenas[i] = ingot_arena_from_buffer(memset(test_allocate(bytes), -i, bytes), bytes, NULL);
-        ASSERT_OK(ingot_convert_memory(arenas[i], source.data, source.size, &options, &results[i],
-                                       &error),
+        ASSERT_OK(ingot_convert_from_memory(arenas[i], source.data, source.size, &options,
+                                            &results[i], &error),
                   error);
     }
     ck_assert_uint_eq(results[0].bytes, results[1].bytes);

@@ -7,7 +7,7 @@ ingot_status try_source(byte_string source, ingot_error *error)
     ingot_arena *arena = ingot_arena_create(&(ingot_arena_options){.max_bytes = 64 << 20});
     ingot_converted result;
     ingot_status status =
-        ingot_convert_memory(arena, source.data, source.size, NULL, &result, error);
+        ingot_convert_from_memory(arena, source.data, source.size, NULL, &result, error);
 
     ingot_arena_destroy(arena);
     return status;

@@ -89,8 +89,8 @@ static void *convert_source(void *context)
 {
     const byte_string *source = context;
     ingot_arena *arena = ingot_arena_create(NULL);
-    ingot_status status =
-        ingot_convert_memory(arena, source->data, source->size, NULL, &(ingot_converted){0}, NULL);
+    ingot_status status = ingot_convert_from_memory(arena, source->data, source->size, NULL,
+                                                    &(ingot_converted){0}, NULL);
 
     ingot_arena_destroy(arena);
     return status == INGOT_OK ? context : NULL;

@@ -69,7 +69,8 @@ TEST(metadata_is_kept_in_its_order_unless_it_would_pass_for_the_converters)
     ingot_error error;
     const char *notes = "";
 
-    ASSERT_OK(ingot_convert_memory(arena, source.data, source.size, NULL, &result, &error), error);
+    ASSERT_OK(ingot_convert_from_memory(arena, source.data, source.size, NULL, &result, &error),
+              error);
 
     test_model opened = open_test_model((byte_string){(uint8_t *)result.data, result.bytes}, NULL);
     ingot_metadata entry;

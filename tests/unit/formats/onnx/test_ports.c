@@ -68,16 +68,17 @@ TEST(sizes_that_share_a_name_may_differ)
 
 TEST(a_dimension_is_fixed_wherever_it_appears)
 {
-    ingot_convert_options options = {.dimensions = &(ingot_dimension){"N", 4},
-                                     .dimension_count = 1};
+    ingot_convert_options options = {.fixed_sizes = &(ingot_fixed_size){.name = "N", .size = 4},
+                                     .fixed_size_count = 1};
 
     ck_assert_str_eq(ports_of(TWO_STEPS, &options), "a f32[4,T] b f32[4,1] -> y f32[4,out]");
 }
 
 LOOP_TEST(a_dimension_that_no_input_has_is_refused_with_those_that_exist, 2)
 {
-    ingot_convert_options options = {.dimensions = &(ingot_dimension){_i ? "out" : "M", 4},
-                                     .dimension_count = 1};
+    ingot_convert_options options = {.fixed_sizes =
+                                         &(ingot_fixed_size){.name = _i ? "out" : "M", .size = 4},
+                                     .fixed_size_count = 1};
     ingot_error error;
 
     ASSERT_FAILS(try_convert(TWO_STEPS, &options, &(byte_string){0}, &error), error,

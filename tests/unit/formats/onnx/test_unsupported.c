@@ -14,7 +14,7 @@ TEST(unsupported_operators_are_listed_at_once_and_no_file_is_written)
     ingot_error error;
 
     test_write_file(source, onnx_from_text(SEVERAL));
-    ck_assert_int_eq(ingot_convert_file(arena, source, test_path("model.ingot"), NULL, &error),
+    ck_assert_int_eq(ingot_convert_to_file(arena, source, test_path("model.ingot"), NULL, &error),
                      INGOT_UNSUPPORTED);
     ck_assert_str_eq(error.message,
                      test_format("%s: unsupported operators: Fold, my.Relu, Spindle", source));

@@ -187,7 +187,7 @@ LOOP_TEST(running_out_of_room_at_any_allocation_is_an_error, COUNT_OF(sound_mode
         ingot_arena *arena = ingot_arena_create(&(ingot_arena_options){.max_bytes = limit});
         ingot_converted result;
 
-        status = ingot_convert_memory(arena, source.data, source.size, NULL, &result, &error);
+        status = ingot_convert_from_memory(arena, source.data, source.size, NULL, &result, &error);
         ck_assert(status == INGOT_OK || error.needed_bytes > limit);
         ingot_arena_destroy(arena);
     }
@@ -221,8 +221,8 @@ TEST(a_size_is_free_unless_the_graph_has_it_built_in)
 
 LOOP_TEST(arithmetic_on_sizes_folds_away, 2)
 {
-    ingot_convert_options options = {.dimensions = &(ingot_dimension){"batch", 1},
-                                     .dimension_count = (size_t)_i};
+    ingot_convert_options options = {.fixed_sizes = &(ingot_fixed_size){.name = "batch", .size = 1},
+                                     .fixed_size_count = (size_t)_i};
     test_model model =
         open_test_model(converted_tflite(tflite_from_text(COMPUTED_RESHAPE), &options), NULL);
     ingot_model_info info;

@@ -44,7 +44,7 @@ static byte_string sample_embedder(int kind)
         given_static_embedder("m");
         given_safetensors("m/model.safetensors", "embeddings=f32[7,24] random");
     }
-    ASSERT_OK(ingot_convert_file(arena, test_path("m"), test_path("m.ingot"), &options, &error),
+    ASSERT_OK(ingot_convert_to_file(arena, test_path("m"), test_path("m.ingot"), &options, &error),
               error);
     ingot_arena_destroy(arena);
     return test_read_file(test_path("m.ingot"));

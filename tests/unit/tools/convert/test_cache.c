@@ -92,10 +92,10 @@ TEST(each_option_that_changes_the_result_has_an_entry_of_its_own)
         {.skipped_passes = INGOT_PASS_PACK},
         {.outputs = (const char *[]){"y"}, .output_count = 1},
         {.outputs = (const char *[]){"y", "r"}, .output_count = 2},
-        {.dimensions = &(ingot_dimension){"N", 2}, .dimension_count = 1},
+        {.fixed_sizes = &(ingot_fixed_size){.name = "N", .size = 2}, .fixed_size_count = 1},
     };
-    ingot_convert_options three_rows = {.dimensions = &(ingot_dimension){"N", 3},
-                                        .dimension_count = 1};
+    ingot_convert_options three_rows = {.fixed_sizes = &(ingot_fixed_size){.name = "N", .size = 3},
+                                        .fixed_size_count = 1};
     bool has_converted = false;
     ingot_error error;
 

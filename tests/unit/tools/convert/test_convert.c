@@ -17,7 +17,7 @@ TEST(a_file_and_memory_get_the_same_bytes_and_only_the_result_stays)
     ingot_converted converted;
     ingot_error error;
 
-    ASSERT_OK(ingot_convert_file(arena, source, test_path("out"), NULL, &error), error);
+    ASSERT_OK(ingot_convert_to_file(arena, source, test_path("out"), NULL, &error), error);
     ck_assert_uint_eq(ingot_arena_used(arena), used);
     ASSERT_OK(ingot_convert_to_memory(arena, source, NULL, &converted, &error), error);
     ck_assert_uint_lt(ingot_arena_used(arena), used + converted.bytes + 128);
@@ -42,7 +42,7 @@ TEST(a_conversion_in_any_smaller_buffer_is_refused_cleanly)
     for (size_t bytes = 512; status == INGOT_NO_MEMORY && bytes <= MOST_BYTES; bytes += 16) {
         ingot_arena *arena = ingot_arena_from_buffer(buffer + MOST_BYTES - bytes, bytes, NULL);
         size_t used = ingot_arena_used(arena);
-        status = ingot_convert_memory(arena, source.data, source.size, NULL, &converted, NULL);
+        status = ingot_convert_from_memory(arena, source.data, source.size, NULL, &converted, NULL);
         if (status == INGOT_OK)
             assert_is_layer(converted.data, converted.bytes, 2);
         else
@@ -85,7 +85,7 @@ TEST(running_out_of_room_at_any_allocation_is_an_error_that_leaves_nothing)
             &(ingot_arena_options){.max_bytes = limit, .allocator = counting_allocator(&counts)});
         size_t live_bytes = counts.live_bytes;
 
-        status = ingot_convert_file(arena, source, test_path("out"), &allow_custom, &error);
+        status = ingot_convert_to_file(arena, source, test_path("out"), &allow_custom, &error);
         REQUIRE(counts.live_bytes == live_bytes);
         REQUIRE(status == INGOT_OK ||
                 (error.needed_bytes > limit && folder_size(test_folder()) == 2));
@@ -113,8 +113,8 @@ static ingot_status convert_by(int way, attempt *self)
         return ingot_convert_to_memory(self->arena, self->source, &allow_custom, &self->result,
                                        &self->error);
     if (way < TO_EMPTY_CACHE)
-        return ingot_convert_file(self->arena, self->source, self->destination, &allow_custom,
-                                  &self->error);
+        return ingot_convert_to_file(self->arena, self->source, self->destination, &allow_custom,
+                                     &self->error);
     return ingot_convert_cached(self->arena, self->source, self->folder, &allow_custom,
                                 &self->result, &self->error);
 }
@@ -208,7 +208,7 @@ TEST(a_conversion_never_overwrites_its_own_sources)
 
     ck_assert_int_eq(symlink("rich.onnx", test_path("link")), 0);
     for (size_t i = 0; i < COUNT_OF(destinations); i++)
-        ASSERT_FAILS(ingot_convert_file(arena, source, destinations[i], &allow_custom, &error),
+        ASSERT_FAILS(ingot_convert_to_file(arena, source, destinations[i], &allow_custom, &error),
                      error, INGOT_BAD_ARGUMENT, "a part of the source");
     ingot_arena_destroy(arena);
 }
@@ -241,7 +241,7 @@ static size_t peak_of_converting(const char *text)
     ingot_converted converted;
     ingot_error error;
 
-    ASSERT_OK(ingot_convert_memory(arena, source.data, source.size, NULL, &converted, &error),
+    ASSERT_OK(ingot_convert_from_memory(arena, source.data, source.size, NULL, &converted, &error),
               error);
     ingot_arena_destroy(arena);
     return counts.peak_bytes;

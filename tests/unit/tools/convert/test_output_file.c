@@ -18,7 +18,7 @@
 static ingot_status convert(const char *source, const char *destination, ingot_error *error)
 {
     ingot_arena *arena = ingot_arena_create(NULL);
-    ingot_status status = ingot_convert_file(arena, source, destination, NULL, error);
+    ingot_status status = ingot_convert_to_file(arena, source, destination, NULL, error);
 
     ingot_arena_destroy(arena);
     return status;
@@ -296,7 +296,7 @@ TEST(a_reset_ends_the_wait_for_another_writer_and_spares_its_file)
     intercept_system_calls(notice_waiting);
 
     pthread_t resetter = start_thread(reset_once_waiting, arena);
-    ASSERT_FAILS(ingot_convert_file(arena, source, test_path("out"), NULL, &error), error,
+    ASSERT_FAILS(ingot_convert_to_file(arena, source, test_path("out"), NULL, &error), error,
                  INGOT_CANCELLED, "reset");
     pthread_join(resetter, NULL);
     ck_assert_str_eq(folder_listing(test_folder()), ".out.partial a.onnx");
@@ -319,7 +319,7 @@ LOOP_TEST(a_reset_ends_the_wait_for_a_pipe_that_nobody_opens_or_reads, 2)
     intercept_system_calls(notice_waiting);
 
     pthread_t resetter = start_thread(reset_once_waiting, arena);
-    ASSERT_FAILS(ingot_convert_file(arena, source, path, NULL, &error), error, INGOT_CANCELLED,
+    ASSERT_FAILS(ingot_convert_to_file(arena, source, path, NULL, &error), error, INGOT_CANCELLED,
                  "reset");
     pthread_join(resetter, NULL);
     ingot_arena_destroy(arena);

@@ -60,7 +60,7 @@ TEST(two_tensors_in_one_file_equal_the_inline_model_and_outlive_their_sources)
               test_format("external a f32[2] data; external b f32[2] data 4099; %s", nodes));
     test_write_file(test_path("model/data"), weights);
     ck_assert_int_eq(chdir(test_path("elsewhere")), 0);
-    ASSERT_OK(ingot_convert_file(arena, "../model/m.onnx", "out", NULL, &error), error);
+    ASSERT_OK(ingot_convert_to_file(arena, "../model/m.onnx", "out", NULL, &error), error);
     ck_assert(unlink("../model/m.onnx") == 0 && unlink("../model/data") == 0);
 
     byte_string written = test_read_file("out");

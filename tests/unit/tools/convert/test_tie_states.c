@@ -1,16 +1,17 @@
 #include "tests/unit/support/models.h"
 
 static const struct {
-    ingot_state states[2];
+    ingot_state_link states[2];
     const char *words;
 } refusals[] = {
-    {{{"z", "a"}}, "no output is named \"z\""},
-    {{{"y", "z"}}, "no input is named \"z\""},
-    {{{"y", "a"}, {"y", "a"}}, "\"a\" is tied twice"},
-    {{{"y", "long"}}, "output \"y\", f32[2], cannot feed input \"long\", f32[3]"},
-    {{{"y", "whole"}}, "cannot feed"},
-    {{{"y", "any"}}, "cannot feed"},
-    {{{"y", "list"}}, "cannot feed"},
+    {{{.output = "z", .input = "a"}}, "no output is named \"z\""},
+    {{{.output = "y", .input = "z"}}, "no input is named \"z\""},
+    {{{.output = "y", .input = "a"}, {.output = "y", .input = "a"}}, "\"a\" is tied twice"},
+    {{{.output = "y", .input = "long"}},
+     "output \"y\", f32[2], cannot feed input \"long\", f32[3]"},
+    {{{.output = "y", .input = "whole"}}, "cannot feed"},
+    {{{.output = "y", .input = "any"}}, "cannot feed"},
+    {{{.output = "y", .input = "list"}}, "cannot feed"},
 };
 
 LOOP_TEST(a_tie_that_cannot_hold_is_refused, COUNT_OF(refusals))

@@ -105,7 +105,7 @@ TEST(the_file_at_most_doubles_and_stays_plain_on_request)
     model = test_format("%s output t6;", model);
 
     const ingot_convert_options small[] = {
-        {.prefers_size = 1}, {.target = "host"}, {.weights = INGOT_F16}};
+        {.prefer_size = 1}, {.target = "host"}, {.weights = INGOT_F16}};
     size_t plain = converted_from_text(model, &small[0]).size;
     size_t fast = converted_from_text(model, NULL).size;
     ck_assert(fast > plain * 3 / 2 && fast <= 2 * plain);

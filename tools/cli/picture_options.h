@@ -1,0 +1,15 @@
+/* The values of the options that tell how a picture becomes an input. */
+#ifndef INGOT_PICTURE_OPTIONS_H
+#define INGOT_PICTURE_OPTIONS_H
+
+#include "tools/cli/option_values.h"
+
+option_taker take_resize;
+option_taker take_crop;
+option_taker take_filter;
+option_taker take_color_order;
+option_taker take_scale;
+option_taker take_mean;
+option_taker take_deviation;
+
+#endif
