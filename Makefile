@@ -6,7 +6,8 @@
 #   make test-models   compare with other runtimes on real models (Python, network)
 #   make test-sanitized, test-threads, test-package, test-firmware, fuzz, lint, format, bench
 #
-# Switches: BLAS=0, THREADS=0, UTF8PROC=0, ZSTD=0, WERROR=1, SANITIZE=address,undefined, BUILD=FOLDER.
+# Switches: BLAS=0, THREADS=0, UTF8PROC=0, ZSTD=0, STB=0, ZLIB=0, WERROR=1, BUILD=FOLDER,
+# SANITIZE=address,undefined.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -24,7 +25,14 @@ has_package = $(if $(shell pkg-config --exists $1 2>/dev/null && echo yes),1,0)
 UTF8PROC ?= $(call has_package,libutf8proc)
 ZSTD ?= $(call has_package,libzstd)
 TEXT_PACKAGES := $(if $(filter 1,$(UTF8PROC)),libutf8proc) $(if $(filter 1,$(ZSTD)),libzstd)
-text_config = $(if $(strip $(TEXT_PACKAGES)),$(shell pkg-config $1 $(TEXT_PACKAGES)))
+
+# The program decodes pictures with stb_image, which is a header, and has zlib for .npz and PNG.
+STB ?= $(call has_package,stb)
+ZLIB ?= $(call has_package,zlib)
+CLI_PACKAGES := $(if $(filter 1,$(ZLIB)),zlib)
+HEADER_PACKAGES := $(TEXT_PACKAGES) $(CLI_PACKAGES) $(if $(filter 1,$(STB)),stb)
+
+package_flags = $(if $(strip $2),$(shell pkg-config $1 $2))
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
            -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
@@ -36,9 +44,10 @@ SWITCHES += -DINGOT_BLAS $(patsubst -I%,-isystem %,$(call blas_config,--cflags))
 LIBRARIES += $(call blas_config,--libs) \
              $(if $(BLAS_SEARCH),-Xlinker -rpath -Xlinker $(dir $(BLAS_SEARCH)))
 endif
-SWITCHES += $(if $(filter 1,$(UTF8PROC)),-DINGOT_UTF8PROC) $(if $(filter 1,$(ZSTD)),-DINGOT_ZSTD) \
-            $(patsubst -I%,-isystem %,$(call text_config,--cflags-only-I))
-TOOL_LIBRARIES := $(LIBRARIES) $(call text_config,--libs)
+SWITCHES += $(foreach name,UTF8PROC ZSTD STB ZLIB,$(if $(filter 1,$($(name))),-DINGOT_$(name))) \
+            $(patsubst -I%,-isystem %,$(call package_flags,--cflags-only-I,$(HEADER_PACKAGES)))
+TOOL_LIBRARIES := $(LIBRARIES) $(call package_flags,--libs,$(TEXT_PACKAGES))
+CLI_LIBRARIES := $(TOOL_LIBRARIES) $(call package_flags,--libs,$(CLI_PACKAGES)) -ldl
 ifdef SANITIZE
 SWITCHES += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
             -DINGOT_NO_UNROLLING
@@ -70,9 +79,15 @@ endif
 ifeq ($(ZSTD)$(origin ZSTD),0file)
 	@echo "Reading .zst files is off; the packages libzstd-dev and pkg-config turn it on."
 endif
+ifeq ($(STB)$(origin STB),0file)
+	@echo "Reading pictures is off; the packages libstb-dev and pkg-config turn it on."
+endif
+ifeq ($(ZLIB)$(origin ZLIB),0file)
+	@echo "Compressed .npz and writing PNG are off; the packages zlib1g-dev and pkg-config turn them on."
+endif
 
 $(BUILD)/ingot: $(LIBRARY_OBJECTS) $(call objects,$(CLI_SOURCES))
-	@$(LINK) $^ $(TOOL_LIBRARIES) -ldl -o $@
+	@$(LINK) $^ $(CLI_LIBRARIES) -o $@
 
 $(BUILD)/libingot.so: $(call objects,$(RUNTIME_SOURCES))
 	@$(LINK) -shared $^ $(LIBRARIES) -o $@
@@ -109,7 +124,8 @@ $(call objects,tools/convert/cache.c): \
 amalgamation:
 	@tools/package/amalgamate $(BUILD)/amalgamation
 
-PACKAGES = gcc libc6-dev pkg-config check libopenblas-serial-dev libutf8proc-dev libzstd-dev
+PACKAGES = gcc libc6-dev pkg-config check libopenblas-serial-dev libutf8proc-dev libzstd-dev \
+           libstb-dev zlib1g-dev
 
 deps:
 	@tools/package/install-packages $(PACKAGES)

@@ -16,7 +16,7 @@ WRAPPED_CALLS = malloc open64 fstat64 stat64 lstat64 mmap64 write fsync rename f
 UNIT_LINK_FLAGS += $(WRAPPED_CALLS:%=-Wl,--wrap=%)
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS) | $(BUILD)/libingot.so
-	@$(LINK) $^ $(UNIT_LINK_FLAGS) $(TOOL_LIBRARIES) $(shell pkg-config --libs check) -ldl -o $@
+	@$(LINK) $^ $(UNIT_LINK_FLAGS) $(CLI_LIBRARIES) $(shell pkg-config --libs check) -o $@
 
 unit-tests: all $(BUILD)/unit-tests
 	$(BUILD)/unit-tests
