@@ -1,6 +1,6 @@
 /* Converting to a file, to C, or to memory. */
 #include "runtime/model.h"
-#include "tools/convert/emit_c.h"
+#include "tools/convert/firmware/emit_c.h"
 
 /* One of `path` and `data` is the source; without a `destination`, the result goes to memory. */
 typedef struct {

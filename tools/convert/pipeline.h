@@ -5,10 +5,10 @@
 #include "formats/flat/writer.h"
 #include "formats/graph/import_options.h"
 #include "tools/convert/evaluate.h"
+#include "tools/convert/firmware/target.h"
 #include "tools/convert/ingot_convert.h"
 #include "tools/convert/output_file.h"
 #include "tools/convert/source.h"
-#include "tools/convert/target.h"
 
 /* It points into itself, and so must stay where it is. */
 typedef struct {

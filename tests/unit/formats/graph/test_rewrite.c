@@ -1,4 +1,4 @@
-#include "tests/unit/tools/convert/rewrites.h"
+#include "tests/unit/tools/convert/passes/rewrites.h"
 
 #define COUNTED "input n i64[]; input x f32[1]; z = Neg(x);"
 #define TURN "body=(input i; input go; input p; output go;"

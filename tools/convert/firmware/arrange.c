@@ -1,4 +1,4 @@
-#include "tools/convert/arrange.h"
+#include "tools/convert/firmware/arrange.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "tests/unit/tools/convert/rewrites.h"
+#include "tests/unit/tools/convert/passes/rewrites.h"
 
 /* From the tokens 0 and 1 come the queries 1 and 0, the keys 0 and ln 3, and the values 4 and 8. */
 #define WEIGHTS                                                                        \

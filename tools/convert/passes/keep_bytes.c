@@ -1,7 +1,7 @@
 /* A float layer whose weights are dequantized at each run reads their bytes instead, if those have
  * one scale for each channel and no zero point. */
-#include "tools/convert/panels.h"
 #include "tools/convert/passes.h"
+#include "tools/convert/passes/panels.h"
 
 enum { MOST_MOVES = 6 };
 

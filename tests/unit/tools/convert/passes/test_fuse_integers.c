@@ -1,4 +1,4 @@
-#include "tests/unit/tools/convert/rewrites.h"
+#include "tests/unit/tools/convert/passes/rewrites.h"
 
 #define CODING "weight s f32[] 0.5; weight z u8[] 10;"
 

@@ -1,4 +1,4 @@
-#include "tests/unit/tools/convert/rewrites.h"
+#include "tests/unit/tools/convert/passes/rewrites.h"
 
 #define GATE \
     "weight r f32[] 1.4142135; weight one f32[] 1; d = Div(x,r); e = Erf(d); g = Add(e,one);"

@@ -1,4 +1,4 @@
-#include "tools/convert/target.h"
+#include "tools/convert/firmware/target.h"
 
 #include <string.h>
 

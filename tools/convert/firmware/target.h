@@ -2,8 +2,8 @@
 #ifndef INGOT_TARGET_H
 #define INGOT_TARGET_H
 
+#include "tools/convert/firmware/rehearse.h"
 #include "tools/convert/ingot_convert.h"
-#include "tools/convert/rehearse.h"
 
 #define THIS_MACHINE "host"
 

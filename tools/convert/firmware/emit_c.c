@@ -1,4 +1,4 @@
-#include "tools/convert/emit_c.h"
+#include "tools/convert/firmware/emit_c.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
-#include "tools/convert/rehearse.h"
+#include "tools/convert/firmware/rehearse.h"
 
 #include <string.h>
 
-#include "tools/convert/arrange.h"
+#include "tools/convert/firmware/arrange.h"
 
 /* A loop may never end on zeros. */
 enum { MOST_STEPS = 10 * FLAT_MAX_NODES };

@@ -1,4 +1,4 @@
-#include "tests/unit/tools/convert/rewrites.h"
+#include "tests/unit/tools/convert/passes/rewrites.h"
 
 static size_t growth_by_packing(int channels)
 {

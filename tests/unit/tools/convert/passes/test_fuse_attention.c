@@ -1,4 +1,4 @@
-#include "tests/unit/tools/convert/rewrites.h"
+#include "tests/unit/tools/convert/passes/rewrites.h"
 
 /* Scores of 0 and ln 3 give weights of 1/4 and 3/4, and so 7 from the values 4 and 8. */
 #define PARTS "input q f32[N,1]; input k f32[1,M]; input v f32[M,1]; weight two f32[] 2;"

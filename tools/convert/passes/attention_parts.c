@@ -1,9 +1,9 @@
-#include "tools/convert/attention_parts.h"
+#include "tools/convert/passes/attention_parts.h"
 
 #include <string.h>
 
 #include "tools/convert/passes.h"
-#include "tools/convert/scalars.h"
+#include "tools/convert/passes/scalars.h"
 
 enum { MOST_STEPS = 8 };
 

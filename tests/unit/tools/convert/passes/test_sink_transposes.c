@@ -1,4 +1,4 @@
-#include "tests/unit/tools/convert/rewrites.h"
+#include "tests/unit/tools/convert/passes/rewrites.h"
 
 #define TURNED "input x f32[1,2,3]; t = Transpose(x) perm=[2,0,1];"
 #define BACK "y = Transpose(u) perm=[1,2,0]; output y;"

@@ -1,7 +1,7 @@
-#include "tools/convert/fuse_norms.h"
+#include "tools/convert/passes/fuse_norms.h"
 
 #include "tools/convert/passes.h"
-#include "tools/convert/scalars.h"
+#include "tools/convert/passes/scalars.h"
 
 static bool is_last_axis(const graph_value *y, double axis)
 {

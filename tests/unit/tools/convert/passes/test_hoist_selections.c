@@ -1,4 +1,4 @@
-#include "tests/unit/tools/convert/rewrites.h"
+#include "tests/unit/tools/convert/passes/rewrites.h"
 
 /* The norm makes -1/2 and 1/2 of the second token, and the layer 1/2 and 1 of those. */
 #define BLOCK                                                                               \

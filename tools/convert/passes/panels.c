@@ -1,4 +1,4 @@
-#include "tools/convert/panels.h"
+#include "tools/convert/passes/panels.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "tools/convert/scalars.h"
+#include "tools/convert/passes/scalars.h"
 
 #include <math.h>
 

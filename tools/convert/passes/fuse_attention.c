@@ -2,9 +2,9 @@
 #include <float.h>
 #include <math.h>
 
-#include "tools/convert/attention_parts.h"
 #include "tools/convert/passes.h"
-#include "tools/convert/scalars.h"
+#include "tools/convert/passes/attention_parts.h"
+#include "tools/convert/passes/scalars.h"
 
 enum {
     RANK = 4,

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "tests/unit/tools/convert/rewrites.h"
+#include "tests/unit/tools/convert/passes/rewrites.h"
 
 #define LAYER "input x f32[N,2]; weight w f32[2,2] 1 2 3 4; weight v f32[2] 2 -4; p = MatMul(x,w);"
 

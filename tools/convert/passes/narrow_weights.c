@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "formats/flat/element.h"
-#include "tools/convert/panels.h"
 #include "tools/convert/passes.h"
+#include "tools/convert/passes/panels.h"
 
 /* Smaller tensors save too little, and are often those that matter most. */
 enum { FEWEST_WEIGHTS = 1024, LARGEST_HALF = 65504, STRETCH = 256 };
