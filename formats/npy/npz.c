@@ -37,6 +37,9 @@ enum {
     END64_OFFSET = 48,
     EXTRA_ZIP64 = 1,
 
+    METHOD_STORED = 0,
+    METHOD_DEFLATED = 8,
+
     ZIP_VERSION = 20,
     UTF8_NAMES = 1 << 11,
     FIRST_DAY = 1 << 5 | 1, /* of 1980, so that equal arrays give equal files */
@@ -132,27 +135,33 @@ static void widen_fields(const npz_reader *reader, uint64_t extra, uint64_t end,
 }
 
 static ingot_status read_contents(const npz_reader *reader, uint64_t entry, uint64_t extra,
-                                  npy_array *array, ingot_error *error)
+                                  npz_member *member, ingot_error *error)
 {
     enum { SIZE, STORED_SIZE, OFFSET };
     uint64_t fields[] = {field_at(reader, entry + ENTRY_SIZE, 4),
                          field_at(reader, entry + ENTRY_STORED_SIZE, 4),
                          field_at(reader, entry + ENTRY_OFFSET, 4)};
+    uint64_t method = field_at(reader, entry + ENTRY_METHOD, 2);
 
     widen_fields(reader, extra, extra + field_at(reader, entry + ENTRY_EXTRA_LENGTH, 2), fields);
-    if (field_at(reader, entry + ENTRY_METHOD, 2))
+    if (method != METHOD_STORED && (method != METHOD_DEFLATED || !reader->inflate))
         return FAIL(error, INGOT_UNSUPPORTED,
-                    "it is compressed; save it with numpy.savez, not savez_compressed");
+                    "it is compressed by zip method %d; save it with numpy.savez", (int)method);
 
     uint64_t local = fields[OFFSET];
     uint64_t start = local + LOCAL_BYTES + field_at(reader, local + LOCAL_NAME_LENGTH, 2) +
                      field_at(reader, local + LOCAL_EXTRA_LENGTH, 2);
-    if (field_at(reader, local, 4) != LOCAL_SIGNATURE || !holds(reader, start, fields[SIZE]))
+    if (field_at(reader, local, 4) != LOCAL_SIGNATURE || fields[SIZE] > SIZE_MAX / 2 ||
+        !holds(reader, start, fields[method == METHOD_STORED ? SIZE : STORED_SIZE]))
         return damaged_archive(error);
-    if (crc32_add(0, reader->file + start, (size_t)fields[SIZE]) !=
-        field_at(reader, entry + ENTRY_CRC, 4))
+    member->file = reader->file + start;
+    member->file_bytes = (size_t)fields[SIZE];
+    if (method == METHOD_DEFLATED)
+        TRY(reader->inflate(reader->context, member->file, (size_t)fields[STORED_SIZE],
+                            member->file_bytes, &member->file));
+    if (crc32_add(0, member->file, member->file_bytes) != field_at(reader, entry + ENTRY_CRC, 4))
         return FAIL(error, INGOT_BAD_INPUT, "damaged: it does not match its checksum");
-    return npy_read(reader->file + start, (size_t)fields[SIZE], array, error);
+    return npy_read(member->file, member->file_bytes, &member->array, error);
 }
 
 ingot_status npz_next(npz_reader *reader, npz_member *member, ingot_error *error)
@@ -173,7 +182,7 @@ ingot_status npz_next(npz_reader *reader, npz_member *member, ingot_error *error
     reader->left--;
     TRY(check_count(reader, error));
 
-    ingot_status status = read_contents(reader, entry, extra, &member->array, error);
+    ingot_status status = read_contents(reader, entry, extra, member, error);
     if (status != INGOT_OK)
         report_prepend(error, "array \"%.*s\": ", (int)length, member->name);
     return status;

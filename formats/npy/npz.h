@@ -1,4 +1,4 @@
-/* NumPy's .npz files: zip archives of .npy files, stored without compression. */
+/* NumPy's .npz files: zip archives of .npy files. */
 #ifndef INGOT_NPZ_H
 #define INGOT_NPZ_H
 
@@ -11,11 +11,18 @@ typedef struct {
     uint64_t next; /* the offset of the next entry in the directory */
     uint64_t end;  /* of the directory */
     uint64_t left; /* entries */
+
+    /* For compressed members, set after npz_open: expands a deflate stream to exactly `bytes`. */
+    ingot_status (*inflate)(void *context, const void *packed, size_t packed_bytes, size_t bytes,
+                            const void **data);
+    void *context;
 } npz_reader;
 
 typedef struct {
     const char *name; /* without ".npy", and with no NUL after it */
     size_t name_length;
+    const void *file; /* the .npy file */
+    size_t file_bytes;
     npy_array array;
 } npz_member;
 
@@ -25,7 +32,7 @@ ingot_status npz_open(const void *data, size_t bytes, npz_reader *reader, ingot_
 /* Reads a member, while any are `left`, and checks its CRC. */
 ingot_status npz_next(npz_reader *reader, npz_member *member, ingot_error *error);
 
-/* Writes an archive of named tensors. */
+/* Writes an archive of named tensors, without compression. */
 ingot_status npz_write(const ingot_tensor *tensors, size_t count, byte_sink *sink, void *context,
                        ingot_error *error);
 

@@ -92,7 +92,7 @@ static ingot_status measure(cli *program, measurements *bench)
     TRY(start_session(program, &bench->model));
     bench->load_ms = milliseconds_since(start);
     TRY(ingot_session_describe(bench->model.session, &bench->session, &program->error));
-    TRY(read_inputs(program, &bench->model, 1, program->options.words.count, &bench->inputs));
+    TRY(read_inputs(program, &bench->model, input_operands(program), &bench->inputs, NULL));
     TRY(invent_inputs(program, &bench->model, &bench->inputs));
     TRY(time_run(program, bench, NULL, &bench->first_ms));
     TRY(time_warm_runs(program, bench));

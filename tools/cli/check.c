@@ -94,18 +94,19 @@ static ingot_status read_case(cli *program, const loaded_model *model, test_case
 {
     const word_list *words = &program->options.words;
     struct stat status;
-    tensor_set all;
+    tensor_set others;
 
     if (words->count == 2 && stat(words->items[1], &status) == 0 && S_ISDIR(status.st_mode)) {
         TRY(read_numbered(program, false, model->inputs, model->info.input_count, &test->inputs));
         return read_numbered(program, true, model->outputs, model->info.output_count,
                              &test->expected);
     }
-    TRY(read_inputs(program, model, 1, words->count, &all));
-    for (size_t i = 0; i < all.count; i++)
-        TRY(tensor_set_add(
-            program, is_output_name(model, all.tensors[i].name) ? &test->expected : &test->inputs,
-            all.tensors[i]));
+    TRY(read_inputs(program, model, input_operands(program), &test->inputs, &others));
+    for (size_t i = 0; i < others.count; i++)
+        TRY(tensor_set_add(program,
+                           is_output_name(model, others.tensors[i].name) ? &test->expected
+                                                                         : &test->inputs,
+                           others.tensors[i]));
     if (!test->expected.count)
         return FAIL(&program->error, INGOT_BAD_INPUT,
                     "nothing to compare with: no array has the name of an output, such as \"%s\"",

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "formats/flat/element.h"
-#include "formats/npy/npz.h"
+#include "formats/flat/shape.h"
+#include "formats/graph/spelling.h"
+#include "tools/cli/data/input_file.h"
 
 /* The length of NAME in NAME=FILE, or 0. Both may have '=' in them, so what exists decides. */
 static size_t name_length(const loaded_model *model, const char *operand)
@@ -17,120 +19,141 @@ static size_t name_length(const loaded_model *model, const char *operand)
     return strchr(operand, '=') && access(operand, F_OK) != 0 ? strcspn(operand, "=") : 0;
 }
 
-bool is_a_run_each(const cli *program, const loaded_model *model)
+word_list input_operands(const cli *program)
 {
-    const word_list *words = &program->options.words;
+    return (word_list){program->options.words.items + 1, program->options.words.count - 1};
+}
+
+bool is_a_run_each(const loaded_model *model, word_list operands)
+{
     size_t ordinary = 0;
 
-    for (size_t i = 1; i < words->count; i++)
-        if (name_length(model, words->items[i]))
+    for (size_t i = 0; i < operands.count; i++)
+        if (name_length(model, operands.items[i]))
             return false;
     for (size_t i = 0; i < model->info.input_count; i++)
         ordinary += !(model->inputs[i].flags & (INGOT_PORT_STATE | INGOT_PORT_DEFAULT));
-    return ordinary == 1 && words->count > 2;
+    return ordinary == 1 && operands.count > 1;
 }
 
-static bool is_given(const tensor_set *inputs, const char *name)
+/* Passes a status on, with the file's name before its error. */
+static ingot_status blame(const input_file *file, ingot_status status)
 {
-    for (size_t i = 0; i < inputs->count; i++)
-        if (inputs->tensors[i].name && strcmp(inputs->tensors[i].name, name) == 0)
+    if (status != INGOT_OK && file->member)
+        report_prepend(&file->program->error, "\"%s\": ", file->member);
+    if (status != INGOT_OK)
+        report_prepend(&file->program->error, "%s: ", file->path);
+    return status;
+}
+
+static ingot_status list_operand(cli *program, const loaded_model *model, const char *operand,
+                                 input_list *files)
+{
+    size_t length = name_length(model, operand);
+    input_file file = {.program = program, .model = model, .path = operand};
+
+    if (length) {
+        char *name = arena_allocate(&program->memory, length + 1, 1);
+        if (!name)
+            return INGOT_NO_MEMORY;
+        file.name = memcpy(name, operand, length);
+        file.path += length + 1;
+    }
+    TRY(input_file_open(&file));
+    return blame(&file, list_members(&file, files));
+}
+
+/* ---- Which input a file is for --------------------------------------------------------------- */
+
+static bool is_named(const input_list *files, const char *name)
+{
+    for (const input_file *file = files->first; file; file = file->next)
+        if (file->name && strcmp(file->name, name) == 0)
             return true;
     return false;
 }
 
-static bool is_wanted(const tensor_set *inputs, const ingot_port *port, uint32_t unwanted_flags)
+static void name_unnamed(const loaded_model *model, uint32_t unwanted_flags, input_list *files)
 {
-    return !(port->flags & unwanted_flags) && !is_given(inputs, port->name);
+    for (input_file *file = files->first; file; file = file->next)
+        for (size_t i = 0; !file->name && i < model->info.input_count; i++)
+            if (!(model->inputs[i].flags & unwanted_flags) &&
+                !is_named(files, model->inputs[i].name))
+                file->name = model->inputs[i].name;
 }
 
-static void name_unnamed(const loaded_model *model, uint32_t unwanted_flags, tensor_set *inputs)
+static const ingot_port *find_port(const ingot_port *ports, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(ports[i].name, name) == 0)
+            return &ports[i];
+    return NULL;
+}
+
+static ingot_status refuse_name(const input_file *file)
+{
+    const loaded_model *model = file->model;
+    ingot_error *error = &file->program->error;
+    spelling_guess guess = {.typed = file->name};
+
+    report(error, INGOT_BAD_INPUT, "no input is named \"%s\"", file->name);
+    for (size_t i = 0; i < model->info.input_count; i++)
+        spelling_offer(&guess, model->inputs[i].name, strlen(model->inputs[i].name));
+    if (!spelling_suggest(&guess, error))
+        for (size_t i = 0; i < model->info.input_count; i++)
+            report_append(error, "%s\"%s\"", i ? ", " : "; the model has ", model->inputs[i].name);
+    report_prepend(error, "%s: ", file->path);
+    return INGOT_BAD_INPUT;
+}
+
+/* ---- Reading --------------------------------------------------------------------------------- */
+
+static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *others)
+{
+    static const ingot_port any_port = {.name = "", .type = INGOT_F32, .rank = RANK_UNKNOWN};
+    const loaded_model *model = file.model;
+    ingot_tensor tensor = {0};
+
+    if (!file.name)
+        return blame(&file, BAD_FILE(&file, "too many inputs: the model has none left for this"));
+
+    const ingot_port *input = find_port(model->inputs, model->info.input_count, file.name);
+    const ingot_port *output = find_port(model->outputs, model->info.output_count, file.name);
+    if (!input && !others)
+        return refuse_name(&file);
+    file.port = input ? input : output ? output : &any_port;
+    TRY(blame(&file, read_tensor(&file, &tensor)));
+    tensor.name = file.name;
+    return tensor_set_add(file.program, input ? inputs : others, tensor);
+}
+
+ingot_status read_inputs(cli *program, const loaded_model *model, word_list operands,
+                         tensor_set *inputs, tensor_set *others)
+{
+    input_list files = {0};
+
+    *inputs = (tensor_set){0};
+    if (others)
+        *others = (tensor_set){0};
+    for (size_t i = 0; i < operands.count; i++)
+        TRY(list_operand(program, model, operands.items[i], &files));
+
+    /* Files with no name take the inputs that are left, in order; those with a default last. */
+    name_unnamed(model, INGOT_PORT_STATE | INGOT_PORT_DEFAULT, &files);
+    name_unnamed(model, INGOT_PORT_STATE, &files);
+    for (const input_file *file = files.first; file; file = file->next)
+        TRY(read_file(*file, inputs, others));
+    return INGOT_OK;
+}
+
+/* ---- Inventing ------------------------------------------------------------------------------- */
+
+static bool is_given(const tensor_set *inputs, const char *name)
 {
     for (size_t i = 0; i < inputs->count; i++)
-        for (size_t port = 0; !inputs->tensors[i].name && port < model->info.input_count; port++)
-            if (is_wanted(inputs, &model->inputs[port], unwanted_flags))
-                inputs->tensors[i].name = model->inputs[port].name;
-}
-
-/* A name of length 0 is left open. */
-static ingot_status add_input(cli *program, const npz_member *member, tensor_set *inputs)
-{
-    const npy_array *array = &member->array;
-    char *name = arena_allocate(&program->memory, member->name_length + 1, 1);
-    void *data = name ? arena_take_block(&program->memory, array->bytes) : NULL;
-    ingot_tensor tensor = {
-        .type = array->type, .rank = array->shape.rank, .data = data, .bytes = array->bytes};
-
-    if (!data)
-        return INGOT_NO_MEMORY;
-    npy_copy(array, data);
-    memcpy(tensor.shape, array->shape.dims, sizeof tensor.shape);
-    if (member->name_length)
-        tensor.name = memcpy(name, member->name, member->name_length);
-    return tensor_set_add(program, inputs, tensor);
-}
-
-/* numpy.savez calls the arrays that were given no name arr_0, arr_1 and so on. */
-static bool is_positional(const loaded_model *model, const npz_member *member)
-{
-    for (size_t i = 0; i < model->info.input_count; i++)
-        if (strlen(model->inputs[i].name) == member->name_length &&
-            memcmp(model->inputs[i].name, member->name, member->name_length) == 0)
-            return false;
-    return member->name_length > 4 && memcmp(member->name, "arr_", 4) == 0;
-}
-
-/* `given` has the name from the command line, if there is one. */
-static ingot_status add_file(cli *program, const loaded_model *model, const os_mapping *file,
-                             npz_member given, tensor_set *inputs)
-{
-    ingot_error *error = &program->error;
-    npz_reader reader;
-
-    if (npy_has_magic(file->data, file->bytes)) {
-        TRY(npy_read(file->data, file->bytes, &given.array, error));
-        return add_input(program, &given, inputs);
-    }
-    if (!npz_has_magic(file->data, file->bytes))
-        return FAIL(error, INGOT_BAD_INPUT, "%s",
-                    file->bytes ? "not a .npy or .npz file" : "the file is empty");
-    TRY(npz_open(file->data, file->bytes, &reader, error));
-    if (given.name_length && reader.left != 1)
-        return FAIL(error, INGOT_BAD_INPUT, "it has %llu arrays, and one input takes one",
-                    (unsigned long long)reader.left);
-    while (reader.left) {
-        npz_member member;
-        TRY(npz_next(&reader, &member, error));
-        if (given.name_length || is_positional(model, &member))
-            member = (npz_member){given.name, given.name_length, member.array};
-        TRY(add_input(program, &member, inputs));
-    }
-    return INGOT_OK;
-}
-
-ingot_status read_inputs(cli *program, const loaded_model *model, size_t first, size_t end,
-                         tensor_set *inputs)
-{
-    *inputs = (tensor_set){0};
-    for (size_t i = first; i < end; i++) {
-        const char *operand = program->options.words.items[i];
-        npz_member given = {.name = operand, .name_length = name_length(model, operand)};
-        const char *path = given.name_length ? operand + given.name_length + 1 : operand;
-        os_mapping file = {0};
-
-        TRY(os_map(path, &file, &program->error));
-
-        ingot_status status = add_file(program, model, &file, given, inputs);
-        os_unmap(&file);
-        if (status != INGOT_OK) {
-            report_prepend(&program->error, "%s: ", path);
-            return status;
-        }
-    }
-    /* Those with no name take the inputs that are left, in order; those with a default come last.
-     */
-    name_unnamed(model, INGOT_PORT_STATE | INGOT_PORT_DEFAULT, inputs);
-    name_unnamed(model, INGOT_PORT_STATE, inputs);
-    return INGOT_OK;
+        if (strcmp(inputs->tensors[i].name, name) == 0)
+            return true;
+    return false;
 }
 
 ingot_tensor example_shape(const cli *program, const ingot_port *port)
@@ -177,7 +200,8 @@ ingot_status invent_inputs(cli *program, const loaded_model *model, tensor_set *
 {
     for (size_t i = 0; i < model->info.input_count; i++) {
         ingot_tensor tensor;
-        if (!is_wanted(inputs, &model->inputs[i], INGOT_PORT_STATE | INGOT_PORT_DEFAULT))
+        if (model->inputs[i].flags & (INGOT_PORT_STATE | INGOT_PORT_DEFAULT) ||
+            is_given(inputs, model->inputs[i].name))
             continue;
         TRY(invent_input(program, &model->inputs[i], &tensor));
         TRY(tensor_set_add(program, inputs, tensor));

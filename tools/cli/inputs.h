@@ -4,13 +4,17 @@
 
 #include "tools/cli/tensors.h"
 
+/* The command line's operands after MODEL. */
+word_list input_operands(const cli *program);
+
 /* Whether the operands are bare files for a model with one input besides its state, and so a run
  * each. */
-bool is_a_run_each(const cli *program, const loaded_model *model);
+bool is_a_run_each(const loaded_model *model, word_list operands);
 
-/* Reads the operands [first, end), each FILE or NAME=FILE, as the inputs of one run. */
-ingot_status read_inputs(cli *program, const loaded_model *model, size_t first, size_t end,
-                         tensor_set *inputs);
+/* Reads operands, each FILE or NAME=FILE, as the inputs of one run. Tensors with the name of no
+ * input go to `others` as they are, or are an error if that is NULL. */
+ingot_status read_inputs(cli *program, const loaded_model *model, word_list operands,
+                         tensor_set *inputs, tensor_set *others);
 
 /* The shape of an input, with the sizes of --dim, and 1 for any other that is free. */
 ingot_tensor example_shape(const cli *program, const ingot_port *port);

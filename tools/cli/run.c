@@ -106,9 +106,10 @@ static ingot_status check_destination(cli *program)
 /* Runs on the operands [first, end). */
 static ingot_status run_once(cli *program, const loaded_model *model, size_t first, size_t end)
 {
+    word_list operands = {program->options.words.items + first, end - first};
     tensor_set inputs;
 
-    TRY(read_inputs(program, model, first, end, &inputs));
+    TRY(read_inputs(program, model, operands, &inputs, NULL));
 
     ingot_status status = ingot_run(model->session, inputs.tensors, inputs.count, model->results,
                                     model->info.output_count, NULL, &program->error);
@@ -151,7 +152,7 @@ ingot_status run_command(cli *program)
     TRY(check_destination(program));
     TRY(load_model(program, TO_RUN, &model));
     TRY(start_session(program, &model));
-    if (is_a_run_each(program, &model))
+    if (is_a_run_each(&model, input_operands(program)))
         return run_each(program, &model);
     TRY(run_once(program, &model, 1, program->options.words.count));
     TRY(list_outputs(program, &model, &outputs));

@@ -74,7 +74,7 @@ TEST(a_compressed_archive_is_refused_with_advice)
     ingot_error error;
 
     ASSERT_FAILS(read_all(from_hex(compressed), &count, &error), error, INGOT_UNSUPPORTED,
-                 "array \"x\": it is compressed; save it with numpy.savez");
+                 "array \"x\": it is compressed by zip method 8; save it with numpy.savez");
 }
 
 LOOP_TEST(every_truncation_of_an_archive_is_refused, COUNT_OF(archives))

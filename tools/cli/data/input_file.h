@@ -1,0 +1,51 @@
+/* A file on its way to be an input, and the readers of its formats. */
+#ifndef INGOT_INPUT_FILE_H
+#define INGOT_INPUT_FILE_H
+
+#include "tools/cli/load.h"
+
+/* A whole file, or one member of a file that holds several tensors. */
+typedef struct input_file {
+    cli *program;
+    const loaded_model *model;
+    const ingot_port *port; /* what it is meant for; a reader always has one */
+    const char *path;
+    const char *member; /* its name within the file, or NULL */
+    const char *name;   /* the tensor's, or NULL while that is open */
+    const void *data;
+    size_t bytes;
+    struct input_file *next;
+} input_file;
+
+typedef struct {
+    input_file *first;
+    input_file *last;
+} input_list;
+
+#define BAD_FILE(file, ...) FAIL(&(file)->program->error, INGOT_BAD_INPUT, __VA_ARGS__)
+
+/* Gives `file` the bytes at its path. */
+ingot_status input_file_open(input_file *file);
+
+/* Appends a copy. */
+ingot_status input_list_add(input_list *list, const input_file *file);
+
+/* Gives a tensor that has its type and shape its `data` and `bytes`, and returns the data to be
+ * filled. It is a block of the program's memory. NULL means that the failure has been reported. */
+void *allocate_elements(cli *program, ingot_tensor *tensor);
+
+/* Adds a file to the list: itself, or the members that it holds. */
+ingot_status list_members(const input_file *file, input_list *list);
+
+/* Reads a file by the reader that its content calls for. */
+ingot_status read_tensor(const input_file *file, ingot_tensor *tensor);
+
+/* ---- Formats --------------------------------------------------------------------------------- */
+
+/* A reader sets a zeroed tensor's type and shape, and gets its data from allocate_elements. It
+ * takes memory only from the program's, and leaves the file's name out of its errors. */
+ingot_status read_npy(const input_file *file, ingot_tensor *tensor);
+
+ingot_status list_npz_members(const input_file *file, input_list *list);
+
+#endif

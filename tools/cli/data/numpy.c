@@ -1,0 +1,71 @@
+/* NumPy's .npy and .npz files as inputs. */
+#include <string.h>
+
+#include "formats/npy/npz.h"
+#include "tools/cli/data/deflate.h"
+#include "tools/cli/data/input_file.h"
+
+ingot_status read_npy(const input_file *file, ingot_tensor *tensor)
+{
+    npy_array array;
+
+    TRY(npy_read(file->data, file->bytes, &array, &file->program->error));
+    tensor->type = array.type;
+    tensor->rank = array.shape.rank;
+    memcpy(tensor->shape, array.shape.dims, sizeof tensor->shape);
+
+    void *data = allocate_elements(file->program, tensor);
+    if (!data)
+        return INGOT_NO_MEMORY;
+    npy_copy(&array, data);
+    return INGOT_OK;
+}
+
+static ingot_status inflate_member(void *memory, const void *packed, size_t packed_bytes,
+                                   size_t bytes, const void **data)
+{
+    return inflate_raw(memory, packed, packed_bytes, bytes, data);
+}
+
+/* numpy.savez calls the arrays that were given no name arr_0, arr_1 and so on. */
+static bool is_positional(const loaded_model *model, const char *name)
+{
+    for (size_t i = 0; i < model->info.input_count; i++)
+        if (strcmp(model->inputs[i].name, name) == 0)
+            return false;
+    return strncmp(name, "arr_", 4) == 0;
+}
+
+static ingot_status add_member(const input_file *file, const npz_member *array, input_list *list)
+{
+    char *name = arena_allocate(&file->program->memory, array->name_length + 1, 1);
+    input_file member = *file;
+
+    if (!name)
+        return INGOT_NO_MEMORY;
+    member.member = memcpy(name, array->name, array->name_length);
+    member.data = array->file;
+    member.bytes = array->file_bytes;
+    if (!file->name && !is_positional(file->model, name))
+        member.name = name;
+    return input_list_add(list, &member);
+}
+
+ingot_status list_npz_members(const input_file *file, input_list *list)
+{
+    ingot_error *error = &file->program->error;
+    npz_reader reader;
+
+    TRY(npz_open(file->data, file->bytes, &reader, error));
+    reader.inflate = inflate_member;
+    reader.context = &file->program->memory;
+    if (file->name && reader.left != 1)
+        return BAD_FILE(file, "it has %llu arrays, and one input takes one",
+                        (unsigned long long)reader.left);
+    while (reader.left) {
+        npz_member member;
+        TRY(npz_next(&reader, &member, error));
+        TRY(add_member(file, &member, list));
+    }
+    return INGOT_OK;
+}
