@@ -250,7 +250,7 @@ typedef struct ingot_model_info {
     uint32_t unused;
     uint64_t file_bytes;
     uint64_t weight_bytes;
-    uint64_t parameter_count;
+    uint64_t parameter_count; /* the elements of the source's weights */
     uint64_t reserved[8];
 } ingot_model_info;
 
@@ -371,7 +371,8 @@ typedef struct ingot_session_info {
 typedef struct ingot_plan {
     uint64_t workspace_bytes; /* what a run with these shapes needs as `.workspace` */
     uint64_t arena_bytes;     /* what ingot_arena_used will be after that run */
-    uint64_t reserved[4];
+    uint64_t multiply_adds;   /* the sum of its nodes', as in ingot_node_cost */
+    uint64_t reserved[3];
 } ingot_plan;
 
 /* What a node has just cost. Without an operating system, both figures are 0. */

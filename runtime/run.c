@@ -183,10 +183,27 @@ ingot_status session_run_texts(open_session *session, arena_call *call, const in
     return serve(&run, (call_tensors){.inputs = inputs, .input_count = count}, true);
 }
 
-static ingot_plan summarize_plan(const open_session *session, ingot_arena *arena)
+static uint64_t planned_multiply_adds(open_session *session, arena_call *call)
+{
+    uint64_t total = 0;
+    op_context op;
+
+    session_operator(session, call, &op);
+    for (uint32_t node = 0; node < session->file->counts[FLAT_NODES]; node++) {
+        if (has_stored_places(session))
+            places_select(session, node, &op);
+        else
+            session_select(session, node, &op);
+        total += op_multiply_adds(&op);
+    }
+    return total;
+}
+
+static ingot_plan summarize_plan(open_session *session, arena_call *call)
 {
     growing_block workspace = session->workspace;
-    ingot_plan plan = {.arena_bytes = ingot_arena_used(arena)};
+    ingot_plan plan = {.arena_bytes = ingot_arena_used(call->arena),
+                       .multiply_adds = HAS_OS ? planned_multiply_adds(session, call) : 0};
 
     if (has_stored_places(session)) {
         plan.workspace_bytes = session->file->plan->workspace_bytes;
@@ -211,6 +228,6 @@ ingot_status ingot_session_plan(ingot_session handle, const ingot_tensor *inputs
 
     ingot_status status = serve(&run, tensors, false);
     if (status == INGOT_OK && plan)
-        *plan = summarize_plan(run.session, handle.arena);
+        *plan = summarize_plan(run.session, &call);
     return arena_leave(&call, status);
 }
