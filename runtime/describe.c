@@ -8,20 +8,14 @@ enum { WHOLE_MODEL = FLAT_SECTION_COUNT };
 
 static ingot_model_info summarize(const flat_model *file)
 {
-    ingot_model_info info = {.format_version = file->header->version,
-                             .input_count = (uint32_t)file->counts[FLAT_INPUTS],
-                             .output_count = (uint32_t)file->counts[FLAT_OUTPUTS],
-                             .node_count = (uint32_t)file->counts[FLAT_NODES],
-                             .metadata_count = (uint32_t)file->counts[FLAT_METADATA],
-                             .file_bytes = file->header->file_bytes,
-                             .weight_bytes = file->counts[FLAT_WEIGHTS]};
-
-    for (size_t i = 0; i < file->counts[FLAT_CONSTANTS]; i++) {
-        tensor_shape shape = flat_constant_shape(file, &file->constants[i]);
-        if (file->constants[i].type != INGOT_I64) /* those are shapes and indices */
-            info.parameter_count += shape_product(&shape, 0, shape.rank);
-    }
-    return info;
+    return (ingot_model_info){.format_version = file->header->version,
+                              .input_count = (uint32_t)file->counts[FLAT_INPUTS],
+                              .output_count = (uint32_t)file->counts[FLAT_OUTPUTS],
+                              .node_count = (uint32_t)file->counts[FLAT_NODES],
+                              .metadata_count = (uint32_t)file->counts[FLAT_METADATA],
+                              .file_bytes = file->header->file_bytes,
+                              .weight_bytes = file->counts[FLAT_WEIGHTS],
+                              .parameter_count = file->header->parameter_count};
 }
 
 static ingot_node_info describe_node(const flat_model *file, const flat_node *node)

@@ -181,6 +181,7 @@ static void import_model(coreml_importer *importer, pb_bytes model)
         return;
     coreml_import_inputs(&stage);
     import_stage(&stage);
+    list_inner(importer);
     coreml_bind_outputs(&stage);
     coreml_import_metadata(&stage, pb_find(model, MODEL_INTERFACE).bytes);
 }

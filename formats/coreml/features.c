@@ -256,10 +256,3 @@ graph_value *refuse_feature(model_graph *graph, const coreml_feature *feature)
                       "\"%.*s\" is %s; features must be numbers or images", PB_SHOW(feature->name),
                       kinds[feature->kind] ? kinds[feature->kind] : "of an unknown type or shape");
 }
-
-void offer_inner(coreml_importer *importer, pb_bytes name, graph_value *value)
-{
-    for (size_t i = 0; i < importer->options->output_count && !importer->graph->depth; i++)
-        if (pb_is(name, importer->options->outputs[i]))
-            names_bind(&importer->inner, name, value);
-}

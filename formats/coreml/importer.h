@@ -15,7 +15,7 @@ typedef struct {
     const import_options *options;
     /* The values that pass into, between and out of models, in the form that users see. */
     name_table features;
-    name_table inner; /* the tensors inside the models that the user asks for */
+    name_table inner; /* the tensors inside the models; a `proto` is the kind of their maker */
     missing_list missing;
     char refused[512]; /* the kinds of model in it that are no networks */
     size_t work;
@@ -78,8 +78,19 @@ graph_value *feature_take(coreml_stage *stage, const coreml_feature *feature);
  * comes as planes. */
 name_binding *feature_give(coreml_stage *stage, const coreml_feature *feature, graph_value *value);
 
-/* Remembers an inner tensor if the user has asked for it. */
-void offer_inner(coreml_importer *importer, pb_bytes name, graph_value *value);
+/* ---- inner_tensors.c ------------------------------------------------------------------------- */
+
+/* Remembers what a layer or an operation of that kind has made, unless in a branch or a loop. */
+void offer_inner(coreml_importer *importer, pb_bytes name, const char *kind, graph_value *value);
+
+/* The feature or else the inner tensor of that name, or NULL. */
+const name_binding *find_tensor(const coreml_importer *importer, pb_bytes name);
+
+/* Lists them in the graph, once all are lowered. */
+void list_inner(const coreml_importer *importer);
+
+/* Fails for an output that the user has asked for, and that the model lacks. */
+void refuse_output(const coreml_importer *importer, const char *name);
 
 /* ---- ports.c --------------------------------------------------------------------------------- */
 

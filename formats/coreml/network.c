@@ -147,7 +147,7 @@ static bool drop_leading_axis(coreml_layer *layer)
     return has_five;
 }
 
-static void bind_outputs(coreml_layer *layer, bool adds_axis)
+static void bind_outputs(coreml_layer *layer, const char *kind, bool adds_axis)
 {
     network_scope *scope = layer->scope;
     pb_bytes rest = layer->proto;
@@ -161,7 +161,7 @@ static void bind_outputs(coreml_layer *layer, bool adds_axis)
         if (adds_axis)
             y = graph_with_rank(layer->graph, y, y->shape.rank + 1);
         names_bind(&scope->blobs, name.bytes, y);
-        offer_inner(scope->stage->importer, name.bytes, y);
+        offer_inner(scope->stage->importer, name.bytes, kind, y);
         scope->last_blob = i ? scope->last_blob : name.bytes;
     }
 }
@@ -178,7 +178,7 @@ static void lower_layer(network_scope *scope, pb_bytes proto)
     if (count_work(scope->stage->importer) && take_inputs(&layer)) {
         bool drops_axis = row->flags & LAYER_TRAILING && drop_leading_axis(&layer);
         layer.outputs[0] = row->lower(&layer);
-        bind_outputs(&layer, drops_axis);
+        bind_outputs(&layer, row->kind, drops_axis);
     }
     if (graph->status != INGOT_OK)
         report_prepend(graph->error, "layer \"%.*s\" (%s): ", PB_SHOW(name), row->kind);

@@ -1,6 +1,7 @@
 /* An operation's operands. */
 #include "formats/coreml/program.h"
 #include "formats/flat/element.h"
+#include "formats/graph/inventory.h"
 
 graph_value *mil_variable(program_scope *scope, pb_bytes name)
 {
@@ -13,7 +14,7 @@ graph_value *mil_variable(program_scope *scope, pb_bytes name)
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "nothing before it defines \"%.*s\"",
                           PB_SHOW(name));
     if (!variable->value)
-        variable->value = mil_read_value(graph, variable->proto);
+        variable->value = graph_count_parameters(graph, mil_read_value(graph, variable->proto));
     if (graph->status != INGOT_OK)
         report_prepend(graph->error, "constant \"%.*s\": ", PB_SHOW(name));
     return variable->value;

@@ -96,14 +96,13 @@ void coreml_import_inputs(coreml_stage *stage)
 static void add_output(coreml_stage *stage, graph_port ***link, const coreml_feature *feature)
 {
     model_graph *graph = stage->graph;
-    const name_binding *given = names_find(&stage->importer->features, feature->name);
+    const name_binding *given = find_tensor(stage->importer, feature->name);
     graph_port *port = new_port(graph, link, feature);
 
-    given = given ? given : names_find(&stage->importer->inner, feature->name);
     if (!given)
-        (void)GRAPH_FAIL(
-            graph, stage->importer->options->output_count ? INGOT_BAD_ARGUMENT : INGOT_BAD_MODEL,
-            "output \"%.*s\": the model has no tensor of that name", PB_SHOW(feature->name));
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL,
+                         "output \"%.*s\": the model has no tensor of that name",
+                         PB_SHOW(feature->name));
     if (!given || !port)
         return;
     /* A pipeline may declare another type than its last stage. */
@@ -150,6 +149,8 @@ void coreml_bind_outputs(coreml_stage *stage)
 
     for (; count < options->output_count; count++) {
         feature = find_output(stage, pb_text(options->outputs[count]));
+        if (!find_tensor(stage->importer, feature.name))
+            refuse_output(stage->importer, options->outputs[count]);
         add_output(stage, &link, &feature);
     }
     for (pb_bytes rest = stage->interface;

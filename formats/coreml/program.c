@@ -1,7 +1,12 @@
 /* Goes through the blocks of an ML Program's function. */
 #include "formats/coreml/program.h"
 
+#include <string.h>
+
 #include "formats/coreml/integer_weights.h"
+#include "formats/graph/inventory.h"
+
+#define DECOMPRESSION_PREFIX "constexpr_"
 
 /* The operator set "CoreML5" came with iOS 15. */
 enum { FIRST_IOS = 15, FIRST_SET = 5 };
@@ -82,7 +87,29 @@ static void bind_variable(program_scope *scope, pb_bytes declaration, graph_valu
 
     value = kept ? graph_cast(scope->graph, value, kept) : value;
     names_bind(&scope->variables, name, value)->proto = type;
-    offer_inner(scope->stage->importer, name, value);
+}
+
+/* Users get it in its declared type, and not in the one that it is computed in. */
+static void offer_variable(program_scope *scope, pb_bytes declaration, const char *kind)
+{
+    pb_bytes name = pb_find(declaration, VARIABLE_NAME).bytes;
+    mil_type type = mil_read_type(scope->graph, pb_find(declaration, VARIABLE_TYPE).bytes);
+
+    if (type.type && !type.is_list)
+        offer_inner(scope->stage->importer, name, kind,
+                    graph_cast(scope->graph, mil_variable(scope, name), type.type));
+}
+
+/* Compressed weights count as the parameters that they stand for. */
+static graph_value *apply_lowering(mil_operation *op, const mil_lowering *row)
+{
+    uint64_t counted = op->graph->parameter_count;
+    graph_value *y = row->lower(op);
+
+    if (strncmp(row->type, DECOMPRESSION_PREFIX, strlen(DECOMPRESSION_PREFIX)) != 0)
+        return y;
+    op->graph->parameter_count = counted;
+    return graph_count_parameters(op->graph, y);
 }
 
 static void bind_constant(program_scope *scope, pb_bytes operation)
@@ -108,11 +135,13 @@ static void lower_operation(program_scope *scope, pb_bytes proto)
     if (!op.outputs)
         return;
     if (count_work(scope->stage->importer))
-        op.outputs[0] = row->lower(&op);
+        op.outputs[0] = apply_lowering(&op, row);
     for (size_t i = 0; graph->status == INGOT_OK && pb_next_of(&proto, OPERATION_OUTPUT, &output);
-         i++)
+         i++) {
         bind_variable(scope, output.bytes,
                       op.outputs[i] ? op.outputs[i] : MIL_INVALID(&op, "it has no output %zu", i));
+        offer_variable(scope, output.bytes, row->type);
+    }
     if (graph->status != INGOT_OK)
         report_prepend(graph->error, "operation \"%.*s\" (%s): ", PB_SHOW(name), row->type);
 }

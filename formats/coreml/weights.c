@@ -2,6 +2,7 @@
 #include "formats/coreml/layer.h"
 #include "formats/graph/compression.h"
 #include "formats/graph/constants.h"
+#include "formats/graph/inventory.h"
 #include "formats/graph/quantized.h"
 #include "formats/graph/rewrite.h"
 
@@ -61,8 +62,8 @@ static graph_value *dequantized(model_graph *graph, graph_value *codes, pb_bytes
     return graph_decode_blocks(graph, codes, coding);
 }
 
-graph_value *layer_weights(coreml_layer *layer, pb_bytes weights, const tensor_shape *shape,
-                           int channel_axis)
+static graph_value *read_weights(coreml_layer *layer, pb_bytes weights, const tensor_shape *shape,
+                                 int channel_axis)
 {
     model_graph *graph = layer->graph;
     pb_bytes halves = pb_find(weights, WEIGHT_HALVES).bytes;
@@ -83,6 +84,12 @@ graph_value *layer_weights(coreml_layer *layer, pb_bytes weights, const tensor_s
         return LAYER_INVALID(layer, "its weights are raw bytes, with no quantization");
     return dequantized(graph, graph_unpack_bits(graph, coding, shape, stream), quantization.bytes,
                        channel_axis);
+}
+
+graph_value *layer_weights(coreml_layer *layer, pb_bytes weights, const tensor_shape *shape,
+                           int channel_axis)
+{
+    return graph_count_parameters(layer->graph, read_weights(layer, weights, shape, channel_axis));
 }
 
 graph_value *layer_needed_weights(coreml_layer *layer, pb_bytes weights, const tensor_shape *shape,

@@ -34,6 +34,7 @@ typedef struct {
     uint64_t graph_bytes;   /* where the weights begin */
     uint64_t file_bytes;
     uint64_t weights_checksum; /* of the bytes from `graph_bytes` on */
+    uint64_t parameter_count;  /* of the source */
 } flat_header;
 
 typedef struct {
@@ -148,7 +149,7 @@ typedef struct {
 
 enum { FLAT_ABSENT_BYTES = 1 };
 
-_Static_assert(sizeof(flat_header) == 48 && sizeof(flat_section) == 24 && sizeof(flat_port) == 40 &&
+_Static_assert(sizeof(flat_header) == 56 && sizeof(flat_section) == 24 && sizeof(flat_port) == 40 &&
                    sizeof(flat_constant) == 24 && sizeof(flat_node) == 32 &&
                    sizeof(flat_place) == 16,
                "records have no padding");

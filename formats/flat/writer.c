@@ -328,7 +328,8 @@ static ingot_status make_head(model_graph *graph, flat_image *image)
                                  .section_count = FLAT_SECTION_COUNT,
                                  .graph_bytes = last->offset,
                                  .file_bytes = last->offset + last->bytes,
-                                 .weights_checksum = checksum_end(&weights)};
+                                 .weights_checksum = checksum_end(&weights),
+                                 .parameter_count = graph->parameter_count};
     memcpy(image->head->magic, FLAT_MAGIC, sizeof image->head->magic);
     memcpy(image->head + 1, directory, sizeof directory);
     image->head->graph_checksum = flat_graph_checksum(image->head);

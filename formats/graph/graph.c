@@ -13,6 +13,7 @@ void graph_begin(model_graph *graph, graph_host host, ingot_error *error)
     graph->ends.previous = graph->ends.next = graph->cursor = &graph->ends;
     graph->idle = &graph->broken;
     graph->metadata_end = &graph->metadata;
+    graph->source_tensors_end = &graph->source_tensors;
 }
 
 static void *checked(model_graph *graph, void *memory)

@@ -144,6 +144,10 @@ typedef struct {
     graph_note *metadata;
     graph_note **metadata_end;
     graph_embedder *embedder; /* or NULL */
+
+    struct source_tensor *source_tensors; /* these three: see inventory.h */
+    struct source_tensor **source_tensors_end;
+    uint64_t parameter_count;
 } model_graph;
 
 /* Records the graph's first error, and yields the broken value. */

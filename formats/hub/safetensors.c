@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/graph/inventory.h"
 #include "formats/wire/json.h"
 
 typedef struct {
@@ -203,5 +204,6 @@ graph_value *safetensors_get(model_graph *graph, const weight_set *weights, cons
     if (!type_of(tensor->dtype))
         return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "weight \"%s\": dtype %.*s is not supported",
                           name, JSON_SHOW(tensor->dtype));
-    return graph_borrow(graph, type_of(tensor->dtype), &tensor->shape, tensor->data);
+    return graph_count_parameters(
+        graph, graph_borrow(graph, type_of(tensor->dtype), &tensor->shape, tensor->data));
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/graph/expressions.h"
+#include "formats/graph/inventory.h"
 #include "formats/graph/positions.h"
 #include "formats/graph/rewrite.h"
 #include "formats/hub/importer.h"
@@ -140,5 +141,5 @@ void hub_import_bare_table(hub_importer *hub, const char *name)
                                      : graph_constant(graph, type, &array.shape, LAYOUT_ROWS);
     if (!is_in_order && table->block)
         npy_copy(&array, table->block);
-    keep_table(hub, table);
+    keep_table(hub, graph_count_parameters(graph, table));
 }

@@ -42,9 +42,9 @@ struct onnx_scope {
 /* The value of a name whose producer, if any, has been lowered. Weights are read on first use. */
 graph_value *onnx_value_of(const onnx_scope *scope, pb_bytes name);
 
-/* Lowers the needed nodes. It recurses into subgraphs and functions, FLAT_MAX_NESTING deep at most.
- */
-void onnx_lower_nodes(const onnx_scope *scope);
+/* Lowers the needed nodes, and returns the first. It recurses into subgraphs and functions,
+ * FLAT_MAX_NESTING deep at most. */
+const source_node *onnx_lower_nodes(const onnx_scope *scope);
 
 /* Binds the inputs of a subgraph or a function, and lowers it. Stores `count` of its outputs. */
 void onnx_lower_body(const onnx_scope *scope, value_list inputs, graph_value **outputs,
@@ -72,6 +72,14 @@ void onnx_import_inputs(onnx_importer *importer);
  * gives them their values. */
 void onnx_choose_outputs(onnx_importer *importer);
 void onnx_bind_outputs(const onnx_scope *scope);
+
+/* ---- inner_tensors.c ------------------------------------------------------------------------- */
+
+/* Lists a lowered graph's tensors: those from `first` on in their order, then the rest. */
+void onnx_list_tensors(const source_graph *source, const source_node *first);
+
+/* Fails for an output that the user has asked for, and that the graph lacks. */
+void onnx_refuse_output(const source_graph *source, const char *name);
 
 /* ---- unsupported.c --------------------------------------------------------------------------- */
 

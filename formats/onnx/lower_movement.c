@@ -1,4 +1,5 @@
 /* Constants, shapes, and operators that only move elements. */
+#include "formats/graph/inventory.h"
 #include "formats/graph/parts.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/schema.h"
@@ -7,8 +8,9 @@ static graph_value *lower_constant(onnx_node *node)
 {
     if (onnx_has(node, "value_string") || onnx_has(node, "value_strings"))
         return ONNX_UNSUPPORTED(node, "string tensors are not supported");
-    return onnx_attribute_value(
-        node, onnx_resolve_attribute(node, pb_find(node->proto, NODE_ATTRIBUTE).bytes));
+
+    pb_bytes attribute = onnx_resolve_attribute(node, pb_find(node->proto, NODE_ATTRIBUTE).bytes);
+    return graph_count_parameters(node->graph, onnx_attribute_value(node, attribute));
 }
 
 static graph_value *lower_constant_of_shape(onnx_node *node)

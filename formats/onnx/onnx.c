@@ -46,7 +46,7 @@ static ingot_status import_model(onnx_importer *importer, pb_bytes model)
     if (!importer->options->allow_custom)
         onnx_check_operators(importer);
     onnx_import_inputs(importer);
-    onnx_lower_nodes(&scope);
+    onnx_list_tensors(scope.source, onnx_lower_nodes(&scope));
     onnx_bind_outputs(&scope);
     import_metadata(graph, model);
     return graph->status;

@@ -103,8 +103,7 @@ static void choose_output(onnx_importer *importer, graph_port ***link, pb_bytes 
     const source_name *name = source_graph_find(importer->source, text);
 
     if (!name) {
-        (void)GRAPH_FAIL(importer->graph,
-                         importer->options->output_count ? INGOT_BAD_ARGUMENT : INGOT_BAD_MODEL,
+        (void)GRAPH_FAIL(importer->graph, INGOT_BAD_MODEL,
                          "output \"%.*s\": the graph has no tensor of that name", PB_SHOW(text));
         return;
     }
@@ -118,8 +117,12 @@ void onnx_choose_outputs(onnx_importer *importer)
     graph_port **link = &importer->graph->outputs;
     pb_bytes rest = importer->source->proto;
 
-    for (size_t i = 0; i < options->output_count; i++)
-        choose_output(importer, &link, pb_text(options->outputs[i]));
+    for (size_t i = 0; i < options->output_count; i++) {
+        if (source_graph_find(importer->source, pb_text(options->outputs[i])))
+            choose_output(importer, &link, pb_text(options->outputs[i]));
+        else
+            onnx_refuse_output(importer->source, options->outputs[i]);
+    }
     for (pb_field output; !options->output_count && pb_next_of(&rest, GRAPH_OUTPUT, &output);)
         choose_output(importer, &link, pb_find(output.bytes, INFO_NAME).bytes);
     if (!importer->graph->outputs)

@@ -1,4 +1,5 @@
 /* Lowers the nodes of a graph, one by one. */
+#include "formats/graph/inventory.h"
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensor.h"
@@ -12,7 +13,7 @@ static graph_value *find_value(const onnx_scope *scope, pb_bytes name)
     if (!found)
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "nothing defines \"%.*s\"", PB_SHOW(name));
     if (!found->value && found->initializer.size && graph->status == INGOT_OK) {
-        found->value = onnx_tensor(graph, found->initializer);
+        found->value = graph_count_parameters(graph, onnx_tensor(graph, found->initializer));
         if (graph->status != INGOT_OK)
             report_prepend(graph->error, "weight \"%.*s\": ", PB_SHOW(name));
     }
@@ -72,12 +73,12 @@ static void lower_node(const onnx_scope *scope, const source_node *source)
             source_graph_find(scope->source, field.bytes)->value = node.outputs[i];
 }
 
-void onnx_lower_nodes(const onnx_scope *scope)
+const source_node *onnx_lower_nodes(const onnx_scope *scope)
 {
     model_graph *graph = scope->importer->graph;
-    const source_node *node = source_graph_order(scope->source);
+    const source_node *first = source_graph_order(scope->source);
 
-    for (; node && graph->status == INGOT_OK; node = node->next) {
+    for (const source_node *node = first; node && graph->status == INGOT_OK; node = node->next) {
         pb_bytes name = source_node_name(node);
         graph->origin = graph_text(graph, name.data, name.size);
         lower_node(scope, node);
@@ -85,6 +86,7 @@ void onnx_lower_nodes(const onnx_scope *scope)
             report_prepend(graph->error, "node \"%.*s\" (%.*s): ", PB_SHOW(name),
                            PB_SHOW(pb_find(node->proto, NODE_TYPE).bytes));
     }
+    return first;
 }
 
 void onnx_lower_body(const onnx_scope *scope, value_list inputs, graph_value **outputs,

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "formats/graph/inventory.h"
 #include "formats/tflite/model.h"
 #include "formats/tflite/schema.h"
 
@@ -156,10 +157,13 @@ graph_value *tflite_constant(model_graph *graph, tflite_tensor *tensor)
 
     if (graph->status != INGOT_OK)
         return &graph->broken;
-    if (!tensor->constant)
-        tensor->constant = tensor->sparsity.file
-                               ? expand_sparse(graph, tensor)
-                               : graph_borrow_bytes(graph, tensor->type, &tensor->shape, bytes);
+    if (tensor->constant)
+        return tensor->constant;
+    tensor->constant = tensor->sparsity.file
+                           ? expand_sparse(graph, tensor)
+                           : graph_borrow_bytes(graph, tensor->type, &tensor->shape, bytes);
+    if (tensor->type != INGOT_I32 || tensor->quantization.count) /* else a shape, or indices */
+        graph_count_parameters(graph, tensor->constant);
     if (graph->status != INGOT_OK)
         report_prepend(graph->error, "tensor \"%s\": ", tensor->name);
     return tensor->constant;

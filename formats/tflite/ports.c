@@ -1,6 +1,7 @@
 /* The model's inputs and outputs. */
 #include <string.h>
 
+#include "formats/graph/inventory.h"
 #include "formats/tflite/subgraph.h"
 
 graph_port *tflite_append_port(model_graph *graph, graph_port ***end, const tflite_tensor *tensor,
@@ -57,12 +58,14 @@ value_list tflite_import_inputs(tflite_importer *importer)
 static tflite_tensor *tensor_named(const tflite_importer *importer, const char *name)
 {
     const tflite_subgraph *subgraph = importer->model.subgraphs;
+    spelling_guess guess = {.typed = name};
 
     for (size_t i = 0; i < subgraph->tensor_count; i++)
         if (strcmp(subgraph->tensors[i].name, name) == 0)
             return &subgraph->tensors[i];
-    (void)GRAPH_FAIL(importer->graph, INGOT_BAD_ARGUMENT,
-                     "output \"%s\": the graph has no tensor of that name", name);
+    for (size_t i = 0; i < subgraph->tensor_count; i++)
+        spelling_offer(&guess, subgraph->tensors[i].name, strlen(subgraph->tensors[i].name));
+    graph_refuse_output(importer->graph, &guess);
     return NULL;
 }
 

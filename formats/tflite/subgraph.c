@@ -1,6 +1,8 @@
 /* Lowers the operators of a subgraph in order. */
 #include "formats/tflite/subgraph.h"
 
+#include "formats/graph/inventory.h"
+
 typedef struct {
     tflite_importer *importer;
     graph_value **values; /* by the tensors' indices */
@@ -91,6 +93,22 @@ static void lower_operator(const tflite_scope *scope, const tflite_operator *op)
         report_prepend(graph->error, "%s \"%s\": ", op->kind, name);
 }
 
+static void list_tensors(const tflite_scope *scope, const tflite_subgraph *subgraph)
+{
+    model_graph *graph = scope->importer->graph;
+
+    for (size_t i = 0; i < subgraph->operator_count; i++) {
+        const tflite_operator *op = &subgraph->operators[i];
+        for (size_t output = 0; output < op->outputs.count; output++) {
+            const tflite_tensor *tensor = op->outputs.items[output];
+            graph_list_tensor(graph, tensor->name, op->kind, scope->values[tensor->index]);
+        }
+    }
+    for (size_t i = 0; i < subgraph->tensor_count; i++)
+        if (subgraph->tensors[i].data.count)
+            graph_list_tensor(graph, subgraph->tensors[i].name, NULL, NULL);
+}
+
 graph_value **tflite_lower_subgraph(tflite_importer *importer, const tflite_subgraph *subgraph,
                                     value_list inputs, tflite_tensors results)
 {
@@ -116,5 +134,7 @@ graph_value **tflite_lower_subgraph(tflite_importer *importer, const tflite_subg
             lower_operator(&scope, &subgraph->operators[i]);
     importer->depth--;
     graph->origin = origin;
+    if (subgraph == importer->model.subgraphs && !importer->depth)
+        list_tensors(&scope, subgraph);
     return values_of(&scope, results);
 }

@@ -99,7 +99,7 @@ TEST(a_chosen_output_must_exist)
     ingot_error error;
 
     ASSERT_FAILS(try_convert(TWO_STEPS, &options, &(byte_string){0}, &error), error,
-                 INGOT_BAD_ARGUMENT, "output \"u\": the graph has no tensor of that name");
+                 INGOT_BAD_ARGUMENT, "output \"u\": the model has no tensor of that name");
 }
 
 static const struct {
