@@ -164,6 +164,11 @@ const char *kernel_set_name(size_t index)
     return NULL;
 }
 
+const char *kernel_set_compiled(size_t index)
+{
+    return index < CANDIDATE_COUNT ? candidates[index].name : NULL;
+}
+
 bool kernel_set_is_blas(const char *name)
 {
     for (size_t i = 0; KERNELS_BLAS && name && i < CANDIDATE_COUNT; i++)

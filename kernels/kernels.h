@@ -267,6 +267,7 @@ void pack_integer_panel(const uint8_t *rows, size_t width, size_t depth, bool is
 
 /* The sets that this build and this CPU can run, best first; NULL past the last. */
 const char *kernel_set_name(size_t index);
+const char *kernel_set_compiled(size_t index); /* the same, whatever the CPU */
 
 bool kernel_set_is_blas(const char *name); /* false for NULL */
 

@@ -19,6 +19,9 @@ typedef struct {
     int32_t unknown_tokens;
 } recipe_overrides;
 
+/* A name that `pooling` may be; NULL past the last. */
+const char *hub_pooling_name(size_t index);
+
 /* Fills an empty graph, with its `embedder`, and notes each choice. */
 ingot_status hub_import(model_graph *graph, member_list files, const recipe_overrides *overrides,
                         import_options *options);

@@ -17,6 +17,11 @@ static const struct {
     [POOL_LAST] = {"lasttoken", "pooling_mode_lasttoken"},
 };
 
+const char *hub_pooling_name(size_t index)
+{
+    return index < POOL_COUNT - POOL_FIRST ? modes[POOL_FIRST + index].name : NULL;
+}
+
 static const char *text_of(hub_importer *hub, const json_value *object, const char *key)
 {
     json_text text = json_member(object, key)->text;

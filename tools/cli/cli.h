@@ -50,25 +50,6 @@ typedef struct {
 #define USAGE_ERROR(program, ...) \
     ((program)->is_misused = true, FAIL(&(program)->error, INGOT_BAD_ARGUMENT, __VA_ARGS__))
 
-enum {
-    FOR_CONVERT = 1,
-    FOR_INFO = 2,
-    FOR_RUN = 4,
-    FOR_BENCH = 8,
-    FOR_CHECK = 16,
-    FOR_EMBED = 32,
-    FOR_SEARCH = 64,
-};
-
-typedef struct {
-    const char *name;
-    unsigned flag;
-    const char *operands;
-    size_t most_operands;
-    const char *summary;
-    ingot_status (*run)(cli *program);
-} cli_command;
-
 ingot_status convert_command(cli *program);
 ingot_status info_command(cli *program);
 ingot_status run_command(cli *program);
@@ -76,9 +57,5 @@ ingot_status bench_command(cli *program);
 ingot_status check_command(cli *program);
 ingot_status embed_command(cli *program);
 ingot_status search_command(cli *program);
-
-/* Reads the arguments after the command's name into `options`. */
-ingot_status parse_options(cli *program, const cli_command *command, int count, char **arguments);
-void print_options(const cli_command *command);
 
 #endif

@@ -5,41 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/cli/cli.h"
+#include "tools/cli/arguments.h"
+#include "tools/cli/help/help.h"
 #include "tools/cli/print.h"
-
-static const cli_command commands[] = {
-    {"convert", FOR_CONVERT, "SOURCE -o MODEL.ingot", 1,
-     "Convert ONNX, Core ML, TFLite or a text embedder", convert_command},
-    {"info", FOR_INFO, "MODEL", 1, "Describe a model", info_command},
-    {"run", FOR_RUN, "MODEL [NAME=]FILE...", SIZE_MAX, "Run a model on .npy or .npz files",
-     run_command},
-    {"bench", FOR_BENCH, "MODEL [[NAME=]FILE...]", SIZE_MAX, "Time a model", bench_command},
-    {"check", FOR_CHECK, "MODEL DATA", SIZE_MAX, "Compare with expected outputs", check_command},
-    {"embed", FOR_EMBED, "MODEL [FILE]", 2, "Turn each line of text into a vector", embed_command},
-    {"search", FOR_SEARCH, "MODEL FILE QUERY", 3, "Rank a file's lines against a query",
-     search_command},
-};
-
-static void print_overview(FILE *stream)
-{
-    fputs("usage: ingot COMMAND ...\n\n", stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-8s%-25s%s\n", commands[i].name, commands[i].operands,
-                commands[i].summary);
-    fputs("\nMODEL is a .ingot file, or a SOURCE to convert in memory.\n"
-          "`ingot COMMAND --help` lists a command's options.\n",
-          stream);
-}
-
-static ingot_status print_version(void)
-{
-    printf("ingot %s\nkernels:", ingot_version());
-    for (size_t i = 0; ingot_kernel_set(i); i++)
-        printf(" %s", ingot_kernel_set(i));
-    putchar('\n');
-    return INGOT_OK;
-}
 
 /* What cannot fit in the machine is refused, before the system has to kill something. */
 static size_t memory_limit(const cli *program)
@@ -53,19 +21,11 @@ static size_t memory_limit(const cli *program)
 
 static ingot_status obey(cli *program, const cli_command *command, int count, char **arguments)
 {
-    TRY(parse_options(program, command, count, arguments));
+    TRY(read_arguments(program, command, count, arguments));
     if (program->options.help) {
-        printf("usage: ingot %s %s [OPTION...]\n\n%s.\n\n", command->name, command->operands,
-               command->summary);
-        print_options(command);
+        print_command_help(command);
         return INGOT_OK;
     }
-    if (!program->options.words.count)
-        return USAGE_ERROR(program, "no model is named: ingot %s %s", command->name,
-                           command->operands);
-    if (program->options.words.count > command->most_operands)
-        return USAGE_ERROR(program, "unexpected argument \"%s\"",
-                           program->options.words.items[command->most_operands]);
     program->arena = ingot_arena_create(&(ingot_arena_options){.max_bytes = memory_limit(program)});
     if (!program->arena)
         return FAIL(&program->error, INGOT_NO_MEMORY, "out of memory");
@@ -75,20 +35,48 @@ static ingot_status obey(cli *program, const cli_command *command, int count, ch
     return status;
 }
 
-static ingot_status dispatch(cli *program, int count, char **arguments)
+static bool asks_for_help(const char *word)
 {
-    const char *word = arguments[0];
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
 
-    if (strcmp(word, "--version") == 0)
-        return print_version();
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+static bool asks_for_version(const char *word)
+{
+    return strcmp(word, "version") == 0 || strcmp(word, "--version") == 0;
+}
+
+/* The overview says all there is to say of help and version themselves. */
+static ingot_status help(cli *program, const char *topic)
+{
+    const cli_command *command = NULL;
+
+    if (!topic || asks_for_help(topic) || asks_for_version(topic)) {
         print_overview(stdout);
         return INGOT_OK;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(word, commands[i].name) == 0)
-            return obey(program, &commands[i], count - 1, arguments + 1);
-    return USAGE_ERROR(program, "unknown command \"%s\"", word);
+    TRY(read_command(program, topic, &command));
+    print_command_help(command);
+    return INGOT_OK;
+}
+
+static ingot_status dispatch(cli *program, int count, char **arguments)
+{
+    const char *word = arguments[0];
+    const cli_command *command = NULL;
+
+    if (asks_for_help(word))
+        return help(program, arguments[1]);
+    if (asks_for_version(word)) {
+        print_version();
+    } else if (strcmp(word, "--man-page") == 0) {
+        print_man_page();
+    } else if (strcmp(word, "--complete") == 0) {
+        print_completions(count - 1, arguments + 1);
+    } else {
+        TRY(read_command(program, word, &command));
+        return obey(program, command, count - 1, arguments + 1);
+    }
+    return INGOT_OK;
 }
 
 static ingot_status serve(cli *program, int count, char **arguments)
@@ -120,7 +108,9 @@ int main(int count, char **arguments)
     if (serve(&program, count - 1, arguments + 1) == INGOT_OK)
         return 0;
     print_error(&program.error);
-    if (program.is_misused)
-        fputs("Try `ingot --help`, or `ingot COMMAND --help`.\n", stderr);
+    if (program.is_misused && find_command(arguments[1]))
+        fprintf(stderr, "Try `ingot %s --help`.\n", arguments[1]);
+    else if (program.is_misused)
+        fputs("Try `ingot --help`.\n", stderr);
     return program.is_misused ? 2 : 1;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/kernels.h"
 #include "tools/convert/passes.h"
 
 enum { LARGEST_COUNT = 10000000 };
@@ -103,18 +104,21 @@ ingot_status take_token_limit(cli *program, const option_row *option, const char
     return INGOT_OK;
 }
 
-ingot_status read_choice(cli *program, const option_row *option, const char *value, uint32_t *place)
+ingot_status take_listed(cli *program, const option_row *option, const char *value)
 {
-    *place = 1;
-    for (const char *word = option->value;; word++, ++*place) {
-        size_t length = strcspn(word, "|");
-        if (strlen(value) == length && strncmp(value, word, length) == 0)
-            return INGOT_OK;
-        word += length;
-        if (!*word)
-            return USAGE_ERROR(program, "%s takes %s, not \"%s\"", option->name, option->value,
-                               value);
-    }
+    uint32_t place = 0;
+
+    TRY(read_choice(program, option, value, &place));
+    return take_text(program, option, value);
+}
+
+/* A set that only this CPU lacks is no slip of the user's, and the session will say so. */
+ingot_status take_kernels(cli *program, const option_row *option, const char *value)
+{
+    for (size_t i = 0; kernel_set_compiled(i); i++)
+        if (strcmp(value, kernel_set_compiled(i)) == 0)
+            return take_text(program, option, value);
+    return take_listed(program, option, value);
 }
 
 ingot_status take_choice(cli *program, const option_row *option, const char *value)
@@ -228,25 +232,18 @@ ingot_status take_outputs(cli *program, const option_row *option, const char *va
     return INGOT_OK;
 }
 
-#define PASS_FLAG(name, flag, rule) {name, flag},
+#define PASS_FLAG(name, flag, rule) flag,
 
 ingot_status take_skipped(cli *program, const option_row *option, const char *value)
 {
-    static const struct {
-        const char *name;
-        uint32_t flags;
-    } passes[] = {{"all", UINT32_MAX}, PASS_LIST(PASS_FLAG)};
+    static const uint32_t flags[] = {PASS_LIST(PASS_FLAG) UINT32_MAX}; /* the last is "all" */
     word_list names = {0};
 
     TRY(append_words(program, &names, value));
     for (size_t i = 0; i < names.count; i++) {
-        size_t pass = 0;
-        while (pass < COUNT_OF(passes) && strcmp(names.items[i], passes[pass].name) != 0)
-            pass++;
-        if (pass == COUNT_OF(passes))
-            return USAGE_ERROR(program, "%s: no pass is named \"%s\"", option->name,
-                               names.items[i]);
-        program->options.convert.skipped_passes |= passes[pass].flags;
+        uint32_t place = 0;
+        TRY(read_choice(program, option, names.items[i], &place));
+        program->options.convert.skipped_passes |= flags[place - 1];
     }
     return INGOT_OK;
 }

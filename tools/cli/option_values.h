@@ -2,23 +2,12 @@
 #ifndef INGOT_OPTION_VALUES_H
 #define INGOT_OPTION_VALUES_H
 
-#include "tools/cli/cli.h"
-
-typedef struct option_row option_row;
-typedef ingot_status option_taker(cli *program, const option_row *option, const char *value);
-
-struct option_row {
-    const char *name;
-    const char *value; /* its placeholder, or NULL for a switch */
-    unsigned commands;
-    option_taker *take;
-    size_t field; /* in cli_options, for the plain kinds */
-    const char *help;
-};
+#include "tools/cli/choices.h"
 
 /* The plain kinds, and the types of their fields. */
 option_taker take_switch;      /* bool */
 option_taker take_text;        /* const char * */
+option_taker take_listed;      /* const char *, one of the option's choices */
 option_taker take_word;        /* word_list */
 option_taker take_count;       /* uint32_t */
 option_taker take_token_limit; /* int32_t */
@@ -32,13 +21,10 @@ option_taker take_preference;
 option_taker take_state;
 option_taker take_limit;
 option_taker take_threads;
+option_taker take_kernels;
 option_taker take_dimension;
 option_taker take_outputs;
 option_taker take_skipped;
-
-/* The place of `value`, from 1, in the option's placeholder "A|B|C". */
-ingot_status read_choice(cli *program, const option_row *option, const char *value,
-                         uint32_t *place);
 
 ingot_status append_word(cli *program, word_list *list, const char *word);
 

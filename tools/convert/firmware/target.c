@@ -16,6 +16,11 @@ static const struct {
     {"32-bit", 4},     {"64-bit", 8},        {THIS_MACHINE, sizeof(void *)},
 };
 
+const char *target_name(size_t index)
+{
+    return index < COUNT_OF(targets) ? targets[index].name : NULL;
+}
+
 /* 0 for no target. */
 static size_t pointer_bytes_on(const char *name)
 {

@@ -7,6 +7,7 @@
 
 #define THIS_MACHINE "host"
 
+const char *target_name(size_t index); /* NULL past the last */
 ingot_status target_check_name(const char *name, ingot_error *error);
 
 /* flat_lay_out, without the nodes' names and with a plan. It tells the costs to `options->note`. */

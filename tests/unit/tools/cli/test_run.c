@@ -102,7 +102,7 @@ static const struct {
     {"two.onnx a=named.npz", 1, "named.npz: it has 2 arrays"},
     {"one.onnx missing.npy", 1, "\"missing.npy\": No such file"},
     {"one.onnx two.onnx", 1, "two.onnx: not a .npy or .npz file"},
-    {"one.onnx p.npy --kernels abacus", 1, "\"abacus\" cannot run here"},
+    {"one.onnx p.npy --kernels abacus", 2, "not \"abacus\""},
     {"one.onnx p.npy -o nowhere/out.npz", 1, "nowhere"},
     {"two.onnx named.npz -o out.npy", 2, "a .npy file holds one array"},
     {"one.onnx p.npy q.npy -o out.npy", 2, "a .npy file holds one array"},

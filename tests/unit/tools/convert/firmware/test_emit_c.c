@@ -75,7 +75,6 @@ static const struct {
     const char *arguments;
     const char *words;
 } refusals[] = {
-    {"m.onnx --target z80 --emit-c m", "no target is named \"z80\"; there are cortex-m0, "},
     {"free.onnx --emit-c m", "axis 1 of input \"x\" is free; fix it with --dim T=SIZE"},
     {"unnamed.onnx --emit-c m", "--dim x.1=SIZE"},
     {"huge.onnx --emit-c m", "over a target's limit of 4 GiB"},

@@ -98,7 +98,7 @@ TEST(the_converter_tells_the_error)
     output_with_remark("convert m.onnx --weights int8 -o m.ingot",
                        "1 rounded to i8, with an RMS error of 0.39");
     assert_contains(output_of("info m.ingot"), "at worst 0.39");
-    assert_refused("convert m.onnx --weights int4 -o m.ingot", 2, "--weights takes f16|int8");
+    assert_refused("convert m.onnx --weights int4 -o m.ingot", 2, "--weights takes f16 or int8");
 }
 
 TEST(shared_weights_are_rounded_once)
