@@ -99,7 +99,7 @@ const cli_command cli_commands[] = {
     {"search", FOR_SEARCH, "MODEL FILE QUERY", 3, search_command,
      "Find a file's lines by their meaning",
      "It prints the lines whose vectors have the greatest cosine with the query's: score, line "
-     "number and text, with tabs between.",
+     "number and text, with tabs between. Blank lines are left out.",
      search_examples},
     {0},
 };

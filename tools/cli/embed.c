@@ -202,17 +202,29 @@ static ingot_status check_destination(cli *program, const line_reader *reader)
     return INGOT_OK;
 }
 
+/* Words that name no file are most likely the text itself. */
+static ingot_status check_source(cli *program, const char *path)
+{
+    if (strchr(path, ' ') && !*extension_of(path) && access(path, F_OK) != 0)
+        return USAGE_ERROR(program,
+                           "no file is named \"%s\"; to embed a text, pipe it in: "
+                           "echo TEXT | ingot embed MODEL",
+                           path);
+    return INGOT_OK;
+}
+
 ingot_status embed_command(cli *program)
 {
     cli_options *options = &program->options;
+    const char *source = options->words.count > 1 ? options->words.items[1] : "-";
     embed_job job = {0};
     output_file file;
 
     if (options->output && strcmp(options->output, "-") == 0)
         options->output = NULL;
     TRY(check_format(program));
-    TRY(corpus_open(program, options->words.count > 1 ? options->words.items[1] : "-",
-                    &job.corpus));
+    TRY(check_source(program, source));
+    TRY(corpus_open(program, source, &job.corpus));
     TRY(check_destination(program, job.corpus.reader));
     if (!options->output)
         return write_text(&job);

@@ -10,6 +10,7 @@
 #include "tools/cli/decimal.h"
 #include "tools/cli/print.h"
 #include "tools/cli/ranking.h"
+#include "tools/convert/paths.h"
 
 enum { DEFAULT_TOP = 10, CHECKED_LINES = 16 };
 
@@ -51,14 +52,24 @@ static float cosine(const float *a, double a_squared, const float *b, size_t cou
     return isfinite(result) ? (float)result : 0;
 }
 
-/* Ranks the first `count` lines of the batch by the corpus's vectors. */
-static ingot_status rank_lines(search_job *job, size_t count)
+/* The text ends in a line feed or a NUL, which stops the span. */
+static bool is_blank(ingot_text text)
+{
+    return strspn(text.data, " \t") >= text.bytes;
+}
+
+/* Ranks the batch by the corpus's vectors. A blank line is never what is sought, but a transformer
+ * gives it a vector that is closer to most queries than an unrelated line's. */
+static ingot_status rank_lines(search_job *job)
 {
     const line_reader *reader = job->corpus.reader;
     size_t width = job->corpus.embedder.dimensions;
     double squared = dot(job->query, job->query, width);
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < reader->count; i++) {
+        if (is_blank(reader->lines[i]))
+            continue;
+
         float score = cosine(job->query, squared, job->corpus.vectors + i * width, width);
         TRY(ranking_offer(&job->best,
                           (scored_line){score, reader->lines_before + i, reader->lines[i]}));
@@ -71,7 +82,7 @@ static ingot_status rank_fresh_batch(void *context)
     search_job *job = context;
 
     TRY(corpus_embed_batch(&job->corpus, false));
-    return rank_lines(job, job->corpus.reader->count);
+    return rank_lines(job);
 }
 
 /* ---- Saved vectors --------------------------------------------------------------------------- */
@@ -130,7 +141,7 @@ static ingot_status rank_saved_batch(void *context)
             TRY(ranking_offer(&job->samples, (scored_line){0, index, reader->lines[i]}));
     }
     copy_rows(&job->saved, reader->lines_before, reader->count, job->corpus.vectors);
-    return rank_lines(job, reader->count);
+    return rank_lines(job);
 }
 
 /* Embeds the leading lines of a ranking again. */
@@ -227,6 +238,24 @@ static void print_json_lines(const line_ranking *best)
     puts("]");
 }
 
+static ingot_status check_operands(cli *program)
+{
+    const word_list *words = &program->options.words;
+
+    if (words->count < 3)
+        return USAGE_ERROR(program, "name the file and the query: ingot search MODEL FILE QUERY");
+
+    const char *path = words->items[1];
+    const char *query = words->items[2];
+    if (is_blank((ingot_text){.data = query, .bytes = strlen(query)}))
+        return USAGE_ERROR(program, "the query is empty");
+    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0 && access(query, F_OK) == 0 &&
+        !path_is_folder(query))
+        return USAGE_ERROR(program, "no file is named \"%s\"; the query comes after the file",
+                           path);
+    return INGOT_OK;
+}
+
 ingot_status search_command(cli *program)
 {
     const cli_options *options = &program->options;
@@ -234,8 +263,7 @@ ingot_status search_command(cli *program)
         .best = {.memory = &program->memory, .most = options->top ? options->top : DEFAULT_TOP},
         .samples = {.memory = &program->memory, .most = CHECKED_LINES}};
 
-    if (options->words.count < 3)
-        return USAGE_ERROR(program, "name the file and the query: ingot search MODEL FILE QUERY");
+    TRY(check_operands(program));
     TRY(corpus_open(program, options->words.items[1], &job.corpus));
     TRY(embed_query(&job, options->words.items[2]));
     TRY(options->vectors ? search_saved(&job, options->vectors) : search_fresh(&job));

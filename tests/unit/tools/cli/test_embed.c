@@ -228,3 +228,12 @@ TEST(no_bar_comes_between_results_on_a_terminal)
     given_texts();
     ck_assert_str_eq(screen_of("embed m.ingot texts --tokens >", " 2>&1"), "1\r\n\r\n3 2\r\n");
 }
+
+TEST(a_text_in_place_of_the_file_is_told_where_to_go)
+{
+    given_embedder("");
+    assert_refused("embed m.ingot 'cat dog'", 2, "echo TEXT | ingot embed MODEL");
+    assert_refused("embed m.ingot 'my texts.txt'", 1, "cannot open \"my texts.txt\"");
+    given_text("cat dog", "dog\n");
+    ck_assert_str_eq(output_of("embed m.ingot 'cat dog' --tokens"), "2\n");
+}

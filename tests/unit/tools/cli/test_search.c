@@ -5,7 +5,7 @@
 #define TEXTS "dog\né\nask\ncat\n\ncat\tcat \033\"\n"
 #define RANKED                             \
     "1.0000\t4\tcat\n1.0000\t6\tcat\tcat " \
-    "?\"\n0.6000\t2\té\n0.0000\t1\tdog\n0.0000\t5\t\n-1.0000\t3\task\n"
+    "?\"\n0.6000\t2\té\n0.0000\t1\tdog\n-1.0000\t3\task\n"
 
 static void given_saved_texts(const char *texts)
 {
@@ -26,6 +26,22 @@ LOOP_TEST(lines_are_ranked_by_cosine_and_then_by_number, COUNT_OF(ways))
 {
     given_saved_texts(TEXTS);
     ck_assert_str_eq(output_of(ways[_i]), RANKED);
+}
+
+TEST(a_blank_line_is_counted_but_is_no_result)
+{
+    given_saved_texts("\n \t\n emu\n\n");
+    ck_assert_str_eq(output_of("search m.ingot texts cat --prompt 'cat '"), "1.0000\t3\t emu\n");
+    ck_assert_str_eq(output_of("search m.ingot texts cat --vectors saved.npy"),
+                     "0.0000\t3\t emu\n");
+}
+
+TEST(a_query_that_is_blank_or_comes_first_is_wrong_usage)
+{
+    given_saved_texts("dog\n");
+    assert_refused("search m.ingot texts ' '", 2, "the query is empty");
+    assert_refused("search m.ingot 'a dog' texts", 2, "the query comes after the file");
+    assert_refused("search m.ingot lost dog", 1, "cannot open \"lost\"");
 }
 
 TEST(the_best_are_given_as_json)
