@@ -8,8 +8,7 @@ graph_value *layer_integers(coreml_layer *layer, size_t index)
 {
     graph_value *x = layer_as(layer, index, INGOT_I64);
 
-    return x->shape.rank == 1 ? x
-                              : graph_reshape(layer->graph, x, GRAPH_INTEGERS(layer->graph, -1));
+    return x->shape.rank == 1 ? x : graph_as_vector(layer->graph, x);
 }
 
 graph_value *layer_integers_or(coreml_layer *layer, size_t index, uint32_t field)
@@ -33,7 +32,7 @@ graph_value *layer_float_or(coreml_layer *layer, size_t index, uint32_t field)
 
     if (index >= layer->input_count)
         return graph_number(graph, INGOT_F32, layer_float(layer, field));
-    return graph_reshape(graph, layer_input(layer, index), graph_integers(graph, NULL, 0));
+    return graph_as_scalar(graph, layer_input(layer, index));
 }
 
 static bool could_be_sizes(const graph_value *x)
@@ -42,7 +41,7 @@ static bool could_be_sizes(const graph_value *x)
         return true;
     if (!x->is_constant || graph_value_bytes(x) > SHAPE_VALUE_BYTES)
         return false;
-    for (size_t i = 0; i < shape_product(&x->shape, 0, x->shape.rank); i++) {
+    for (size_t i = 0; i < graph_element_count(x); i++) {
         double number = element_value(x->type, x->data, i);
         if (number != floor(number) || fabs(number) > INT32_MAX)
             return false;

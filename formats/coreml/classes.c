@@ -5,18 +5,14 @@
 
 class_list numbered_classes(model_graph *graph, graph_value *numbers)
 {
-    enum { MOST_DIGITS = 24 };
     size_t count = (size_t)numbers->shape.dims[0];
     const int64_t *values = graph_data(graph, numbers);
     const char **labels = graph_allocate(graph, count, sizeof *labels);
-    char *digits = graph_allocate(graph, count, MOST_DIGITS);
 
-    if (!values || !labels || !digits)
+    if (!values || !labels)
         return (class_list){0};
-    for (size_t i = 0; i < count; i++, digits += MOST_DIGITS) {
-        text_append(digits, MOST_DIGITS, "%lld", (long long)values[i]);
-        labels[i] = digits;
-    }
+    for (size_t i = 0; i < count; i++)
+        labels[i] = graph_numbered_text(graph, "", values[i]);
     return (class_list){{labels, count}, numbers};
 }
 

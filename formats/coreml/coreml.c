@@ -101,10 +101,7 @@ static coreml_stage stage_of(coreml_importer *importer, pb_bytes model, int dept
                           pb_find(model, MODEL_INTERFACE).bytes,
                           .depth = depth};
 
-    if (depth > FLAT_MAX_NESTING)
-        (void)GRAPH_FAIL(stage.graph, INGOT_UNSUPPORTED, "nested over the limit of %d",
-                         FLAT_MAX_NESTING);
-    if (stage.graph->status == INGOT_OK)
+    if (graph_check_nesting(stage.graph, depth))
         choose_function(&stage, depth ? NULL : importer->options->function);
 
     bool is_function = stage.function.size != 0;

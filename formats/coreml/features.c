@@ -156,9 +156,8 @@ graph_value *feature_default(model_graph *graph, const coreml_feature *feature, 
         if (shape.dims[axis] < 0)
             shape.dims[axis] =
                 usual.rank == shape.rank && usual.dims[axis] > 0 ? usual.dims[axis] : 1;
-    return graph_fold(graph,
-                      graph_binary(graph, OP_EXPAND, graph_number(graph, feature->type, number),
-                                   graph_integers(graph, shape.dims, (size_t)shape.rank)));
+    return graph_fold(graph, graph_fill(graph, feature->type, number,
+                                        graph_integers(graph, shape.dims, (size_t)shape.rank)));
 }
 
 /* Between the model's order of colours and ours, on the last axis. */
@@ -204,7 +203,7 @@ graph_value *fit_shape(model_graph *graph, graph_value *x, const tensor_shape *d
     if (declared->rank == RANK_UNKNOWN || declared->rank == x->shape.rank)
         return x;
     if (declared->rank == 1 && !is_sized)
-        return graph_reshape(graph, x, GRAPH_INTEGERS(graph, -1));
+        return graph_as_vector(graph, x);
     if (shape_count(declared, &wanted) && (is_sized ? count == wanted : tells_no_size(&x->shape)))
         return graph_reshape(graph, x,
                              graph_integers(graph, declared->dims, (size_t)declared->rank));

@@ -86,8 +86,8 @@ static graph_value *zeros_like(model_graph *graph, const graph_value *other)
 
     for (int axis = 0; axis < shape.rank; axis++)
         shape.dims[axis] = shape.dims[axis] < 0 ? 1 : shape.dims[axis];
-    return graph_binary(graph, OP_EXPAND, graph_number(graph, INGOT_F32, 0),
-                        graph_integers(graph, shape.dims, shape.rank < 0 ? 0 : (size_t)shape.rank));
+    return graph_fill(graph, INGOT_F32, 0,
+                      graph_integers(graph, shape.dims, shape.rank < 0 ? 0 : (size_t)shape.rank));
 }
 
 static void lower_choice(network_scope *scope, graph_value *condition, const pb_bytes branches[2],
@@ -181,7 +181,6 @@ static graph_value *lower_turn(coreml_layer *layer)
 {
     network_scope *scope = layer->scope;
     model_graph *graph = layer->graph;
-    double number = 0;
 
     set_flag(scope, SKIP_FLAG, false);
     set_flag(scope, STOP_FLAG, false);
@@ -191,7 +190,7 @@ static graph_value *lower_turn(coreml_layer *layer)
     graph_value *stops = blob_value(scope, STOP_FLAG);
     graph_value *condition = evaluate_condition(layer);
     scope->loops--;
-    if (!stops || (graph_is_number(stops, &number) && number == 0))
+    if (!stops || graph_holds(stops, 0))
         return condition;
 
     graph_value *goes_on = graph_not(graph, is_true(graph, stops));

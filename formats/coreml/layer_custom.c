@@ -27,10 +27,7 @@ static graph_value *parameter_of(model_graph *graph, pb_bytes entry)
 
 const char *custom_weights_name(model_graph *graph, size_t index)
 {
-    char name[32] = "";
-
-    text_append(name, sizeof name, "weights.%zu", index);
-    return graph_text(graph, name, strlen(name));
+    return graph_numbered_text(graph, "weights.", (int64_t)index);
 }
 
 static value_list attributes_of(coreml_layer *layer)

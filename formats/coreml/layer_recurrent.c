@@ -155,8 +155,7 @@ static graph_value *lower_gru(coreml_layer *layer)
 /* Ones for the forget gate, which is the third of four. */
 static graph_value *forget_bias(model_graph *graph, int64_t hidden)
 {
-    graph_value *ones = graph_binary(graph, OP_EXPAND, graph_number(graph, INGOT_F32, 1),
-                                     GRAPH_INTEGERS(graph, hidden));
+    graph_value *ones = graph_fill(graph, INGOT_F32, 1, GRAPH_INTEGERS(graph, hidden));
 
     return graph_binary(graph, OP_PAD, ones, GRAPH_INTEGERS(graph, 2 * hidden, hidden));
 }

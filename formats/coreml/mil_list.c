@@ -5,13 +5,7 @@
 static graph_value *zeros_of(model_graph *graph, ingot_type type, graph_value *length,
                              graph_value *element)
 {
-    return graph_binary(graph, OP_EXPAND, graph_number(graph, type, 0),
-                        GRAPH_CONCAT(graph, 0, length, element));
-}
-
-static graph_value *as_vector(model_graph *graph, graph_value *x)
-{
-    return graph_reshape(graph, x, GRAPH_INTEGERS(graph, -1));
+    return graph_fill(graph, type, 0, GRAPH_CONCAT(graph, 0, length, element));
 }
 
 static graph_value *lower_make_list(mil_operation *op)
@@ -47,12 +41,12 @@ static graph_value *lower_list_read(mil_operation *op)
 {
     graph_value *index = mil_input_as(op, "index", INGOT_I64);
 
-    return take_elements(op, graph_reshape(op->graph, index, graph_integers(op->graph, NULL, 0)));
+    return take_elements(op, graph_as_scalar(op->graph, index));
 }
 
 static graph_value *lower_list_gather(mil_operation *op)
 {
-    return take_elements(op, as_vector(op->graph, mil_input_as(op, "indices", INGOT_I64)));
+    return take_elements(op, graph_as_vector(op->graph, mil_input_as(op, "indices", INGOT_I64)));
 }
 
 /* Gives the list room for these indices, and the sizes of these elements. Appending is done in
@@ -77,7 +71,7 @@ static graph_value *grown(model_graph *graph, graph_value *list, graph_value *in
 static graph_value *put_elements(mil_operation *op, const char *where, graph_value *values)
 {
     model_graph *graph = op->graph;
-    graph_value *indices = as_vector(graph, mil_input_as(op, where, INGOT_I64));
+    graph_value *indices = graph_as_vector(graph, mil_input_as(op, where, INGOT_I64));
     graph_value *list =
         grown(graph, mil_input(op, "ls"), indices, graph_sizes(graph, values, 1, INT64_MAX));
 

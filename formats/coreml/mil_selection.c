@@ -14,11 +14,10 @@ static top_k_attributes order_of(mil_operation *op)
 static graph_value *lower_top_k(mil_operation *op)
 {
     graph_value *k = mil_optional_as(op, "k", INGOT_I64);
-    double number = 0;
 
     if (!k)
         k = GRAPH_INTEGERS(op->graph, 1);
-    else if (graph_is_number(k, &number) && number == -1)
+    else if (graph_holds(k, -1))
         k = NULL;
     return graph_top_k(op->graph, mil_input(op, "x"), k, order_of(op), op->outputs,
                        op->output_count);

@@ -63,8 +63,7 @@ static graph_value *adjust_weights(mil_operation *op, op_code code, graph_value 
                                    const char *name)
 {
     model_graph *graph = op->graph;
-    graph_value *numbers =
-        graph_reshape(graph, mil_input_as(op, name, INGOT_F32), GRAPH_INTEGERS(graph, -1));
+    graph_value *numbers = graph_as_vector(graph, mil_input_as(op, name, INGOT_F32));
 
     return graph_binary(graph, code, weights,
                         graph_per_channel(graph, numbers, weights->shape.rank + 1));

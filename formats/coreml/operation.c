@@ -131,7 +131,7 @@ size_t mil_int32s(mil_operation *op, const char *name, int32_t *values, size_t c
 {
     graph_value *x = mil_optional(op, name);
     const void *data = x ? graph_data(op->graph, x) : NULL;
-    size_t count = data ? shape_product(&x->shape, 0, x->shape.rank) : 0;
+    size_t count = data ? graph_element_count(x) : 0;
 
     if (x && (!data || count > capacity)) {
         (void)MIL_UNSUPPORTED(op, "\"%s\" must be a constant of at most %zu numbers", name,

@@ -23,15 +23,11 @@ static const char *model_path(model_graph *graph, const json_value *manifest)
     const json_value *item = json_member(json_member(manifest, "itemInfoEntries"),
                                          graph_text(graph, root.data, root.size));
     json_text path = json_member(item, "path")->text;
-    char *whole = graph_allocate(graph, sizeof DATA_FOLDER + path.size, 1);
+    const char *name = graph_text(graph, path.data, path.size);
 
-    if (!path.size)
+    if (!*name)
         (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, MANIFEST " leads to no root model");
-    if (!whole || !path.size)
-        return NULL;
-    memcpy(whole, DATA_FOLDER, sizeof DATA_FOLDER);
-    memcpy(whole + strlen(DATA_FOLDER), path.data, path.size);
-    return *path.data == '/' ? whole + strlen(DATA_FOLDER) : whole;
+    return *name == '/' ? name : graph_join_texts(graph, DATA_FOLDER, name);
 }
 
 ingot_status coreml_import_folder(model_graph *graph, member_list files,

@@ -3,45 +3,26 @@
 
 #include "formats/coreml/importer.h"
 
-static char *joined(model_graph *graph, pb_bytes name, const char *suffix)
-{
-    char *text = graph_allocate(graph, name.size + strlen(suffix) + 1, 1);
-
-    if (text && name.size)
-        memcpy(text, name.data, name.size);
-    if (text)
-        memcpy(text + name.size, suffix, strlen(suffix) + 1);
-    return text;
-}
-
 pb_bytes next_state_name(model_graph *graph, pb_bytes state)
 {
-    const char *name = joined(graph, state, ".next");
-
-    return pb_text(name ? name : "");
+    return pb_text(graph_join_texts(graph, graph_text(graph, state.data, state.size), ".next"));
 }
 
 static void add_note(model_graph *graph, const char *key, pb_bytes text)
 {
-    if (key)
-        graph_keep_note(graph, key, text.data, text.size);
+    graph_keep_note(graph, key, text.data, text.size);
 }
 
-static graph_port *new_port(model_graph *graph, graph_port ***link, const coreml_feature *feature)
+/* It also notes the feature's description. */
+static graph_port declare_port(model_graph *graph, const coreml_feature *feature)
 {
-    graph_port *port = graph_allocate(graph, 1, sizeof *port);
+    const char *name = graph_text(graph, feature->name.data, feature->name.size);
 
-    if (!port)
-        return NULL;
-    *port = (graph_port){.name = graph_text(graph, feature->name.data, feature->name.size),
-                         .type = feature->type,
-                         .shape = feature->shape,
-                         .flags = feature->kind == FEATURE_IMAGE ? INGOT_PORT_IMAGE : 0};
-    **link = port;
-    *link = &port->next;
-    if (feature->description.size)
-        add_note(graph, joined(graph, feature->name, ".description"), feature->description);
-    return port;
+    add_note(graph, graph_join_texts(graph, name, ".description"), feature->description);
+    return (graph_port){.name = name,
+                        .type = feature->type,
+                        .shape = feature->shape,
+                        .flags = feature->kind == FEATURE_IMAGE ? INGOT_PORT_IMAGE : 0};
 }
 
 static void name_flexible_sizes(model_graph *graph, const coreml_feature *feature, graph_port *port)
@@ -53,14 +34,14 @@ static void name_flexible_sizes(model_graph *graph, const coreml_feature *featur
         else
             text_append(suffix, sizeof suffix, "_%d", axis);
         if (port->shape.dims[axis] < 0)
-            port->symbols[axis] = joined(graph, feature->name, suffix);
+            port->symbols[axis] = graph_join_texts(graph, port->name, suffix);
     }
 }
 
-static void add_input(coreml_stage *stage, graph_port ***link, const coreml_feature *feature)
+static void add_input(coreml_stage *stage, const coreml_feature *feature)
 {
     model_graph *graph = stage->graph;
-    graph_port *port = new_port(graph, link, feature);
+    graph_port *port = graph_add_input_port(graph, declare_port(graph, feature));
 
     if (!feature->type || feature->shape.rank == RANK_UNKNOWN)
         refuse_feature(graph, feature);
@@ -84,20 +65,19 @@ static void add_input(coreml_stage *stage, graph_port ***link, const coreml_feat
 
 void coreml_import_inputs(coreml_stage *stage)
 {
-    graph_port **link = &stage->graph->inputs;
     coreml_feature feature;
 
     for (pb_bytes rest = stage->interface; next_feature(stage, SIDE_INPUT, &rest, &feature);)
-        add_input(stage, &link, &feature);
+        add_input(stage, &feature);
     for (pb_bytes rest = stage->interface; next_feature(stage, SIDE_STATE, &rest, &feature);)
-        add_input(stage, &link, &feature);
+        add_input(stage, &feature);
 }
 
-static void add_output(coreml_stage *stage, graph_port ***link, const coreml_feature *feature)
+static void add_output(coreml_stage *stage, const coreml_feature *feature)
 {
     model_graph *graph = stage->graph;
     const name_binding *given = find_tensor(stage->importer, feature->name);
-    graph_port *port = new_port(graph, link, feature);
+    graph_port *port = graph_add_output_port(graph, declare_port(graph, feature));
 
     if (!given)
         (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL,
@@ -126,8 +106,7 @@ static coreml_feature find_output(const coreml_stage *stage, pb_bytes name)
 }
 
 /* A state's next value is an output, whether or not the user has asked for it. */
-static void add_next_state(coreml_stage *stage, graph_port ***link, graph_port *state,
-                           uint32_t *count)
+static void add_next_state(coreml_stage *stage, graph_port *state, uint32_t *count)
 {
     const import_options *options = stage->importer->options;
     coreml_feature next = {.name = next_state_name(stage->graph, pb_text(state->name))};
@@ -135,7 +114,7 @@ static void add_next_state(coreml_stage *stage, graph_port ***link, graph_port *
     for (state->source = 0; state->source < options->output_count; state->source++)
         if (pb_is(next.name, options->outputs[state->source]))
             return;
-    add_output(stage, link, &next);
+    add_output(stage, &next);
     state->source = (*count)++;
 }
 
@@ -143,7 +122,6 @@ void coreml_bind_outputs(coreml_stage *stage)
 {
     model_graph *graph = stage->graph;
     const import_options *options = stage->importer->options;
-    graph_port **link = &graph->outputs;
     uint32_t count = 0;
     coreml_feature feature;
 
@@ -151,16 +129,16 @@ void coreml_bind_outputs(coreml_stage *stage)
         feature = find_output(stage, pb_text(options->outputs[count]));
         if (!find_tensor(stage->importer, feature.name))
             refuse_output(stage->importer, options->outputs[count]);
-        add_output(stage, &link, &feature);
+        add_output(stage, &feature);
     }
     for (pb_bytes rest = stage->interface;
          !options->output_count && next_feature(stage, SIDE_OUTPUT, &rest, &feature); count++)
-        add_output(stage, &link, &feature);
+        add_output(stage, &feature);
     if (!count)
         (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "the model has no outputs");
     for (graph_port *input = graph->inputs; input && graph->status == INGOT_OK; input = input->next)
         if (input->flags & INGOT_PORT_STATE)
-            add_next_state(stage, &link, input, &count);
+            add_next_state(stage, input, &count);
 }
 
 void coreml_import_metadata(const coreml_stage *stage, pb_bytes description)
@@ -175,9 +153,12 @@ void coreml_import_metadata(const coreml_stage *stage, pb_bytes description)
 
     for (uint32_t field = METADATA_DESCRIPTION; field < COUNT_OF(keys); field++)
         add_note(graph, keys[field], pb_find(metadata, field).bytes);
-    for (pb_field entry; pb_next_of(&metadata, METADATA_OTHER, &entry);)
-        add_note(graph, joined(graph, pb_find(entry.bytes, MAP_KEY).bytes, ""),
+    for (pb_field entry; pb_next_of(&metadata, METADATA_OTHER, &entry);) {
+        pb_bytes key = pb_find(entry.bytes, MAP_KEY).bytes;
+
+        add_note(graph, graph_text(graph, key.data, key.size),
                  pb_find(entry.bytes, MAP_VALUE).bytes);
+    }
     for (pb_field function; pb_next_of(&description, INTERFACE_FUNCTION, &function);) {
         pb_bytes name = pb_find(function.bytes, SIGNATURE_NAME).bytes;
         if (!pb_same(name, stage->function))

@@ -43,7 +43,7 @@ static graph_value *threshold(const coreml_stage *stage, uint32_t number_field, 
         coreml_feature feature = {.type = given->port->type, .shape = given->port->shape};
         graph_set_default(given->port, feature_default(graph, &feature, number));
     }
-    return graph_reshape(graph, needed_input(stage, name_field), graph_integers(graph, NULL, 0));
+    return graph_as_scalar(graph, needed_input(stage, name_field));
 }
 
 /* The rows that the outputs' declarations allow. Zeros fill up to the fewest. */
@@ -106,8 +106,7 @@ void import_suppression(coreml_stage *stage)
         .overlap_limit = threshold(stage, SUPPRESSION_OVERLAP, SUPPRESSION_OVERLAP_IN),
         .least_score = threshold(stage, SUPPRESSION_CONFIDENCE, SUPPRESSION_CONFIDENCE_IN),
         .is_per_class = pb_find(method, PICK_TOP_PER_CLASS).scalar != 0};
-    graph_value *list =
-        graph_reshape(graph, graph_choose_boxes(graph, &choice), GRAPH_INTEGERS(graph, -1));
+    graph_value *list = graph_as_vector(graph, graph_choose_boxes(graph, &choice));
     graph_value *count = graph_reduce(
         graph, OP_REDUCE_SUM,
         graph_cast(graph, graph_binary(graph, OP_LESS, graph_number(graph, INGOT_I64, -1), list),

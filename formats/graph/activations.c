@@ -8,11 +8,10 @@
 static graph_value *without_negation(const graph_value *y)
 {
     const graph_node *product = graph_made_by(y, OP_MULTIPLY);
-    double factor = 0;
 
-    if (!product || product->inputs[1]->shape.rank || !graph_is_number(product->inputs[1], &factor))
+    if (!product || product->inputs[1]->shape.rank)
         return NULL;
-    return factor == -1 ? product->inputs[0] : NULL;
+    return graph_holds(product->inputs[1], -1) ? product->inputs[0] : NULL;
 }
 
 graph_value *graph_affine(model_graph *graph, graph_value *x, double scale, double shift)

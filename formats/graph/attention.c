@@ -61,9 +61,8 @@ graph_value *graph_pad_bias(model_graph *graph, const graph_attention *attention
     graph_value *missing =
         graph_binary(graph, OP_SUBTRACT, graph_sizes(graph, attention->key, 2, 3), given);
     graph_value *after = graph_with_number(graph, OP_MAXIMUM, missing, 0);
-    double count = 0;
 
-    if (graph_is_number(after, &count) && count == 0)
+    if (graph_holds(after, 0))
         return bias;
 
     graph_value *amounts = GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, 0), after);
@@ -167,9 +166,7 @@ graph_value *graph_rotate(model_graph *graph, graph_value *x, const graph_rotati
     graph_value *leading = graph_sizes(graph, x, 0, 3);
     graph_value *sizes = axis == 4 ? GRAPH_CONCAT(graph, 0, leading, half, two)
                                    : GRAPH_CONCAT(graph, 0, leading, two, half);
-    double width = 0;
-    bool is_whole = graph_is_number(rotation->width, &width) && x->shape.rank == 4 &&
-                    width == (double)x->shape.dims[3];
+    bool is_whole = x->shape.rank == 4 && graph_holds(rotation->width, (double)x->shape.dims[3]);
     graph_value *part = is_whole ? x : graph_slice_between(graph, x, 3, NULL, rotation->width);
     graph_value *pairs = graph_reshape(graph, part, sizes);
     graph_value *a = graph_slice(graph, pairs, axis, 0, 1);

@@ -18,6 +18,27 @@ unsigned graph_axis_set(model_graph *graph, const int32_t *axes, size_t count, i
     return set;
 }
 
+graph_value *graph_axis_list(model_graph *graph, unsigned set)
+{
+    int64_t axes[INGOT_MAX_RANK] = {0};
+    size_t count = 0;
+
+    for (int axis = 0; axis < INGOT_MAX_RANK; axis++)
+        if (set >> axis & 1)
+            axes[count++] = axis;
+    return graph_integers(graph, axes, count);
+}
+
+tensor_shape sizes_of_axes(const tensor_shape *shape, unsigned set)
+{
+    tensor_shape chosen = {0};
+
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (set >> axis & 1)
+            chosen.dims[chosen.rank++] = shape->dims[axis];
+    return chosen;
+}
+
 unsigned unit_axes(const tensor_shape *shape)
 {
     unsigned set = 0;
@@ -38,13 +59,7 @@ unsigned possible_unit_axes(const tensor_shape *shape)
 
 graph_value *graph_drop_axes(model_graph *graph, graph_value *x, unsigned set)
 {
-    int64_t axes[INGOT_MAX_RANK];
-    size_t count = 0;
-
-    for (int axis = 0; axis < INGOT_MAX_RANK; axis++)
-        if (set >> axis & 1)
-            axes[count++] = axis;
-    return count ? graph_binary(graph, OP_SQUEEZE, x, graph_integers(graph, axes, count)) : x;
+    return set ? graph_binary(graph, OP_SQUEEZE, x, graph_axis_list(graph, set)) : x;
 }
 
 graph_value *graph_reverse_axes(model_graph *graph, graph_value *x, unsigned set)
@@ -66,4 +81,13 @@ graph_value *graph_permute(model_graph *graph, graph_value *x, const int32_t *or
     for (size_t i = 0; i < count; i++)
         attributes.order[i] = (uint8_t)graph_find_axis(graph, order[i], attributes.rank);
     return graph_transpose(graph, x, attributes);
+}
+
+transpose_attributes inverse_order(const transpose_attributes *order)
+{
+    transpose_attributes inverse = {.rank = order->rank};
+
+    for (int axis = 0; axis < order->rank; axis++)
+        inverse.order[order->order[axis]] = (uint8_t)axis;
+    return inverse;
 }

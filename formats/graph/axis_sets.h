@@ -8,6 +8,10 @@
 int graph_find_axis(model_graph *graph, int64_t axis, int rank);
 unsigned graph_axis_set(model_graph *graph, const int32_t *axes, size_t count, int rank);
 
+/* A set as an i64 vector; and the sizes that a shape has there. */
+graph_value *graph_axis_list(model_graph *graph, unsigned set);
+tensor_shape sizes_of_axes(const tensor_shape *shape, unsigned set);
+
 /* The axes that are known to have size 1; and those that may have. */
 unsigned unit_axes(const tensor_shape *shape);
 unsigned possible_unit_axes(const tensor_shape *shape);
@@ -17,5 +21,8 @@ graph_value *graph_reverse_axes(model_graph *graph, graph_value *x, unsigned set
 
 /* A transpose by an order that a file gives, and that may be no permutation. */
 graph_value *graph_permute(model_graph *graph, graph_value *x, const int32_t *order, size_t count);
+
+/* The transpose that undoes another. */
+transpose_attributes inverse_order(const transpose_attributes *order);
 
 #endif

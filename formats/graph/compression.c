@@ -14,11 +14,6 @@ typedef struct {
     size_t run;            /* so many neighbours always share a block */
 } block_grid;
 
-static size_t count_of(const graph_value *x)
-{
-    return shape_product(&x->shape, 0, x->shape.rank);
-}
-
 /* NULL once the graph has failed. `type` may be INGOT_NO_TYPE for any. */
 static const void *constant_data(model_graph *graph, graph_value *x, ingot_type type)
 {
@@ -39,7 +34,7 @@ static block_grid find_blocks(model_graph *graph, const graph_value *x, const gr
     bool is_whole = true;
 
     if (shape_product(&operand->shape, 0, rank) == 1)
-        return (block_grid){&x->shape, NULL, count_of(x)};
+        return (block_grid){&x->shape, NULL, graph_element_count(x)};
     for (int axis = rank - 1; fits && axis >= 0; axis--) {
         fits = grid.counts[axis] > 0 && x->shape.dims[axis] % grid.counts[axis] == 0;
         if (fits && is_whole)
@@ -77,7 +72,7 @@ static void apply_blocks(model_graph *graph, op_code code, graph_value *y, graph
         return;
 
     block_grid grid = find_blocks(graph, y, operand, operand->shape.rank);
-    for (size_t i = 0, count = count_of(y); graph->status == INGOT_OK && i < count;) {
+    for (size_t i = 0, count = graph_element_count(y); graph->status == INGOT_OK && i < count;) {
         float number = (float)element_value(operand->type, numbers, block_of(&grid, i));
         float addend = code == OP_SUBTRACT ? -number : number;
         for (size_t end = i + grid.run; i < end; i++)
@@ -92,7 +87,7 @@ graph_value *graph_decode_blocks(model_graph *graph, graph_value *codes, block_c
 
     if (!y->block)
         return y;
-    elements_convert(codes->type, data, INGOT_F32, y->block, count_of(y));
+    elements_convert(codes->type, data, INGOT_F32, y->block, graph_element_count(y));
     apply_blocks(graph, OP_SUBTRACT, y, coding.zero);
     apply_blocks(graph, OP_MULTIPLY, y, coding.scale);
     apply_blocks(graph, OP_ADD, y, coding.bias);
@@ -113,7 +108,7 @@ static void copy_entries(graph_value *y, const graph_value *indices, const graph
     size_t bytes = type_bytes(y->type, 1);
     size_t step = layout->step;
 
-    for (size_t i = 0, count = count_of(indices); i < count;) {
+    for (size_t i = 0, count = graph_element_count(indices); i < count;) {
         size_t first = block_of(&layout->grid, i) * layout->entries;
         for (size_t end = i + layout->grid.run; i < end; i++) {
             const char *from =
@@ -155,7 +150,8 @@ graph_value *graph_look_up(model_graph *graph, graph_value *indices, graph_value
 
     table_layout layout = find_layout(graph, indices, table, axis);
     tensor_shape shape = indices->shape;
-    for (size_t i = 0, count = count_of(indices); graph->status == INGOT_OK && i < count; i++)
+    for (size_t i = 0, count = graph_element_count(indices); graph->status == INGOT_OK && i < count;
+         i++)
         if (index[i] >= layout.entries)
             (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "index %d is past a table of %zu entries",
                              index[i], layout.entries);
@@ -175,7 +171,7 @@ static size_t count_set(model_graph *graph, graph_value *mask)
     const uint8_t *is_set = constant_data(graph, mask, INGOT_U8);
     size_t count = 0;
 
-    for (size_t i = is_set ? count_of(mask) : 0; i--;)
+    for (size_t i = is_set ? graph_element_count(mask) : 0; i--;)
         count += is_set[i] != 0;
     return count;
 }
@@ -185,14 +181,14 @@ graph_value *graph_from_sparse(model_graph *graph, graph_value *values, graph_va
     size_t count = count_set(graph, mask);
     const char *from = constant_data(graph, values, INGOT_NO_TYPE);
 
-    if (!from || count != count_of(values))
+    if (!from || count != graph_element_count(values))
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "a mask has %zu places for %s", count,
                           describe_tensor(values->type, &values->shape).text);
 
     graph_value *y = graph_constant(graph, values->type, &mask->shape, LAYOUT_ROWS);
     size_t bytes = type_bytes(values->type, 1);
     char *to = y->block;
-    for (size_t i = 0, end = count_of(mask); to && i < end; i++, to += bytes) {
+    for (size_t i = 0, end = graph_element_count(mask); to && i < end; i++, to += bytes) {
         memset(to, 0, bytes);
         if (((const uint8_t *)mask->data)[i]) {
             memcpy(to, from, bytes);
@@ -215,7 +211,7 @@ graph_value *graph_to_sparse(model_graph *graph, graph_value *dense, graph_value
         graph_constant(graph, dense->type, &(tensor_shape){1, {(int64_t)count}}, LAYOUT_ROWS);
     size_t bytes = type_bytes(dense->type, 1);
     char *to = y->block;
-    for (size_t i = 0, end = count_of(mask); to && i < end; i++, from += bytes) {
+    for (size_t i = 0, end = graph_element_count(mask); to && i < end; i++, from += bytes) {
         if (((const uint8_t *)mask->data)[i]) {
             memcpy(to, from, bytes);
             to += bytes;

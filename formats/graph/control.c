@@ -8,13 +8,7 @@ enum { GOES_ON, INDEX, OWN_VALUES };
 
 static graph_value *as_scalar(model_graph *graph, graph_value *x)
 {
-    return x->shape.rank == 0 ? x : graph_reshape(graph, x, graph_integers(graph, NULL, 0));
-}
-
-static void descend(model_graph *graph)
-{
-    if (++graph->depth > FLAT_MAX_NESTING)
-        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "nested over the limit of %d", FLAT_MAX_NESTING);
+    return x->shape.rank == 0 ? x : graph_as_scalar(graph, x);
 }
 
 static graph_value *mismatch(model_graph *graph, const char *what, const graph_value *a,
@@ -55,7 +49,7 @@ static graph_node *link_marker(model_graph *graph, graph_node *marker)
 void graph_if(model_graph *graph, graph_value *condition)
 {
     link_marker(graph, graph_new_node(graph, OP_IF, NULL, &condition, 1, 0));
-    descend(graph);
+    graph_check_nesting(graph, ++graph->depth);
 }
 
 graph_node *graph_else(model_graph *graph, graph_value *const *results, size_t count)
@@ -120,7 +114,7 @@ bool graph_begin_loop(model_graph *graph, graph_loop *loop)
     }
     if (!link_marker(graph, loop->start))
         return false;
-    descend(graph);
+    graph_check_nesting(graph, ++graph->depth);
     loop->index = &loop->start->outputs[INDEX];
     loop->carried = &loop->start->outputs[OWN_VALUES];
     return graph->status == INGOT_OK;

@@ -36,12 +36,36 @@ graph_value *graph_number(model_graph *graph, ingot_type type, double number)
     return scalar;
 }
 
+graph_value *graph_fill(model_graph *graph, ingot_type type, double number, graph_value *sizes)
+{
+    return graph_binary(graph, OP_EXPAND, graph_number(graph, type, number), sizes);
+}
+
 bool graph_is_number(const graph_value *value, double *number)
 {
-    if (!value || !value->is_constant || shape_product(&value->shape, 0, value->shape.rank) != 1)
+    if (!value || !value->is_constant || graph_element_count(value) != 1)
         return false;
     *number = element_value(value->type, value->data, 0);
     return true;
+}
+
+bool graph_holds(const graph_value *value, double number)
+{
+    double own = 0;
+
+    return graph_is_number(value, &own) && own == number;
+}
+
+bool graph_is_all_zeros(const graph_value *value)
+{
+    if (!value || !value->is_constant)
+        return false;
+
+    const uint8_t *bytes = value->data;
+    size_t count = graph_value_bytes(value);
+    while (count && !bytes[count - 1])
+        count--;
+    return !count;
 }
 
 graph_value *graph_unary(model_graph *graph, op_code code, graph_value *x)
@@ -119,6 +143,16 @@ graph_value *graph_narrow(model_graph *graph, graph_value *x, ingot_type type)
 graph_value *graph_reshape(model_graph *graph, graph_value *x, graph_value *sizes)
 {
     return GRAPH_ADD(graph, OP_RESHAPE, &(reshape_attributes){.zero_is_size = true}, x, sizes);
+}
+
+graph_value *graph_as_scalar(model_graph *graph, graph_value *x)
+{
+    return graph_reshape(graph, x, graph_integers(graph, NULL, 0));
+}
+
+graph_value *graph_as_vector(model_graph *graph, graph_value *x)
+{
+    return graph_reshape(graph, x, GRAPH_INTEGERS(graph, -1));
 }
 
 static bool adds_leading_axes(const graph_node *unsqueeze)

@@ -16,8 +16,14 @@ graph_value *graph_axes(model_graph *graph, int first, int end);
 /* A scalar. */
 graph_value *graph_number(model_graph *graph, ingot_type type, double number);
 
-/* Whether a value is a constant with one element, and which. */
+/* One number throughout a tensor of these sizes. */
+graph_value *graph_fill(model_graph *graph, ingot_type type, double number, graph_value *sizes);
+
+/* Whether a value is a constant with one element, and which; whether it is that one; and whether it
+ * is a constant whose bits are all zero. NULL is none of these. */
 bool graph_is_number(const graph_value *value, double *number);
+bool graph_holds(const graph_value *value, double number);
+bool graph_is_all_zeros(const graph_value *value);
 
 graph_value *graph_unary(model_graph *graph, op_code code, graph_value *x);
 graph_value *graph_binary(model_graph *graph, op_code code, graph_value *a, graph_value *b);
@@ -45,6 +51,10 @@ graph_value *graph_narrow(model_graph *graph, graph_value *x, ingot_type type);
 
 /* In `sizes`, 0 means 0. */
 graph_value *graph_reshape(model_graph *graph, graph_value *x, graph_value *sizes);
+
+/* Reshapes to no axes, for x of one element; and to one axis. */
+graph_value *graph_as_scalar(model_graph *graph, graph_value *x);
+graph_value *graph_as_vector(model_graph *graph, graph_value *x);
 
 /* Adds or takes away leading axes of size 1, for x of a known rank. It cancels an earlier one. */
 graph_value *graph_with_rank(model_graph *graph, graph_value *x, int rank);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/graph/axis_sets.h"
 #include "formats/graph/expressions.h"
 
 fixed_factor fixed_factor_of(double real)
@@ -115,16 +116,9 @@ graph_value *graph_fixed_reduce(model_graph *graph, op_code code, fixed_value x,
     const tensor_shape *shape = &x.data->shape;
     fixed_sum_attributes sum = {.fixed = graph_fixed_levels(graph, x.zero, 0, y),
                                 .factor = fixed_factor_of((double)x.scale / y.scale)};
-    tensor_shape reduced = {0};
-    int64_t places[INGOT_MAX_RANK];
+    tensor_shape reduced = sizes_of_axes(shape, axes);
     size_t count = 0;
 
-    for (int axis = 0; axis < shape->rank; axis++) {
-        if (axes >> axis & 1) {
-            places[reduced.rank] = axis;
-            reduced.dims[reduced.rank++] = shape->dims[axis];
-        }
-    }
     if (shape->rank == RANK_UNKNOWN || (code == OP_REDUCE_MEAN && !shape_count(&reduced, &count)))
         return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "the sizes to reduce in %s must be known",
                           describe_tensor(x.data->type, shape).text);
@@ -137,8 +131,7 @@ graph_value *graph_fixed_reduce(model_graph *graph, op_code code, fixed_value x,
     graph_value *result = GRAPH_ADD(graph, OP_FIXED_SUM, &sum, terms);
     if (sum.keep_axes == keep_axes)
         return result;
-    return graph_binary(graph, OP_UNSQUEEZE, result,
-                        graph_integers(graph, places, (size_t)reduced.rank));
+    return graph_binary(graph, OP_UNSQUEEZE, result, graph_axis_list(graph, axes));
 }
 
 graph_value *graph_lookup(model_graph *graph, graph_value *x, ingot_type type, const void *table)

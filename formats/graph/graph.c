@@ -12,6 +12,8 @@ void graph_begin(model_graph *graph, graph_host host, ingot_error *error)
     *graph = (model_graph){.host = host, .error = error, .origin = "", .last_symbol = DIM_UNKNOWN};
     graph->ends.previous = graph->ends.next = graph->cursor = &graph->ends;
     graph->idle = &graph->broken;
+    graph->inputs_end = &graph->inputs;
+    graph->outputs_end = &graph->outputs;
     graph->metadata_end = &graph->metadata;
     graph->source_tensors_end = &graph->source_tensors;
 }
@@ -44,11 +46,36 @@ const char *graph_text(model_graph *graph, const void *text, size_t length)
     return copy ? memcpy(copy, text, length) : "";
 }
 
+const char *graph_join_texts(model_graph *graph, const char *first, const char *second)
+{
+    size_t length = strlen(first);
+    char *text = graph_allocate(graph, length + strlen(second) + 1, 1);
+
+    if (!text)
+        return "";
+    memcpy(text, first, length + 1);
+    memcpy(text + length, second, strlen(second) + 1);
+    return text;
+}
+
+const char *graph_numbered_text(model_graph *graph, const char *stem, int64_t number)
+{
+    char digits[sizeof "-9223372036854775808"] = "";
+
+    text_append(digits, sizeof digits, "%lld", (long long)number);
+    return graph_join_texts(graph, stem, digits);
+}
+
 size_t graph_value_bytes(const graph_value *value)
 {
     size_t bytes = 0;
 
     return flat_stored_bytes(value->type, &value->shape, value->layout, &bytes) ? bytes : SIZE_MAX;
+}
+
+size_t graph_element_count(const graph_value *value)
+{
+    return shape_product(&value->shape, 0, value->shape.rank);
 }
 
 static void name_unknown_sizes(model_graph *graph, tensor_shape *shape)
@@ -248,14 +275,17 @@ void graph_link(model_graph *graph, graph_node *node)
     graph->node_count++;
 }
 
-graph_value *graph_insert(model_graph *graph, graph_node *node)
+graph_value *graph_add(model_graph *graph, op_code code, const void *attributes,
+                       graph_value *const *inputs, size_t input_count)
 {
+    graph_node *node = graph_new_node(graph, code, attributes, inputs, input_count, 1);
+
     if (!node)
         return &graph->broken;
     evaluate(graph, node, NULL);
     if (graph_can_compute(node) && graph_value_bytes(node->outputs) <= SMALL_CONSTANT_BYTES)
         graph_compute(graph, node);
-    else if (node->output_count == 1 && is_shape_arithmetic(node->outputs))
+    else if (is_shape_arithmetic(node->outputs))
         trace_sizes(graph, node);
     if (graph->status != INGOT_OK)
         return &graph->broken;
@@ -264,10 +294,40 @@ graph_value *graph_insert(model_graph *graph, graph_node *node)
     return node->outputs;
 }
 
-graph_value *graph_add(model_graph *graph, op_code code, const void *attributes,
-                       graph_value *const *inputs, size_t input_count)
+bool graph_check_nesting(model_graph *graph, int depth)
 {
-    return graph_insert(graph, graph_new_node(graph, code, attributes, inputs, input_count, 1));
+    if (depth > FLAT_MAX_NESTING)
+        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "nested over the limit of %d", FLAT_MAX_NESTING);
+    return graph->status == INGOT_OK;
+}
+
+static graph_port *append_port(model_graph *graph, graph_port ***end, graph_port port)
+{
+    graph_port *kept = graph_allocate(graph, 1, sizeof *kept);
+
+    if (kept) {
+        *kept = port;
+        **end = kept;
+        *end = &kept->next;
+    }
+    return kept;
+}
+
+graph_port *graph_add_input_port(model_graph *graph, graph_port port)
+{
+    return append_port(graph, &graph->inputs_end, port);
+}
+
+graph_port *graph_add_output_port(model_graph *graph, graph_port port)
+{
+    if (port.value)
+        port.value->uses++;
+    return append_port(graph, &graph->outputs_end, port);
+}
+
+graph_port port_for(const char *name, graph_value *value)
+{
+    return (graph_port){.name = name, .value = value, .type = value->type, .shape = value->shape};
 }
 
 void graph_set_default(graph_port *input, graph_value *constant)

@@ -141,6 +141,8 @@ typedef struct {
 
     graph_port *inputs;
     graph_port *outputs;
+    graph_port **inputs_end; /* this and the next hold while importing */
+    graph_port **outputs_end;
     graph_note *metadata;
     graph_note **metadata_end;
     graph_embedder *embedder; /* or NULL */
@@ -170,6 +172,10 @@ void *graph_allocate(model_graph *graph, size_t count, size_t size);
 /* Copies a string, and ends it with a NUL. On failure it is "". */
 const char *graph_text(model_graph *graph, const void *text, size_t length);
 
+/* Likewise, one string and then another, or then a number. */
+const char *graph_join_texts(model_graph *graph, const char *first, const char *second);
+const char *graph_numbered_text(model_graph *graph, const char *stem, int64_t number);
+
 /* A value that nothing computes. Its unknown sizes get symbols of their own. */
 graph_value *graph_input(model_graph *graph, ingot_type type, const tensor_shape *shape);
 
@@ -183,7 +189,10 @@ graph_value *graph_constant(model_graph *graph, ingot_type type, const tensor_sh
 
 /* A constant's aligned data, or NULL. */
 const void *graph_data(model_graph *graph, graph_value *value);
+
+/* The bytes are SIZE_MAX where a size is not known. The count needs them all known. */
 size_t graph_value_bytes(const graph_value *value);
+size_t graph_element_count(const graph_value *value);
 
 /* `attributes` is the operator's struct, or NULL for zeros. The result is the array of outputs. */
 graph_value *graph_add(model_graph *graph, op_code code, const void *attributes,
@@ -193,10 +202,7 @@ graph_value *graph_add(model_graph *graph, op_code code, const void *attributes,
 graph_node *graph_new_node(model_graph *graph, op_code code, const void *attributes,
                            graph_value *const *inputs, size_t input_count, size_t output_count);
 
-/* The rest of graph_add, for such a node. */
-graph_value *graph_insert(model_graph *graph, graph_node *node);
-
-/* Links a node in as it is: the caller has given its outputs their types and shapes. */
+/* Links such a node in as it is: the caller has given its outputs their types and shapes. */
 void graph_link(model_graph *graph, graph_node *node);
 
 /* Whether a node has constants alone as inputs, and can be computed. */
@@ -204,6 +210,17 @@ bool graph_can_compute(const graph_node *node);
 
 /* Turns such a node's outputs into constants. The caller disposes of the node. */
 void graph_compute(model_graph *graph, graph_node *node);
+
+/* Fails the graph past FLAT_MAX_NESTING. False once it has failed. */
+bool graph_check_nesting(model_graph *graph, int depth);
+
+/* These append a copy of the port, and return it, or NULL. An output is one use of its value; where
+ * that is NULL for now, the caller counts the use later. */
+graph_port *graph_add_input_port(model_graph *graph, graph_port port);
+graph_port *graph_add_output_port(model_graph *graph, graph_port port);
+
+/* A port with the type and the shape of its value. */
+graph_port port_for(const char *name, graph_value *value);
 
 /* Gives an input the constant that it is when it is left out; or for NULL, takes that away. */
 void graph_set_default(graph_port *input, graph_value *constant);

@@ -7,11 +7,7 @@ const char *input_size_name(model_graph *graph, const graph_port *input, int axi
     if (input->symbols[axis] && *input->symbols[axis])
         return input->symbols[axis];
 
-    size_t capacity = strlen(input->name) + sizeof ".7";
-    char *name = graph_allocate(graph, capacity, 1);
-    if (name)
-        text_append(name, capacity, "%s.%d", input->name, axis);
-    return name ? name : "";
+    return graph_numbered_text(graph, graph_join_texts(graph, input->name, "."), axis);
 }
 
 /* The size that is first on an input is taken for the batch's, wherever it occurs. */

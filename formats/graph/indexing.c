@@ -54,8 +54,7 @@ static graph_value *scatter_plainly(model_graph *graph, graph_value *x, const sc
 graph_value *graph_scatter(model_graph *graph, graph_value *x, scatter_plan plan)
 {
     if (plan.combine == OP_DIVIDE) {
-        graph_value *ones = graph_binary(graph, OP_EXPAND, graph_number(graph, x->type, 1),
-                                         graph_unary(graph, OP_SHAPE, x));
+        graph_value *ones = graph_fill(graph, x->type, 1, graph_unary(graph, OP_SHAPE, x));
         plan.combine = OP_MULTIPLY;
         return graph_binary(graph, OP_DIVIDE, x, scatter_plainly(graph, ones, &plan));
     }

@@ -7,7 +7,7 @@ graph_value *graph_diagonal_columns(model_graph *graph, graph_value *x, graph_va
     const double far = 0x1p60; /* past any matrix, and short of an overflow */
     graph_value *rows = graph_positions_along(graph, x, -2);
 
-    k = graph_clip(graph, graph_reshape(graph, k, graph_integers(graph, NULL, 0)), -far, far);
+    k = graph_clip(graph, graph_as_scalar(graph, k), -far, far);
     return graph_binary(graph, OP_ADD, graph_append_axes(graph, rows, 1), k);
 }
 

@@ -73,9 +73,6 @@ graph_value *graph_space_to_blocks(model_graph *graph, graph_value *x, pixel_blo
         return &graph->broken;
 
     transpose_attributes spread = spreading_order(block, x->shape.rank);
-    transpose_attributes gather = {.rank = spread.rank};
-    for (int axis = 0; axis < spread.rank; axis++)
-        gather.order[spread.order[axis]] = (uint8_t)axis;
 
     graph_value *before = graph_sizes(graph, x, 0, -2);
     graph_value *depth =
@@ -84,7 +81,7 @@ graph_value *graph_space_to_blocks(model_graph *graph, graph_value *x, pixel_blo
     graph_value *columns = scaled_size(graph, x, -1, OP_DIVIDE, block.width);
     graph_value *split = GRAPH_CONCAT(graph, 0, before, rows, GRAPH_INTEGERS(graph, block.height),
                                       columns, GRAPH_INTEGERS(graph, block.width));
-    graph_value *y = graph_transpose(graph, graph_reshape(graph, x, split), gather);
+    graph_value *y = graph_transpose(graph, graph_reshape(graph, x, split), inverse_order(&spread));
     graph_value *plane = GRAPH_CONCAT(graph, 0, rows, columns);
     return graph_reshape(graph, y, sizes_with(graph, x, block.axis, depth, plane));
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "formats/graph/axis_sets.h"
 #include "formats/graph/layers.h"
 #include "formats/graph/rewrite.h"
 
@@ -26,13 +27,11 @@ graph_value *graph_scalar_if_single(model_graph *graph, graph_value *x)
 
 graph_value *graph_along_axis(model_graph *graph, graph_value *vector, int rank, int axis)
 {
-    int64_t others[INGOT_MAX_RANK];
-    size_t count = 0;
+    unsigned others = 0;
 
     for (int other = 0; other < rank; other++)
-        if (other != axis)
-            others[count++] = other;
-    return graph_binary(graph, OP_UNSQUEEZE, vector, graph_integers(graph, others, count));
+        others |= (unsigned)(other != axis) << other;
+    return graph_binary(graph, OP_UNSQUEEZE, vector, graph_axis_list(graph, others));
 }
 
 /* Even small weights are not computed at once, so that a pass can still find their bytes. */
@@ -97,13 +96,9 @@ graph_value *graph_span_of(const graph_value *parameter, int which)
     while (graph_made_by(parameter, OP_CAST) && which)
         parameter = parameter->producer->inputs[0];
 
-    const graph_node *pick = graph_made_by(parameter, OP_GATHER);
-    const graph_node *pair = pick ? graph_made_by(pick->inputs[0], OP_RESHAPE) : NULL;
-    double index = 0;
-    if (!pair || !graph_made_by(pair->inputs[0], OP_SPAN) ||
-        !graph_is_number(pick->inputs[1], &index) || index != which)
-        return NULL;
-    return pair->inputs[0];
+    graph_value *span = graph_operand(graph_operand(parameter, OP_GATHER, 0), OP_RESHAPE, 0);
+    bool is_picked = graph_holds(graph_operand(parameter, OP_GATHER, 1), which);
+    return is_picked && graph_made_by(span, OP_SPAN) ? span : NULL;
 }
 
 graph_value *graph_layer_zero(model_graph *graph, graph_value *zero)
@@ -114,10 +109,7 @@ graph_value *graph_layer_zero(model_graph *graph, graph_value *zero)
         return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "expected a zero point of i8 or u8, got %s",
                           ingot_type_name(zero->type));
 
-    bool is_needed = !zero->is_constant;
-    for (size_t i = 0; !is_needed && i < graph_value_bytes(zero); i++)
-        is_needed = ((const uint8_t *)zero->data)[i] != 0;
-    return is_needed ? graph_cast(graph, zero, INGOT_I32) : NULL;
+    return graph_is_all_zeros(zero) ? NULL : graph_cast(graph, zero, INGOT_I32);
 }
 
 graph_value *graph_integer_matmul(model_graph *graph, quantized_value a, quantized_value b,

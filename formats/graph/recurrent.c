@@ -36,8 +36,7 @@ static graph_value *gate_activate(model_graph *graph, gate_activation how, graph
     case GATE_THRESHOLDED_RELU:
         return graph_zero_unless_above(graph, x, how.alpha, x);
     case GATE_SCALED_TANH:
-        x = graph_unary(graph, OP_TANH, graph_with_number(graph, OP_MULTIPLY, x, how.beta));
-        return graph_with_number(graph, OP_MULTIPLY, x, how.alpha);
+        return graph_scaled_tanh(graph, x, how.alpha, how.beta);
     case GATE_HARD_SIGMOID:
         return graph_hard_sigmoid(graph, x, how.alpha, how.beta);
     case GATE_ELU:
@@ -229,8 +228,7 @@ bool graph_recurrent(model_graph *graph, const recurrent_layer *layer, graph_val
 
     for (size_t i = 0; i < cell.states; i++)
         state[i] = layer->initial[i] ? graph_reshape(graph, layer->initial[i], state_sizes)
-                                     : graph_binary(graph, OP_EXPAND,
-                                                    graph_number(graph, x->type, 0), state_sizes);
+                                     : graph_fill(graph, x->type, 0, state_sizes);
     if (x->shape.dims[0] == 1)
         cell_step(&cell, graph_number(graph, INGOT_I64, 0), state);
     else

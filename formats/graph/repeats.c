@@ -9,8 +9,7 @@ static graph_value *tile_axis(model_graph *graph, graph_value *x, int rank, int 
     graph_value *size = graph_binary(graph, OP_MULTIPLY, graph_size(graph, x, axis), times);
     graph_value *sizes =
         GRAPH_CONCAT(graph, 0, before, size, graph_sizes(graph, x, axis + 1, rank));
-    graph_value *ones = graph_binary(graph, OP_EXPAND, graph_number(graph, INGOT_I64, 1),
-                                     GRAPH_INTEGERS(graph, rank - axis));
+    graph_value *ones = graph_fill(graph, INGOT_I64, 1, GRAPH_INTEGERS(graph, rank - axis));
 
     x = graph_binary(graph, OP_UNSQUEEZE, x, GRAPH_INTEGERS(graph, axis));
     x = graph_binary(graph, OP_EXPAND, x, GRAPH_CONCAT(graph, 0, times, ones));
@@ -29,8 +28,8 @@ graph_value *graph_tile(model_graph *graph, graph_value *x, graph_value *repeats
     repeats = graph_reshape(graph, repeats, GRAPH_INTEGERS(graph, count));
     for (int axis = rank - 1; count-- > 0; axis--) {
         graph_value *times = graph_slice(graph, repeats, 0, count, count + 1);
-        double number = 0;
-        if (!graph_is_number(times, &number) || number != 1)
+
+        if (!graph_holds(times, 1))
             x = tile_axis(graph, x, rank, axis, times);
     }
     return x;

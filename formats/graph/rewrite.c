@@ -154,7 +154,27 @@ graph_node *graph_made_by(const graph_value *value, op_code code)
     return value && value->producer && value->producer->code == code ? value->producer : NULL;
 }
 
+graph_value *graph_operand(const graph_value *value, op_code code, size_t index)
+{
+    const graph_node *node = graph_made_by(value, code);
+
+    return node ? graph_node_input(node, index) : NULL;
+}
+
+graph_node *graph_sole_source(const model_graph *graph, const graph_value *value)
+{
+    graph_node *node = value->producer;
+
+    return node && value->uses == 1 && node->depth == graph->depth ? node : NULL;
+}
+
 graph_value *graph_node_input(const graph_node *node, size_t index)
 {
     return index < node->input_count ? node->inputs[index] : NULL;
+}
+
+void graph_copy_inputs(const graph_node *node, graph_value **inputs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = graph_node_input(node, i);
 }

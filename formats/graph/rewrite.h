@@ -24,7 +24,16 @@ graph_value *graph_temporary(model_graph *graph, graph_value *value);
 /* The node that computes a value, if it is that operator; otherwise NULL. */
 graph_node *graph_made_by(const graph_value *value, op_code code);
 
-/* NULL for an absent one. */
+/* An input of that node, or NULL. Both take NULL, so that calls nest. */
+graph_value *graph_operand(const graph_value *value, op_code code, size_t index);
+
+/* For a rule: the node that computes a value, if it can be merged with the value's reader. So
+ * nothing else may read the value, and the node must not lie outside the reader's branch or loop.
+ */
+graph_node *graph_sole_source(const model_graph *graph, const graph_value *value);
+
+/* One of a node's inputs; and its first `count`. An absent one is NULL. */
 graph_value *graph_node_input(const graph_node *node, size_t index);
+void graph_copy_inputs(const graph_node *node, graph_value **inputs, size_t count);
 
 #endif

@@ -21,18 +21,11 @@ static graph_value *entry(model_graph *graph, graph_value *vector, int axis, int
                       INGOT_I64);
 }
 
-static bool is_known_as(const graph_value *x, int64_t integer)
-{
-    double number = 0;
-
-    return graph_is_number(x, &number) && number == (double)integer;
-}
-
 static graph_value *choose(model_graph *graph, graph_value *condition, graph_value *a,
                            graph_value *b)
 {
     if (condition->is_constant)
-        return is_known_as(condition, 0) ? b : a;
+        return graph_holds(condition, 0) ? b : a;
     return GRAPH_ADD(graph, OP_WHERE, NULL, graph_cast(graph, condition, INGOT_BOOL), a, b);
 }
 
@@ -40,7 +33,7 @@ static graph_value *choose(model_graph *graph, graph_value *condition, graph_val
 static axis_cut sized_cut(model_graph *graph, graph_value *begin, graph_value *size)
 {
     graph_value *rest = GRAPH_INTEGERS(graph, INT64_MAX);
-    graph_value *end = is_known_as(begin, 0) ? size : graph_binary(graph, OP_ADD, begin, size);
+    graph_value *end = graph_holds(begin, 0) ? size : graph_binary(graph, OP_ADD, begin, size);
     graph_value *reaches_end = graph_binary(graph, OP_LESS_EQUAL, GRAPH_INTEGERS(graph, 0), end);
 
     end = choose(graph, graph_with_number(graph, OP_LESS, begin, 0),
@@ -55,7 +48,7 @@ static bool is_indexed(model_graph *graph, const strided_slice *slice, int axis)
 
     if (!flag->is_constant)
         (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "the squeeze mask must be a constant");
-    return !is_known_as(flag, 0);
+    return !graph_holds(flag, 0);
 }
 
 static axis_cut strided_cut(model_graph *graph, const strided_slice *slice, int axis)
@@ -83,8 +76,9 @@ static axis_cut strided_cut(model_graph *graph, const strided_slice *slice, int 
 
 static bool keeps_all(const axis_cut *cut, int64_t size)
 {
-    return is_known_as(cut->begin, 0) && is_known_as(cut->stride, 1) &&
-           (is_known_as(cut->end, INT64_MAX) || (size >= 0 && is_known_as(cut->end, size)));
+    return graph_holds(cut->begin, 0) && graph_holds(cut->stride, 1) &&
+           (graph_holds(cut->end, (double)INT64_MAX) ||
+            (size >= 0 && graph_holds(cut->end, (double)size)));
 }
 
 static graph_value *apply_cuts(model_graph *graph, graph_value *x, const axis_cut *cuts)

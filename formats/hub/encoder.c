@@ -232,27 +232,21 @@ static graph_value *add_layer(encoder *model, int64_t number, graph_value *x, gr
     return normalize(model, names->output_norm, x);
 }
 
-static graph_value *add_port(model_graph *graph, graph_port **link, const char *name,
-                             graph_value *value)
+static graph_port token_port(const char *name, graph_value *value)
 {
-    graph_port *port = graph_allocate(graph, 1, sizeof *port);
+    graph_port port = port_for(name, value);
 
-    if (!port)
-        return &graph->broken;
-    *port = (graph_port){.name = name,
-                         .value = value,
-                         .type = value->type,
-                         .shape = value->shape,
-                         .symbols = {"batch", "tokens"}};
-    while (*link)
-        link = &(*link)->next;
-    *link = port;
-    return value;
+    port.symbols[0] = "batch";
+    port.symbols[1] = "tokens";
+    return port;
 }
 
 static graph_value *add_input(model_graph *graph, const char *name, const tensor_shape *shape)
 {
-    return add_port(graph, &graph->inputs, name, graph_input(graph, INGOT_I64, shape));
+    graph_value *value = graph_input(graph, INGOT_I64, shape);
+
+    graph_add_input_port(graph, token_port(name, value));
+    return value;
 }
 
 static void build(encoder *model)
@@ -269,7 +263,7 @@ static void build(encoder *model)
 
     for (int64_t i = 0; i < model->config.layers && graph->status == INGOT_OK; i++)
         x = add_layer(model, i, x, bias);
-    add_port(graph, &graph->outputs, "last_hidden_state", x)->uses++;
+    graph_add_output_port(graph, token_port("last_hidden_state", x));
     graph->origin = "";
 }
 

@@ -17,16 +17,11 @@ bool hub_has_table(const weight_set *weights)
     return safetensors_has(weights, MODEL2VEC_TABLE) || safetensors_has(weights, MODULE_TABLE);
 }
 
-static graph_port *new_port(model_graph *graph, const char *name, graph_value *value)
+static graph_port token_port(const char *name, graph_value *value)
 {
-    graph_port *port = graph_allocate(graph, 1, sizeof *port);
+    graph_port port = port_for(name, value);
 
-    if (port)
-        *port = (graph_port){.name = name,
-                             .value = value,
-                             .type = value->type,
-                             .shape = value->shape,
-                             .symbols = {"tokens"}};
+    port.symbols[0] = "tokens";
     return port;
 }
 
@@ -45,9 +40,8 @@ static void build_lookup(model_graph *graph, graph_value *const *tables)
         graph_value *factors = graph_binary(graph, OP_GATHER, tables[EMBEDDER_WEIGHTS], ids);
         y = graph_binary(graph, OP_MULTIPLY, y, graph_append_axes(graph, factors, 1));
     }
-    y->uses++;
-    graph->inputs = new_port(graph, "input_ids", ids);
-    graph->outputs = new_port(graph, graph->origin, y);
+    graph_add_input_port(graph, token_port("input_ids", ids));
+    graph_add_output_port(graph, token_port(graph->origin, y));
 }
 
 static bool stays_as_it_is(ingot_type type)

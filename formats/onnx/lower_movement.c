@@ -19,8 +19,7 @@ static graph_value *lower_constant_of_shape(onnx_node *node)
     graph_value *value = onnx_has(node, "value")
                              ? onnx_attribute_value(node, onnx_attribute(node, "value"))
                              : graph_number(graph, INGOT_F32, 0);
-    graph_value *scalar =
-        graph_reshape(graph, graph_unpacked(graph, value), graph_integers(graph, NULL, 0));
+    graph_value *scalar = graph_as_scalar(graph, graph_unpacked(graph, value));
 
     return graph_cast(graph, graph_binary(graph, OP_EXPAND, scalar, onnx_input(node, 0)),
                       value->type);
@@ -31,20 +30,13 @@ static graph_value *lower_identity(onnx_node *node)
     return onnx_input(node, 0);
 }
 
-static bool is_constant_zero(const graph_value *x)
-{
-    double number = 0;
-
-    return graph_is_number(x, &number) && number == 0;
-}
-
 static graph_value *lower_dropout(onnx_node *node)
 {
     model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
     graph_value *is_training = onnx_optional(node, 2);
 
-    if (is_training && !is_constant_zero(is_training) && !is_constant_zero(onnx_optional(node, 1)))
+    if (is_training && !graph_holds(is_training, 0) && !graph_holds(onnx_optional(node, 1), 0))
         return ONNX_UNSUPPORTED(node, "training mode is supported only with a constant ratio of 0");
     if (node->output_count > 1) {
         graph_value *kept = graph_number(graph, node->opset < 10 ? x->type : INGOT_BOOL, 1);

@@ -31,7 +31,7 @@ static graph_value *spread_parameter(onnx_node *node, graph_value *parameter)
     int rank = onnx_rank(node, x);
     bool has_axis = axis >= -rank && axis < rank;
     if (!has_axis && !shape_is_known(&parameter->shape))
-        return graph_reshape(graph, parameter, graph_integers(graph, NULL, 0));
+        return graph_as_scalar(graph, parameter);
     if (!has_axis || block < 0 || onnx_rank(node, parameter) != (block ? rank : 1))
         return ONNX_INVALID(node, "%s does not suit axis %d of %s, with block_size %d",
                             describe_tensor(parameter->type, &parameter->shape).text, (int)axis,

@@ -29,8 +29,7 @@ static graph_value *input_along_axis(onnx_node *node)
 {
     graph_value *x = onnx_input(node, 0);
 
-    return onnx_has(node, "axis") ? x
-                                  : graph_reshape(node->graph, x, GRAPH_INTEGERS(node->graph, -1));
+    return onnx_has(node, "axis") ? x : graph_as_vector(node->graph, x);
 }
 
 static graph_value *lower_compress(onnx_node *node)
@@ -63,8 +62,7 @@ static graph_value *combine_groups(model_graph *graph, op_code combine, graph_va
     graph_value *ends = graph_with_number(graph, OP_ADD, groups, 1);
     graph_value *count =
         graph_clip(graph, graph_reduce(graph, OP_REDUCE_MAX, ends, NULL, true), 0, INFINITY);
-    graph_value *totals =
-        graph_binary(graph, OP_EXPAND, graph_number(graph, INGOT_I64, initial), count);
+    graph_value *totals = graph_fill(graph, INGOT_I64, initial, count);
 
     return GRAPH_ADD(graph, OP_SCATTER_ELEMENTS, &(scatter_attributes){.combine = combine}, totals,
                      groups, values);
@@ -91,7 +89,7 @@ static graph_value *lower_unique(onnx_node *node)
         groups = graph_binary(graph, OP_GATHER, ascending_order(graph, order), groups);
     }
 
-    graph_value *ones = graph_binary(graph, OP_EXPAND, graph_number(graph, INGOT_I64, 1), length);
+    graph_value *ones = graph_fill(graph, INGOT_I64, 1, length);
     graph_value *others[] = {firsts, groups, combine_groups(graph, OP_ADD, groups, ones, 0)};
     for (size_t i = 1; i < node->output_count && i <= COUNT_OF(others); i++)
         node->outputs[i] = others[i - 1];

@@ -76,8 +76,7 @@ static graph_value *mask_lengths(onnx_node *node)
     graph_value *mask = onnx_optional(node, 7);
 
     if (!mask)
-        return graph_binary(graph, OP_EXPAND, graph_number(graph, INGOT_I32, 0),
-                            graph_sizes(graph, onnx_input(node, 0), 0, 1));
+        return graph_fill(graph, INGOT_I32, 0, graph_sizes(graph, onnx_input(node, 0), 0, 1));
     mask = graph_with_number(graph, OP_EQUAL, graph_widen(graph, mask), 1);
     mask = graph_cast(graph, mask, INGOT_I64);
     mask = graph_reduce(graph, OP_REDUCE_SUM, mask, GRAPH_INTEGERS(graph, 1), false);

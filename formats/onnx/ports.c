@@ -38,16 +38,9 @@ void onnx_read_declaration(model_graph *graph, pb_bytes type, graph_port *port)
     port->type = element ? onnx_element_type(graph, element) : INGOT_NO_TYPE;
 }
 
-static graph_port *append_port(model_graph *graph, graph_port ***link, pb_bytes name)
+static graph_port named_port(model_graph *graph, pb_bytes name)
 {
-    graph_port *port = graph_allocate(graph, 1, sizeof *port);
-
-    if (port) {
-        port->name = graph_text(graph, name.data, name.size);
-        **link = port;
-        *link = &port->next;
-    }
-    return port;
+    return (graph_port){.name = graph_text(graph, name.data, name.size)};
 }
 
 static graph_value *input_value(const onnx_importer *importer, const graph_port *port)
@@ -71,7 +64,6 @@ static graph_value *input_value(const onnx_importer *importer, const graph_port 
 void onnx_import_inputs(onnx_importer *importer)
 {
     model_graph *graph = importer->graph;
-    graph_port **link = &graph->inputs;
     pb_bytes rest = importer->source->proto;
 
     for (pb_field input; graph->status == INGOT_OK && pb_next_of(&rest, GRAPH_INPUT, &input);) {
@@ -80,7 +72,7 @@ void onnx_import_inputs(onnx_importer *importer)
         if (name->initializer.size) /* old files list their weights as inputs */
             continue;
 
-        graph_port *port = append_port(graph, &link, name->name);
+        graph_port *port = graph_add_input_port(graph, named_port(graph, name->name));
         if (!port)
             return;
 
@@ -98,7 +90,7 @@ void onnx_import_inputs(onnx_importer *importer)
     }
 }
 
-static void choose_output(onnx_importer *importer, graph_port ***link, pb_bytes text)
+static void choose_output(onnx_importer *importer, pb_bytes text)
 {
     const source_name *name = source_graph_find(importer->source, text);
 
@@ -107,24 +99,23 @@ static void choose_output(onnx_importer *importer, graph_port ***link, pb_bytes 
                          "output \"%.*s\": the graph has no tensor of that name", PB_SHOW(text));
         return;
     }
-    append_port(importer->graph, link, text);
+    graph_add_output_port(importer->graph, named_port(importer->graph, text));
     source_graph_need(importer->source, name);
 }
 
 void onnx_choose_outputs(onnx_importer *importer)
 {
     const import_options *options = importer->options;
-    graph_port **link = &importer->graph->outputs;
     pb_bytes rest = importer->source->proto;
 
     for (size_t i = 0; i < options->output_count; i++) {
         if (source_graph_find(importer->source, pb_text(options->outputs[i])))
-            choose_output(importer, &link, pb_text(options->outputs[i]));
+            choose_output(importer, pb_text(options->outputs[i]));
         else
             onnx_refuse_output(importer->source, options->outputs[i]);
     }
     for (pb_field output; !options->output_count && pb_next_of(&rest, GRAPH_OUTPUT, &output);)
-        choose_output(importer, &link, pb_find(output.bytes, INFO_NAME).bytes);
+        choose_output(importer, pb_find(output.bytes, INFO_NAME).bytes);
     if (!importer->graph->outputs)
         (void)GRAPH_FAIL(importer->graph, INGOT_BAD_MODEL, "the graph has no outputs");
 }

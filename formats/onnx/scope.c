@@ -106,8 +106,7 @@ void onnx_lower_body(const onnx_scope *scope, value_list inputs, graph_value **o
     if (bound < inputs.count)
         (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "its body takes %zu inputs, not %zu", bound,
                          inputs.count);
-    if (++importer->depth > FLAT_MAX_NESTING)
-        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "nested over the limit of %d", FLAT_MAX_NESTING);
+    graph_check_nesting(graph, ++importer->depth);
     source_graph_need_outputs(source);
     onnx_lower_nodes(scope);
     importer->depth--;

@@ -111,9 +111,8 @@ static graph_value *mirror_with_edges(model_graph *graph, graph_value *x, int ax
 {
     graph_value *before = graph_slice(graph, pair, 0, 0, 1);
     graph_value *after = graph_slice(graph, pair, 0, 1, 2);
-    double widest = 0;
 
-    if (graph_is_number(graph_binary(graph, OP_MAXIMUM, before, after), &widest) && widest == 0)
+    if (graph_holds(graph_binary(graph, OP_MAXIMUM, before, after), 0))
         return x;
 
     graph_value *tail = graph_binary(graph, OP_SUBTRACT, graph_size(graph, x, axis), after);
@@ -164,8 +163,7 @@ static graph_value *lower_zeros_like(tflite_node *node)
     model_graph *graph = node->graph;
     graph_value *x = tflite_input(node, 0);
 
-    return graph_binary(graph, OP_EXPAND, graph_number(graph, x->type, 0),
-                        graph_unary(graph, OP_SHAPE, x));
+    return graph_fill(graph, x->type, 0, graph_unary(graph, OP_SHAPE, x));
 }
 
 const tflite_lowering tflite_movement_lowerings[] = {

@@ -10,13 +10,8 @@ static graph_value *distinct_axes(tflite_node *node, const graph_value *x)
     size_t count = tflite_constant_list(node, 1, listed, COUNT_OF(listed));
     int rank = tflite_rank(node, x);
     unsigned set = rank ? graph_axis_set(node->graph, listed, count, rank) : 0;
-    int64_t axes[INGOT_MAX_RANK] = {0};
 
-    count = 0;
-    for (int axis = 0; axis < rank; axis++)
-        if (set >> axis & 1)
-            axes[count++] = axis;
-    return graph_integers(node->graph, axes, count);
+    return graph_axis_list(node->graph, set);
 }
 
 static graph_value *lower_reduction(tflite_node *node)
@@ -26,8 +21,7 @@ static graph_value *lower_reduction(tflite_node *node)
     graph_value *axes = tflite_integers(node, 1);
     graph_value *numbers = x->type == INGOT_BOOL ? graph_cast(graph, x, INGOT_F32) : x;
 
-    axes = axes->is_constant ? distinct_axes(node, x)
-                             : graph_reshape(graph, axes, GRAPH_INTEGERS(graph, -1));
+    axes = axes->is_constant ? distinct_axes(node, x) : graph_as_vector(graph, axes);
     numbers =
         graph_reduce(graph, node->code, numbers, axes, fb_byte(node->options, TFL_ONLY_OPTION));
     return graph_cast(graph, numbers, x->type);

@@ -19,8 +19,6 @@ typedef struct {
     size_t kind_count;
 } model_reader;
 
-enum { NAME_BYTES = 48 };
-
 #define BUILTIN_NAME(name) #name,
 static const char *const builtin_names[] = {BUILTIN_LIST(BUILTIN_NAME)};
 
@@ -52,14 +50,6 @@ static const char *text_of(model_reader *reader, fb_table table, unsigned field)
     fb_vector text = fb_vector_of(table, field, 1);
 
     return graph_text(reader->graph, text.data, text.count);
-}
-
-static const char *numbered_name(model_reader *reader, const char *kind, int64_t number)
-{
-    char name[NAME_BYTES] = "";
-
-    text_append(name, sizeof name, "%s%lld", kind, (long long)number);
-    return graph_text(reader->graph, name, strlen(name));
 }
 
 /* A file over 2 GB has such bytes after its tables, and their size in the field after the offset.
@@ -100,7 +90,8 @@ static operator_kind read_kind(model_reader *reader, fb_table table)
                            (uint32_t)fb_int32(table, TFL_CODE_BUILTIN, 0));
 
     if (code >= COUNT_OF(builtin_names))
-        return (operator_kind){BUILTIN_UNKNOWN, numbered_name(reader, "built-in ", (int64_t)code)};
+        return (operator_kind){BUILTIN_UNKNOWN,
+                               graph_numbered_text(reader->graph, "built-in ", (int64_t)code)};
     if (code != BUILTIN_CUSTOM)
         return (operator_kind){(tflite_builtin)code, builtin_names[code]};
 
@@ -199,7 +190,7 @@ static void read_tensor(model_reader *reader, fb_table table, tflite_tensor *ten
 
     tensor->name = text_of(reader, table, TFL_TENSOR_NAME);
     if (!*tensor->name)
-        tensor->name = numbered_name(reader, "tensor_", (int64_t)tensor->index);
+        tensor->name = graph_numbered_text(reader->graph, "tensor_", (int64_t)tensor->index);
     tensor->type = type < COUNT_OF(element_types) ? element_types[type] : INGOT_NO_TYPE;
     tensor->is_variable = fb_byte(table, TFL_TENSOR_IS_VARIABLE);
     tensor->data = buffer_of(reader, table, TFL_TENSOR_BUFFER);

@@ -4,26 +4,18 @@
 #include "formats/graph/inventory.h"
 #include "formats/tflite/subgraph.h"
 
-graph_port *tflite_append_port(model_graph *graph, graph_port ***end, const tflite_tensor *tensor,
-                               graph_value *value)
+graph_port tflite_port(const tflite_tensor *tensor, graph_value *value)
 {
-    graph_port *port = graph_allocate(graph, 1, sizeof *port);
+    graph_port port = port_for(tensor->name, value);
 
-    if (!port)
-        return NULL;
-    *port = (graph_port){
-        .name = tensor->name, .value = value, .type = value->type, .shape = value->shape};
     if (tensor->quantization.count == 1) {
-        port->scale = tflite_scale(tensor);
-        port->zero_point = tflite_zero_point(tensor);
+        port.scale = tflite_scale(tensor);
+        port.zero_point = tflite_zero_point(tensor);
     }
-    **end = port;
-    *end = &port->next;
     return port;
 }
 
-static graph_value *import_input(tflite_importer *importer, graph_port ***end,
-                                 const tflite_tensor *tensor)
+static graph_value *import_input(tflite_importer *importer, const tflite_tensor *tensor)
 {
     model_graph *graph = importer->graph;
     graph_port asked = {.name = tensor->name, .shape = tensor->shape};
@@ -38,7 +30,7 @@ static graph_value *import_input(tflite_importer *importer, graph_port ***end,
     importer->has_free_sizes |= !shape_is_known(&asked.shape);
 
     graph_value *value = graph_input(graph, tensor->type, &asked.shape);
-    graph_port *port = tflite_append_port(graph, end, tensor, value);
+    graph_port *port = graph_add_input_port(graph, tflite_port(tensor, value));
     for (int axis = 0; port && axis < asked.shape.rank; axis++)
         port->symbols[axis] = asked.shape.dims[axis] < 0 ? asked.symbols[axis] : NULL;
     return value;
@@ -48,10 +40,9 @@ value_list tflite_import_inputs(tflite_importer *importer)
 {
     tflite_tensors tensors = importer->model.subgraphs->inputs;
     graph_value **values = graph_allocate(importer->graph, tensors.count, sizeof(graph_value *));
-    graph_port **end = &importer->graph->inputs;
 
     for (size_t i = 0; values && i < tensors.count; i++)
-        values[i] = import_input(importer, &end, tensors.items[i]);
+        values[i] = import_input(importer, tensors.items[i]);
     return (value_list){values, tensors.count};
 }
 
@@ -89,13 +80,12 @@ void tflite_bind_outputs(const tflite_importer *importer, tflite_tensors tensors
                          graph_value *const *values)
 {
     const graph_port *first = importer->graph->inputs;
-    graph_port **end = &importer->graph->outputs;
 
     for (size_t i = 0; i < tensors.count; i++) {
-        graph_port *port = tflite_append_port(importer->graph, &end, tensors.items[i], values[i]);
+        graph_port *port =
+            graph_add_output_port(importer->graph, tflite_port(tensors.items[i], values[i]));
         if (!port)
             return;
-        port->value->uses++;
         for (int axis = 0; first && axis < port->shape.rank && axis < first->shape.rank; axis++)
             if (port->shape.dims[axis] == first->shape.dims[axis])
                 port->symbols[axis] = first->symbols[axis];

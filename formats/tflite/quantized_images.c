@@ -24,7 +24,7 @@ static graph_value *window_averages(model_graph *graph, graph_value *x, int32_t 
 {
     graph_value *one = GRAPH_INTEGERS(graph, 1);
     graph_value *plane = GRAPH_CONCAT(graph, 0, one, graph_sizes(graph, x, 1, 3), one);
-    graph_value *ones = graph_binary(graph, OP_EXPAND, graph_number(graph, INGOT_U8, 1), plane);
+    graph_value *ones = graph_fill(graph, INGOT_U8, 1, plane);
     graph_value *counts = quantized_pooled_sums(graph, ones, pool);
 
     graph_value *offsets = graph_with_number(graph, OP_MULTIPLY, counts, offset);

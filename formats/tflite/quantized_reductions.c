@@ -18,23 +18,16 @@ graph_value *quantized_reduce(tflite_node *node)
     int32_t listed[MOST_LISTED_AXES];
     size_t count = tflite_constant_list(node, 1, listed, COUNT_OF(listed));
     unsigned axes = graph_axis_set(graph, listed, count, tflite_rank(node, x.data));
-    int64_t places[INGOT_MAX_RANK];
-    tensor_shape reduced = {0};
+    tensor_shape reduced = sizes_of_axes(&x.data->shape, axes);
     size_t terms = 1;
 
-    for (int axis = 0; axis < x.data->shape.rank; axis++) {
-        if (axes >> axis & 1) {
-            places[reduced.rank] = axis;
-            reduced.dims[reduced.rank++] = x.data->shape.dims[axis];
-        }
-    }
     if (node->code == OP_REDUCE_MEAN && !shape_count(&reduced, &terms))
         return NULL;
     if (x.data->type == INGOT_I8)
         return quantized_deliver(node,
                                  graph_fixed_reduce(graph, node->code, x, axes, keeps_axes, y));
 
-    graph_value *over = graph_integers(graph, places, (size_t)reduced.rank);
+    graph_value *over = graph_axis_list(graph, axes);
     graph_value *sums =
         graph_reduce(graph, OP_REDUCE_SUM, quantized_steps(graph, x), over, keeps_axes);
     fixed_factor factor = fixed_factor_over(fixed_factor_of((double)x.scale / y.scale), terms);

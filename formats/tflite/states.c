@@ -71,16 +71,6 @@ static void find_in_operator(tflite_importer *importer, const tflite_operator *o
         note_access(op, op->inputs, 1);
 }
 
-static bool is_all_zeros(model_graph *graph, graph_value *constant)
-{
-    const uint8_t *bytes = graph_data(graph, constant);
-    size_t count = bytes ? graph_value_bytes(constant) : 0;
-
-    while (count && !bytes[count - 1])
-        count--;
-    return !count;
-}
-
 static void start_from(tflite_importer *importer, tflite_state *state, graph_value *first)
 {
     model_graph *graph = importer->graph;
@@ -88,7 +78,7 @@ static void start_from(tflite_importer *importer, tflite_state *state, graph_val
     if (!graph_fold(graph, first)->is_constant || graph->depth)
         (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "the first value of \"%s\" must be a constant",
                          state->name);
-    state->needs_start = !is_all_zeros(graph, first);
+    state->needs_start = !graph_is_all_zeros(first);
     state->current = state->kept;
     if (!state->needs_start)
         return;
@@ -165,56 +155,40 @@ void tflite_update_state(tflite_node *node, size_t index, graph_value *value)
     tflite_write_state(node->importer, tensor->state, value);
 }
 
-typedef struct {
-    graph_port **inputs;
-    graph_port **outputs;
-    uint32_t output_count;
-} port_ends;
-
-static const char *joined(model_graph *graph, const char *first, const char *second)
+/* `place` is the one that the output gets among the model's. */
+static void add_state_ports(model_graph *graph, const tflite_state *state, uint32_t place)
 {
-    size_t capacity = strlen(first) + strlen(second) + 1;
-    char *text = graph_allocate(graph, capacity, 1);
+    graph_port input = tflite_port(state->tensor, state->kept);
+    graph_port output = tflite_port(state->tensor, state->current);
 
-    if (text)
-        text_append(text, capacity, "%s%s", first, second);
-    return text ? text : "";
-}
-
-static void add_state_ports(model_graph *graph, port_ends *ends, const tflite_state *state)
-{
-    graph_port *input = tflite_append_port(graph, &ends->inputs, state->tensor, state->kept);
-    graph_port *output = tflite_append_port(graph, &ends->outputs, state->tensor, state->current);
-
-    if (!input || !output)
-        return;
-    input->name = state->name;
-    input->flags = INGOT_PORT_STATE;
-    input->source = ends->output_count++;
-    output->name = joined(graph, state->name, NEXT_SUFFIX);
-    output->value->uses++;
+    input.name = state->name;
+    input.flags = INGOT_PORT_STATE;
+    input.source = place;
+    output.name = graph_join_texts(graph, state->name, NEXT_SUFFIX);
+    graph_add_input_port(graph, input);
+    graph_add_output_port(graph, output);
 }
 
 void tflite_bind_states(const tflite_importer *importer)
 {
     model_graph *graph = importer->graph;
-    port_ends ends = {&graph->inputs, &graph->outputs, 0};
+    uint32_t outputs = 0;
     bool needs_start = false;
 
-    while (*ends.inputs)
-        ends.inputs = &(*ends.inputs)->next;
-    for (; *ends.outputs; ends.output_count++)
-        ends.outputs = &(*ends.outputs)->next;
+    for (const graph_port *port = graph->outputs; port; port = port->next)
+        outputs++;
     for (size_t i = 0; i < importer->state_count; i++) {
         if (importer->states[i].is_used) {
-            add_state_ports(graph, &ends, &importer->states[i]);
+            add_state_ports(graph, &importer->states[i], outputs++);
             needs_start |= importer->states[i].needs_start;
         }
     }
-    if (needs_start)
-        add_state_ports(graph, &ends,
-                        &(tflite_state){.name = "has_run",
-                                        .tensor = &(tflite_tensor){0},
-                                        .kept = importer->has_run,
-                                        .current = graph_number(graph, INGOT_BOOL, 1)});
+    if (!needs_start)
+        return;
+
+    tflite_state has_run = {.name = "has_run",
+                            .tensor = &(tflite_tensor){0},
+                            .kept = importer->has_run,
+                            .current = graph_number(graph, INGOT_BOOL, 1)};
+    add_state_ports(graph, &has_run, outputs);
 }

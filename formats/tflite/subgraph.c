@@ -115,8 +115,7 @@ graph_value **tflite_lower_subgraph(tflite_importer *importer, const tflite_subg
     model_graph *graph = importer->graph;
     const char *origin = graph->origin;
 
-    if (importer->depth > FLAT_MAX_NESTING)
-        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "nested over the limit of %d", FLAT_MAX_NESTING);
+    graph_check_nesting(graph, importer->depth);
     if (inputs.count != subgraph->inputs.count)
         (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "a subgraph takes %zu inputs, and gets %zu",
                          subgraph->inputs.count, inputs.count);

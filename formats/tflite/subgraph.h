@@ -63,10 +63,8 @@ value_list tflite_import_inputs(tflite_importer *importer);
 void tflite_bind_outputs(const tflite_importer *importer, tflite_tensors tensors,
                          graph_value *const *values);
 
-/* Adds a port at a list's end, which moves on. It takes the name and the quantization of `tensor`.
- * NULL on failure. */
-graph_port *tflite_append_port(model_graph *graph, graph_port ***end, const tflite_tensor *tensor,
-                               graph_value *value);
+/* A port with the name and the quantization of `tensor`. */
+graph_port tflite_port(const tflite_tensor *tensor, graph_value *value);
 
 /* states.c */
 

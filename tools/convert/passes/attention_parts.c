@@ -22,9 +22,9 @@ static graph_value *without_transpose(const graph_value *y, int rank, const uint
 
 static graph_value *without_reshape(const graph_value *y, int source_rank)
 {
-    const graph_node *node = graph_made_by(y, OP_RESHAPE);
+    graph_value *x = graph_operand(y, OP_RESHAPE, 0);
 
-    return node && node->inputs[0]->shape.rank == source_rank ? node->inputs[0] : NULL;
+    return x && x->shape.rank == source_rank ? x : NULL;
 }
 
 /* Whether a reshape from one shape to the other keeps each matrix of the last two axes. */
@@ -121,12 +121,11 @@ static graph_value *without_index(const graph_value *y, double *index)
 {
     const graph_node *gather = graph_made_by(y, OP_GATHER);
     const graph_node *squeeze = graph_made_by(y, OP_SQUEEZE);
-    double axis = -1;
 
     if (gather && gather->attributes.of_gather.axis == 0 &&
         graph_is_number(gather->inputs[1], index))
         return gather->inputs[0];
-    if (squeeze && graph_is_number(graph_node_input(squeeze, 1), &axis) && axis == 0)
+    if (squeeze && graph_holds(graph_node_input(squeeze, 1), 0))
         return without_slice(squeeze->inputs[0], 0, index);
     return NULL;
 }

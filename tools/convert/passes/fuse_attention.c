@@ -135,20 +135,13 @@ static bool find_scores(const model_graph *graph, const graph_value *y, found_sc
     return false;
 }
 
-static bool is_number(const graph_value *x, double expected)
-{
-    double number = 0;
-
-    return graph_is_number(x, &number) && number == expected;
-}
-
 /* If y is x with 0 for each NaN, returns x. */
 static graph_value *without_nan_guard(const graph_value *y)
 {
     const graph_node *choice = graph_made_by(y, OP_WHERE);
     double truth = 0;
 
-    if (!choice || !is_number(choice->inputs[1], 0))
+    if (!choice || !graph_holds(choice->inputs[1], 0))
         return NULL;
 
     graph_value *x = choice->inputs[2];
@@ -277,7 +270,7 @@ static const graph_value *without_blind_test(const graph_value *y)
     const graph_node *best = graph_made_by(without_number(y, OP_EQUAL, &least), OP_REDUCE_MAX);
 
     return best && least == -INFINITY && best->attributes.of_reduce_max.keep_axes &&
-                   is_number(graph_node_input(best, 1), -1)
+                   graph_holds(graph_node_input(best, 1), -1)
                ? best->inputs[0]
                : NULL;
 }
@@ -291,7 +284,7 @@ static graph_value *fuse_blind_guard(model_graph *graph, const graph_node *choic
     graph_value *inputs[ATTENTION_INPUT_COUNT];
 
     if (!node || !mask || mask != graph_node_input(node, ATTENTION_MASKS) ||
-        graph_node_input(node, ATTENTION_MASKS + 1) || !is_number(choice->inputs[1], 0) ||
+        graph_node_input(node, ATTENTION_MASKS + 1) || !graph_holds(choice->inputs[1], 0) ||
         choice->outputs->shape.rank != RANK || !has_readers(graph, transpose->outputs, 1) ||
         !node->attributes.of_attention.joins_heads || node->attributes.of_attention.guard ||
         node->outputs->uses != 1)
@@ -299,8 +292,7 @@ static graph_value *fuse_blind_guard(model_graph *graph, const graph_node *choic
 
     attention_attributes attributes = node->attributes.of_attention;
     attributes.guard = GUARD_BLIND;
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        inputs[i] = graph_node_input(node, i);
+    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
     graph->origin = node->name;
     return add_attention(graph, &attributes, inputs);
 }

@@ -13,12 +13,6 @@ typedef struct {
     graph_value *inputs[BOTTLENECK_INPUT_COUNT];
 } bottleneck_draft;
 
-/* The node that computes x, unless something else reads x too. One outside a loop stays there. */
-static const graph_node *sole_source(const model_graph *graph, const graph_value *x)
-{
-    return x->producer && x->uses == 1 && x->producer->depth == graph->depth ? x->producer : NULL;
-}
-
 static bool is_pointwise(const graph_node *node)
 {
     if (!node || node->code != OP_CONV)
@@ -45,8 +39,7 @@ static bool draft_bottleneck(const graph_node *node, bottleneck_draft *draft)
     *draft = (bottleneck_draft){.attributes.depthwise = node->attributes.of_depthwise_conv};
     if (node->code == OP_BOTTLENECK)
         draft->attributes = node->attributes.of_bottleneck;
-    for (size_t i = 0; i < BOTTLENECK_INPUT_COUNT; i++)
-        draft->inputs[i] = graph_node_input(node, i);
+    graph_copy_inputs(node, draft->inputs, BOTTLENECK_INPUT_COUNT);
 
     const window_attributes *window = &draft->attributes.depthwise.window;
     const tensor_shape *filters = &draft->inputs[BOTTLENECK_FILTERS]->shape;
@@ -63,7 +56,7 @@ static graph_value *add_bottleneck(model_graph *graph, const bottleneck_draft *d
 
 static graph_value *join_expansion(model_graph *graph, const graph_node *depthwise)
 {
-    const graph_node *expand = sole_source(graph, depthwise->inputs[LAYER_X]);
+    const graph_node *expand = graph_sole_source(graph, depthwise->inputs[LAYER_X]);
     bottleneck_draft draft;
 
     if (!is_pointwise(expand) || graph_node_input(expand, LAYER_RESIDUAL) ||
@@ -87,7 +80,7 @@ static bool is_tall(const tensor_shape *image)
 static graph_value *join_projection(model_graph *graph, const graph_node *project)
 {
     const graph_value *filtered = project->inputs[LAYER_X];
-    const graph_node *source = sole_source(graph, filtered);
+    const graph_node *source = graph_sole_source(graph, filtered);
     bottleneck_draft draft;
 
     if (!is_tall(&filtered->shape) || !draft_bottleneck(source, &draft))

@@ -19,8 +19,7 @@ static graph_value *to_dynamic_dense(model_graph *graph, const graph_node *node)
 {
     graph_value *inputs[INTEGER_INPUT_COUNT];
 
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        inputs[i] = graph_node_input(node, i);
+    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
 
     const graph_node *bytes = graph_made_by(inputs[INTEGER_X], OP_QUANTIZE);
     graph_value *span = bytes ? graph_span_of(bytes->inputs[1], 0) : NULL;
@@ -44,9 +43,9 @@ static graph_value *to_dynamic_dense(model_graph *graph, const graph_node *node)
 /* The layer that makes y, if it has no activation yet and nothing else reads y. */
 static const graph_node *open_layer(const model_graph *graph, const graph_value *y)
 {
-    const graph_node *layer = graph_made_by(y, OP_DYNAMIC_DENSE);
+    const graph_node *layer = graph_sole_source(graph, y);
 
-    return layer && layer->depth == graph->depth && y->uses == 1 &&
+    return layer && layer->code == OP_DYNAMIC_DENSE &&
                    !layer->attributes.of_dynamic_dense.activation
                ? layer
                : NULL;
@@ -57,8 +56,8 @@ static graph_value *with_ending(model_graph *graph, const graph_node *layer, gra
 {
     graph_value *inputs[INTEGER_INPUT_COUNT];
 
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        inputs[i] = i == INTEGER_RESIDUAL ? residual : graph_node_input(layer, i);
+    graph_copy_inputs(layer, inputs, COUNT_OF(inputs));
+    inputs[INTEGER_RESIDUAL] = residual;
     graph->origin = layer->name;
     return graph_add(graph, OP_DYNAMIC_DENSE, &epilogue, inputs, COUNT_OF(inputs));
 }

@@ -41,10 +41,9 @@ static bool is_gelu_gate(const graph_value *gate, const graph_value *x)
 {
     double one = 0;
     double scale = 1;
-    const graph_node *erf_node = graph_made_by(without_number(gate, OP_ADD, &one), OP_ERF);
+    const graph_value *argument = graph_operand(without_number(gate, OP_ADD, &one), OP_ERF, 0);
 
-    return erf_node && one == 1 && without_factor(erf_node->inputs[0], &scale) == x &&
-           is_near(scale, sqrt(0.5));
+    return one == 1 && without_factor(argument, &scale) == x && is_near(scale, sqrt(0.5));
 }
 
 /* If y is a number times a power of x, returns the exponent and multiplies the coefficient. */
@@ -106,9 +105,9 @@ static bool is_tanh_gate(const graph_value *gate, const graph_value *x)
 {
     const double slope = 0.7978845608028654;
     double one = 0;
-    const graph_node *tanh_node = graph_made_by(without_number(gate, OP_ADD, &one), OP_TANH);
+    const graph_value *argument = graph_operand(without_number(gate, OP_ADD, &one), OP_TANH, 0);
 
-    return tanh_node && one == 1 && is_odd_cubic(tanh_node->inputs[0], x, slope, slope * 0.044715);
+    return argument && one == 1 && is_odd_cubic(argument, x, slope, slope * 0.044715);
 }
 
 /* Whether the gate times the coefficient is x / 6 + 1 / 2, kept between 0 and 1. */
@@ -131,7 +130,7 @@ static bool is_hard_gate(const graph_value *gate, const graph_value *x, double c
 static graph_value *without_threshold(graph_value *y)
 {
     const graph_node *choice = graph_made_by(y, OP_WHERE);
-    const graph_node *test = choice ? graph_made_by(choice->inputs[0], OP_LESS) : NULL;
+    const graph_node *test = graph_made_by(graph_operand(y, OP_WHERE, 0), OP_LESS);
     double threshold = 0;
     double below = 0;
 
@@ -151,13 +150,12 @@ static graph_value *fuse_gated(model_graph *graph, graph_node *node)
     for (size_t i = 0; i < 2; i++) {
         graph_value *x = product.factors[i];
         const graph_value *gate = product.factors[1 - i];
-        const graph_node *sigmoid = graph_made_by(gate, OP_SIGMOID);
 
         if (product.coefficient == 0.5 && is_gelu_gate(gate, x))
             return graph_unary(graph, OP_GELU, x);
         if (product.coefficient == 0.5 && is_tanh_gate(gate, x))
             return graph_unary(graph, OP_GELU_TANH, x);
-        if (product.coefficient == 1 && sigmoid && sigmoid->inputs[0] == x)
+        if (product.coefficient == 1 && graph_operand(gate, OP_SIGMOID, 0) == x)
             return graph_unary(graph, OP_SILU, x);
         if (is_hard_gate(gate, x, product.coefficient))
             return graph_unary(graph, OP_HARD_SWISH, without_threshold(x));

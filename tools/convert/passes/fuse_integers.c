@@ -106,7 +106,7 @@ static bool suits_integer_layer(const graph_node *node, const byte_trail *x, con
 
 static graph_value *as_vector(model_graph *graph, graph_value *x)
 {
-    return x ? graph_reshape(graph, x, GRAPH_INTEGERS(graph, -1)) : NULL;
+    return x ? graph_as_vector(graph, x) : NULL;
 }
 
 /* From the layout of the float layer to that of the integer one. */
@@ -144,19 +144,13 @@ static graph_value *to_integer_layer(model_graph *graph, const graph_node *node)
     return graph_add(graph, OP_INTEGER_CONV, &attributes, inputs, COUNT_OF(inputs));
 }
 
-/* The maker of a value of that type that has one use, if the two are in the same branch. */
+/* As graph_sole_source, for one operator and one type of result. */
 static const graph_node *sole_maker(const model_graph *graph, const graph_value *y, op_code code,
                                     ingot_type type)
 {
-    const graph_node *maker = graph_made_by(y, code);
+    const graph_node *maker = graph_sole_source(graph, y);
 
-    return maker && y->uses == 1 && y->type == type && maker->depth == graph->depth ? maker : NULL;
-}
-
-static void copy_layer_inputs(const graph_node *layer, graph_value **inputs)
-{
-    for (size_t i = 0; i < INTEGER_INPUT_COUNT; i++)
-        inputs[i] = graph_node_input(layer, i);
+    return maker && maker->code == code && y->type == type ? maker : NULL;
 }
 
 /* Gives a product the scale or the bias that it lacks. */
@@ -174,7 +168,7 @@ static graph_value *with_parameter(model_graph *graph, const graph_node *layer, 
         (shape->rank != 0 &&
          (shape->rank != 1 || (shape->dims[0] != 1 && shape->dims[0] != y->dims[y->rank - 1]))))
         return NULL;
-    copy_layer_inputs(layer, inputs);
+    graph_copy_inputs(layer, inputs, COUNT_OF(inputs));
     inputs[input] = parameter;
     return graph_add(graph, layer->code, &layer->attributes, inputs, COUNT_OF(inputs));
 }
@@ -204,7 +198,7 @@ static graph_value *fuse_requantizing(model_graph *graph, const graph_node *node
 
     if (!layer || node->inputs[1]->shape.rank != 0 || node->inputs[2]->shape.rank != 0)
         return NULL;
-    copy_layer_inputs(layer, inputs);
+    graph_copy_inputs(layer, inputs, COUNT_OF(inputs));
     for (size_t i = INTEGER_SCALE; i <= INTEGER_BIAS; i++)
         if (inputs[i])
             inputs[i] = graph_binary(graph, OP_DIVIDE, inputs[i], node->inputs[1]);

@@ -20,18 +20,16 @@ static epilogue_attributes *draft_epilogue(layer_draft *layer)
                                          : &layer->attributes.of_conv.epilogue;
 }
 
-/* False unless y comes from a layer with no activation yet, and nothing else reads it. A layer
- * outside a loop stays there. */
+/* False unless y comes from a layer with no activation yet, and nothing else reads it. */
 static bool draft_layer(const model_graph *graph, const graph_value *y, layer_draft *layer)
 {
-    const graph_node *node = y->producer;
+    const graph_node *node = graph_sole_source(graph, y);
 
-    if (!node || node->depth != graph->depth || y->uses != 1 || y->shape.rank < 1 ||
+    if (!node || y->shape.rank < 1 ||
         (node->code != OP_DENSE && node->code != OP_CONV && node->code != OP_DEPTHWISE_CONV))
         return false;
     *layer = (layer_draft){.node = node, .attributes = node->attributes};
-    for (size_t i = 0; i < LAYER_INPUTS; i++)
-        layer->inputs[i] = graph_node_input(node, i);
+    graph_copy_inputs(node, layer->inputs, LAYER_INPUTS);
     return draft_epilogue(layer)->activation == OP_NONE;
 }
 

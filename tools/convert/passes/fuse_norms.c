@@ -49,8 +49,7 @@ static graph_value *without_root(const graph_value *y, bool is_inverse)
           number == 1))
         return NULL;
 
-    const graph_node *root = graph_made_by(is_inverse ? quotient->inputs[1] : y, OP_SQRT);
-    return root ? root->inputs[0] : NULL;
+    return graph_operand(is_inverse ? quotient->inputs[1] : y, OP_SQRT, 0);
 }
 
 /* d / sqrt(mean(d * d) + epsilon), where d is the input at `side`. That is a layer norm if d is

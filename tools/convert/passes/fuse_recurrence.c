@@ -26,31 +26,21 @@ typedef struct {
     graph_value *biases[SIDE_COUNT][GATE_COUNT]; /* NULL for none */
 } gru_loop;
 
-/* An input of the node that made y, if that is this operator. Like the rest, it takes NULL. */
-static graph_value *operand(const graph_value *y, op_code code, size_t index)
-{
-    const graph_node *node = graph_made_by(y, code);
-
-    return node ? graph_node_input(node, index) : NULL;
-}
-
 static bool equals(const graph_value *value, double expected)
 {
-    double number = 0;
-
-    return value && value->shape.rank <= 1 && graph_is_number(value, &number) && number == expected;
+    return graph_holds(value, expected) && value->shape.rank <= 1;
 }
 
 /* If y is x `code` number, returns x. */
 static graph_value *first_operand(const graph_value *y, op_code code, double number)
 {
-    return equals(operand(y, code, 1), number) ? operand(y, code, 0) : NULL;
+    return equals(graph_operand(y, code, 1), number) ? graph_operand(y, code, 0) : NULL;
 }
 
 /* Old networks count in floats. */
 static graph_value *uncast(graph_value *y, ingot_type from, ingot_type to)
 {
-    graph_value *x = operand(y, OP_CAST, 0);
+    graph_value *x = graph_operand(y, OP_CAST, 0);
 
     return x && x->type == from && y->type == to ? x : y;
 }
@@ -70,20 +60,20 @@ static graph_value *without_counter(const gru_loop *loop, const graph_value *y)
         return NULL;
 
     graph_value *index = gather->inputs[1];
-    const graph_value *is_plain = operand(index, OP_WHERE, 0);
-    if (equals(operand(is_plain, OP_LESS_EQUAL, 0), 0) &&
-        operand(is_plain, OP_LESS_EQUAL, 1) == loop->counter)
-        index = operand(index, OP_WHERE, 1);
+    const graph_value *is_plain = graph_operand(index, OP_WHERE, 0);
+    if (equals(graph_operand(is_plain, OP_LESS_EQUAL, 0), 0) &&
+        graph_operand(is_plain, OP_LESS_EQUAL, 1) == loop->counter)
+        index = graph_operand(index, OP_WHERE, 1);
     return uncast(index, INGOT_F32, INGOT_I64) == loop->counter ? gather->inputs[0] : NULL;
 }
 
 /* If the condition is `count` < steps, returns the steps. */
 static graph_value *bound_in(const graph_value *condition, const graph_value **count)
 {
-    const graph_value *test = operand(condition, OP_RESHAPE, 0);
+    const graph_value *test = graph_operand(condition, OP_RESHAPE, 0);
 
-    *count = operand(test, OP_LESS, 0);
-    return uncast(operand(test, OP_LESS, 1), INGOT_I64, INGOT_F32);
+    *count = graph_operand(test, OP_LESS, 0);
+    return uncast(graph_operand(test, OP_LESS, 1), INGOT_I64, INGOT_F32);
 }
 
 /* Whether `place` is i + 1, in a loop that counts i from 0 up to a whole number of steps. */
@@ -113,8 +103,8 @@ static bool match_count(gru_loop *loop, graph_value *place)
 /* Whether y is that side's row times constant weights, with or without a bias. */
 static bool match_product(gru_loop *loop, const graph_value *y, int side, int gate)
 {
-    graph_value *bias = operand(y, OP_ADD, 1);
-    const graph_node *product = graph_made_by(bias ? operand(y, OP_ADD, 0) : y, OP_MATMUL);
+    graph_value *bias = graph_operand(y, OP_ADD, 1);
+    const graph_node *product = graph_made_by(bias ? graph_operand(y, OP_ADD, 0) : y, OP_MATMUL);
 
     if (!product || !product->attributes.of_matmul.transpose_b ||
         (loop->rows[side] && loop->rows[side] != product->inputs[0]))
@@ -134,37 +124,37 @@ static bool match_product(gru_loop *loop, const graph_value *y, int side, int ga
 
 static bool match_gate(gru_loop *loop, const graph_value *y, int gate)
 {
-    const graph_value *sum = operand(y, OP_SIGMOID, 0);
+    const graph_value *sum = graph_operand(y, OP_SIGMOID, 0);
 
-    return match_product(loop, operand(sum, OP_ADD, 0), OF_INPUT, gate) &&
-           match_product(loop, operand(sum, OP_ADD, 1), OF_STATE, gate);
+    return match_product(loop, graph_operand(sum, OP_ADD, 0), OF_INPUT, gate) &&
+           match_product(loop, graph_operand(sum, OP_ADD, 1), OF_STATE, gate);
 }
 
 /* If y is 1 - x, returns x. */
 static graph_value *complement_of(const graph_value *y)
 {
-    return equals(operand(y, OP_SUBTRACT, 0), 1)
-               ? operand(y, OP_SUBTRACT, 1)
+    return equals(graph_operand(y, OP_SUBTRACT, 0), 1)
+               ? graph_operand(y, OP_SUBTRACT, 1)
                : first_operand(first_operand(y, OP_ADD, 1), OP_MULTIPLY, -1);
 }
 
 /* Whether y is (1 - update) * tanh(product + reset * product) + update * state. */
 static bool match_step(gru_loop *loop, const graph_value *y)
 {
-    const graph_value *taken = operand(y, OP_ADD, 0);
-    const graph_value *kept = operand(y, OP_ADD, 1);
-    const graph_value *update = operand(kept, OP_MULTIPLY, 0);
-    const graph_value *sum = operand(operand(taken, OP_MULTIPLY, 1), OP_TANH, 0);
-    const graph_value *recalled = operand(sum, OP_ADD, 1);
+    const graph_value *taken = graph_operand(y, OP_ADD, 0);
+    const graph_value *kept = graph_operand(y, OP_ADD, 1);
+    const graph_value *update = graph_operand(kept, OP_MULTIPLY, 0);
+    const graph_value *sum = graph_operand(graph_operand(taken, OP_MULTIPLY, 1), OP_TANH, 0);
+    const graph_value *recalled = graph_operand(sum, OP_ADD, 1);
 
-    loop->rows[OF_STATE] = operand(kept, OP_MULTIPLY, 1);
+    loop->rows[OF_STATE] = graph_operand(kept, OP_MULTIPLY, 1);
     if (!match_gate(loop, update, UPDATE) ||
-        !match_gate(loop, operand(recalled, OP_MULTIPLY, 0), RESET) ||
-        !match_product(loop, operand(sum, OP_ADD, 0), OF_INPUT, CANDIDATE) ||
-        !match_product(loop, operand(recalled, OP_MULTIPLY, 1), OF_STATE, CANDIDATE))
+        !match_gate(loop, graph_operand(recalled, OP_MULTIPLY, 0), RESET) ||
+        !match_product(loop, graph_operand(sum, OP_ADD, 0), OF_INPUT, CANDIDATE) ||
+        !match_product(loop, graph_operand(recalled, OP_MULTIPLY, 1), OF_STATE, CANDIDATE))
         return false;
     loop->x = without_counter(loop, loop->rows[OF_INPUT]);
-    return complement_of(operand(taken, OP_MULTIPLY, 0)) == update &&
+    return complement_of(graph_operand(taken, OP_MULTIPLY, 0)) == update &&
            without_counter(loop, loop->rows[OF_STATE]) == loop->list &&
            is_from_outside(loop, loop->x);
 }
@@ -172,7 +162,7 @@ static bool match_step(gru_loop *loop, const graph_value *y)
 static bool is_zero_from_row(const graph_value *list, int64_t row)
 {
     if (!list->is_constant)
-        return equals(operand(list, OP_EXPAND, 0), 0);
+        return equals(graph_operand(list, OP_EXPAND, 0), 0);
 
     size_t width = (size_t)shape_product(&list->shape, 1, list->shape.rank);
     for (size_t i = (size_t)row * width; i < (size_t)list->shape.dims[0] * width; i++)
@@ -216,8 +206,7 @@ static graph_value *match_loop(gru_loop *loop, const graph_value *result)
 
 static graph_value *joined(model_graph *graph, graph_value *const parts[GATE_COUNT], int64_t hidden)
 {
-    graph_value *zeros = graph_binary(graph, OP_EXPAND, graph_number(graph, INGOT_F32, 0),
-                                      GRAPH_INTEGERS(graph, hidden));
+    graph_value *zeros = graph_fill(graph, INGOT_F32, 0, GRAPH_INTEGERS(graph, hidden));
     graph_value *filled[GATE_COUNT];
 
     for (int gate = 0; gate < GATE_COUNT; gate++)

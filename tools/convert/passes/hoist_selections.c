@@ -119,12 +119,12 @@ static graph_value *chosen_rows(model_graph *graph, row_region *region, graph_va
 {
     const graph_node *selection = region->selection;
     region_value *value = find_value(region, whole);
-    graph_value *inputs[MOST_INPUTS] = {whole};
+    graph_value *inputs[MOST_INPUTS];
 
     if (value->chosen)
         return value->chosen;
-    for (size_t i = 1; i < selection->input_count; i++)
-        inputs[i] = selection->inputs[i];
+    graph_copy_inputs(selection, inputs, MOST_INPUTS);
+    inputs[0] = whole;
     graph->origin = selection->name;
     value->chosen = graph_add(graph, selection->code, &selection->attributes, inputs, MOST_INPUTS);
     return graph_fold(graph, value->chosen);

@@ -60,8 +60,8 @@ static graph_value *bias_or_zeros(model_graph *graph, const graph_node *layer)
 
     if (bias)
         return bias;
-    return graph_fold(graph, graph_binary(graph, OP_EXPAND, graph_number(graph, INGOT_F32, 0),
-                                          GRAPH_INTEGERS(graph, channels_of(layer))));
+    return graph_fold(graph,
+                      graph_fill(graph, INGOT_F32, 0, GRAPH_INTEGERS(graph, channels_of(layer))));
 }
 
 static graph_value *stacked(model_graph *graph, graph_value *const *constants, size_t count)
@@ -100,8 +100,7 @@ graph_value *join_projections(model_graph *graph, graph_node *node)
     graph_value *inputs[ATTENTION_INPUT_COUNT];
     int32_t first = 0;
 
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        inputs[i] = graph_node_input(node, i);
+    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
     for (size_t i = 0; i < found.count; i++) {
         inputs[found.parts[i]] = joined;
         attributes.parts[found.parts[i]].first += first;

@@ -19,7 +19,7 @@ static bool is_move(const graph_node *node)
     return node->code == OP_TRANSPOSE;
 }
 
-static bool trace_weights(model_graph *graph, const graph_value *weights, weight_path *path)
+static bool trace_weights(const graph_value *weights, weight_path *path)
 {
     const graph_node *node = weights->producer;
 
@@ -30,12 +30,8 @@ static bool trace_weights(model_graph *graph, const graph_value *weights, weight
         !shapes_equal(&node->inputs[0]->shape, &node->outputs->shape))
         return false;
 
-    const int8_t *zeros = graph_data(graph, node->inputs[2]);
-    for (size_t i = 0; zeros && i < graph_value_bytes(node->inputs[2]); i++)
-        if (zeros[i])
-            return false;
     path->dequantize = node;
-    return zeros != NULL;
+    return graph_is_all_zeros(node->inputs[2]);
 }
 
 /* A constant of the dequantized shape, as the layer would get it. */
@@ -77,7 +73,7 @@ static graph_value *byte_panels(model_graph *graph, const graph_value *weights, 
 {
     weight_path path = {.count = 0};
 
-    if (!trace_weights(graph, weights, &path))
+    if (!trace_weights(weights, &path))
         return NULL;
 
     graph_value *const *source = path.dequantize->inputs;

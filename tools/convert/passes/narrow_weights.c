@@ -165,8 +165,7 @@ static void give_to_embedder(model_graph *graph, rounded_rows rounded)
     tables[EMBEDDER_ROWS] = rounded.codes;
     rounded.codes->uses++;
     if (rounded.scales) {
-        tables[EMBEDDER_WEIGHTS] =
-            graph_fold(graph, graph_reshape(graph, rounded.scales, GRAPH_INTEGERS(graph, -1)));
+        tables[EMBEDDER_WEIGHTS] = graph_fold(graph, graph_as_vector(graph, rounded.scales));
         tables[EMBEDDER_WEIGHTS]->uses++;
     }
 }

@@ -47,33 +47,23 @@ static graph_value *small_marks(model_graph *graph, const graph_value *panels, i
     return memchr(marks, true, count) ? result : NULL;
 }
 
-static bool is_all_zeros(model_graph *graph, graph_value *zero)
-{
-    const int32_t *zeros = zero && zero->is_constant ? graph_data(graph, zero) : NULL;
-
-    for (size_t i = 0; zeros && i < shape_product(&zero->shape, 0, zero->shape.rank); i++)
-        if (zeros[i])
-            return false;
-    return zeros != NULL;
-}
-
 graph_value *pack_weights(model_graph *graph, graph_node *node)
 {
     int channel_axis = node->code == OP_CONV || node->code == OP_INTEGER_CONV ? 1 : 0;
-    graph_value *weights = graph_node_input(node, 1);
+    graph_value *weights = graph_node_input(node, LAYER_WEIGHTS);
     graph_value *inputs[INTEGER_INPUT_COUNT];
 
     if (!takes_panels(node, weights) || !suits_panels(weights, channel_axis))
         return NULL;
     if (!weights->packed)
         weights->packed = graph_panels(graph, weights, channel_axis, LAYOUT_PANELS);
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        inputs[i] = i == 1 ? weights->packed : graph_node_input(node, i);
+    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
+    inputs[LAYER_WEIGHTS] = weights->packed;
     if (weights->type == INGOT_U8)
         inputs[INTEGER_WEIGHT_ZERO] = lowered_zero(graph, inputs[INTEGER_WEIGHT_ZERO]);
     if (weights->type != INGOT_F32) {
         inputs[INTEGER_SMALL] = small_marks(graph, weights->packed, channel_axis);
-        if (is_all_zeros(graph, inputs[INTEGER_WEIGHT_ZERO]))
+        if (graph_is_all_zeros(inputs[INTEGER_WEIGHT_ZERO]))
             inputs[INTEGER_WEIGHT_ZERO] = NULL;
     }
     return graph_add(graph, node->code, &node->attributes, inputs, COUNT_OF(inputs));

@@ -1,5 +1,6 @@
 /* Moves each transpose down past the operators that do not care about the order of axes, until it
  * meets another and they merge. So the channels stay last from one layer to the next. */
+#include "formats/graph/axis_sets.h"
 #include "tools/convert/passes.h"
 
 static const transpose_attributes *order_of(const graph_value *value)
@@ -7,15 +8,6 @@ static const transpose_attributes *order_of(const graph_value *value)
     const graph_node *transpose = graph_made_by(value, OP_TRANSPOSE);
 
     return transpose ? &transpose->attributes.of_transpose : NULL;
-}
-
-static transpose_attributes inverse_of(const transpose_attributes *order)
-{
-    transpose_attributes inverse = {.rank = order->rank};
-
-    for (int axis = 0; axis < order->rank; axis++)
-        inverse.order[order->order[axis]] = (uint8_t)axis;
-    return inverse;
 }
 
 /* The axes of the transpose's input that the output's axes come from, as a tensor. */
@@ -56,7 +48,7 @@ static graph_value *undo(model_graph *graph, graph_value *x, const transpose_att
         x = graph_fold(graph, graph_binary(graph, OP_UNSQUEEZE, x,
                                            graph_axes(graph, 0, order->rank - x->shape.rank)));
 
-    graph_value *undone = graph_transpose(graph, x, inverse_of(order));
+    graph_value *undone = graph_transpose(graph, x, inverse_order(order));
     return x->is_constant ? graph_fold(graph, undone) : undone;
 }
 
@@ -94,10 +86,9 @@ static graph_value *sink_with_axes(model_graph *graph, const graph_node *node, s
                                    graph_value *axes, const void *attributes)
 {
     const transpose_attributes *order = order_of(node->inputs[0]);
-    graph_value *inputs[5] = {0};
+    graph_value *inputs[5];
 
-    for (size_t i = 0; i < node->input_count; i++)
-        inputs[i] = node->inputs[i];
+    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
     inputs[0] = node->inputs[0]->producer->inputs[0];
     inputs[slot] = graph_binary(graph, OP_GATHER, source_axes(graph, order), axes);
     return graph_transpose(
