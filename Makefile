@@ -2,26 +2,35 @@
 #
 #   make deps demo     install the packages, then convert and run the bundled model
 #   make deps test     install the packages, then run the unit tests
+#   make install       and uninstall, with PREFIX and DESTDIR; see docs/install.md
 #   make amalgamation  write the files to vendor, in build/amalgamation
+#   make dist          pack the sources, and the files to vendor
 #   make test-models   compare with other runtimes on real models (Python, network)
-#   make test-sanitized, test-threads, test-package, test-firmware, fuzz, lint, format, bench
+#   make test-sanitized, test-threads, test-package, test-install, test-docs, test-firmware
+#   make fuzz, lint, format, bench
 #
 # Switches: BLAS=0, THREADS=0, UTF8PROC=0, ZSTD=0, STB=0, ZLIB=0, WERROR=1, BUILD=FOLDER,
 # SANITIZE=address,undefined.
 
 BUILD ?= build
+include tools/package/settings.mk
+
 CFLAGS ?= -O2 -g
 THREADS ?= 1
 
+override VERSION := $(shell sh tools/package/version)
+SONAME = libingot.so.$(firstword $(subst ., ,$(VERSION)))
+
 # Debian's serial OpenBLAS comes first, since the threaded one starts threads as it loads.
 BLAS_SEARCH := $(wildcard /usr/lib/$(shell $(CC) -dumpmachine)/openblas-serial/pkgconfig)
-blas_config = $(shell PKG_CONFIG_PATH="$(BLAS_SEARCH):$$PKG_CONFIG_PATH" \
-                pkg-config $1 openblas 2>/dev/null)
+BLAS_RPATH = -Wl,-rpath,$(dir $(BLAS_SEARCH))
+pkg_config = PKG_CONFIG_PATH="$(BLAS_SEARCH):$(PKG_CONFIG_PATH)" pkg-config
+blas_config = $(shell $(pkg_config) $1 openblas 2>/dev/null)
 BLAS_FOUND := $(if $(and $(filter 1,$(THREADS)),$(call blas_config,--libs)),1,0)
 BLAS ?= $(BLAS_FOUND)
 
 # Converting text embedders takes utf8proc, and zstd for files that are compressed.
-has_package = $(if $(shell pkg-config --exists $1 2>/dev/null && echo yes),1,0)
+has_package = $(if $(shell $(pkg_config) --exists $1 2>/dev/null && echo yes),1,0)
 UTF8PROC ?= $(call has_package,libutf8proc)
 ZSTD ?= $(call has_package,libzstd)
 TEXT_PACKAGES := $(if $(filter 1,$(UTF8PROC)),libutf8proc) $(if $(filter 1,$(ZSTD)),libzstd)
@@ -32,7 +41,7 @@ ZLIB ?= $(call has_package,zlib)
 CLI_PACKAGES := $(if $(filter 1,$(ZLIB)),zlib)
 HEADER_PACKAGES := $(TEXT_PACKAGES) $(CLI_PACKAGES) $(if $(filter 1,$(STB)),stb)
 
-package_flags = $(if $(strip $2),$(shell pkg-config $1 $2))
+package_flags = $(if $(strip $2),$(shell $(pkg_config) $1 $2))
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
            -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
@@ -41,8 +50,7 @@ SWITCHES := $(if $(filter 1,$(THREADS)),-pthread,-DINGOT_NO_THREADS)
 LIBRARIES := -lm
 ifeq ($(BLAS),1)
 SWITCHES += -DINGOT_BLAS $(patsubst -I%,-isystem %,$(call blas_config,--cflags))
-LIBRARIES += $(call blas_config,--libs) \
-             $(if $(BLAS_SEARCH),-Xlinker -rpath -Xlinker $(dir $(BLAS_SEARCH)))
+LIBRARIES := $(call blas_config,--libs) $(if $(BLAS_SEARCH),$(BLAS_RPATH)) $(LIBRARIES)
 endif
 SWITCHES += $(foreach name,UTF8PROC ZSTD STB ZLIB,$(if $(filter 1,$($(name))),-DINGOT_$(name))) \
             $(patsubst -I%,-isystem %,$(call package_flags,--cflags-only-I,$(HEADER_PACKAGES)))
@@ -66,7 +74,7 @@ CLI_SOURCES = $(wildcard tools/cli/*.c tools/cli/*/*.c)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 LIBRARY_OBJECTS = $(call objects,$(RUNTIME_SOURCES) $(CONVERT_SOURCES))
 
-.PHONY: all amalgamation deps demo clean always
+.PHONY: all deps demo clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -90,8 +98,10 @@ endif
 $(BUILD)/ingot: $(LIBRARY_OBJECTS) $(call objects,$(CLI_SOURCES))
 	@$(LINK) $^ $(CLI_LIBRARIES) -o $@
 
+# A program that links it looks for it by its soname.
 $(BUILD)/libingot.so: $(call objects,$(RUNTIME_SOURCES))
-	@$(LINK) -shared $^ $(LIBRARIES) -o $@
+	@$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARIES) -o $@
+	@ln -sf $(@F) $(@D)/$(SONAME)
 
 # In the archives, internal names get a prefix, so that they cannot clash with an app's own.
 $(BUILD)/private-names: $(LIBRARY_OBJECTS)
@@ -111,9 +121,10 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/command
 	@$(COMPILE) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 # It changes with the compiler's flags, and then everything is built again.
+$(BUILD)/command: TEXT = $(call quote,$(strip $(COMPILE) $(LDFLAGS)))
 $(BUILD)/command: always
 	@mkdir -p $(@D)
-	@echo '$(COMPILE)' | cmp -s - $@ || echo '$(COMPILE)' >$@
+	@printf '%s\n' $(TEXT) | cmp -s - $@ || { $(save_settings) && printf '%s\n' $(TEXT) >$@; }
 
 # The compile cache tells converters apart by a checksum of their sources.
 CONVERTER_FILES = $(sort $(RUNTIME_SOURCES) $(CONVERT_SOURCES) \
@@ -122,9 +133,6 @@ CONVERTER_FILES = $(sort $(RUNTIME_SOURCES) $(CONVERT_SOURCES) \
 $(call objects,tools/convert/cache.c): $(CONVERTER_FILES)
 $(call objects,tools/convert/cache.c): \
     FILE_FLAGS = -DINGOT_BUILD_ID='"$(shell cat $(CONVERTER_FILES) | cksum)"'
-
-amalgamation:
-	@tools/package/amalgamate $(BUILD)/amalgamation
 
 PACKAGES = gcc libc6-dev pkg-config check libopenblas-serial-dev libutf8proc-dev libzstd-dev \
            libstb-dev zlib1g-dev
@@ -143,5 +151,5 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc 2>/dev/null || echo 
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk
+include tools/package/package.mk tests/tests.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -1,0 +1,21 @@
+# The forms in which Ingot leaves its tree. The top-level Makefile includes this.
+
+.PHONY: install uninstall amalgamation dist
+
+# PREFIX, DESTDIR and the other folders reach the script in the environment, spaces and all.
+INSTALLER = BUILD=$(BUILD) VERSION=$(VERSION) SONAME=$(SONAME) \
+            RUNTIME_LIBRARIES=$(call quote,$(strip $(LIBRARIES) $(filter -pthread,$(SWITCHES)))) \
+            CONVERTER_LIBRARIES=$(call quote,$(strip $(call package_flags,--libs,$(TEXT_PACKAGES)))) \
+            tools/package/install
+
+install: all
+	@$(INSTALLER) install
+
+uninstall:
+	@$(INSTALLER) uninstall
+
+amalgamation:
+	@tools/package/amalgamate $(BUILD)/amalgamation
+
+dist:
+	@tools/package/dist $(BUILD)
