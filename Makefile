@@ -67,7 +67,7 @@ LINK = $(CC) $(SWITCHES) $(CFLAGS) $(LDFLAGS)
 RUNTIME_SOURCES = $(wildcard runtime/*.c runtime/*/*.c kernels/*.c kernels/*/*.c) \
                   $(filter-out %/writer.c,$(wildcard formats/flat/*.c))
 CONVERT_SOURCES = formats/flat/writer.c \
-                  $(filter-out formats/flat/%,$(wildcard formats/*/*.c)) \
+                  $(filter-out formats/flat/%,$(wildcard formats/*/*.c formats/*/*/*.c)) \
                   $(wildcard tools/convert/*.c tools/convert/*/*.c)
 CLI_SOURCES = $(wildcard tools/cli/*.c tools/cli/*/*.c)
 
@@ -129,7 +129,7 @@ $(BUILD)/command: always
 # The compile cache tells converters apart by a checksum of their sources.
 CONVERTER_FILES = $(sort $(RUNTIME_SOURCES) $(CONVERT_SOURCES) \
                     $(wildcard runtime/*.h runtime/*/*.h kernels/*.h formats/*/*.h \
-                      tools/convert/*.h tools/convert/*/*.h))
+                      formats/*/*/*.h tools/convert/*.h tools/convert/*/*.h))
 $(call objects,tools/convert/cache.c): $(CONVERTER_FILES)
 $(call objects,tools/convert/cache.c): \
     FILE_FLAGS = -DINGOT_BUILD_ID='"$(shell cat $(CONVERTER_FILES) | cksum)"'

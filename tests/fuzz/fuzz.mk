@@ -15,7 +15,7 @@ SEED_SUITES = $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/runtime/ops/test
                 tests/unit/formats/flat/test_writer.c tests/unit/runtime/test_control.c \
                 tests/unit/runtime/test_outputs.c tests/unit/runtime/test_state.c \
                 tests/unit/formats/flat/test_normalizer.c tests/unit/formats/coreml/test_*.c \
-                tests/unit/formats/tflite/test_*.c \
+                tests/unit/formats/coreml/*/test_*.c tests/unit/formats/tflite/test_*.c \
                 $(patsubst %,tests/unit/formats/hub/test_%.c,hub modules recipe table tokenizer) \
                 $(patsubst %,tests/unit/runtime/text/test_%.c,added_tokens byte_pairs unigram \
                   wordpiece words)))

@@ -9,17 +9,16 @@ ROOT = Path(__file__).resolve().parents[2]
 
 LOWERING = re.compile(r'^\s+\{"([\w.]+)",\s+\w*lower\w*,', re.MULTILINE)
 OPERATOR = re.compile(r"X\(\s*(\d+), OP_\w+,\s+(\w+),\s+(\w+),\s+(\w+),\s+(\w+),")
-CORE_ML_ROW = re.compile(r'\{"(\w+)",\s+(?:\w+,\s+)??(\w*lower\w*|NULL),')
+CORE_ML_ROW = re.compile(r'\{"(\w+)",\s+(?:\w+,\s+)??\w*lower\w*,')
 TFLITE_ROW = re.compile(r"^\s+\{BUILTIN_(\w+), lower_", re.MULTILINE)
 TFLITE_QUANTIZED_ROW = re.compile(r"^\s+QUANTIZED\w*\((\w+),", re.MULTILINE)
 GENERATED = "<!-- `make docs` writes the rest of this page. -->"
 
 
-def core_ml_kinds(prefix: str, supported: bool = True) -> list[str]:
-    """The rows of the "layer" or the "mil" tables."""
-    sources = (ROOT / "formats/coreml").glob(f"{prefix}_*.c")
-    rows = [row for source in sources for row in CORE_ML_ROW.findall(source.read_text())]
-    return sorted(name for name, lowering in rows if (lowering != "NULL") == supported)
+def core_ml_kinds(form: str) -> list[str]:
+    """The rows of the "network" or the "program" tables."""
+    sources = (ROOT / "formats/coreml" / form).glob("lower_*.c")
+    return sorted(name for source in sources for name in CORE_ML_ROW.findall(source.read_text()))
 
 
 def sentence(names: list[str]) -> str:
@@ -28,17 +27,15 @@ def sentence(names: list[str]) -> str:
 
 def print_core_ml() -> None:
     print((ROOT / "docs/coreml.md").read_text().partition(GENERATED)[0] + GENERATED)
-    for prefix, title in (("layer", "NeuralNetwork layers"), ("mil", "ML Program operations")):
-        names, lacking = core_ml_kinds(prefix), core_ml_kinds(prefix, supported=False)
-        print(f"\n## {title}\n\n{len(names)} are supported:\n\n{sentence(names)}")
-        if lacking:
-            print(f"\nThese are not: {sentence(lacking)}")
+    for form, title in (("network", "NeuralNetwork layers"), ("program", "ML Program operations")):
+        names = core_ml_kinds(form)
+        print(f"\n## {title}\n\nAll {len(names)} are supported:\n\n{sentence(names)}")
 
 
 def print_tflite() -> None:
     folder = ROOT / "formats/tflite"
     general = {name for f in folder.glob("lower_*.c") for name in TFLITE_ROW.findall(f.read_text())}
-    quantized = set(TFLITE_QUANTIZED_ROW.findall((folder / "quantized.c").read_text()))
+    quantized = set(TFLITE_QUANTIZED_ROW.findall((folder / "quantized/table.c").read_text()))
     names = sorted((general | quantized) - {"CUSTOM"})
     print((ROOT / "docs/tflite.md").read_text().partition(GENERATED)[0] + GENERATED)
     print(f"\n## Operators\n\n{len(names)} are supported:\n\n{sentence(names)}")
