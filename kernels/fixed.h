@@ -1,8 +1,7 @@
 /* Arithmetic in fixed point, and what its kernels take. It rounds as TensorFlow Lite Micro does.
  *
  * A factor is a multiplier that is not negative and a shift in [-31, 31], and stands for
- * multiplier * 2^(shift - 31). Any other gives a meaningless result, but does no harm. Sums wrap.
- */
+ * multiplier * 2^(shift - 31). Any other gives nonsense, but does no harm. Sums wrap. */
 #ifndef INGOT_KERNELS_FIXED_H
 #define INGOT_KERNELS_FIXED_H
 
@@ -96,6 +95,7 @@ static inline int32_t fixed_halve(int32_t x, uint32_t bits)
     return (x >> bits) + (((uint32_t)x & mask) > mask / 2 + (x < 0));
 }
 
+/* A factor's shift, as its two parts. Even a wrong one gives counts that C allows. */
 static inline uint32_t fixed_left_bits(int32_t shift)
 {
     return shift > 0 ? (uint32_t)shift % 32 : 0;
@@ -114,6 +114,7 @@ static inline int32_t fixed_rescale(int32_t x, int32_t multiplier, int32_t shift
     return fixed_halve(fixed_times(raised, multiplier), fixed_right_bits(shift));
 }
 
+/* x plus the zero point, within the range. */
 static inline int8_t fixed_byte(int32_t x, const fixed_range *range)
 {
     int32_t low = range->low - range->zero;

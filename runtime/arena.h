@@ -50,8 +50,7 @@ void *arena_allocate(arena_call *call, size_t count, size_t size);
 /* For creations: has release(object) called, newest first, before the memory goes. */
 ingot_status arena_on_release(arena_call *call, void (*release)(void *object), void *object);
 
-/* For creations: an empty mapping, which is unmapped with the memory; and one filled with a file.
- */
+/* For creations: an empty mapping, which is unmapped with the memory; and one of a file. */
 ingot_status arena_own_mapping(arena_call *call, os_mapping **mapping);
 ingot_status arena_map(arena_call *call, const char *path, os_mapping **mapping);
 
@@ -59,8 +58,10 @@ ingot_status arena_map(arena_call *call, const char *path, os_mapping **mapping)
 void *arena_take_block(arena_call *call, size_t bytes);
 void arena_release_block(arena_call *call, void *block);
 
+/* Whether it lies in a caller's buffer, and so must not use the heap. */
 bool arena_is_buffer(const ingot_arena *arena);
 
+/* Cheap enough for a loop, and safe on any thread. */
 static inline bool arena_is_cancelled(const arena_call *call)
 {
     return atomic_load_explicit(&call->is_cancelled, memory_order_relaxed);

@@ -4,6 +4,7 @@
  *                      goes without saying on anything but Unix and Windows
  *   INGOT_NO_THREADS   no threads or locks: all calls come from one thread
  *   INGOT_NO_SIMD      portable kernels only
+ *   INGOT_NO_AVX512    all kernels but those
  *   INGOT_NO_TEXT      no tokenizers or embedding
  *   INGOT_NO_MESSAGES  errors have a status, a node and a size, but no words
  *   INGOT_BLAS         use OpenBLAS

@@ -24,6 +24,8 @@ typedef struct {
 
 /* Takes the smallest gap that fits, or else grows. False if the size would overflow. */
 bool space_take(free_space *space, size_t bytes, space_range *range);
+
+/* Frees a range that was taken, and joins it with the gaps beside it. */
 void space_give_back(free_space *space, space_range range);
 
 /* Takes that very range, unless it is taken already. */

@@ -27,6 +27,7 @@ typedef struct {
     size_t block_bytes;
 } heap;
 
+/* The bytes of all objects and blocks, with their headers. */
 size_t heap_used(const heap *memory);
 
 /* The same, with the gaps between a buffer's blocks. */
@@ -40,6 +41,7 @@ size_t heap_block_cost(size_t bytes);
 void *heap_allocate_object(heap *memory, size_t bytes);
 void *heap_take_block(heap *memory, size_t bytes, bool kept);
 
+/* NULL is allowed. */
 void heap_release_block(heap *memory, void *block);
 
 /* Keeps the blocks on trial. */

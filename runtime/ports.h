@@ -5,6 +5,7 @@
 #include "formats/flat/reader.h"
 #include "runtime/ops/tensor.h"
 
+/* Whether it is a sequence or optional, and so a vector of entries inside the runtime. */
 static inline bool port_is_container(const flat_port *port)
 {
     return port->flags & PORT_CONTAINER;
@@ -14,6 +15,7 @@ static inline bool port_is_container(const flat_port *port)
 ingot_status port_find(const flat_model *file, int section, const char *name, size_t position,
                        const flat_port **port, ingot_error *error);
 
+/* Fails with both shapes if the port does not declare the type and shape of x. */
 ingot_status port_check_shape(const flat_model *file, const flat_port *port, const tensor *x,
                               ingot_error *error);
 

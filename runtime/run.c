@@ -7,7 +7,6 @@ typedef struct {
     arena_call *call;
     ingot_run_options options;
     uint32_t next; /* node */
-    bool keeps_texts_apart;
 } run_state;
 
 ingot_status ask_cancel_hook(const ingot_run_options *options, ingot_error *error)
@@ -129,14 +128,16 @@ typedef struct {
     size_t output_count;
 } call_tensors;
 
-static ingot_status serve(run_state *run, call_tensors tensors, bool with_data)
+static ingot_status serve(run_state *run, call_tensors tensors, run_kind kind)
 {
     open_session *session = run->session;
     ingot_error *error = run->call->error;
+    bool with_data = kind != RUN_SHAPES_ONLY;
+    bool keeps_texts_apart = kind == RUN_TEXTS_APART;
 
     session->has_outputs = false;
-    if (session->keeps_texts_apart != run->keeps_texts_apart && !has_stored_places(session)) {
-        session->keeps_texts_apart = run->keeps_texts_apart;
+    if (session->keeps_texts_apart != keeps_texts_apart && !has_stored_places(session)) {
+        session->keeps_texts_apart = keeps_texts_apart;
         session->is_plan_reusable = false;
     }
     TRY(OPTIONS_CHECK(&run->options, error));
@@ -161,26 +162,18 @@ ingot_status ingot_run(ingot_session handle, const ingot_tensor *inputs, size_t 
 {
     call_tensors tensors = {inputs, input_count, outputs, output_count};
     arena_call call;
-    run_state run = {handle.object, &call, options ? *options : (ingot_run_options){0}, 0, false};
+    run_state run = {handle.object, &call, options ? *options : (ingot_run_options){0}, 0};
 
     TRY(arena_enter(&call, handle.arena, handle.generation, handle.object, error));
-    return arena_leave(&call, serve(&run, tensors, true));
+    return arena_leave(&call, serve(&run, tensors, RUN_WHOLE));
 }
 
 ingot_status session_run(open_session *session, arena_call *call, const ingot_tensor *inputs,
-                         size_t count, const ingot_run_options *options, bool with_data)
+                         size_t count, const ingot_run_options *options, run_kind kind)
 {
     run_state run = {.session = session, .call = call, .options = *options};
 
-    return serve(&run, (call_tensors){.inputs = inputs, .input_count = count}, with_data);
-}
-
-ingot_status session_run_texts(open_session *session, arena_call *call, const ingot_tensor *inputs,
-                               size_t count, const ingot_run_options *options)
-{
-    run_state run = {session, call, *options, .keeps_texts_apart = inputs->shape[0] > 1};
-
-    return serve(&run, (call_tensors){.inputs = inputs, .input_count = count}, true);
+    return serve(&run, (call_tensors){.inputs = inputs, .input_count = count}, kind);
 }
 
 static uint64_t planned_multiply_adds(open_session *session, arena_call *call)
@@ -226,7 +219,7 @@ ingot_status ingot_session_plan(ingot_session handle, const ingot_tensor *inputs
 
     TRY(arena_enter(&call, handle.arena, handle.generation, handle.object, error));
 
-    ingot_status status = serve(&run, tensors, false);
+    ingot_status status = serve(&run, tensors, RUN_SHAPES_ONLY);
     if (status == INGOT_OK && plan)
         *plan = summarize_plan(run.session, &call);
     return arena_leave(&call, status);

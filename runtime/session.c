@@ -9,45 +9,6 @@ const char *ingot_kernel_set(size_t index)
     return kernel_set_name(index);
 }
 
-void session_operator(open_session *session, arena_call *call, op_context *op)
-{
-    *op = (op_context){.tensors = session->tensors,
-                       .saves_memory = session->saves_memory,
-                       .keeps_texts_apart = session->keeps_texts_apart,
-                       .kernel_choice = &session->kernels,
-                       .pool = session->pool,
-                       .threads = session->threads,
-                       .call = call,
-                       .error = call->error};
-}
-
-void session_select(const open_session *session, uint32_t node, op_context *op)
-{
-    const flat_model *file = session->file;
-    const flat_node *record = &file->nodes[node];
-
-    op_select(op, record->code, file->attributes + record->attribute_offset,
-              record->attribute_bytes);
-    op->links = file->links + record->first_link;
-    op->input_count = record->input_count;
-    op->first_output = record->first_output;
-    op->output_count = record->output_count;
-    op->custom = has_stored_places(session) ? NULL : session->steps[node].custom;
-}
-
-ingot_status session_blame(const open_session *session, uint32_t node, ingot_status status,
-                           ingot_error *error)
-{
-    const flat_model *file = session->file;
-    const flat_node *record = &file->nodes[node];
-
-    report_prepend(error, "node %u \"%s\" (%s): ", (unsigned)node, file->strings + record->name,
-                   model_operator_name(file, record));
-    if (error)
-        error->node = node;
-    return status;
-}
-
 static ingot_status choose_kernels(arena_call *call, const char *name, open_session *session)
 {
     /* OpenBLAS has a heap of its own, which a session in a buffer must not touch. */
@@ -75,18 +36,6 @@ static ingot_status count_threads(int32_t asked, uint32_t *threads, ingot_error 
     else
         *threads = asked ? (uint32_t)asked : 1;
     return INGOT_OK;
-}
-
-void session_constant(const flat_model *file, uint32_t index, tensor *x)
-{
-    const flat_constant *constant = &file->constants[index - file->counts[FLAT_INPUTS]];
-
-    *x = (tensor){.data = (void *)(file->weights + constant->offset),
-                  .type = constant->type,
-                  .layout = constant->layout,
-                  .is_known = true};
-    shape_assign(&x->shape, constant->rank, file->dims + constant->first_dim);
-    shape_count(&x->shape, &x->count);
 }
 
 static bool follows_from_shapes(const open_session *session, const flat_node *node)

@@ -86,6 +86,7 @@ typedef struct {
     growing_block text_lengths;
 } open_session;
 
+/* If so, it has none of the planner's tables. */
 static inline bool has_stored_places(const open_session *session)
 {
     return !HAS_PLANNER || session->operands;
@@ -96,6 +97,7 @@ static inline placement *owner_of(const open_session *session, uint32_t index)
     return &session->placements[session->placements[index].owner];
 }
 
+/* The head of the list of tensors that are last read then. */
 static inline uint32_t *first_to_expire(const open_session *session, moment when)
 {
     return &session->steps[when / 2].first_to_expire[when % 2];
@@ -117,11 +119,17 @@ typedef struct {
     uint64_t workspace_bytes;
 } session_needs;
 
+/* If it `saves_memory`, state and workspace count, since they come with the tables. */
 session_needs session_needs_of(const flat_model *file, bool saves_memory);
 
 /* A session with empty tables, and the memory for its state and workspace; or NULL. */
 open_session *session_allocate(arena_call *call, const flat_model *file,
                                const session_needs *needs);
+
+/* Fills in what placements and steps know before any run. */
+ingot_status find_lifetimes(open_session *session, ingot_error *error);
+
+/* ---- nodes.c --------------------------------------------------------------------------------- */
 
 /* Describes a constant. */
 void session_constant(const flat_model *file, uint32_t index, tensor *x);
@@ -133,9 +141,6 @@ void session_select(const open_session *session, uint32_t node, op_context *op);
 /* Puts the node's name before the message, and returns `status`. */
 ingot_status session_blame(const open_session *session, uint32_t node, ingot_status status,
                            ingot_error *error);
-
-/* Fills in what placements and steps know before any run. */
-ingot_status find_lifetimes(open_session *session, ingot_error *error);
 
 /* ---- stored_places.c ------------------------------------------------------------------------- */
 
@@ -151,15 +156,18 @@ void session_find_tensor(const open_session *session, uint32_t index, tensor *x)
 
 /* ---- run.c ----------------------------------------------------------------------------------- */
 
+/* Reports INGOT_CANCELLED if the options have a hook, and it says so. */
 ingot_status ask_cancel_hook(const ingot_run_options *options, ingot_error *error);
 
-/* Runs the model, or without data only plans. The outputs stay in the session. */
-ingot_status session_run(open_session *session, arena_call *call, const ingot_tensor *inputs,
-                         size_t count, const ingot_run_options *options, bool with_data);
+typedef enum {
+    RUN_SHAPES_ONLY, /* it only plans, and reads no data */
+    RUN_WHOLE,
+    RUN_TEXTS_APART, /* the inputs' first axis counts texts, and each runs as it would alone */
+} run_kind;
 
-/* Runs a batch of texts, each as it would run alone. The outputs stay in the session's tensors. */
-ingot_status session_run_texts(open_session *session, arena_call *call, const ingot_tensor *inputs,
-                               size_t count, const ingot_run_options *options);
+/* ingot_run, for a call that has the session already. The outputs stay in the session. */
+ingot_status session_run(open_session *session, arena_call *call, const ingot_tensor *inputs,
+                         size_t count, const ingot_run_options *options, run_kind kind);
 
 /* ---- inputs.c, state.c, outputs.c ------------------------------------------------------------ */
 
@@ -187,12 +195,14 @@ ingot_status outputs_give(const open_session *session, ingot_tensor *outputs, si
 
 /* ---- planner.c, workspace.c, control.c ------------------------------------------------------- */
 
+/* Forgets the plan, so that the next starts at the first node, in an empty workspace. */
 void plan_restart(open_session *session);
 
 /* Plans as far as it can, given that tensors below `available` have their data.
  * INGOT_DATA_DEPENDENT tells that it stopped short. */
 ingot_status plan_nodes(open_session *session, arena_call *call, uint32_t available);
 
+/* Gives out a range of the workspace, which workspace_reserve then makes real. */
 ingot_status plan_take_space(open_session *session, size_t bytes, space_range *range,
                              ingot_error *error);
 
@@ -207,6 +217,8 @@ ingot_status workspace_reserve(open_session *session, arena_call *call, bool kee
 
 /* Points a planned tensor at its data. */
 void workspace_bind(open_session *session, uint32_t index);
+
+/* Whether any of those bytes lies in the workspace. */
 bool workspace_overlaps(const open_session *session, const void *data, size_t bytes);
 
 /* Crosses a marker, once all before it has run. Execution goes on after the marker `last`. */

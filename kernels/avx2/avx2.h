@@ -2,12 +2,13 @@
 #ifndef INGOT_AVX2_H
 #define INGOT_AVX2_H
 
-#include "kernels/config.h"
 #include "kernels/kernels.h"
 
+/* The first overrides all the kernels that AVX2 has, by way of the second. */
 void avx2_install(kernel_set *set);
 void avx2_install_floats(kernel_set *set);
 
+/* Each is the kernel_set member of that name. */
 void avx2_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
                        size_t columns);
 void avx2_product_i8(const integer_block *block);

@@ -29,6 +29,7 @@ typedef struct {
     size_t step;
 } panel_output;
 
+/* Rescales the sums by their channels' factors, and stores them as bytes. */
 void avx2_fixed_finish(const fixed_channels *channels, const panel_sums *sums,
                        const panel_output *output);
 

@@ -59,8 +59,7 @@ typedef struct {
     size_t step;
 } wide_tile;
 
-/* Clang unrolls only loops whose bounds are constant before this is
- * inlined. */
+/* Clang unrolls only loops whose bounds are constant before this is inlined. */
 VECTOR_INLINE void multiply_wide_tile(wide_tile *tile, size_t rows, size_t halves)
 {
     const int16_t *a = tile->a;

@@ -26,6 +26,7 @@ typedef struct {
     size_t ahead; /* from b to as many weights that will soon be wanted, or 0 */
 } wide_panel;
 
+/* sums = start + a (b - zero) */
 void avx2_wide_product(const wide_rows *rows, const wide_panel *panel);
 
 static inline size_t at_most(size_t count, size_t limit)

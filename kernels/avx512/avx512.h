@@ -2,7 +2,6 @@
 #ifndef INGOT_AVX512_H
 #define INGOT_AVX512_H
 
-#include "kernels/config.h"
 #include "kernels/kernels.h"
 
 void avx512_install_floats(kernel_set *set);

@@ -2,7 +2,6 @@
 #ifndef INGOT_BLAS_H
 #define INGOT_BLAS_H
 
-#include "kernels/config.h"
 #include "kernels/kernels.h"
 
 void blas_install_f64(kernel_set *set);

@@ -2,7 +2,6 @@
 #ifndef INGOT_DSP_H
 #define INGOT_DSP_H
 
-#include "kernels/config.h"
 #include "kernels/kernels.h"
 
 #define DSP_KERNELS .fixed_product = dsp_fixed_product, .fixed_depthwise = dsp_fixed_depthwise

@@ -6,7 +6,6 @@
 #include "kernels/portable/fixed_layer.h"
 
 #include "kernels/dsp/dsp.h"
-#include "kernels/portable/portable.h"
 
 #if KERNELS_DSP
 

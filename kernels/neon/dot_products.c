@@ -3,8 +3,7 @@
 
 #if KERNELS_NEON
 
-/* gcc inlines a helper only into a function that has all its features, and a build may add crypto.
- */
+/* gcc inlines a helper only into a function with all its features, and a build may add crypto. */
 #if defined(__ARM_FEATURE_DOTPROD)
 #define PANEL_TARGET
 #elif defined(__clang__)
@@ -33,8 +32,7 @@ PANEL_INLINE panel_quads quads_of(panel_words weights, bool is_signed)
     return weights;
 }
 
-/* Before version 16, clang declares their intrinsics only if a flag gives them to the whole file.
- */
+/* Before version 16, clang declares their intrinsics only if a flag enables them everywhere. */
 #define ADD_DOT(instruction, sums, weights, quad) \
     __asm__ volatile(instruction " %0.4s, %1.16b, %2.4b[0]" : "+w"(sums) : "w"(weights), "w"(quad))
 

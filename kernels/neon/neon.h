@@ -2,14 +2,15 @@
 #ifndef INGOT_NEON_H
 #define INGOT_NEON_H
 
-#include "kernels/config.h"
 #include "kernels/kernels.h"
 
+/* Overrides the kernels that every AArch64 CPU can run. */
 void neon_install(kernel_set *set);
 
 /* Overrides the products of bytes, on a CPU that has the dot-product instructions. */
 void neon_install_dot_products(kernel_set *set);
 
+/* The parts of neon_install. */
 void neon_install_floats(kernel_set *set);
 void neon_install_integers(kernel_set *set);
 void neon_install_fixed(kernel_set *set);

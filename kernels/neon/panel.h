@@ -1,5 +1,4 @@
-/* A panel's channels in four registers, with the operations that kernels/vector/panel.h asks for.
- */
+/* A panel's channels in four registers, with the operations that kernels/vector/panel.h lists. */
 #ifndef INGOT_NEON_PANEL_H
 #define INGOT_NEON_PANEL_H
 

@@ -1,4 +1,4 @@
-/* Kernels for the rows of an embedding table. */
+/* Kernels for whole rows, such as those of an embedding table. */
 
 VECTOR_INLINE void add_row(row_kind kind, const char *row, float factor, float *sums, size_t count)
 {
@@ -40,4 +40,17 @@ VECTOR_TARGET static float dot_f32(const float *a, const float *b, size_t count)
     for (size_t i = 0; i < count; i += LANES)
         sum = multiply_add(load_some(a + i, count - i), load_some(b + i, count - i), sum);
     return add_lanes(sum);
+}
+
+/* Rows are often too short for a call of memcpy to pay. The last vector overlaps the one before. */
+VECTOR_TARGET static void copy_rows_f32(const float *x, size_t x_step, float *y, size_t y_step,
+                                        size_t rows, size_t count)
+{
+    size_t last = count > LANES ? count - LANES : 0;
+
+    for (size_t row = 0; row < rows; row++, x += x_step, y += y_step) {
+        for (size_t i = 0; i < last; i += LANES)
+            store(y + i, load(x + i));
+        store_some(y + last, load_some(x + last, count), count);
+    }
 }

@@ -31,6 +31,7 @@ typedef struct {
     const op_definition op_##name##_definition = { \
         binary_prepare, binary_run, OP_IN_PLACE | OP_ANY_RANK, &(const binary_rows){__VA_ARGS__}}
 
+/* Those of every such operator. */
 ingot_status binary_prepare(op_context *op);
 ingot_status binary_run(op_context *op);
 

@@ -2,7 +2,7 @@
  * The codes are u8 [channels, blocks, bytes of a block], lowest bits first. Each block has an f32
  * scale, and a zero point: an f32, a code (each channel's start on a byte), or by default the
  * middle code. */
-#include "runtime/ops/product.h"
+#include "runtime/ops/dense.h"
 
 static unsigned code_at(const uint8_t *codes, size_t index, unsigned bits)
 {
@@ -54,20 +54,13 @@ static product_operands block_dense_operands(const op_context *op, const product
 
 static product block_dense_product(const op_context *op)
 {
-    const tensor_shape *x = &op_required(op, 0)->shape;
-    size_t columns = (size_t)op_required(op, 1)->shape.dims[0];
-    size_t depth = (size_t)x->dims[x->rank - 1];
+    product whole = dense_sizes(op);
 
-    return (product){.batches = 1,
-                     .rows = shape_product(x, 0, x->rank - 1),
-                     .columns = columns,
-                     .depth = depth,
-                     .a_step = depth,
-                     .c_step = columns,
-                     .layout = B_CODED,
-                     .epilogue = epilogue_of(&(epilogue_attributes){0}),
-                     .locate = block_dense_operands,
-                     .decode = decode_blocks};
+    whole.layout = B_CODED;
+    whole.epilogue = epilogue_of(&(epilogue_attributes){0});
+    whole.locate = block_dense_operands;
+    whole.decode = decode_blocks;
+    return whole;
 }
 
 static ingot_status check_blocks(op_context *op)

@@ -1,5 +1,4 @@
-/* Converts elements to another type, by the rules of element.h; or with bit_cast, keeps their bits.
- */
+/* Converts elements to another type, by the rules of element.h; bit_cast keeps their bits. */
 #include "formats/flat/element.h"
 #include "runtime/ops/operator.h"
 

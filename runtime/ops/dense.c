@@ -1,6 +1,6 @@
 /* dense(x, weights, bias, residual, scales): a fully connected layer on the last axis of x, with
  * weights [channels, depth]. */
-#include "runtime/ops/product.h"
+#include "runtime/ops/dense.h"
 
 static product_operands dense_operands(const op_context *op, const product *whole, size_t batch)
 {
@@ -11,23 +11,30 @@ static product_operands dense_operands(const op_context *op, const product *whol
                               op_output(op, 0)->data,        op_input_data(op, LAYER_SCALES)};
 }
 
-static product dense_product(const op_context *op)
+product dense_sizes(const op_context *op)
 {
-    const tensor_shape *x = &op_required(op, 0)->shape;
-    const tensor *weights = op_required(op, 1);
-    size_t columns = (size_t)weights->shape.dims[0];
-    size_t depth = (size_t)weights->shape.dims[1];
+    const tensor_shape *x = &op_required(op, LAYER_X)->shape;
+    size_t columns = (size_t)op_required(op, LAYER_WEIGHTS)->shape.dims[0];
+    size_t depth = (size_t)x->dims[x->rank - 1];
 
     return (product){.batches = 1,
                      .rows = shape_product(x, 0, x->rank - 1),
                      .columns = columns,
                      .depth = depth,
                      .a_step = depth,
-                     .c_step = columns,
-                     .layout = product_layout_of(weights),
-                     .b_kind = product_kind_of(weights),
-                     .epilogue = epilogue_of(op_attributes(op)),
-                     .locate = dense_operands};
+                     .c_step = columns};
+}
+
+static product dense_product(const op_context *op)
+{
+    const tensor *weights = op_required(op, LAYER_WEIGHTS);
+    product whole = dense_sizes(op);
+
+    whole.layout = product_layout_of(weights);
+    whole.b_kind = product_kind_of(weights);
+    whole.epilogue = epilogue_of(op_attributes(op));
+    whole.locate = dense_operands;
+    return whole;
 }
 
 ingot_status dense_set_output(op_context *op)

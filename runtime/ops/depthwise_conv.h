@@ -2,7 +2,7 @@
 #ifndef INGOT_DEPTHWISE_CONV_H
 #define INGOT_DEPTHWISE_CONV_H
 
-#include "runtime/ops/product.h"
+#include "runtime/ops/epilogue.h"
 #include "runtime/ops/window.h"
 
 typedef struct {

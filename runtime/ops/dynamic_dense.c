@@ -3,6 +3,7 @@
  * Each part of the span serves an equal share of the rows. */
 #include <math.h>
 
+#include "runtime/ops/dense.h"
 #include "runtime/ops/integer_product.h"
 #include "runtime/ops/quantize.h"
 

@@ -11,6 +11,7 @@ typedef struct {
     const activation_kind *activation; /* or NULL */
 } layer_epilogue;
 
+/* Refuses an operator that a layer cannot apply. */
 ingot_status epilogue_check_activation(op_context *op, const epilogue_attributes *attributes);
 
 /* Checks the activation, and a float layer's inputs against output 0. */

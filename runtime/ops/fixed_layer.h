@@ -1,5 +1,4 @@
-/* What the fixed-point operators share, and above all the layers, whose inputs attributes.h lists.
- */
+/* What the fixed-point operators share, above all the layers; attributes.h lists their inputs. */
 #ifndef INGOT_FIXED_LAYER_H
 #define INGOT_FIXED_LAYER_H
 
@@ -43,6 +42,7 @@ fixed_channels fixed_channels_from(const op_context *op, size_t first);
 /* Asks for the scratch of a product that gathers. */
 ingot_status fixed_need_rows(op_context *op, size_t depth);
 
+/* Computes output 0, on all threads. */
 void fixed_product_run(const op_context *op, const fixed_product *product);
 
 #endif

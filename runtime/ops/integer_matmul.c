@@ -1,5 +1,4 @@
-/* A matrix product of bytes, with weights [batch..., channels, depth]. The leading axes broadcast.
- */
+/* A matrix product of bytes, with weights [batch..., channels, depth]. Leading axes broadcast. */
 #include "runtime/ops/integer_product.h"
 #include "runtime/ops/matmul.h"
 

@@ -3,7 +3,7 @@
 #ifndef INGOT_INTEGER_PRODUCT_H
 #define INGOT_INTEGER_PRODUCT_H
 
-#include "runtime/ops/product.h"
+#include "runtime/ops/operator.h"
 
 typedef struct integer_product integer_product;
 
@@ -43,6 +43,7 @@ struct integer_product {
                    rescaled_row *rescaling);
 };
 
+/* The depth, filled up to whole quads. */
 static inline size_t integer_depth(const integer_product *whole)
 {
     return round_up(whole->depth, PANEL_QUAD);
@@ -71,6 +72,7 @@ void integer_find_terms(const op_context *op, index_span channels, channel_terms
 void integer_finish(const op_context *op, uint32_t rounding, const channel_terms *terms,
                     const int32_t *sums, size_t y);
 
+/* For an output that is not empty: reserves the scratch memory; and computes it, on all threads. */
 ingot_status integer_product_prepare(op_context *op, const integer_product *whole);
 void integer_product_run(const op_context *op, const integer_product *whole);
 

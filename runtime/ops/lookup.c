@@ -1,14 +1,12 @@
 /* table[x], for bytes x that are read as u8, and a table of 256 elements of one byte. */
 #include "runtime/ops/operator.h"
 
-#define INDEX_TYPES (TYPE_BIT(INGOT_I8) | TYPE_BIT(INGOT_U8))
-
 static ingot_status lookup_prepare(op_context *op)
 {
     const tensor *x = op_required(op, 0);
     const tensor *table = op_required(op, 1);
 
-    TRY(op_expect_types(op, x, INDEX_TYPES));
+    TRY(op_expect_types(op, x, BYTE_TYPES));
     if (table->count != UINT8_MAX + 1 || element_bytes(table) != 1)
         return OP_FAIL(op, "expected a table of 256 bytes, got %s", tensor_label(table).text);
     return op_set_output(op, 0, table->type, &x->shape);

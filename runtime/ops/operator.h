@@ -23,10 +23,10 @@ enum {
     OP_ANY_WIDTH = 8,    /* inputs may have elements under 8 bits */
     OP_GROWS = 16,       /* the output begins with input 0's bytes, and may extend them in place */
     OP_UPDATES = 32,     /* the output is input 0 with some changes, which may be made in place */
-    OP_TAKES_TIGHT_PANELS = 64, /* input 1 may have LAYOUT_TIGHT_PANELS */
-    OP_ADDS_RESIDUAL = 128,     /* the output may overwrite input 3 */
-    OP_TAKES_PLAIN_PANELS = 256,
-    OP_CHECKS_LAYOUTS = 512, /* prepare does, so any input may have any */
+    OP_TAKES_TIGHT_PANELS = 64,  /* input 1 may have LAYOUT_TIGHT_PANELS */
+    OP_ADDS_RESIDUAL = 128,      /* the output may overwrite input LAYER_RESIDUAL */
+    OP_TAKES_PLAIN_PANELS = 256, /* input 1 may have LAYOUT_PLAIN_PANELS */
+    OP_CHECKS_LAYOUTS = 512,     /* prepare does, so any input may have any */
     OP_FLOAT_LAYER = OP_TAKES_PANELS | OP_TAKES_PLAIN_PANELS | OP_ADDS_RESIDUAL,
 };
 
@@ -90,6 +90,7 @@ typedef struct {
 #define TYPE_BIT(type) ((uint32_t)1 << (type))
 #define FLOAT_TYPES (TYPE_BIT(INGOT_F32) | TYPE_BIT(INGOT_F64))
 #define NUMBER_TYPES (FLOAT_TYPES | TYPE_BIT(INGOT_I64))
+#define BYTE_TYPES (TYPE_BIT(INGOT_I8) | TYPE_BIT(INGOT_U8)) /* for quantized layers */
 
 /* A selective build refuses the types that it leaves out, so the loops over them can be empty. */
 #define BIT_IF_LEFT_OUT(constant, number, name, bits) | (HAS_TYPE(constant) ? 0 : TYPE_BIT(number))
@@ -127,11 +128,13 @@ static inline const kernel_set *op_kernels(const op_context *op)
     return kernels_of(op->kernel_choice);
 }
 
+/* If so, sizes may be symbols. It is a constant false in a selective build. */
 static inline bool op_is_converting(const op_context *op)
 {
     return IS_WHOLE && op->is_converting;
 }
 
+/* The whole struct that the operator list names, even if the file has less of it. */
 static inline const void *op_attributes(const op_context *op)
 {
     return op->attributes;
@@ -151,6 +154,7 @@ static inline const tensor *op_required(const op_context *op, uint32_t index)
     return &op->tensors[op->links[index]];
 }
 
+/* Its elements, or NULL if it is absent. */
 static inline const void *op_input_data(const op_context *op, uint32_t index)
 {
     return op_input(op, index) ? op_required(op, index)->data : NULL;
@@ -180,6 +184,7 @@ ingot_status op_need_data(op_context *op, uint32_t index);
 ingot_status op_integers(op_context *op, uint32_t index, integer_list *list);
 bool integers_are_known(const integer_list *list);
 
+/* Gives an output its type and shape, or those of x. Fails if it has too many elements. */
 ingot_status op_set_output(op_context *op, uint32_t index, ingot_type type,
                            const tensor_shape *shape);
 ingot_status op_output_like(op_context *op, uint32_t index, const tensor *x);
@@ -200,6 +205,12 @@ static inline void *op_scratch(const op_context *op, uint32_t lane)
 {
     return lane ? op->scratch + lane * op->scratch_bytes : op->scratch;
 }
+
+/* Neighbouring rows, columns or channels. */
+typedef struct {
+    size_t first;
+    size_t count;
+} index_span;
 
 /* Items `first` to `end` of some work. */
 typedef struct {

@@ -23,11 +23,6 @@ typedef struct {
     const float *scales; /* for ROW_I8 */
 } product_operands;
 
-typedef struct {
-    size_t first;
-    size_t count;
-} index_span;
-
 /* Writes a block of a, densely, where a is not a plain matrix. */
 typedef void product_gather(const product *whole, const float *a, index_span rows, index_span depth,
                             float *block);
@@ -56,9 +51,6 @@ struct product {
 b_layout product_layout_of(const tensor *weights);
 row_kind product_kind_of(const tensor *weights);
 size_t product_b_bytes(const product *whole);
-
-/* The shape rule of a dense layer, whose first inputs are x and the weights. */
-ingot_status dense_set_output(op_context *op);
 
 /* Reserves the scratch memory. */
 ingot_status product_prepare(op_context *op, const product *whole);

@@ -4,8 +4,7 @@
 
 #include "runtime/ops/operator.h"
 
-#define BYTE_TYPES (TYPE_BIT(INGOT_I8) | TYPE_BIT(INGOT_U8))
-
+/* Refuses a number that is no ROUNDING_. */
 ingot_status quantize_check_rounding(op_context *op, uint32_t rounding);
 
 /* `zero` points at an i8 or a u8. */

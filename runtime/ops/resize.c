@@ -1,6 +1,7 @@
 /* resize(x, size, length, crop): resamples one axis to `size`. The f64 `length` is that size before
  * it was rounded, and `crop` has the start and the end, from 0 to 1, for MAPPING_CROP. The nearest
  * filter takes any type. */
+#include <math.h>
 #include <string.h>
 
 #include "formats/flat/element.h"

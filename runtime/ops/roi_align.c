@@ -1,5 +1,7 @@
 /* roi_align(x, boxes, images): pools each box of [batch, height, width, channels] into a grid of
  * bins. A box is left, top, right and bottom, and `images` has its place in the batch. */
+#include <math.h>
+
 #include "runtime/ops/interpolation.h"
 
 enum { ROI_MOST_SAMPLES = 1024 }; /* along one side of a bin */

@@ -1,5 +1,6 @@
 /* sample(x, points): reads [batch, spatial axes..., channels] between its pixels. `points` is
  * [batch, any axes..., spatial rank], in pixels; in the result, channels replace that last axis. */
+#include <math.h>
 #include <string.h>
 
 #include "runtime/ops/interpolation.h"

@@ -5,6 +5,7 @@
 
 #include "runtime/ops/tensor.h"
 
+/* What an element takes in a sequence; and writing those bytes. */
 size_t sequence_entry_bytes(const tensor *element);
 void sequence_write_entry(void *to, const tensor *element);
 

@@ -47,6 +47,7 @@ int64_t window_output_channels(const op_context *op);
 /* Shapes output 0. */
 ingot_status window_set_output(op_context *op, const sliding_window *window, int64_t channels);
 
+/* Of the whole kernel, inside the input or not. */
 size_t window_taps(const sliding_window *window);
 
 /* The stretch that starts at an output pixel, and ends before pixel `end` at the latest. Pixels are

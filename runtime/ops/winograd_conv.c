@@ -3,8 +3,7 @@
  * patch.
  *
  * Tiles go through in batches: their patches to points, one matrix product for each point, and the
- * sums back to pixels. Threads take a batch each, and share each step of those that are left over.
- */
+ * sums back to pixels. Threads take a batch each, and share each step of any that are left. */
 #include <math.h>
 #include <string.h>
 
@@ -113,11 +112,12 @@ static void patches_to_points(const work_share *share)
 
     for (size_t tile = share->first; tile < share->end; tile++) {
         tile_corner corner = corner_of(layer, batch->first + tile);
-        corner.top -= axes[1].before;
-        corner.left -= axes[2].before;
+        corner.top -= axes[WINDOW_DOWN].before;
+        corner.left -= axes[WINDOW_ACROSS].before;
         for (size_t i = 0; i < layer->side + 2; i++) {
             for (size_t j = 0; j < layer->side + 2; j++) {
-                int64_t pixel = pixel_number(corner, i, j, axes[1].input, axes[2].input);
+                int64_t pixel =
+                    pixel_number(corner, i, j, axes[WINDOW_DOWN].input, axes[WINDOW_ACROSS].input);
                 patch.pixels[i][j] = pixel < 0 ? batch->zeros : x + (size_t)pixel * layer->inputs;
             }
         }
@@ -173,7 +173,8 @@ static void sums_to_pixels(const work_share *share)
         tile_corner corner = corner_of(layer, batch->first + index);
         for (size_t i = 0; i < layer->side; i++) {
             for (size_t j = 0; j < layer->side; j++) {
-                int64_t pixel = pixel_number(corner, i, j, axes[1].output, axes[2].output);
+                int64_t pixel = pixel_number(corner, i, j, axes[WINDOW_DOWN].output,
+                                             axes[WINDOW_ACROSS].output);
                 size_t offset = (size_t)pixel * layer->outputs;
                 tile.pixels[i][j] = pixel < 0 ? waste : y + offset;
                 tile.residuals[i][j] = !residual ? NULL : pixel < 0 ? waste : residual + offset;
@@ -225,8 +226,8 @@ static ingot_status measure_winograd(op_context *op, winograd_layer *layer)
                        tensor_label(weights).text);
     TRY(window_measure(op, &attributes->window, (const int64_t[]){FILTER_SIDE, FILTER_SIDE},
                        &layer->window));
-    if (axes[1].stride != 1 || axes[2].stride != 1 || axes[1].dilation != 1 ||
-        axes[2].dilation != 1)
+    if (axes[WINDOW_DOWN].stride != 1 || axes[WINDOW_ACROSS].stride != 1 ||
+        axes[WINDOW_DOWN].dilation != 1 || axes[WINDOW_ACROSS].dilation != 1)
         return OP_FAIL(op, "the strides and dilations must be 1");
     layer->side = dims[0] == 16 ? 2 : 4;
     layer->points = (size_t)dims[0];
@@ -241,8 +242,8 @@ static void count_tiles(const op_context *op, winograd_layer *layer)
     size_t tile_bytes = layer->points * (layer->inputs + layer->outputs) * sizeof(float);
     size_t usual = size_max(BATCH_BYTES / tile_bytes, FEWEST_TILES);
 
-    layer->tiles_down = divide_up((size_t)layer->window.axes[1].output, layer->side);
-    layer->tiles_across = divide_up((size_t)layer->window.axes[2].output, layer->side);
+    layer->tiles_down = divide_up((size_t)layer->window.axes[WINDOW_DOWN].output, layer->side);
+    layer->tiles_across = divide_up((size_t)layer->window.axes[WINDOW_ACROSS].output, layer->side);
     layer->tiles =
         (size_t)op_output(op, 0)->shape.dims[0] * layer->tiles_down * layer->tiles_across;
     layer->batch_tiles = divide_up(layer->tiles, size_max(layer->tiles / usual, 1));

@@ -103,7 +103,8 @@ static ingot_status run_network(const text_window *window, const text_batch *bat
     size_t count = 0;
 
     TRY(make_inputs(window, batch, inputs, &count));
-    TRY(session_run_texts(job->session, job->call, inputs, count, &job->options));
+    TRY(session_run(job->session, job->call, inputs, count, &job->options,
+                    batch->count > 1 ? RUN_TEXTS_APART : RUN_WHOLE));
 
     tensor output;
     const tensor *y = &output;

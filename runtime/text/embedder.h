@@ -44,6 +44,7 @@ static inline bool embedder_is_static(const text_embedder *embedder)
 
 /* ---- tokens.c -------------------------------------------------------------------------------- */
 
+/* Refuses a caller's text that cannot be read. `index` is for the message. */
 ingot_status check_text(const ingot_text *text, size_t index, ingot_error *error);
 
 /* False if the scratch memory is too short. */
@@ -90,12 +91,14 @@ typedef struct {
     ingot_text_info *infos;
 } embed_job;
 
+/* `infos` may be NULL. */
 static inline void tell_tokens(ingot_text_info *infos, size_t index, const token_list *tokens)
 {
     if (infos)
         infos[index] = (ingot_text_info){.token_count = tokens->count, .was_cut = tokens->was_cut};
 }
 
+/* Each fills the job's vectors and infos. */
 ingot_status embed_static(const embed_job *job);
 ingot_status embed_contextual(const embed_job *job);
 

@@ -18,11 +18,13 @@ typedef struct {
     bool is_short; /* of scratch memory */
 } text_encoding;
 
+/* Whether more work is useless: memory has run out, or the limit is passed. */
 static inline bool encoding_is_over(const text_encoding *encoding)
 {
     return encoding->is_short || encoding->count > encoding->limit;
 }
 
+/* The free bytes between the ids and all else. */
 static inline size_t encoding_room(const text_encoding *encoding)
 {
     return encoding->top - encoding->count * sizeof(uint32_t);

@@ -144,8 +144,8 @@ static ingot_status run_on_zeros(rehearsal *trial, stored_plan *plan)
 {
     const open_session *session = trial->session;
     ingot_run_options options = {.cancel = is_endless, .timing = add_cost, .context = trial};
-    ingot_status status =
-        session_run(trial->session, trial->call, trial->inputs, trial->input_count, &options, true);
+    ingot_status status = session_run(trial->session, trial->call, trial->inputs,
+                                      trial->input_count, &options, RUN_WHOLE);
 
     TRY(arena_check_cancelled(trial->call));
     if (status == INGOT_BAD_INPUT || status == INGOT_CANCELLED) {
@@ -169,7 +169,7 @@ static ingot_status try_model(rehearsal *trial, stored_plan *plan)
     TRY(session_open(trial->call, &trial->model, &(ingot_session_options){0}, &trial->session));
 
     ingot_status status = session_run(trial->session, trial->call, trial->inputs,
-                                      trial->input_count, &(ingot_run_options){0}, false);
+                                      trial->input_count, &(ingot_run_options){0}, RUN_SHAPES_ONLY);
     if (status != INGOT_DATA_DEPENDENT)
         TRY(status);
     if (trial->session->space->peak >= UINT32_MAX)
