@@ -19,7 +19,7 @@ typedef struct {
 
 /* What becomes of the sums of some channels, with an element for each of them. */
 typedef struct {
-    size_t count;
+    _Alignas(8) size_t count; /* so that the size of scratch memory is the same on every machine */
     int32_t offsets[INTEGER_COLUMNS];
     float scales[INTEGER_COLUMNS];
     float bias[INTEGER_COLUMNS];

@@ -33,6 +33,13 @@ typedef struct {
     bool (*admits)(const void *context, size_t item);        /* NULL admits all */
 } item_order;
 
+/* Asks for scratch memory for that many items. They get 8 bytes each even where a size_t has fewer,
+ * since a stored plan must suit every machine. */
+static inline ingot_status sort_need_scratch(op_context *op, size_t count)
+{
+    return op_need_scratch(op, count * sizeof(uint64_t));
+}
+
 /* Stores the first `most` admitted items in order, in O(count log most) comparisons. Returns how
  * many there are, or 0 once the run is cancelled. */
 size_t sort_items(const op_context *op, const item_order *order, size_t *items, size_t most);

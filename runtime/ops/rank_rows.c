@@ -12,7 +12,7 @@ static ingot_status rank_rows_prepare(op_context *op)
     if (x->shape.rank != 2)
         return OP_FAIL(op, "expected a matrix, got %s", tensor_label(x).text);
     TRY(op_set_output(op, 0, INGOT_I64, &(tensor_shape){1, {x->shape.dims[0]}}));
-    return op_need_scratch(op, op_output(op, 0)->count * sizeof(size_t));
+    return sort_need_scratch(op, op_output(op, 0)->count);
 }
 
 static int compare_rows(const void *context, size_t a, size_t b)

@@ -41,7 +41,7 @@ static ingot_status select_boxes_prepare(op_context *op)
     else if (most.values[0] < sizes[2])
         shape.dims[2] = most.values[0] < 0 ? 0 : most.values[0];
     TRY(op_set_output(op, 0, INGOT_I64, &shape));
-    return op_is_sized(op) ? op_need_scratch(op, (size_t)sizes[2] * sizeof(size_t)) : INGOT_OK;
+    return op_is_sized(op) ? sort_need_scratch(op, (size_t)sizes[2]) : INGOT_OK;
 }
 
 static float lesser_float(float a, float b)

@@ -31,7 +31,7 @@ static ingot_status top_k_prepare(op_context *op)
                        tensor_label(x).text);
     shape.dims[axis] = k;
     TRY(op_set_output(op, 0, INGOT_I64, &shape));
-    return op_is_sized(op) ? op_need_scratch(op, (size_t)k * sizeof(size_t)) : INGOT_OK;
+    return op_is_sized(op) ? sort_need_scratch(op, (size_t)k) : INGOT_OK;
 }
 
 static int compare_in_line(const void *context, size_t a, size_t b)

@@ -117,6 +117,19 @@ TEST(a_lent_workspace_is_checked_at_once_and_leaves_the_arena_smaller)
     ingot_arena_destroy(opened.arena);
 }
 
+/* Otherwise a 64-bit machine would refuse what a 32-bit one has converted. */
+TEST(a_plan_does_not_depend_on_the_width_of_the_converting_machine)
+{
+    enum { INDICES = 16 * sizeof(int64_t), SCRATCH = 16 * sizeof(uint64_t) };
+    planned_model planned =
+        plan_text("input x f32[16]; weight k i64[1] 16; v,i = TopK(x,k); output i;", NULL);
+    flat_model file;
+    ingot_error error;
+
+    ASSERT_OK(flat_open(planned.converted.data, planned.converted.size, &file, &error), error);
+    ck_assert_uint_eq(file.plan->workspace_bytes, INDICES + SCRATCH);
+}
+
 TEST(more_threads_and_every_kernel_set_still_run_a_planned_model)
 {
     planned_model planned = plan_text(TWO_OUTPUTS, NULL);
