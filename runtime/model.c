@@ -24,7 +24,7 @@ static ingot_status load(arena_call *call, const void *data, size_t bytes,
 
     if (!model)
         return INGOT_NO_MEMORY;
-    TRY(OPTIONS_CHECK(&options, call->error));
+    TRY(PADDED_OPTIONS_CHECK(&options, call->error));
     if (options.copy && bytes) {
         void *copy = arena_take_block(call, bytes);
         if (!copy)

@@ -4,6 +4,7 @@
 #include "formats/flat/operator_list.h"
 #include "formats/flat/report.h"
 #include "runtime/model.h"
+#include "runtime/options.h"
 
 uint32_t model_custom_input_count(const flat_model *file, const flat_node *node)
 {
@@ -92,6 +93,7 @@ ingot_status model_copy_custom(arena_call *call, const ingot_model_options *opti
         return INGOT_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
         copies[i] = options->operators[i];
+        TRY(OPTIONS_CHECK(&copies[i], call->error));
         if (!copies[i].name || !copies[i].shape || !copies[i].run)
             return FAIL(call->error, INGOT_BAD_ARGUMENT,
                         "custom operator %zu needs a name, a shape callback and a run callback", i);

@@ -133,7 +133,7 @@ static ingot_status create_session(arena_call *call, ingot_model model,
 {
     open_session *session = NULL;
 
-    TRY(OPTIONS_CHECK(options, call->error));
+    TRY(PADDED_OPTIONS_CHECK(options, call->error));
     TRY(arena_depend_on(call, model.arena, model.generation));
     TRY(model_check_custom(model.object, call->error));
     TRY(session_open(call, model.object, options, &session));

@@ -43,7 +43,7 @@ static ingot_status embed(embed_job *job, size_t capacity, const ingot_embed_opt
 {
     const flat_model *file = job->session->file;
 
-    TRY(OPTIONS_CHECK(options, job->call->error));
+    TRY(PADDED_OPTIONS_CHECK(options, job->call->error));
     TRY(embedder_open(file, &job->embedder, job->call->error));
     TRY(check_job(job, job->vectors ? capacity : 0));
     embedder_set_prompt(file, &job->embedder, options->is_query, options->prompt);

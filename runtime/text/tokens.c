@@ -88,7 +88,7 @@ static ingot_status tokenize_as_asked(open_session *session, arena_call *call, i
 {
     text_embedder embedder;
 
-    TRY(OPTIONS_CHECK(options, call->error));
+    TRY(PADDED_OPTIONS_CHECK(options, call->error));
     TRY(check_text(&text, 0, call->error));
     TRY(embedder_open(session->file, &embedder, call->error));
     embedder_set_prompt(session->file, &embedder, options->is_query,
