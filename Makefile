@@ -78,22 +78,16 @@ LIBRARY_OBJECTS = $(call objects,$(RUNTIME_SOURCES) $(CONVERT_SOURCES))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
+# $(call say_if_missing,SWITCH,WHAT IS OFF,PACKAGE). Whoever turned it off needs no telling.
+say_if_missing = $(if $(filter 0file,$($1)$(origin $1)), \
+                   echo "$2 is off; the packages $3 and pkg-config turn it on.")
+
 all: $(BUILD)/ingot $(BUILD)/libingot.a $(BUILD)/libingot.so $(BUILD)/libingot_convert.a
-ifeq ($(BLAS)$(THREADS)$(origin BLAS),01file)
-	@echo "OpenBLAS is off; the packages libopenblas-serial-dev and pkg-config turn it on."
-endif
-ifeq ($(UTF8PROC)$(origin UTF8PROC),0file)
-	@echo "Converting tokenizers is off; the packages libutf8proc-dev and pkg-config turn it on."
-endif
-ifeq ($(ZSTD)$(origin ZSTD),0file)
-	@echo "Reading .zst files is off; the packages libzstd-dev and pkg-config turn it on."
-endif
-ifeq ($(STB)$(origin STB),0file)
-	@echo "Reading pictures is off; the packages libstb-dev and pkg-config turn it on."
-endif
-ifeq ($(ZLIB)$(origin ZLIB),0file)
-	@echo "Compressed .npz and writing PNG are off; the packages zlib1g-dev and pkg-config turn them on."
-endif
+	@$(if $(filter 1,$(THREADS)),$(call say_if_missing,BLAS,OpenBLAS,libopenblas-serial-dev))
+	@$(call say_if_missing,UTF8PROC,Converting tokenizers,libutf8proc-dev)
+	@$(call say_if_missing,ZSTD,Reading .zst files,libzstd-dev)
+	@$(call say_if_missing,STB,Reading pictures,libstb-dev)
+	@$(call say_if_missing,ZLIB,Reading compressed .npz and writing PNG,zlib1g-dev)
 
 $(BUILD)/ingot: $(LIBRARY_OBJECTS) $(call objects,$(CLI_SOURCES))
 	@$(LINK) $^ $(CLI_LIBRARIES) -o $@

@@ -131,3 +131,9 @@ def test_a_bare_build_needs_only_the_c_library(bare_build, full_build):
     for name in "ingot", "libingot.so":
         assert needed_by(bare_build / "build" / name) <= {"libc.so.6", "libm.so.6"}
         assert "libopenblas.so.0" in needed_by(full_build / "build" / name)
+
+
+def test_make_says_which_packages_it_misses(full_build, tmp_path):
+    said = make(full_build, "--dry-run", "ZSTD=0", PKG_CONFIG_LIBDIR=str(tmp_path))
+    missed = set(re.findall(r"is off; the packages (\S+)", said)) - {"libopenblas-serial-dev"}
+    assert missed == {"libutf8proc-dev", "libstb-dev", "zlib1g-dev"}
