@@ -44,6 +44,7 @@ typedef struct {
     feature_kind kind;
     pb_bytes details; /* the message of that kind; a state's array */
     bool is_optional;
+    bool is_bgr; /* the model wants an image so */
     /* In the form that users see. No type: it is no tensor. A flexible size is DIM_UNKNOWN. */
     ingot_type type;
     tensor_shape shape;
@@ -54,7 +55,10 @@ typedef struct {
 bool count_work(coreml_importer *importer);
 
 /* The attribute that holds one of a custom layer's weights, in either kind of model. */
-const char *custom_weights_name(model_graph *graph, size_t index);
+static inline const char *custom_weights_name(model_graph *graph, size_t index)
+{
+    return graph_numbered_text(graph, "weights.", (int64_t)index);
+}
 
 /* ---- features.c ------------------------------------------------------------------------------ */
 
@@ -65,11 +69,13 @@ bool next_feature(const coreml_stage *stage, feature_side side, pb_bytes *rest,
 /* What an optional feature is when it is left out: its own default, or else `number`. */
 graph_value *feature_default(model_graph *graph, const coreml_feature *feature, double number);
 
-/* Gives x a declared shape of another rank, as far as that fits. */
-graph_value *fit_shape(model_graph *graph, graph_value *x, const tensor_shape *declared);
-
 /* For one that is no tensor. */
 graph_value *refuse_feature(model_graph *graph, const coreml_feature *feature);
+
+/* ---- feature_values.c ------------------------------------------------------------------------ */
+
+/* Gives x a declared shape of another rank, as far as that fits. */
+graph_value *fit_shape(model_graph *graph, graph_value *x, const tensor_shape *declared);
 
 /* The value of a stage's input. An image is f32[1,C,H,W], in its declared order of colours. */
 graph_value *feature_take(coreml_stage *stage, const coreml_feature *feature);

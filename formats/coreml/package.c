@@ -1,5 +1,4 @@
 /* An .mlpackage: its manifest leads to the model. */
-#include <string.h>
 
 #include "formats/coreml/coreml.h"
 

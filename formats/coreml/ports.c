@@ -1,5 +1,4 @@
 /* The model's inputs and outputs, and what it says of itself. */
-#include <string.h>
 
 #include "formats/coreml/importer.h"
 

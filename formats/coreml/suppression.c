@@ -82,6 +82,17 @@ static void give_rows(coreml_stage *stage, uint32_t field, graph_value *rows, in
             feature_give(stage, &feature, rows)->labels = labels;
 }
 
+/* The indices of the chosen boxes, without the padding. */
+static graph_value *kept_boxes(model_graph *graph, const box_choice *choice)
+{
+    graph_value *list = graph_as_vector(graph, graph_choose_boxes(graph, choice));
+    graph_value *is_box = graph_binary(graph, OP_LESS, graph_number(graph, INGOT_I64, -1), list);
+    graph_value *count =
+        graph_reduce(graph, OP_REDUCE_SUM, graph_cast(graph, is_box, INGOT_I64), NULL, true);
+
+    return graph_slice_between(graph, list, 0, NULL, count);
+}
+
 void import_suppression(coreml_stage *stage)
 {
     model_graph *graph = stage->graph;
@@ -106,13 +117,7 @@ void import_suppression(coreml_stage *stage)
         .overlap_limit = threshold(stage, SUPPRESSION_OVERLAP, SUPPRESSION_OVERLAP_IN),
         .least_score = threshold(stage, SUPPRESSION_CONFIDENCE, SUPPRESSION_CONFIDENCE_IN),
         .is_per_class = pb_find(method, PICK_TOP_PER_CLASS).scalar != 0};
-    graph_value *list = graph_as_vector(graph, graph_choose_boxes(graph, &choice));
-    graph_value *count = graph_reduce(
-        graph, OP_REDUCE_SUM,
-        graph_cast(graph, graph_binary(graph, OP_LESS, graph_number(graph, INGOT_I64, -1), list),
-                   INGOT_I64),
-        NULL, true);
-    graph_value *kept = graph_slice_between(graph, list, 0, NULL, count);
+    graph_value *kept = kept_boxes(graph, &choice);
 
     give_rows(stage, SUPPRESSION_SCORES_OUT,
               graph_binary(graph, OP_GATHER, graph_with_rank(graph, scores, 2), kept), fewest,

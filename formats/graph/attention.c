@@ -30,6 +30,11 @@ graph_value *graph_join_heads(model_graph *graph, graph_value *x)
     return graph_join_features(graph, graph_move_axis(graph, x, 4, 1, 2));
 }
 
+graph_value *graph_after_past(model_graph *graph, graph_value *past, graph_value *x)
+{
+    return past ? GRAPH_CONCAT(graph, 2, past, x) : x;
+}
+
 void graph_bias_attention(model_graph *graph, graph_attention *attention, graph_value *bias)
 {
     attention->bias = attention->bias ? graph_binary(graph, OP_ADD, attention->bias, bias) : bias;

@@ -45,6 +45,9 @@ graph_value *graph_pad_bias(model_graph *graph, const graph_attention *attention
 /* The scale, or for 0 its default, times queries whose last axis is a head's. */
 graph_value *graph_scale_queries(model_graph *graph, graph_value *query, float scale);
 
+/* The tokens of `past`, which may be NULL, and then those of x; all in heads. */
+graph_value *graph_after_past(model_graph *graph, graph_value *past, graph_value *x);
+
 /* [batch, tokens, features] to [batch, tokens, parts, size], and back. */
 graph_value *graph_split_features(model_graph *graph, graph_value *x, int64_t parts);
 graph_value *graph_join_features(model_graph *graph, graph_value *x);

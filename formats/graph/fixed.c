@@ -1,7 +1,6 @@
 #include "formats/graph/fixed.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "formats/graph/axis_sets.h"
 #include "formats/graph/expressions.h"
@@ -132,16 +131,6 @@ graph_value *graph_fixed_reduce(model_graph *graph, op_code code, fixed_value x,
     if (sum.keep_axes == keep_axes)
         return result;
     return graph_binary(graph, OP_UNSQUEEZE, result, graph_axis_list(graph, axes));
-}
-
-graph_value *graph_lookup(model_graph *graph, graph_value *x, ingot_type type, const void *table)
-{
-    graph_value *entries =
-        graph_constant(graph, type, &(tensor_shape){1, {UINT8_MAX + 1}}, LAYOUT_ROWS);
-
-    if (entries->block && ingot_type_bits(type) == 8)
-        memcpy(entries->block, table, UINT8_MAX + 1);
-    return GRAPH_ADD(graph, OP_LOOKUP, NULL, x, entries);
 }
 
 graph_value *graph_fixed_rescale(model_graph *graph, graph_value *x, graph_value *multiplier,

@@ -74,10 +74,6 @@ graph_value *graph_fixed_softmax(model_graph *graph, graph_value *x, double scal
 graph_value *graph_fixed_reduce(model_graph *graph, op_code code, fixed_value x, unsigned axes,
                                 bool keep_axes, fixed_result y);
 
-/* table[x], where x is i8 or u8 and its bits are read as u8: the entry for -1 is the last. The 256
- * entries are copied, and `type`, theirs and the result's, is any of one byte. */
-graph_value *graph_lookup(model_graph *graph, graph_value *x, ingot_type type, const void *table);
-
 /* x * multiplier * 2^(shift - 31), for three i64 tensors that broadcast. Each holds 32-bit numbers,
  * as the result does; a shift is in [-31, 31]. A left shift comes first, and wraps. The product is
  * rounded with ties up, and then the right shift with ties away from zero. */

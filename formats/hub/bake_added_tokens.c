@@ -73,7 +73,8 @@ static text_span normalized_token(tokenizer_baker *baker, text_span text)
 /* Where two tokens normalize alike, a special one wins, and then the first; so those come last. */
 static flat_table add_search_trie(tokenizer_baker *baker, const added_list *list, bool normalized)
 {
-    size_t count = 0, longest = 0;
+    size_t count = 0;
+    size_t longest = 0;
 
     for (int special = 0; special < 2; special++) {
         for (uint32_t i = list->count; i--;) {

@@ -73,7 +73,9 @@ static unsigned map_value(void *context, uint32_t point)
     bool is_spaced = map->maps & MAPS_SPACE_IDEOGRAPHS && is_ideograph(point);
     uint32_t parts[UNICODE_MOST_PARTS] = {point};
     uint8_t text[UNICODE_MOST_PARTS * UTF8_MOST_BYTES + 2] = " ";
-    size_t count = 1, size = 0, end = 0;
+    size_t count = 1;
+    size_t size = 0;
+    size_t end = 0;
 
     if (is_surrogate(point) || (map->maps & MAPS_CLEAN && is_cleaned_away(point)))
         return MAP_DROP;

@@ -111,7 +111,8 @@ static void bake_unigram(tokenizer_baker *baker, const json_value *model)
 static flat_merge read_merge(tokenizer_baker *baker, const json_value *merge, uint32_t rank)
 {
     bool is_pair = merge->kind == JSON_ARRAY && merge->count == 2;
-    text_span left = expect_text(baker, is_pair ? merge->first : merge, "a merge"), right = {0};
+    text_span left = expect_text(baker, is_pair ? merge->first : merge, "a merge");
+    text_span right = {0};
     const uint8_t *space = memchr(left.data, ' ', left.size);
     uint8_t joined[MOST_TOKEN_BYTES];
     flat_merge found = {.rank = rank, .result = FLAT_ABSENT};
@@ -140,7 +141,8 @@ static flat_merge read_merge(tokenizer_baker *baker, const json_value *merge, ui
 
 static void bake_merges(tokenizer_baker *baker, const json_value *merges)
 {
-    uint32_t slots = 2 * merges->count, rank = 0;
+    uint32_t slots = 2 * merges->count;
+    uint32_t rank = 0;
     flat_merge *table = graph_allocate(baker->graph, slots, sizeof *table);
 
     if (merges->kind != JSON_ARRAY)

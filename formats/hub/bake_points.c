@@ -20,7 +20,8 @@ typedef struct {
 static uint16_t share_block(point_builder *builder, const point_block *block)
 {
     const point_block *blocks = builder->blocks.data;
-    size_t count = builder->blocks.size / sizeof *block, number = HEAD_BLOCKS;
+    size_t count = builder->blocks.size / sizeof *block;
+    size_t number = HEAD_BLOCKS;
 
     if (builder->recent && memcmp(&blocks[builder->recent], block, sizeof *block) == 0)
         return (uint16_t)builder->recent;
@@ -34,7 +35,8 @@ static uint16_t share_block(point_builder *builder, const point_block *block)
 /* Planes 4 to 13 are unassigned, and 15 and 16 are for private use. */
 static bool is_like_previous(uint32_t first)
 {
-    uint32_t plane = first >> 16, within = first & 0xFFFF;
+    uint32_t plane = first >> 16;
+    uint32_t within = first & 0xFFFF;
 
     return plane > 14 ? within && within + POINTS_PER_ENTRY <= 0xFFFF
                       : first > 0x40000 && plane < 14;
@@ -51,7 +53,8 @@ flat_table add_point_table(tokenizer_baker *baker, point_rule *rule, void *conte
     for (uint32_t point = 0; point < POINT_ASCII; point++)
         *entry++ = (uint16_t)rule(context, point);
     for (uint32_t first = 0; first <= LAST_CODE_POINT; first += POINTS_PER_ENTRY, entry++) {
-        point_block numbers, values;
+        point_block numbers;
+        point_block values;
 
         if (is_like_previous(first)) {
             *entry = entry[-1];
@@ -85,7 +88,8 @@ static unsigned classes_of(void *context, uint32_t point)
 {
     const tokenizer_baker *baker = context;
     point_facts facts = unicode_facts(point);
-    char major = facts.category[0], minor = facts.category[1];
+    char major = facts.category[0];
+    char minor = facts.category[1];
     bool is_word = major == 'L' || major == 'M' || (major == 'N' && minor != 'o') ||
                    (major == 'P' && minor == 'c') || is_other_word_point(point);
     unsigned classes = is_word ? CLASS_WORD : 0;

@@ -62,7 +62,8 @@ static void append_text(tokenizer_baker *baker, template_ids *list)
 
 static void bake_cls_and_sep(tokenizer_baker *baker, const json_value *component, unsigned variant)
 {
-    const json_value *first = json_member(component, "cls"), *last = json_member(component, "sep");
+    const json_value *first = json_member(component, "cls");
+    const json_value *last = json_member(component, "sep");
     template_ids list = {0};
 
     (void)variant;
@@ -109,7 +110,9 @@ static void bake_pieces(tokenizer_baker *baker, const json_value *component, uns
 /* ByteLevel changes offsets, and no ids. */
 static void bake_nothing(tokenizer_baker *baker, const json_value *component, unsigned variant)
 {
-    (void)baker, (void)component, (void)variant;
+    (void)baker;
+    (void)component;
+    (void)variant;
 }
 
 void bake_template(tokenizer_baker *baker, const json_value *post_processor)

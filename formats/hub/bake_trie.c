@@ -38,7 +38,8 @@ static int compare_texts(text_span a, text_span b)
 
 static int compare_keys(const void *left, const void *right)
 {
-    const trie_key *a = left, *b = right;
+    const trie_key *a = left;
+    const trie_key *b = right;
     int order = compare_texts(a->text, b->text);
 
     return order ? order : (a->order > b->order) - (a->order < b->order);
@@ -95,7 +96,8 @@ static size_t place_children(trie_builder *builder, trie_branch branch)
     flat_trie_node *nodes = builder->nodes.data;
     uint8_t *uses = builder->uses.data;
     uint8_t labels[BYTE_VALUES] = {0};
-    size_t starts[BYTE_VALUES + 1], count = 0;
+    size_t starts[BYTE_VALUES + 1];
+    size_t count = 0;
 
     for (size_t i = branch.first; i < branch.end; i++) {
         if (!count || keys[i].text.data[branch.depth] != labels[count - 1]) {

@@ -70,33 +70,3 @@ void onnx_lower_call(onnx_node *node, local_function *function)
                     node->output_count);
     function->is_being_lowered = false;
 }
-
-static pb_bytes named_attribute(pb_bytes proto, uint32_t field, pb_bytes name)
-{
-    for (pb_field attribute; pb_next_of(&proto, field, &attribute);)
-        if (pb_same(pb_find(attribute.bytes, ATTRIBUTE_NAME).bytes, name))
-            return attribute.bytes;
-    return (pb_bytes){0};
-}
-
-pb_bytes onnx_resolve_attribute(const onnx_node *node, pb_bytes attribute)
-{
-    pb_bytes fallback = {0};
-
-    for (const onnx_scope *scope = node->scope; scope->call; scope = scope->call->scope) {
-        pb_bytes name = pb_find(attribute, ATTRIBUTE_REFERENCE).bytes;
-        if (!name.size)
-            break;
-
-        pb_bytes preset = named_attribute(scope->function, FUNCTION_DEFAULT, name);
-        fallback = preset.size ? preset : fallback;
-        attribute = named_attribute(scope->call->proto, NODE_ATTRIBUTE, name);
-    }
-    return attribute.size ? attribute : fallback;
-}
-
-pb_bytes onnx_attribute(const onnx_node *node, const char *name)
-{
-    return onnx_resolve_attribute(node,
-                                  named_attribute(node->proto, NODE_ATTRIBUTE, pb_text(name)));
-}

@@ -4,7 +4,6 @@
 #include "formats/graph/positions.h"
 #include "formats/graph/repeats.h"
 #include "formats/onnx/node.h"
-#include "formats/onnx/tensor.h"
 
 static void expect_input_rank(onnx_node *node, const graph_value *x, int rank)
 {
@@ -34,9 +33,7 @@ static graph_value *lower_eye_like(onnx_node *node)
 {
     model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
-    ingot_type type = onnx_has(node, "dtype")
-                          ? onnx_element_type(graph, (uint64_t)onnx_int(node, "dtype", 0))
-                          : x->type;
+    ingot_type type = onnx_type(node, "dtype", x->type);
 
     expect_input_rank(node, x, 2);
 

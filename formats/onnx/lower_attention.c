@@ -1,23 +1,8 @@
 /* The standard Attention operator. */
 #include <math.h>
 
-#include "formats/onnx/attention.h"
-
-graph_value *onnx_as_f32(onnx_node *node, graph_value *x)
-{
-    return graph_cast(node->graph, graph_widen(node->graph, x), INGOT_F32);
-}
-
-void onnx_offer(onnx_node *node, size_t index, graph_value *y)
-{
-    if (index < node->output_count)
-        node->outputs[index] = y;
-}
-
-graph_value *onnx_after_past(onnx_node *node, graph_value *past, graph_value *x)
-{
-    return past ? GRAPH_CONCAT(node->graph, 2, past, x) : x;
-}
+#include "formats/graph/attention.h"
+#include "formats/onnx/node.h"
 
 static graph_value *input_in_heads(onnx_node *node, size_t index, const char *heads)
 {
@@ -63,9 +48,9 @@ static graph_value *lower_attention(onnx_node *node)
     int64_t stage = onnx_int(node, "qk_matmul_output_mode", 0);
     graph_value *query = input_in_heads(node, 0, "q_num_heads");
     graph_value *key =
-        onnx_after_past(node, onnx_optional(node, 4), input_in_heads(node, 1, "kv_num_heads"));
+        graph_after_past(graph, onnx_optional(node, 4), input_in_heads(node, 1, "kv_num_heads"));
     graph_value *value =
-        onnx_after_past(node, onnx_optional(node, 5), input_in_heads(node, 2, "kv_num_heads"));
+        graph_after_past(graph, onnx_optional(node, 5), input_in_heads(node, 2, "kv_num_heads"));
     graph_attention attention = {.softcap = onnx_float(node, "softcap", 0),
                                  .scale = onnx_float(node, "scale", 0)};
 

@@ -1,6 +1,5 @@
 /* Operators on the bits of elements. */
 #include "formats/onnx/node.h"
-#include "formats/onnx/tensor.h"
 
 static graph_value *lower_bitwise_not(onnx_node *node)
 {
@@ -22,7 +21,7 @@ static graph_value *lower_bit_shift(onnx_node *node)
 
 static graph_value *lower_bit_cast(onnx_node *node)
 {
-    cast_attributes to = {onnx_element_type(node->graph, (uint64_t)onnx_int(node, "to", 0))};
+    cast_attributes to = {onnx_type(node, "to", INGOT_NO_TYPE)};
 
     return GRAPH_ADD(node->graph, OP_BIT_CAST, &to, onnx_input(node, 0));
 }

@@ -55,8 +55,7 @@ static graph_value *lower_cross_entropy_loss(onnx_node *node)
 {
     graph_value *x = graph_log_softmax(node->graph, onnx_input(node, 0), 1);
 
-    if (node->output_count > 1)
-        node->outputs[1] = x;
+    onnx_offer(node, 1, x);
     return class_loss(node, x);
 }
 

@@ -1,4 +1,6 @@
 /* An operator that the user supplies when the model is opened. */
+#include <string.h>
+
 #include "formats/graph/custom.h"
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
@@ -36,21 +38,6 @@ static graph_value *declared_outputs(onnx_node *node)
     return outputs;
 }
 
-static const char *full_name(onnx_node *node)
-{
-    pb_bytes domain = pb_find(node->proto, NODE_DOMAIN).bytes;
-    pb_bytes type = pb_find(node->proto, NODE_TYPE).bytes;
-    size_t capacity = domain.size + type.size + 2;
-    char *name = graph_allocate(node->graph, capacity, 1);
-
-    if (!name)
-        return "";
-    if (!onnx_is_default_domain(domain))
-        text_append(name, capacity, "%.*s.", PB_SHOW(domain));
-    text_append(name, capacity, "%.*s", PB_SHOW(type));
-    return name;
-}
-
 void onnx_lower_custom(onnx_node *node)
 {
     model_graph *graph = node->graph;
@@ -66,7 +53,8 @@ void onnx_lower_custom(onnx_node *node)
         if (onnx_resolve_attribute(node, attribute.bytes).size)
             attributes[count++] = custom_attribute(node, attribute.bytes);
 
-    graph_custom custom = {full_name(node),
+    onnx_kind kind = onnx_kind_of(node->proto);
+    graph_custom custom = {graph_text(graph, kind.text, strlen(kind.text)),
                            {node->inputs, node->input_count},
                            {attributes, count},
                            declared,

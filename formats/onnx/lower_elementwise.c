@@ -6,7 +6,6 @@
 #include "formats/graph/arithmetic.h"
 #include "formats/graph/layers.h"
 #include "formats/onnx/node.h"
-#include "formats/onnx/tensor.h"
 
 static graph_value *lower_unary(onnx_node *node)
 {
@@ -159,7 +158,7 @@ static graph_value *cast_to(onnx_node *node, ingot_type type)
 
 static graph_value *lower_cast(onnx_node *node)
 {
-    return cast_to(node, onnx_element_type(node->graph, (uint64_t)onnx_int(node, "to", 0)));
+    return cast_to(node, onnx_type(node, "to", INGOT_NO_TYPE));
 }
 
 static graph_value *lower_cast_like(onnx_node *node)

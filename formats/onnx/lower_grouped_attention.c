@@ -1,5 +1,6 @@
 /* ONNX Runtime's GroupQueryAttention. */
-#include "formats/onnx/attention.h"
+#include "formats/graph/attention.h"
+#include "formats/onnx/node.h"
 
 /* Where the tokens lie. The caches may be longer than what they hold. */
 typedef struct {
@@ -33,7 +34,7 @@ static graph_value *updated_cache(onnx_node *node, const cache_extent *extent, g
     graph_value *room = past ? graph_sizes(graph, past, 2, 3) : GRAPH_INTEGERS(graph, 0);
     graph_value *zero_row = GRAPH_ADD(graph, OP_PAD, NULL, x, GRAPH_INTEGERS(graph, 0, 1), NULL,
                                       GRAPH_INTEGERS(graph, 2));
-    graph_value *pool = onnx_after_past(node, past, zero_row);
+    graph_value *pool = graph_after_past(graph, past, zero_row);
     graph_value *places =
         graph_positions(graph, graph_binary(graph, OP_MAXIMUM, room, extent->total));
     graph_value *starts = graph_reshape(graph, extent->starts, GRAPH_INTEGERS(graph, -1, 1, 1));

@@ -22,52 +22,6 @@ static graph_value *lower_gemm(onnx_node *node)
     return graph_binary(graph, OP_ADD, y, graph_with_number(graph, OP_MULTIPLY, c, beta));
 }
 
-/* Leaves `values` as they are if the list is not given. */
-static void read_per_axis(onnx_node *node, const char *name, int32_t *values, size_t count)
-{
-    size_t given = onnx_int32s(node, name, values, count);
-
-    if (given && given != count)
-        (void)ONNX_INVALID(node, "%s has %zu values, and needs %zu", name, given, count);
-}
-
-int onnx_spatial_rank(onnx_node *node, const graph_value *x)
-{
-    int spatial = onnx_rank(node, x) - 2;
-
-    if (spatial >= 1 && spatial <= MAX_SPATIAL_RANK)
-        return spatial;
-    (void)ONNX_UNSUPPORTED(node, "expected 1 to %d spatial axes, got %s", MAX_SPATIAL_RANK,
-                           describe_tensor(x->type, &x->shape).text);
-    return 1;
-}
-
-window_attributes onnx_window(onnx_node *node, int spatial_rank)
-{
-    enum { NOTSET, SAME_UPPER, SAME_LOWER, VALID };
-    static const uint32_t paddings[] = {PADDING_EXPLICIT, PADDING_SAME_UPPER, PADDING_SAME_LOWER,
-                                        PADDING_EXPLICIT};
-    uint32_t mode = onnx_choice(
-        node, "auto_pad", (const char *[]){"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID", NULL});
-    window_attributes window = {
-        .strides = {1, 1, 1}, .dilations = {1, 1, 1}, .padding = paddings[mode]};
-    int32_t pads[2 * MAX_SPATIAL_RANK] = {0};
-    size_t spatial = (size_t)spatial_rank;
-
-    if (spatial_rank < 1 || spatial_rank > MAX_SPATIAL_RANK)
-        return window; /* the layer refuses that */
-    if (mode == NOTSET)
-        read_per_axis(node, "pads", pads, 2 * spatial);
-    read_per_axis(node, "strides", window.strides, spatial);
-    read_per_axis(node, "dilations", window.dilations, spatial);
-    window.ceil_mode = window.padding == PADDING_EXPLICIT && onnx_int(node, "ceil_mode", 0);
-    for (size_t i = 0; i < spatial; i++) {
-        window.before[i] = pads[i];
-        window.after[i] = pads[spatial + i];
-    }
-    return window;
-}
-
 static graph_value *lower_conv(onnx_node *node)
 {
     graph_value *x = onnx_input(node, 0);

@@ -2,7 +2,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "formats/onnx/attention.h"
+#include "formats/graph/attention.h"
+#include "formats/onnx/node.h"
 
 /* A vector has an end for each sequence; one of twice that length has the starts after them. */
 static graph_value *keys_in_bounds(model_graph *graph, const graph_attention *attention,
@@ -79,10 +80,11 @@ static void cut_in_three(model_graph *graph, graph_value *x, graph_value *query_
     parts[2] = graph_slice_between(graph, x, -1, keys_end, NULL);
 }
 
-graph_value *onnx_attend_projected(onnx_node *node, graph_value *projected, graph_value *mask,
-                                   graph_value *past, graph_value *bias)
+/* Attention after its input projection, which is [batch, tokens, features]. */
+static graph_value *attend_projected(onnx_node *node, graph_value *projected)
 {
     model_graph *graph = node->graph;
+    graph_value *past = onnx_optional(node, 4);
     int32_t sizes[3] = {0};
     graph_value *size = graph_with_number(graph, OP_DIVIDE, graph_sizes(graph, projected, 2, 3), 3);
     graph_value *past_key = past ? entry_along(graph, past, 0, 0) : NULL;
@@ -101,16 +103,16 @@ graph_value *onnx_attend_projected(onnx_node *node, graph_value *projected, grap
     for (size_t i = 0; i < 3; i++)
         parts[i] = graph_split_heads(graph, parts[i], onnx_int(node, "num_heads", 0));
 
-    graph_attention attention = {.query = parts[0], .bias = bias};
-    attention.key = onnx_after_past(node, past_key, parts[1]);
-    attention.value = onnx_after_past(node, past_value, parts[2]);
+    graph_attention attention = {.query = parts[0], .bias = onnx_optional(node, 5)};
+    attention.key = graph_after_past(graph, past_key, parts[1]);
+    attention.value = graph_after_past(graph, past_value, parts[2]);
     if (node->output_count > 1) {
         graph_value *front = GRAPH_INTEGERS(graph, 0);
         graph_value *keys = graph_binary(graph, OP_UNSQUEEZE, attention.key, front);
         node->outputs[1] =
             GRAPH_CONCAT(graph, 0, keys, graph_binary(graph, OP_UNSQUEEZE, attention.value, front));
     }
-    return attend_with_padding(node, &attention, mask, past_key);
+    return attend_with_padding(node, &attention, onnx_optional(node, 3), past_key);
 }
 
 static graph_value *lower_projected_attention(onnx_node *node)
@@ -120,8 +122,7 @@ static graph_value *lower_projected_attention(onnx_node *node)
 
     if (onnx_optional(node, 2))
         x = graph_binary(graph, OP_ADD, x, onnx_input(node, 2));
-    return onnx_attend_projected(node, x, onnx_optional(node, 3), onnx_optional(node, 4),
-                                 onnx_optional(node, 5));
+    return attend_projected(node, x);
 }
 
 /* The queries, keys and values of MultiHeadAttention, in heads. An input of rank 5 has its own part
@@ -159,8 +160,8 @@ static graph_value *lower_multi_head_attention(onnx_node *node)
     read_heads(node, parts);
 
     graph_attention attention = {.query = parts[0], .bias = onnx_optional(node, 5)};
-    attention.key = onnx_after_past(node, onnx_optional(node, 6), parts[1]);
-    attention.value = onnx_after_past(node, onnx_optional(node, 7), parts[2]);
+    attention.key = graph_after_past(node->graph, onnx_optional(node, 6), parts[1]);
+    attention.value = graph_after_past(node->graph, onnx_optional(node, 7), parts[2]);
 
     graph_value *y =
         attend_with_padding(node, &attention, onnx_optional(node, 4), onnx_optional(node, 6));

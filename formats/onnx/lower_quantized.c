@@ -2,7 +2,6 @@
 #include "formats/graph/positions.h"
 #include "formats/graph/quantized.h"
 #include "formats/onnx/node.h"
-#include "formats/onnx/tensor.h"
 
 /* Repeats each element along an axis, for as far as x goes. */
 static graph_value *repeat_blocks(model_graph *graph, graph_value *parameter, graph_value *x,
@@ -55,11 +54,10 @@ static graph_value *spread_zero(onnx_node *node)
     return zero ? spread_parameter(node, graph_unpacked(node->graph, zero)) : NULL;
 }
 
+/* Here 0 stands for the default too. */
 static ingot_type type_attribute(onnx_node *node, const char *name, ingot_type fallback)
 {
-    int64_t number = onnx_int(node, name, 0);
-
-    return number ? onnx_element_type(node->graph, (uint64_t)number) : fallback;
+    return onnx_int(node, name, 0) ? onnx_type(node, name, fallback) : fallback;
 }
 
 static graph_value *rounded_to(model_graph *graph, graph_value *x, ingot_type type)
@@ -110,10 +108,8 @@ static graph_value *lower_dynamic_quantize(onnx_node *node)
 {
     quantized_value y = graph_quantize_by_range(node->graph, onnx_input(node, 0));
 
-    if (node->output_count > 1)
-        node->outputs[1] = y.scale;
-    if (node->output_count > 2)
-        node->outputs[2] = y.zero;
+    onnx_offer(node, 1, y.scale);
+    onnx_offer(node, 2, y.zero);
     return y.data;
 }
 

@@ -1,7 +1,6 @@
 /* Noise. */
 #include "formats/graph/noise.h"
 #include "formats/onnx/node.h"
-#include "formats/onnx/tensor.h"
 
 /* In the shape of input 0, or else of the attribute. */
 static noise_source read_source(onnx_node *node)
@@ -16,10 +15,8 @@ static noise_source read_source(onnx_node *node)
 static graph_value *in_asked_type(onnx_node *node, graph_value *noise)
 {
     const graph_value *like = onnx_optional(node, 0);
-    ingot_type type = like ? like->type : INGOT_F32;
+    ingot_type type = onnx_type(node, "dtype", like ? like->type : INGOT_F32);
 
-    if (onnx_has(node, "dtype"))
-        type = onnx_element_type(node->graph, (uint64_t)onnx_int(node, "dtype", 0));
     return graph_cast(node->graph, noise, type);
 }
 

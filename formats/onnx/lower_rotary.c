@@ -1,5 +1,6 @@
 /* Rotary position embedding, as the standard and ONNX Runtime have it. */
-#include "formats/onnx/attention.h"
+#include "formats/graph/attention.h"
+#include "formats/onnx/node.h"
 
 /* The tables are [batch, tokens, angles], or give that when indexed by `positions`. */
 static graph_value *embed_rotary(onnx_node *node, size_t first_table, graph_value *positions)

@@ -3,7 +3,6 @@
 #include "formats/graph/sequences.h"
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
-#include "formats/onnx/tensor.h"
 
 enum { MOST_UNROLLED_PARTS = 1024 };
 
@@ -16,9 +15,7 @@ static graph_value *position_of(onnx_node *node, size_t index)
 
 static graph_value *lower_empty(onnx_node *node)
 {
-    ingot_type type = onnx_element_type(node->graph, (uint64_t)onnx_int(node, "dtype", 1));
-
-    return sequence_of(node->graph, type, NULL, 0);
+    return sequence_of(node->graph, onnx_type(node, "dtype", INGOT_F32), NULL, 0);
 }
 
 static graph_value *lower_construct(onnx_node *node)

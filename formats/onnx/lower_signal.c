@@ -3,7 +3,6 @@
 
 #include "formats/graph/positions.h"
 #include "formats/onnx/node.h"
-#include "formats/onnx/tensor.h"
 
 static graph_value *lower_dft(onnx_node *node)
 {
@@ -50,9 +49,7 @@ static graph_value *input_as_double(onnx_node *node, size_t index)
 
 static graph_value *in_output_datatype(onnx_node *node, graph_value *y)
 {
-    uint64_t type = (uint64_t)onnx_int(node, "output_datatype", 1);
-
-    return graph_cast(node->graph, y, onnx_element_type(node->graph, type));
+    return graph_cast(node->graph, y, onnx_type(node, "output_datatype", INGOT_F32));
 }
 
 /* a - b cos(t) + c cos(2t), over one turn of t. As a polynomial in cos(t), it needs one cosine. */

@@ -1,7 +1,8 @@
 /* Sequence layers that carry a state of fixed size from call to call. */
+#include "formats/graph/attention.h"
 #include "formats/graph/control.h"
 #include "formats/graph/layers.h"
-#include "formats/onnx/attention.h"
+#include "formats/onnx/node.h"
 
 /* Each is [batch, tokens, heads, rows, columns]. A head's state is [key size, value size]. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* Normalization by the root mean square, and norms that are fused with the sums before them. */
 #include "formats/graph/arithmetic.h"
-#include "formats/onnx/attention.h"
+#include "formats/graph/positions.h"
+#include "formats/onnx/node.h"
 
 static graph_value *inverse_rms(model_graph *graph, graph_value *x, graph_value *axes,
                                 float epsilon)

@@ -41,7 +41,13 @@ struct onnx_node {
     ingot_type result_type; /* a lowering clears it if its result is not to be cast back */
 };
 
-/* The lowering for a NodeProto, or NULL. */
+/* "Type", or outside the default domain, "domain.Type". */
+typedef struct {
+    char text[2 * PB_MOST_SHOWN + 2];
+} onnx_kind;
+
+/* A NodeProto's kind; and its lowering, or NULL. */
+onnx_kind onnx_kind_of(pb_bytes node);
 const onnx_lowering *onnx_find_lowering(pb_bytes node);
 
 bool onnx_is_default_domain(pb_bytes domain);
@@ -63,6 +69,9 @@ size_t onnx_subgraph_outputs(const onnx_node *node, const char *attribute);
 /* Takes an array of values, or NULL after a failure, as the node's outputs. Returns the first. */
 graph_value *onnx_take_outputs(onnx_node *node, graph_value *values);
 
+/* Stores an output, if the node has that many. */
+void onnx_offer(onnx_node *node, size_t index, graph_value *y);
+
 #define ONNX_INVALID(node, ...) GRAPH_FAIL((node)->graph, INGOT_BAD_MODEL, __VA_ARGS__)
 #define ONNX_UNSUPPORTED(node, ...) GRAPH_FAIL((node)->graph, INGOT_UNSUPPORTED, __VA_ARGS__)
 
@@ -70,8 +79,13 @@ graph_value *onnx_take_outputs(onnx_node *node, graph_value *values);
 graph_value *onnx_input(onnx_node *node, size_t index);
 graph_value *onnx_optional(const onnx_node *node, size_t index);
 
+/* For lowerings whose inputs come as given, because their float types may differ. */
+graph_value *onnx_as_f32(onnx_node *node, graph_value *x);
+
 /* A rank that is not known while converting is an error, and gives 0. */
 int onnx_rank(onnx_node *node, const graph_value *x);
+
+/* ---- attributes.c ---------------------------------------------------------------------------- */
 
 /* The AttributeProto of that name; its size is 0 if there is none. */
 pb_bytes onnx_attribute(const onnx_node *node, const char *name);
@@ -84,6 +98,9 @@ int64_t onnx_int(const onnx_node *node, const char *name, int64_t fallback);
 int32_t onnx_int32(onnx_node *node, const char *name, int32_t fallback);
 float onnx_float(const onnx_node *node, const char *name, float fallback);
 
+/* An attribute that is an element type. Without a fallback, it must be there. */
+ingot_type onnx_type(onnx_node *node, const char *name, ingot_type fallback);
+
 /* The place of a string attribute in `choices`, which ends with NULL. The first is the default. */
 uint32_t onnx_choice(onnx_node *node, const char *name, const char *const *choices);
 
@@ -94,13 +111,15 @@ size_t onnx_int32s(onnx_node *node, const char *name, int32_t *values, size_t ca
  * NUL follows each text. */
 graph_value *onnx_attribute_value(onnx_node *node, pb_bytes attribute);
 
+/* An i64 list that was an attribute in early opsets, and is an input in later ones; or NULL. */
+graph_value *onnx_list(onnx_node *node, const char *name, size_t index);
+
+/* ---- window.c -------------------------------------------------------------------------------- */
+
 /* The axes after the first two. Too few or too many are an error, and give 1. */
 int onnx_spatial_rank(onnx_node *node, const graph_value *x);
 
 /* The attributes of a convolution's or a pooling's window, apart from its size. */
 window_attributes onnx_window(onnx_node *node, int spatial_rank);
-
-/* An i64 list that was an attribute in early opsets, and is an input in later ones; or NULL. */
-graph_value *onnx_list(onnx_node *node, const char *name, size_t index);
 
 #endif

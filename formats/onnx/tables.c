@@ -49,18 +49,25 @@ bool onnx_is_default_domain(pb_bytes domain)
     return !domain.size || pb_is(domain, "ai.onnx");
 }
 
-const onnx_lowering *onnx_find_lowering(pb_bytes node)
+onnx_kind onnx_kind_of(pb_bytes node)
 {
     pb_bytes domain = pb_find(node, NODE_DOMAIN).bytes;
     pb_bytes type = pb_find(node, NODE_TYPE).bytes;
-    char name[80] = "";
+    onnx_kind kind = {""};
 
     if (!onnx_is_default_domain(domain))
-        text_append(name, sizeof name, "%.*s.", PB_SHOW(domain));
-    text_append(name, sizeof name, "%.*s", PB_SHOW(type));
+        text_append(kind.text, sizeof kind.text, "%.*s.", PB_SHOW(domain));
+    text_append(kind.text, sizeof kind.text, "%.*s", PB_SHOW(type));
+    return kind;
+}
+
+const onnx_lowering *onnx_find_lowering(pb_bytes node)
+{
+    onnx_kind kind = onnx_kind_of(node);
+
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const onnx_lowering *row = tables[i]; row->type; row++)
-            if (row->type[0] == name[0] && strcmp(row->type, name) == 0)
+            if (row->type[0] == kind.text[0] && strcmp(row->type, kind.text) == 0)
                 return row;
     return NULL;
 }

@@ -1,7 +1,5 @@
 #include "formats/onnx/tensor.h"
 
-#include <string.h>
-
 #include "formats/graph/constants.h"
 #include "formats/onnx/schema.h"
 

@@ -1,7 +1,6 @@
 /* Lists every operator that a model needs and the importer lacks, so that one try tells all. */
 #include "formats/graph/missing.h"
 #include "formats/onnx/importer.h"
-#include "formats/onnx/schema.h"
 
 typedef struct {
     const onnx_importer *importer;
@@ -11,8 +10,6 @@ typedef struct {
 
 static void note_if_unsupported(kind_list *list, pb_bytes node)
 {
-    pb_bytes domain = pb_find(node, NODE_DOMAIN).bytes;
-    char name[512] = "";
     local_function *function = onnx_find_function(list->importer, node);
 
     if (function && !function->is_checked) {
@@ -20,12 +17,8 @@ static void note_if_unsupported(kind_list *list, pb_bytes node)
         function->next_to_check = list->unchecked;
         list->unchecked = function;
     }
-    if (function || onnx_find_lowering(node))
-        return;
-    if (!onnx_is_default_domain(domain))
-        text_append(name, sizeof name, "%.*s.", PB_SHOW(domain));
-    text_append(name, sizeof name, "%.*s", PB_SHOW(pb_find(node, NODE_TYPE).bytes));
-    missing_add(list->importer->graph, &list->missing, name);
+    if (!function && !onnx_find_lowering(node))
+        missing_add(list->importer->graph, &list->missing, onnx_kind_of(node).text);
 }
 
 /* Visits the needed nodes of a graph and of those inside it. */

@@ -88,6 +88,9 @@ fused_activation tflite_activation(tflite_node *node);
 /* The range that an activation clips to, which may be infinite. */
 clip_attributes tflite_activation_range(fused_activation activation);
 
+/* The same for RELU and its bounded kinds. */
+clip_attributes tflite_relu_range(const tflite_node *node);
+
 /* Applies the operator's fused activation to real numbers. */
 graph_value *tflite_activate(tflite_node *node, graph_value *x);
 

@@ -1,5 +1,4 @@
 /* Arithmetic, logic and activations, element by element. */
-#include <math.h>
 
 #include "formats/graph/activations.h"
 #include "formats/graph/arithmetic.h"
@@ -84,11 +83,9 @@ static graph_value *lower_sign(tflite_node *node)
 
 static graph_value *lower_relu(tflite_node *node)
 {
-    tflite_builtin kind = node->source->builtin;
-    double high = kind == BUILTIN_RELU ? INFINITY : kind == BUILTIN_RELU6 ? 6 : 1;
+    clip_attributes range = tflite_relu_range(node);
 
-    return graph_clip(node->graph, tflite_input(node, 0), kind == BUILTIN_RELU_N1_TO_1 ? -1 : 0,
-                      high);
+    return graph_clip(node->graph, tflite_input(node, 0), range.low, range.high);
 }
 
 static graph_value *lower_leaky_relu(tflite_node *node)

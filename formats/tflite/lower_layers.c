@@ -7,8 +7,6 @@
 #include "formats/graph/transposed.h"
 #include "formats/tflite/importer.h"
 
-enum { TRANSPOSED_SIZES, TRANSPOSED_WEIGHTS, TRANSPOSED_X, TRANSPOSED_BIAS };
-
 #define L2_NORM_FLOOR 1e-6
 
 /* How often `part` goes into the channels of an image, whose rank has been checked. */

@@ -7,7 +7,6 @@
 #include "formats/graph/products.h"
 #include "formats/tflite/importer.h"
 
-enum { INPUT_GATE, FORGET_GATE, CELL_GATE, OUTPUT_GATE, GATE_COUNT };
 enum { HIDDEN_STATE, CELL_STATE, MOST_CELL_STATES };
 
 #define GATE_NORM_EPSILON 1e-8f
@@ -180,10 +179,10 @@ static void projecting_lstm_step(const tflite_cell *cell, graph_value *sums, gra
 
 static graph_value *joined_gates(const tflite_cell *cell, size_t first_input)
 {
-    graph_value *parts[GATE_COUNT];
+    graph_value *parts[LSTM_GATES];
     size_t count = 0;
 
-    for (size_t gate = (size_t)cell->first_gate; gate < GATE_COUNT; gate++)
+    for (size_t gate = (size_t)cell->first_gate; gate < LSTM_GATES; gate++)
         parts[count++] = tflite_input(cell->node, first_input + gate);
     return graph_join(cell->node->graph, (value_list){parts, count}, 0);
 }

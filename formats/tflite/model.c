@@ -232,7 +232,6 @@ static tflite_operator read_operator(model_reader *reader, const tflite_subgraph
     tflite_operator op = {.builtin = reader->kinds[kind].builtin, .kind = reader->kinds[kind].name};
     op.inputs = tensor_list(reader, subgraph, table, TFL_OPERATOR_INPUTS, true);
     op.outputs = tensor_list(reader, subgraph, table, TFL_OPERATOR_OUTPUTS, false);
-    op.intermediates = tensor_list(reader, subgraph, table, TFL_OPERATOR_INTERMEDIATES, false);
     op.options = fb_child(table, is_later ? TFL_OPERATOR_LATER_OPTIONS : TFL_OPERATOR_OPTIONS);
     op.custom_options =
         bytes_of(reader, table, TFL_OPERATOR_CUSTOM_OPTIONS, TFL_OPERATOR_CUSTOM_OFFSET);

@@ -42,7 +42,6 @@ typedef struct {
     const char *kind; /* its name, or a custom operator's */
     tflite_tensors inputs;
     tflite_tensors outputs;
-    tflite_tensors intermediates; /* they carry only scales */
     fb_table options;
     fb_vector custom_options;
     bool is_needed;

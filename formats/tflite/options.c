@@ -75,6 +75,14 @@ clip_attributes tflite_activation_range(fused_activation activation)
     }
 }
 
+clip_attributes tflite_relu_range(const tflite_node *node)
+{
+    tflite_builtin kind = node->source->builtin;
+    float high = kind == BUILTIN_RELU ? INFINITY : kind == BUILTIN_RELU6 ? 6 : 1;
+
+    return (clip_attributes){kind == BUILTIN_RELU_N1_TO_1 ? -1 : 0, high};
+}
+
 graph_value *tflite_activate(tflite_node *node, graph_value *x)
 {
     fused_activation activation = tflite_activation(node);

@@ -54,6 +54,11 @@ void tflite_check_operators(const tflite_importer *importer);
 /* Applies the operator's lowering, with its casts, and fills the node's outputs. */
 void tflite_lower(tflite_node *node);
 
+/* casts.c */
+
+/* The same with one lowering. False if that declines. */
+bool tflite_apply(tflite_node *node, const tflite_lowering *lowering);
+
 /* ports.c */
 
 /* The model's outputs, or those that the user chose. */

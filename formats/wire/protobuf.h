@@ -56,8 +56,11 @@ bool pb_is(pb_bytes bytes, const char *text);
 bool pb_same(pb_bytes a, pb_bytes b);
 pb_bytes pb_text(const char *text);
 
+enum { PB_MOST_SHOWN = 200 };
+
 /* The arguments of a "%.*s". */
-#define PB_SHOW(bytes) \
-    (int)((bytes).size < 200 ? (bytes).size : 200), (bytes).size ? (const char *)(bytes).data : ""
+#define PB_SHOW(bytes)                                                  \
+    (int)((bytes).size < PB_MOST_SHOWN ? (bytes).size : PB_MOST_SHOWN), \
+        (bytes).size ? (const char *)(bytes).data : ""
 
 #endif

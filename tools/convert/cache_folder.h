@@ -4,6 +4,7 @@
 #define INGOT_CACHE_FOLDER_H
 
 #include "runtime/arena.h"
+#include "tools/convert/file_lock.h"
 
 enum { KEY_DIGITS = 16 };
 

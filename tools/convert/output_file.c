@@ -5,41 +5,23 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/flat/report.h"
 #include "formats/flat/sizes.h"
+#include "tools/convert/file_lock.h"
 #include "tools/convert/paths.h"
 
 enum {
     BUFFER_BYTES = 1 << 16,
     LARGEST_WRITE = 1 << 22, /* a reset is noticed between writes */
     LONGEST_STEM = 200,      /* of a partial name, which must fit where the whole name does */
-    POLL_MILLISECONDS = 2,
 };
 
 static ingot_status write_failed(const output_file *file)
 {
     return os_fail(file->call->error, errno, "write", file->path);
-}
-
-ingot_status lock_descriptor(arena_call *call, int descriptor, const char *path)
-{
-    while (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK && errno != EINTR)
-            return os_fail(call->error, errno, "lock", path);
-        TRY(arena_check_cancelled(call));
-        poll(NULL, 0, POLL_MILLISECONDS);
-    }
-    return INGOT_OK;
-}
-
-void unlock_and_close(int descriptor)
-{
-    flock(descriptor, LOCK_UN);
-    close(descriptor);
 }
 
 /* While we waited for the lock, its holder may have renamed or removed the file. */

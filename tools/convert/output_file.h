@@ -33,10 +33,4 @@ ingot_status output_rewrite_start(output_file *file, const void *data, size_t by
 /* Publishes the file if `status` is INGOT_OK, and otherwise discards it. Returns the outcome. */
 ingot_status output_close(output_file *file, ingot_status status);
 
-/* Takes an exclusive lock, which ends with the process at the latest. A reset ends the wait. */
-ingot_status lock_descriptor(arena_call *call, int descriptor, const char *path);
-
-/* Closing alone would leave the lock with any process that another thread has forked meanwhile. */
-void unlock_and_close(int descriptor);
-
 #endif

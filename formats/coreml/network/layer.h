@@ -94,7 +94,4 @@ graph_value *layer_needed_weights(coreml_layer *layer, pb_bytes weights, const t
 /* All that it holds, as a vector; u8 for raw bytes that are not quantized. */
 graph_value *layer_weight_vector(coreml_layer *layer, pb_bytes weights);
 
-/* The elements that a WeightParams holds. Of a bit stream, some may be only its padding. */
-size_t layer_weight_count(pb_bytes weights);
-
 #endif

@@ -25,11 +25,6 @@ static graph_value *parameter_of(model_graph *graph, pb_bytes entry)
     return graph_attribute(graph, name, number);
 }
 
-const char *custom_weights_name(model_graph *graph, size_t index)
-{
-    return graph_numbered_text(graph, "weights.", (int64_t)index);
-}
-
 static value_list attributes_of(coreml_layer *layer)
 {
     model_graph *graph = layer->graph;

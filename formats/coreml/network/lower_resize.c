@@ -74,12 +74,11 @@ static graph_value *lower_crop_resize(coreml_layer *layer)
     graph_value *x = graph_with_rank(graph, layer_input(layer, 0), 4);
     graph_value *boxes = graph_with_rank(graph, layer_input(layer, 1), 5);
     uint32_t form = wrapped_mode(layer, CROP_BOX_FORM, BOX_FORM_COUNT);
-    float scale = layer_float(layer, CROP_SCALE);
     crop_method method = {.spacing = read_spacing(layer, CROP_SPACING),
                           .is_width_first = form & BOX_WIDTH_FIRST,
                           .is_centred = form & BOX_CENTRED,
                           .is_normalized = layer_flag(layer, CROP_IS_NORMALIZED),
-                          .scale = scale != 0 ? scale : 1};
+                          .scale = layer_nonzero(layer, CROP_SCALE, 1)};
 
     layer_pair(layer, CROP_SIZES, 1, method.sizes);
     boxes = graph_binary(graph, OP_SQUEEZE, boxes, GRAPH_INTEGERS(graph, 1, 3, 4));

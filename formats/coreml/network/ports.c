@@ -9,7 +9,6 @@ enum { SCALER_SCALE = 10, SCALER_BLUE = 20, SCALER_GREEN, SCALER_RED, SCALER_GRA
 static graph_value *scale_image(model_graph *graph, const coreml_feature *feature, pb_bytes scaler,
                                 graph_value *x)
 {
-    bool is_reversed = pb_find(feature->details, IMAGE_COLOURS).scalar == COLOURS_BGR;
     float scale = pb_float(pb_find(scaler, SCALER_SCALE).scalar);
     int64_t channels = feature->shape.dims[2];
     graph_value *bias =
@@ -18,9 +17,9 @@ static graph_value *scale_image(model_graph *graph, const coreml_feature *featur
     bool has_bias = false;
 
     for (uint32_t i = 0; biases && i < channels; i++) {
-        uint32_t field = channels == 1 ? SCALER_GRAY
-                         : is_reversed ? SCALER_BLUE + i
-                                       : SCALER_RED - i;
+        uint32_t field = channels == 1     ? SCALER_GRAY
+                         : feature->is_bgr ? SCALER_BLUE + i
+                                           : SCALER_RED - i;
         biases[i] = pb_float(pb_find(scaler, field).scalar);
         has_bias = has_bias || biases[i] != 0;
     }

@@ -19,7 +19,8 @@ static bit_coding coding_of(pb_bytes weights, pb_bytes *stream)
     return (bit_coding){signed_bytes.size ? 8 : (uint32_t)bits, signed_bytes.size != 0, true};
 }
 
-size_t layer_weight_count(pb_bytes weights)
+/* Of a bit stream, some of the elements may be only its padding. */
+static size_t weight_count(pb_bytes weights)
 {
     size_t floats = pb_scalar_count(pb_scalars_of(weights, WEIGHT_FLOATS, PB_FIXED32));
     size_t halves = pb_find(weights, WEIGHT_HALVES).bytes.size / 2;
@@ -104,7 +105,7 @@ graph_value *layer_needed_weights(coreml_layer *layer, pb_bytes weights, const t
 
 graph_value *layer_weight_vector(coreml_layer *layer, pb_bytes weights)
 {
-    tensor_shape shape = {1, {(int64_t)layer_weight_count(weights)}};
+    tensor_shape shape = {1, {(int64_t)weight_count(weights)}};
     pb_bytes raw = pb_find(weights, WEIGHT_RAW).bytes;
 
     if (!shape.dims[0] || (raw.size && !pb_find(weights, WEIGHT_QUANTIZATION).number))

@@ -9,13 +9,11 @@ typedef graph_value *steps_function(tflite_node *node, fixed_value x, fixed_resu
 static graph_value *steps_of_relu(tflite_node *node, fixed_value x, fixed_result y)
 {
     model_graph *graph = node->graph;
-    tflite_builtin builtin = node->source->builtin;
-    float low = builtin == BUILTIN_RELU_N1_TO_1 ? -1 : 0;
-    float high = builtin == BUILTIN_RELU ? INFINITY : builtin == BUILTIN_RELU6 ? 6 : 1;
+    clip_attributes range = tflite_relu_range(node);
     graph_value *steps = q31_scale(graph, quantized_steps(graph, x), (double)x.scale / y.scale);
 
-    return graph_clip(graph, steps, fmax(roundf(low / y.scale), INT32_MIN),
-                      fmin(roundf(high / y.scale), INT32_MAX));
+    return graph_clip(graph, steps, fmax(roundf(range.low / y.scale), INT32_MIN),
+                      fmin(roundf(range.high / y.scale), INT32_MAX));
 }
 
 static graph_value *steps_of_leaky_relu(tflite_node *node, fixed_value x, fixed_result y)

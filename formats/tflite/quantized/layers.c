@@ -5,8 +5,6 @@
 #include "formats/graph/rewrite.h"
 #include "formats/tflite/quantized/quantized.h"
 
-enum { TRANSPOSED_SIZES, TRANSPOSED_X = 2, TRANSPOSED_BIAS };
-
 /* Where an operator has its operands, and the channels in its weights. */
 typedef struct {
     size_t x;

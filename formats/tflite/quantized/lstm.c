@@ -4,8 +4,6 @@
 #include "formats/graph/control.h"
 #include "formats/tflite/quantized/quantized.h"
 
-enum { INPUT_GATE, FORGET_GATE, CELL_GATE, OUTPUT_GATE, LSTM_GATES };
-
 /* The scales of what goes into a gate, and of what comes out, are these powers of two. */
 enum { GATE_INPUT_POWER = -12, GATE_OUTPUT_POWER = -15, LEAST_CELL_POWER = -43 };
 

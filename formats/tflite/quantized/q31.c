@@ -73,7 +73,8 @@ graph_value *q31_shift_down(model_graph *graph, graph_value *x, int count)
     return q31_plus(graph, graph_with_number(graph, OP_SHIFT_RIGHT, x, count), -(lift >> count));
 }
 
-graph_value *q31_multiply(model_graph *graph, graph_value *a, graph_value *b)
+/* Qm times Qn, as Q(m + n). */
+static graph_value *q31_multiply(model_graph *graph, graph_value *a, graph_value *b)
 {
     return graph_fixed_rescale(graph, a, b, q31_number(graph, 0));
 }

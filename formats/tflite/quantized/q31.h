@@ -35,8 +35,7 @@ graph_value *q31_shift(model_graph *graph, graph_value *x, int exponent);
 /* x / 2^count, with ties up. The count is in [0, 31], and x may have 48 bits. */
 graph_value *q31_shift_down(model_graph *graph, graph_value *x, int count);
 
-/* Qm times Qn, as Q(m + n). */
-graph_value *q31_multiply(model_graph *graph, graph_value *a, graph_value *b);
+/* Qm times the bits of a Qn, as Q(m + n). */
 graph_value *q31_times(model_graph *graph, graph_value *x, int32_t raw);
 
 /* x times a factor; or times a real number of either sign, as the nearest factor. */

@@ -1,6 +1,5 @@
 /* Sums of products in i64, for the layers that are not one node. The operators that sum take bytes,
  * so an int16 goes through them in two halves. */
-#include "formats/graph/quantized.h"
 #include "formats/tflite/quantized/quantized.h"
 
 typedef struct {

@@ -1,7 +1,5 @@
 #include "tools/convert/firmware/rehearse.h"
 
-#include <string.h>
-
 #include "tools/convert/firmware/arrange.h"
 
 /* A loop may never end on zeros. */

@@ -1,0 +1,38 @@
+/* What the three files of emit_c share. */
+#ifndef INGOT_C_WRITER_H
+#define INGOT_C_WRITER_H
+
+#include "tools/convert/pipeline.h"
+
+enum { LONGEST_C_NAME = 64, LINE_BYTES = 512 };
+
+/* Errors are sticky, as in a graph. */
+typedef struct {
+    const conversion *work;
+    const char *file_name;          /* of the prefix */
+    char lower[LONGEST_C_NAME + 1]; /* that, as an identifier */
+    char upper[LONGEST_C_NAME + 1];
+    output_file *file;
+    size_t column;
+    ingot_status status;
+} c_writer;
+
+void emit_text(c_writer *out, const char *text);
+
+/* Writes with a format as in report.h, and ends the line. */
+#define EMIT_LINE(out, ...)                          \
+    do {                                             \
+        char line[LINE_BYTES] = "";                  \
+        text_append(line, sizeof line, __VA_ARGS__); \
+        emit_text(out, line);                        \
+        emit_text(out, "\n");                        \
+    } while (0)
+
+/* How C spells an element type: "INGOT_F32". */
+const char *type_constant(ingot_type type);
+
+/* PREFIX.h has the model's sizes and ports, and PREFIX_config.h what it needs of the runtime. */
+void emit_header(c_writer *out);
+void emit_configuration(c_writer *out);
+
+#endif
