@@ -5,11 +5,14 @@
 LOOP_TEST(a_listed_set_has_its_name_and_every_kernel, kernel_set_count())
 {
     kernel_set set = kernel_set_at((size_t)_i);
+    void (*kernel)(void);
 
     ck_assert_str_eq(set.name, tested_set_name((size_t)_i));
-    ck_assert(set.product_f32 && set.product_f64 && set.product_i64 && set.window_f32);
-    ck_assert(set.activation_f32 && set.arithmetic_f32 && set.clip_f32 && set.sum_f32);
-    ck_assert(set.softmax_f32 && set.layer_norm_f32 && set.transpose_32);
+    /* From this member on there are only functions, so one that is added is checked too. */
+    for (size_t at = offsetof(kernel_set, product_f32); at < sizeof set; at += sizeof kernel) {
+        memcpy(&kernel, (const char *)&set + at, sizeof kernel);
+        ck_assert_msg(kernel, "no kernel at byte %zu", at);
+    }
 }
 
 TEST(the_default_is_the_first_set)
