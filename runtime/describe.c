@@ -30,7 +30,7 @@ static ingot_status read_record(const flat_model *file, int section, size_t inde
 {
     if (!result)
         return FAIL(error, INGOT_BAD_ARGUMENT, "the place for the description is NULL");
-    if (section != WHOLE_MODEL && index >= file->counts[section])
+    if (section != WHOLE_MODEL && section != FLAT_PREPROCESSING && index >= file->counts[section])
         return FAIL(error, INGOT_BAD_ARGUMENT, "index %zu is out of range: there are %zu", index,
                     file->counts[section]);
     switch (section) {
@@ -47,6 +47,10 @@ static ingot_status read_record(const flat_model *file, int section, size_t inde
         *(ingot_metadata *)result =
             (ingot_metadata){.key = file->strings + file->metadata[index].key,
                              .value = file->strings + file->metadata[index].value};
+        break;
+    case FLAT_PREPROCESSING:
+        *(ingot_preprocessing *)result =
+            file->counts[section] ? *file->preprocessing : (ingot_preprocessing){0};
         break;
     default:
         *(ingot_model_info *)result = summarize(file);
@@ -91,6 +95,12 @@ ingot_status ingot_model_metadata(ingot_model model, size_t index, ingot_metadat
                                   ingot_error *error)
 {
     return describe(model, FLAT_METADATA, index, entry, error);
+}
+
+ingot_status ingot_model_preprocessing(ingot_model model, ingot_preprocessing *recipe,
+                                       ingot_error *error)
+{
+    return describe(model, FLAT_PREPROCESSING, 0, recipe, error);
 }
 
 static ingot_status read_label(const flat_model *file, size_t output, size_t index,

@@ -302,7 +302,8 @@ enum { INGOT_ORDER_RGB = 1, INGOT_ORDER_BGR };
  * for whoever fills the inputs, as the command line does: ingot_run applies none of it.
  *
  * A picture is resized, and its middle cut out. Then each sample, from 0 to 255, becomes
- * (sample * scale - mean) / deviation, with the channels in the model's order. */
+ * (sample * scale - mean) / deviation, with the channels in the model's order. A scale of 0 counts
+ * as 1/255, or as 1 if a mean or a deviation is over 1. */
 typedef struct ingot_preprocessing {
     uint32_t resize_height;
     uint32_t resize_width;
@@ -331,6 +332,7 @@ INGOT_API ingot_status ingot_model_node(ingot_model, size_t index, ingot_node_in
                                         ingot_error *);
 INGOT_API ingot_status ingot_model_metadata(ingot_model, size_t index, ingot_metadata *,
                                             ingot_error *);
+INGOT_API ingot_status ingot_model_preprocessing(ingot_model, ingot_preprocessing *, ingot_error *);
 
 /* ---- Sessions -------------------------------------------------------------------------------- */
 
@@ -505,7 +507,7 @@ INGOT_API ingot_status ingot_tokenize(ingot_session, ingot_text text, uint32_t *
  * and its session add for their tables, where a pointer has `p` bytes. Ingot takes these very sizes
  * whatever its switches. A later release may change the sums, but not the arguments. */
 #define INGOT_EMPTY_BYTES(p) (40 * (p) + 16)
-#define INGOT_MODEL_BYTES(p) (32 * (p) + 16)
+#define INGOT_MODEL_BYTES(p) (32 * (p) + 32)
 #define INGOT_SESSION_BYTES(p, inputs, operands, tensors, nodes)                \
     (56 * (p) + 16 + (inputs) * (8 * (p) + 160) + (operands) * (4 * (p) + 80) + \
      (tensors) * (4 * (p) + 112) + (nodes) * (4 * (p) + 16) + ((nodes) ? 52 * (p) : 0))

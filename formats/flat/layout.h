@@ -46,20 +46,21 @@ typedef struct {
 
 /* Section types, and what each is an array of. */
 enum {
-    FLAT_STRINGS,    /* char: texts that end in NUL, referred to by offset; the first is "" */
-    FLAT_DIMS,       /* int64_t */
-    FLAT_INPUTS,     /* flat_port */
-    FLAT_OUTPUTS,    /* flat_port */
-    FLAT_CONSTANTS,  /* flat_constant */
-    FLAT_NODES,      /* flat_node, in the order of execution */
-    FLAT_LINKS,      /* uint32_t: the tensors that nodes read */
-    FLAT_ATTRIBUTES, /* bytes: the structs of attributes.h */
-    FLAT_METADATA,   /* flat_metadata */
-    FLAT_LABELS,     /* uint32_t: strings */
-    FLAT_EMBEDDER,   /* flat_embedder: one, or none */
-    FLAT_PLAN,       /* flat_plan: one, or none */
-    FLAT_PLACES,     /* flat_place: one for each tensor that a node writes, or none */
-    FLAT_WEIGHTS,    /* bytes */
+    FLAT_STRINGS,       /* char: texts that end in NUL, referred to by offset; the first is "" */
+    FLAT_DIMS,          /* int64_t */
+    FLAT_INPUTS,        /* flat_port */
+    FLAT_OUTPUTS,       /* flat_port */
+    FLAT_CONSTANTS,     /* flat_constant */
+    FLAT_NODES,         /* flat_node, in the order of execution */
+    FLAT_LINKS,         /* uint32_t: the tensors that nodes read */
+    FLAT_ATTRIBUTES,    /* bytes: the structs of attributes.h */
+    FLAT_METADATA,      /* flat_metadata */
+    FLAT_LABELS,        /* uint32_t: strings */
+    FLAT_EMBEDDER,      /* flat_embedder: one, or none */
+    FLAT_PLAN,          /* flat_plan: one, or none */
+    FLAT_PLACES,        /* flat_place: one for each tensor that a node writes, or none */
+    FLAT_PREPROCESSING, /* ingot_preprocessing: one, or none */
+    FLAT_WEIGHTS,       /* bytes */
     FLAT_SECTION_COUNT
 };
 
@@ -151,7 +152,7 @@ enum { FLAT_ABSENT_BYTES = 1 };
 
 _Static_assert(sizeof(flat_header) == 56 && sizeof(flat_section) == 24 && sizeof(flat_port) == 40 &&
                    sizeof(flat_constant) == 24 && sizeof(flat_node) == 32 &&
-                   sizeof(flat_place) == 16,
+                   sizeof(flat_place) == 16 && sizeof(ingot_preprocessing) == 136,
                "records have no padding");
 
 #endif

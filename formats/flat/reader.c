@@ -19,6 +19,7 @@ static const uint8_t record_bytes[FLAT_SECTION_COUNT] = {
     [FLAT_EMBEDDER] = sizeof(flat_embedder),
     [FLAT_PLAN] = sizeof(flat_plan),
     [FLAT_PLACES] = sizeof(flat_place),
+    [FLAT_PREPROCESSING] = sizeof(ingot_preprocessing),
     [FLAT_WEIGHTS] = 1,
 };
 
@@ -119,6 +120,7 @@ ingot_status flat_open(const void *data, size_t bytes, flat_model *model, ingot_
     model->embedder = starts[FLAT_EMBEDDER];
     model->plan = starts[FLAT_PLAN];
     model->places = starts[FLAT_PLACES];
+    model->preprocessing = starts[FLAT_PREPROCESSING];
     model->weights = starts[FLAT_WEIGHTS];
     return flat_verify(model, error);
 }

@@ -19,7 +19,8 @@ typedef struct {
     const uint32_t *labels;
     const flat_embedder *embedder; /* which flat_verify leaves to those who use it */
     const flat_plan *plan;
-    const flat_place *places; /* likewise */
+    const flat_place *places;                 /* likewise */
+    const ingot_preprocessing *preprocessing; /* likewise */
     const uint8_t *weights;
     size_t counts[FLAT_SECTION_COUNT]; /* the records in each section */
     uint32_t first_computed;           /* the first tensor that a node writes */

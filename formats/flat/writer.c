@@ -243,6 +243,8 @@ static void put_sections(section_set *set, const model_graph *graph, const flat_
     }
     if (graph->embedder)
         put_embedder(set, graph->embedder);
+    if (graph->has_preprocessing)
+        put(set, FLAT_PREPROCESSING, &graph->preprocessing, sizeof graph->preprocessing);
     if (image->plan)
         put_plan(set, image->plan);
 }
@@ -295,7 +297,7 @@ static ingot_status place_sections(const section_set *sizes, flat_section *direc
     for (uint32_t type = 0; type < FLAT_SECTION_COUNT; type++) {
         bool is_weights = type == FLAT_WEIGHTS;
         bool is_optional = type == FLAT_METADATA || type == FLAT_EMBEDDER || type == FLAT_PLAN ||
-                           type == FLAT_PLACES;
+                           type == FLAT_PLACES || type == FLAT_PREPROCESSING;
         if (!is_weights && sizes->bytes[type] > INT32_MAX)
             return FAIL(error, INGOT_UNSUPPORTED, "the graph is over the limit of 2 GiB");
         end = round_up(end, is_weights ? FLAT_WEIGHT_ALIGNMENT : FLAT_RECORD_ALIGNMENT);

@@ -75,10 +75,16 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
         add_text(&sum, options->states[i].output);
         add_text(&sum, options->states[i].input);
     }
+    add_number(&sum, options->label_count);
+    for (size_t i = 0; i < options->label_count; i++)
+        add_text(&sum, options->labels[i]);
+    checksum_add(&sum, &options->preprocessing, sizeof options->preprocessing);
     add_text_options(&sum, &options->text);
     add_text(&sum, options->function);
     add_text(&sum, options->target);
     add_text(&sum, source->chosen);
+    add_text(&sum, source->preprocessor_config);
+    add_text(&sum, source->model_config);
     checksum_add(&sum, source->data, source->bytes);
     return checksum_end(&sum);
 }

@@ -7,8 +7,10 @@
 #include "formats/onnx/onnx.h"
 #include "formats/tflite/tflite.h"
 #include "runtime/options.h"
+#include "tools/convert/annotate.h"
 #include "tools/convert/passes.h"
 #include "tools/convert/paths.h"
+#include "tools/convert/preprocessing.h"
 #include "tools/convert/tie_states.h"
 
 #define PASS_RULE(name, flag, rule) {flag, rule},
@@ -67,6 +69,8 @@ ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_
 {
     TRY(OPTIONS_CHECK(options, error));
     TRY(OPTIONS_CHECK(&options->text, error));
+    TRY(OPTIONS_CHECK(&options->preprocessing, error));
+    TRY(preprocessing_check(&options->preprocessing, error));
     if (options->weights && options->weights != INGOT_F16 && options->weights != INGOT_I8)
         return FAIL(error, INGOT_BAD_ARGUMENT, "weights can be rounded to f16 or i8, not %s",
                     ingot_type_name(options->weights));
@@ -80,6 +84,9 @@ ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_
     for (size_t i = 0; i < options->state_count; i++)
         if (!options->states || !options->states[i].output || !options->states[i].input)
             return FAIL(error, INGOT_BAD_ARGUMENT, "state %zu lacks a name", i);
+    for (size_t i = 0; i < options->label_count; i++)
+        if (!options->labels || !options->labels[i])
+            return FAIL(error, INGOT_BAD_ARGUMENT, "label %zu is NULL", i);
     return options->target ? target_check_name(options->target, error) : INGOT_OK;
 }
 
@@ -250,6 +257,7 @@ static ingot_status build(conversion *work, const ingot_convert_options *options
     if (options->output_count && !graph->embedder)
         drop_unused_inputs(graph);
     TRY(tie_states(graph, options->states, options->state_count));
+    TRY(annotate_graph(graph, work->source, options));
     graph->weight_type = options->weights;
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         if (!(skipped_passes(options) & passes[i].flag))

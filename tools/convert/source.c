@@ -1,11 +1,14 @@
 #include "tools/convert/source.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "formats/flat/report.h"
 #include "formats/graph/listing.h"
 #include "tools/convert/list_folder.h"
 #include "tools/convert/paths.h"
+
+#define PREPROCESSOR_CONFIG "preprocessor_config.json"
 
 static bool is_bare_weights(const char *path)
 {
@@ -13,27 +16,92 @@ static bool is_bare_weights(const char *path)
            has_suffix(path, ".safetensors");
 }
 
-ingot_status source_open(arena_call *call, const char *path, model_source *source)
+/* `above` is "../" and the name. It looks beside the source, and then there if it `may_climb`. */
+static ingot_status find_settings(const model_source *source, const char *above, bool may_climb,
+                                  const char **result)
+{
+    const char *names[] = {source->is_folder ? NULL : above + strlen("../"),
+                           may_climb ? above : NULL};
+
+    for (size_t i = 0; i < COUNT_OF(names) && !*result; i++) {
+        const char *path = names[i] ? path_join(source->call, source->folder, names[i]) : "";
+        if (!path)
+            return INGOT_NO_MEMORY;
+        *result = access(path, R_OK) == 0 && !path_is_folder(path) ? names[i] : NULL;
+    }
+    return INGOT_OK;
+}
+
+/* What is beside a package is above its files, and exports are published in a subfolder "onnx". */
+static ingot_status find_published_settings(model_source *source)
+{
+    const char *onnx = path_join(source->call, source->folder, "../onnx");
+
+    if (!onnx)
+        return INGOT_NO_MEMORY;
+
+    bool may_climb = source->is_folder || paths_are_one_file(source->folder, onnx);
+    TRY(find_settings(source, "../" PREPROCESSOR_CONFIG, may_climb, &source->preprocessor_config));
+    return find_settings(source, "../config.json", may_climb, &source->model_config);
+}
+
+static ingot_status open_model_file(arena_call *call, const char *path, model_source *source)
 {
     os_mapping *mapping = NULL;
 
-    if (!path)
-        return FAIL(call->error, INGOT_BAD_ARGUMENT, "the source's path is NULL");
-    *source = (model_source){.call = call, .path = path, .folder = path, .is_folder = true};
-    if (path_is_folder(path))
-        return list_folder(call, path, true, &source->data, &source->bytes);
-    source->folder = path_folder(call, path);
+    *source = (model_source){.call = call, .path = path, .folder = path_folder(call, path)};
     if (!source->folder)
         return INGOT_NO_MEMORY;
     TRY(arena_map(call, path, &mapping));
     if (is_bare_weights(path)) {
+        source->is_folder = true;
         source->chosen = path_name(path);
         return list_folder(call, source->folder, false, &source->data, &source->bytes);
     }
-    source->is_folder = false;
     source->data = mapping->data;
     source->bytes = mapping->bytes;
-    return INGOT_OK;
+    return find_published_settings(source);
+}
+
+/* The export under its usual name, or else the only one. */
+static ingot_status open_export(arena_call *call, const char *folder, member_list files,
+                                model_source *source)
+{
+    const char *usual = listing_find(files, "onnx", "model.onnx");
+    const char *last = NULL;
+    size_t count = 0;
+
+    usual = usual ? usual : listing_find(files, "", "model.onnx");
+    for (const char *name = NULL; (name = listing_next(files, name));) {
+        last = has_suffix(name, ".onnx") ? name : last;
+        count += last == name;
+    }
+    if (!count)
+        return FAIL(call->error, INGOT_UNSUPPORTED,
+                    "%s: a model for pictures or sounds needs its graph, and the folder has no "
+                    ".onnx file; `optimum-cli export onnx` makes one",
+                    folder);
+    if (!usual && count > 1)
+        return FAIL(call->error, INGOT_BAD_ARGUMENT,
+                    "%s: the folder has %zu models; name one, such as %s", folder, count, last);
+
+    const char *path = path_join(call, folder, usual ? usual : last);
+    return path ? open_model_file(call, path, source) : INGOT_NO_MEMORY;
+}
+
+ingot_status source_open(arena_call *call, const char *path, model_source *source)
+{
+    if (!path)
+        return FAIL(call->error, INGOT_BAD_ARGUMENT, "the source's path is NULL");
+    if (!path_is_folder(path))
+        return open_model_file(call, path, source);
+    *source = (model_source){.call = call, .path = path, .folder = path, .is_folder = true};
+    TRY(list_folder(call, path, true, &source->data, &source->bytes));
+
+    member_list files = {source->data, source->bytes};
+    if (listing_find(files, "", PREPROCESSOR_CONFIG) && !listing_find(files, "", "modules.json"))
+        return open_export(call, path, files, source);
+    return find_published_settings(source);
 }
 
 static bool climbs_out(const char *name)

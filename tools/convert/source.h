@@ -21,11 +21,14 @@ typedef struct {
     size_t bytes;
     companion_file *companions; /* those opened so far */
     bool is_folder;
-    const char *chosen; /* the file by which a folder was named, or NULL */
+    const char *chosen;              /* the file by which a folder was named, or NULL */
+    const char *preprocessor_config; /* these two were published with it: names, or NULL */
+    const char *model_config;
 } model_source;
 
 /* Maps a file, for as long as the creation's memory lasts, or lists a folder. A file of weights
- * that is no model by itself stands for its folder. */
+ * that is no model by itself stands for its folder, and the folder of a model for pictures or
+ * sounds for its ONNX file. */
 ingot_status source_open(arena_call *call, const char *path, model_source *source);
 
 /* Maps a file by a name from inside the model, once. With links followed, it must lie under the

@@ -1,0 +1,145 @@
+#include "tools/convert/annotate.h"
+
+#include <string.h>
+
+#include "formats/hub/class_names.h"
+#include "formats/hub/preprocessor.h"
+#include "tools/convert/preprocessing.h"
+
+int64_t class_count_of(const tensor_shape *shape)
+{
+    int last = shape->rank - 1;
+
+    while (last > 1 && shape->dims[last] == 1)
+        last--;
+    return last < 0 ? -1 : shape->dims[last];
+}
+
+ingot_status refuse_labels(size_t count, const char *output, int64_t classes, ingot_error *error)
+{
+    report(error, INGOT_BAD_ARGUMENT, "there are %zu labels, and no output has as many places",
+           count);
+    if (classes >= 0)
+        report_append(error, ": \"%s\" has %lld", output, (long long)classes);
+    if ((int64_t)count == classes + 1 || (int64_t)count == classes - 1)
+        report_append(error, "; many lists begin with a class for the background, and many do not");
+    return INGOT_BAD_ARGUMENT;
+}
+
+/* An export may leave a size free that its graph fixes. */
+static int64_t classes_of_output(const graph_port *output)
+{
+    int64_t declared = class_count_of(&output->shape);
+
+    return declared >= 0 ? declared : class_count_of(&output->value->shape);
+}
+
+/* Returns whether any output took them. */
+static bool attach_labels(model_graph *graph, label_list labels)
+{
+    bool is_taken = false;
+
+    for (graph_port *port = graph->outputs; port; port = port->next) {
+        bool had_as_many = port->labels.count == labels.count;
+        if (!had_as_many && classes_of_output(port) != (int64_t)labels.count)
+            continue;
+        port->labels = labels;
+        is_taken = true;
+    }
+    return is_taken;
+}
+
+static bool has_own_labels(const model_graph *graph)
+{
+    for (const graph_port *port = graph->outputs; port; port = port->next)
+        if (port->labels.count)
+            return true;
+    return false;
+}
+
+static void attach_published_labels(model_graph *graph, const char *name, const json_value *config)
+{
+    label_list labels = class_names_read(graph, name, config);
+
+    if (!labels.count || has_own_labels(graph))
+        return;
+    if (attach_labels(graph, labels))
+        GRAPH_CHOICE(graph, "labels", "%zu, from %s", labels.count, name);
+    else
+        GRAPH_CHOICE(graph, "labels", "none: %s has %zu, and no output has as many places", name,
+                     labels.count);
+}
+
+static bool mentions_key(member_bytes file, const char *quoted_key)
+{
+    size_t length = strlen(quoted_key);
+
+    for (size_t at = 0; at + length <= file.bytes; at++)
+        if (memcmp((const char *)file.data + at, quoted_key, length) == 0)
+            return true;
+    return false;
+}
+
+/* A file of so common a name may be another program's, and is then none of our business. */
+static const json_value *read_model_config(model_graph *graph, const char *name)
+{
+    member_bytes file = {0};
+
+    if (name)
+        graph->status = graph->host.open_member(graph->host.context, name, &file.data, &file.bytes);
+    if (mentions_key(file, "\"id2label\"") || mentions_key(file, "\"pretrained_cfg\""))
+        return graph_parse_json(graph, name, file);
+    return graph_read_json(graph, NULL);
+}
+
+/* An input of plain bytes, or one that is declared a picture, is normalized in the graph. */
+static bool takes_real_values(const model_graph *graph)
+{
+    for (const graph_port *port = graph->inputs; port; port = port->next)
+        if (!(port->flags & INGOT_PORT_IMAGE) && (type_is_float(port->type) || port->scale != 0))
+            return true;
+    return false;
+}
+
+static void read_published_recipe(model_graph *graph, const model_source *source,
+                                  const json_value *config)
+{
+    const json_value *timm = json_member(config, "pretrained_cfg");
+    const char *name = source->preprocessor_config;
+    ingot_preprocessing *recipe = &graph->preprocessing;
+
+    if (name)
+        preprocessor_read(graph, name, graph_read_json(graph, name), recipe);
+    else if (json_is_set(timm))
+        preprocessor_read_timm(graph, name = source->model_config, timm, recipe);
+    if (!takes_real_values(graph)) {
+        recipe->scale = 0;
+        recipe->color_order = 0;
+        memset(recipe->mean, 0, sizeof recipe->mean);
+        memset(recipe->deviation, 0, sizeof recipe->deviation);
+    }
+    if (!preprocessing_is_empty(recipe))
+        GRAPH_CHOICE(graph, "preprocessing", "from %s", name);
+}
+
+ingot_status annotate_graph(model_graph *graph, const model_source *source,
+                            const ingot_convert_options *options)
+{
+    label_list given = {options->labels, options->label_count};
+
+    TRY(graph->status);
+    if (!graph->embedder) {
+        const json_value *config = read_model_config(graph, source->model_config);
+        read_published_recipe(graph, source, config);
+        if (!given.count)
+            attach_published_labels(graph, source->model_config, config);
+    }
+    TRY(graph->status);
+    graph->preprocessing = preprocessing_override(graph->preprocessing, &options->preprocessing);
+    graph->has_preprocessing = !preprocessing_is_empty(&graph->preprocessing);
+    TRY(preprocessing_check(&graph->preprocessing, graph->error));
+    if (!given.count || attach_labels(graph, given))
+        return INGOT_OK;
+    return refuse_labels(given.count, graph->outputs ? graph->outputs->name : "",
+                         graph->outputs ? classes_of_output(graph->outputs) : -1, graph->error);
+}

@@ -1,0 +1,22 @@
+/* Checking and combining recipes for pictures and sounds. */
+#ifndef INGOT_PREPROCESSING_H
+#define INGOT_PREPROCESSING_H
+
+#include "formats/flat/report.h"
+
+/* Fails with INGOT_BAD_ARGUMENT for one that cannot be followed. */
+ingot_status preprocessing_check(const ingot_preprocessing *recipe, ingot_error *error);
+
+/* What `given` says, and where it is silent `base`. A size to resize to replaces the crop too. */
+ingot_preprocessing preprocessing_override(ingot_preprocessing base,
+                                           const ingot_preprocessing *given);
+
+bool preprocessing_is_empty(const ingot_preprocessing *recipe);
+
+/* Whether it tells what a picture's samples become. */
+static inline bool preprocessing_normalizes(const ingot_preprocessing *recipe)
+{
+    return recipe->scale != 0 || recipe->deviation[0] != 0;
+}
+
+#endif
