@@ -46,7 +46,7 @@ enum {
     SUFFIX_BYTES = sizeof MEMBER_SUFFIX - 1,
 };
 
-static uint32_t crc32_add(uint32_t crc, const void *data, size_t bytes)
+uint32_t crc32_add(uint32_t crc, const void *data, size_t bytes)
 {
     uint32_t table[256];
 

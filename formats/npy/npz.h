@@ -36,4 +36,7 @@ ingot_status npz_next(npz_reader *reader, npz_member *member, ingot_error *error
 ingot_status npz_write(const ingot_tensor *tensors, size_t count, byte_sink *sink, void *context,
                        ingot_error *error);
 
+/* Continues the CRC-32 of zip and PNG, which starts from 0. */
+uint32_t crc32_add(uint32_t crc, const void *data, size_t bytes);
+
 #endif

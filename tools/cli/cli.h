@@ -13,6 +13,11 @@ typedef struct {
 } word_list;
 
 typedef struct {
+    double low;
+    double high;
+} value_range;
+
+typedef struct {
     word_list words; /* MODEL, then the other operands */
     const char *output;
     const char *c_prefix;
@@ -23,6 +28,7 @@ typedef struct {
     ingot_convert_options convert;
     double relative_tolerance;
     double absolute_tolerance;
+    value_range range; /* empty unless it is given */
     size_t max_bytes;
     int32_t threads;
     int32_t has_decimal_point; /* INGOT_YES, INGOT_NO for a comma, or 0 */
@@ -44,7 +50,9 @@ typedef struct {
     arena_call memory;  /* a creation that lasts as long as the command, for its own needs */
     ingot_arena *arena; /* the model's, which holds nothing else */
     ingot_error error;
-    bool is_misused; /* the error is one of usage */
+    bool is_misused;          /* the error is one of usage */
+    bool has_warned_of_scale; /* these two keep a long run from repeating itself */
+    value_range guessed_range;
 } cli;
 
 #define USAGE_ERROR(program, ...) \

@@ -5,7 +5,10 @@
 #include <sys/stat.h>
 
 #include "formats/flat/reader.h"
+#include "tools/cli/labels.h"
+#include "tools/convert/annotate.h"
 #include "tools/convert/paths.h"
+#include "tools/convert/preprocessing.h"
 
 typedef const ingot_custom_operator *plugin_entry(size_t *count);
 
@@ -149,16 +152,45 @@ static ingot_status check_dimensions(cli *program, const loaded_model *model)
     return INGOT_OK;
 }
 
+/* Likewise. */
+static ingot_status adopt_labels(cli *program, loaded_model *model)
+{
+    const ingot_convert_options *options = &program->options.convert;
+    int64_t first_classes = -1;
+
+    if (!options->label_count || model->converted_bytes)
+        return INGOT_OK;
+    for (size_t i = model->info.output_count; i--;) {
+        ingot_port *port = &model->outputs[i];
+        tensor_shape shape = shape_of(port->rank < 0 ? 0 : port->rank, port->shape);
+        first_classes = class_count_of(&shape);
+        if (port->label_count == options->label_count ||
+            first_classes == (int64_t)options->label_count) {
+            port->label_count = (uint32_t)options->label_count;
+            model->given_labels = (label_list){options->labels, options->label_count};
+        }
+    }
+    return model->given_labels.count
+               ? INGOT_OK
+               : refuse_labels(options->label_count,
+                               model->info.output_count ? model->outputs->name : "", first_classes,
+                               &program->error);
+}
+
 ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
 {
     ingot_model_options options = {.verify_weights = program->options.verify,
                                    .allow_missing_operators = purpose == TO_DESCRIBE};
     ingot_error *error = &program->error;
 
-    *model = (loaded_model){.preprocessing = program->options.convert.preprocessing};
+    *model = (loaded_model){0};
+    TRY(read_labels(program));
     TRY(load_plugins(program, &options));
     TRY(open_or_convert(program, purpose, &options, model));
     TRY(ingot_model_describe(model->handle, &model->info, error));
+    TRY(ingot_model_preprocessing(model->handle, &model->preprocessing, error));
+    model->preprocessing =
+        preprocessing_override(model->preprocessing, &program->options.convert.preprocessing);
     model->inputs = arena_allocate(&program->memory, model->info.input_count, sizeof(ingot_port));
     model->outputs = arena_allocate(&program->memory, model->info.output_count, sizeof(ingot_port));
     model->results =
@@ -171,15 +203,27 @@ ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
         TRY(ingot_model_output(model->handle, i, &model->outputs[i], error));
         model->results[i].name = model->outputs[i].name;
     }
-    return check_dimensions(program, model);
+    TRY(check_dimensions(program, model));
+    return adopt_labels(program, model);
 }
 
 const char *label_of(const loaded_model *model, size_t output, size_t index)
 {
+    const label_list *given = &model->given_labels;
     const char *label = "";
 
+    if (given->count == model->outputs[output].label_count && index < given->count)
+        return given->items[index];
     ingot_model_label(model->handle, output, index, &label, NULL);
     return label;
+}
+
+const ingot_port *output_port_of(const loaded_model *model, const ingot_tensor *output)
+{
+    for (size_t i = 0; i < model->info.output_count; i++)
+        if (strcmp(model->outputs[i].name, output->name) == 0)
+            return &model->outputs[i];
+    return NULL;
 }
 
 ingot_status start_session(cli *program, loaded_model *model)

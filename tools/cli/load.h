@@ -2,6 +2,7 @@
 #ifndef INGOT_LOAD_H
 #define INGOT_LOAD_H
 
+#include "formats/graph/graph.h"
 #include "tools/cli/cli.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     ingot_model_info info;
     size_t converted_bytes; /* of the arena, which a model from a .ingot file would not take */
     ingot_preprocessing preprocessing; /* the model's, under the command line's */
+    label_list given_labels;           /* the command line's, for outputs with as many */
     ingot_port *inputs;
     ingot_port *outputs;
     ingot_tensor *results; /* one for each output, named */
@@ -26,6 +28,9 @@ ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
 
 /* One of an output's labels, or "". */
 const char *label_of(const loaded_model *model, size_t output, size_t index);
+
+/* The output that has a tensor's name, or NULL. */
+const ingot_port *output_port_of(const loaded_model *model, const ingot_tensor *output);
 
 ingot_status start_session(cli *program, loaded_model *model);
 

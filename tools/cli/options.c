@@ -54,6 +54,7 @@ static const option_row own_options[] = {
 };
 
 static const option_row media_options[] = {
+    {"--range", "BLACK,WHITE", FOR_RUN, take_range, 0, "the values of a PNG file's extremes"},
     {"--labels", "FILE", FOR_GRAPHS, take_text, FIELD(labels), "the classes' names, one a line"},
     {"--resize", "N|WxH", FOR_GRAPHS, take_resize, 0, "resize a picture's shorter side, or both"},
     {"--filter", "bilinear|bicubic|nearest|lanczos", FOR_GRAPHS, take_filter, 0,

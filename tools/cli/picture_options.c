@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_SIDE = 1 << 16 };
+#include "formats/hub/preprocessor.h"
 
 static ingot_preprocessing *recipe_of(cli *program)
 {
@@ -20,9 +20,10 @@ static ingot_status read_sides(cli *program, const option_row *option, const cha
     bool is_pair = *end == 'x';
     long long second = is_pair ? strtoll(end + 1, &end, 10) : 1;
 
-    if (*end || first < 1 || first > LONGEST_SIDE || second < 1 || second > LONGEST_SIDE)
+    if (*end || first < 1 || first > LONGEST_PICTURE_SIDE || second < 1 ||
+        second > LONGEST_PICTURE_SIDE)
         return USAGE_ERROR(program, "%s takes %s, with sides from 1 to %d, not \"%s\"",
-                           option->name, option->value, LONGEST_SIDE, value);
+                           option->name, option->value, LONGEST_PICTURE_SIDE, value);
     *width = (uint32_t)first;
     *height = is_pair ? (uint32_t)second : 0;
     return INGOT_OK;
@@ -119,5 +120,19 @@ ingot_status take_deviation(cli *program, const option_row *option, const char *
     TRY(read_channels(program, option, value, deviation));
     if (deviation[0] == 0 || deviation[1] == 0 || deviation[2] == 0)
         return USAGE_ERROR(program, "%s divides, and so cannot be 0", option->name);
+    return INGOT_OK;
+}
+
+ingot_status take_range(cli *program, const option_row *option, const char *value)
+{
+    const char *rest = value;
+    float low = 0;
+    float high = 0;
+
+    if (!read_real(&rest, &low) || *rest++ != ',' || !read_real(&rest, &high) || *rest ||
+        low == high)
+        return USAGE_ERROR(program, "%s takes two numbers that differ, as in 0,255, not \"%s\"",
+                           option->name, value);
+    program->options.range = (value_range){low, high};
     return INGOT_OK;
 }

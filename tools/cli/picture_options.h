@@ -1,4 +1,4 @@
-/* The values of the options that tell how a picture becomes an input. */
+/* The values of the options that tell how a picture becomes an input, and an output a picture. */
 #ifndef INGOT_PICTURE_OPTIONS_H
 #define INGOT_PICTURE_OPTIONS_H
 
@@ -11,5 +11,6 @@ option_taker take_color_order;
 option_taker take_scale;
 option_taker take_mean;
 option_taker take_deviation;
+option_taker take_range;
 
 #endif

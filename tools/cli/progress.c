@@ -75,15 +75,20 @@ void progress_start(progress_bar *bar, const char *noun, uint64_t total)
 
 void progress_update(progress_bar *bar, uint64_t count, uint64_t done)
 {
-    if (!bar->is_shown || os_nanoseconds() - bar->drawn < REDRAW_NANOSECONDS)
+    if (!bar->is_shown || (bar->width && os_nanoseconds() - bar->drawn < REDRAW_NANOSECONDS))
         return;
     bar->drawn = os_nanoseconds();
     draw_state(bar, count, done);
 }
 
-void progress_end(progress_bar *bar)
+void progress_erase(progress_bar *bar)
 {
     if (bar->is_shown)
         draw(bar, "");
+}
+
+void progress_end(progress_bar *bar)
+{
+    progress_erase(bar);
     bar->is_shown = false;
 }

@@ -20,7 +20,10 @@ void progress_start(progress_bar *bar, const char *noun, uint64_t total);
 /* `count` things are finished, which is `done` of the total. It is cheap to call often. */
 void progress_update(progress_bar *bar, uint64_t count, uint64_t done);
 
-/* Erases the bar. */
+/* Makes room for a line of other text. The next update brings the bar back. */
+void progress_erase(progress_bar *bar);
+
+/* Erases it for good. */
 void progress_end(progress_bar *bar);
 
 #endif

@@ -45,6 +45,7 @@ ingot_status read_tensor(const input_file *file, ingot_tensor *tensor);
 /* A reader sets a zeroed tensor's type and shape, and gets its data from allocate_elements. It
  * takes memory only from the program's, and leaves the file's name out of its errors. */
 ingot_status read_npy(const input_file *file, ingot_tensor *tensor);
+ingot_status read_picture(const input_file *file, ingot_tensor *tensor);
 
 ingot_status list_npz_members(const input_file *file, input_list *list);
 

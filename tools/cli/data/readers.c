@@ -1,6 +1,7 @@
 /* Which reader a file gets. */
 #include "formats/npy/npz.h"
 #include "tools/cli/data/input_file.h"
+#include "tools/cli/picture/decode.h"
 
 /* The first that recognizes a file reads it. */
 static const struct {
@@ -8,6 +9,7 @@ static const struct {
     ingot_status (*read)(const input_file *file, ingot_tensor *tensor);
 } readers[] = {
     {npy_has_magic, read_npy},
+    {picture_has_magic, read_picture},
 };
 
 ingot_status list_members(const input_file *file, input_list *list)

@@ -1,0 +1,33 @@
+/* A picture in memory: rows from the top, each pixel as red, green, blue and opacity. */
+#ifndef INGOT_PICTURE_H
+#define INGOT_PICTURE_H
+
+#include "formats/flat/report.h"
+#include "runtime/arena.h"
+
+enum { PIXEL_BYTES = 4 };
+
+typedef struct {
+    uint8_t *pixels;
+    size_t height;
+    size_t width;
+} picture;
+
+/* Gives it `pixels` with no particular contents, as a block of that memory. */
+static inline ingot_status picture_allocate(arena_call *memory, picture *image)
+{
+    size_t bytes = PIXEL_BYTES;
+
+    if (!size_multiply(&bytes, image->height) || !size_multiply(&bytes, image->width))
+        return FAIL(memory->error, INGOT_NO_MEMORY, "%zux%zu pixels are too many", image->width,
+                    image->height);
+    image->pixels = arena_take_block(memory, bytes);
+    return image->pixels ? INGOT_OK : INGOT_NO_MEMORY;
+}
+
+static inline uint8_t *pixel_at(const picture *image, size_t y, size_t x)
+{
+    return image->pixels + (y * image->width + x) * PIXEL_BYTES;
+}
+
+#endif

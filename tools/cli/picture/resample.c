@@ -1,0 +1,147 @@
+#include "tools/cli/picture/resample.h"
+
+#include <math.h>
+
+enum { WEIGHT_BITS = 22 };
+
+typedef struct {
+    double (*curve)(double distance);
+    double reach;
+} picture_filter;
+
+/* The source's pixels, along one side, that make one of the result's. */
+typedef struct {
+    size_t first;
+    size_t count;
+    int32_t *weights;
+} filter_taps;
+
+static double tent_curve(double distance)
+{
+    return distance < 1 ? 1 - distance : 0;
+}
+
+/* Keys's, with a = -1/2. */
+static double cubic_curve(double distance)
+{
+    if (distance < 1)
+        return (1.5 * distance - 2.5) * distance * distance + 1;
+    return distance < 2 ? (((distance - 5) * distance + 8) * distance - 4) * -0.5 : 0;
+}
+
+static double lanczos_curve(double distance)
+{
+    double angle = M_PI * distance;
+
+    if (distance == 0)
+        return 1;
+    return distance < 3 ? sin(angle) / angle * (sin(angle / 3) / (angle / 3)) : 0;
+}
+
+static const picture_filter picture_filters[] = {
+    [0] = {tent_curve, 1},
+    [INGOT_FILTER_BILINEAR] = {tent_curve, 1},
+    [INGOT_FILTER_BICUBIC] = {cubic_curve, 2},
+    [INGOT_FILTER_NEAREST] = {NULL, 0},
+    [INGOT_FILTER_LANCZOS] = {lanczos_curve, 3},
+};
+
+/* The curve is widened by `stretch` when a picture shrinks, so that every pixel counts. */
+static void weigh_taps(const picture_filter *filter, double center, double stretch, size_t length,
+                       filter_taps *taps)
+{
+    double total = 0;
+
+    if (!filter->curve) {
+        *taps = (filter_taps){size_min((size_t)center, length - 1), 1, taps->weights};
+        taps->weights[0] = 1 << WEIGHT_BITS;
+        return;
+    }
+    taps->first = (size_t)fmax(0, center - filter->reach * stretch + 0.5);
+    taps->count = size_min((size_t)(center + filter->reach * stretch + 0.5), length) - taps->first;
+
+    double start = (double)taps->first + 0.5 - center;
+    for (size_t i = 0; i < taps->count; i++)
+        total += filter->curve(fabs(start + (double)i) / stretch);
+    for (size_t i = 0; i < taps->count; i++) {
+        double weight = filter->curve(fabs(start + (double)i) / stretch) / total;
+        taps->weights[i] = (int32_t)lround(weight * (1 << WEIGHT_BITS));
+    }
+}
+
+/* One for each pixel that is kept; those outside the picture have none. NULL without memory. */
+static filter_taps *make_taps(arena_call *memory, size_t length, side_plan side, uint32_t kind)
+{
+    const picture_filter *filter = &picture_filters[kind];
+    double step = (double)length / (double)side.resized;
+    double stretch = fmax(step, 1);
+    size_t most = 2 * (size_t)ceil(filter->reach * stretch) + 1;
+    double skipped = floor(((double)side.resized - (double)side.kept) / 2);
+    filter_taps *taps = arena_allocate(memory, side.kept, sizeof *taps);
+    int32_t *weights = taps ? arena_allocate(memory, side.kept, most * sizeof *weights) : NULL;
+
+    for (size_t i = 0; weights && i < side.kept; i++) {
+        double place = skipped + (double)i;
+        taps[i].weights = weights + i * most;
+        if (place >= 0 && place < (double)side.resized)
+            weigh_taps(filter, (place + 0.5) * step, stretch, length, &taps[i]);
+    }
+    return weights ? taps : NULL;
+}
+
+/* `line` is a row or a column, with `stride` bytes from pixel to pixel. */
+static void blend_pixels(const filter_taps *taps, const uint8_t *line, size_t stride,
+                         uint8_t *result)
+{
+    int32_t sums[PIXEL_BYTES] = {0};
+
+    for (size_t i = 0; i < taps->count; i++)
+        for (size_t channel = 0; channel < PIXEL_BYTES; channel++)
+            sums[channel] += taps->weights[i] * line[(taps->first + i) * stride + channel];
+    for (size_t channel = 0; channel < PIXEL_BYTES; channel++) {
+        int32_t rounded = sums[channel] + (1 << (WEIGHT_BITS - 1));
+        result[channel] = rounded < 0 ? 0 : (uint8_t)size_min((size_t)rounded >> WEIGHT_BITS, 255);
+    }
+}
+
+/* Finds the rows that any of the taps reach, and counts from the first of those from then on. */
+static size_t narrow_to_rows(filter_taps *taps, size_t count, size_t *first)
+{
+    size_t end = 0;
+
+    *first = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        *first = taps[i].count ? size_min(*first, taps[i].first) : *first;
+        end = size_max(end, taps[i].first + taps[i].count);
+    }
+    for (size_t i = 0; i < count; i++)
+        taps[i].first -= taps[i].count ? *first : 0;
+    return end - *first;
+}
+
+ingot_status picture_resample(arena_call *memory, const picture *source, const resample_plan *plan,
+                              picture *result)
+{
+    filter_taps *across = make_taps(memory, source->width, plan->width, plan->filter);
+    filter_taps *down =
+        across ? make_taps(memory, source->height, plan->height, plan->filter) : NULL;
+    size_t top = 0;
+
+    if (!down)
+        return INGOT_NO_MEMORY;
+
+    picture narrow = {NULL, narrow_to_rows(down, plan->height.kept, &top), plan->width.kept};
+    *result = (picture){NULL, plan->height.kept, plan->width.kept};
+    TRY(picture_allocate(memory, &narrow));
+    TRY(picture_allocate(memory, result));
+    for (size_t y = 0; y < narrow.height; y++)
+        for (size_t x = 0; x < narrow.width; x++)
+            blend_pixels(&across[x], pixel_at(source, top + y, 0), PIXEL_BYTES,
+                         pixel_at(&narrow, y, x));
+    for (size_t y = 0; y < result->height; y++)
+        for (size_t x = 0; x < result->width; x++)
+            blend_pixels(&down[y], pixel_at(&narrow, 0, x), narrow.width * PIXEL_BYTES,
+                         pixel_at(result, y, x));
+    arena_release_block(memory, narrow.pixels);
+    return INGOT_OK;
+}

@@ -1,0 +1,16 @@
+/* An output as a PNG file. */
+#ifndef INGOT_WRITE_PNG_H
+#define INGOT_WRITE_PNG_H
+
+#include "formats/flat/sink.h"
+#include "tools/cli/load.h"
+
+/* Whether it has the shape of one picture, of 2 by 2 pixels or more. */
+bool is_picture(const loaded_model *model, const ingot_tensor *output);
+
+/* For an output that is one. Black and white are the ends of --range; without that they are
+ * guessed, and a guess from the values is told on standard error. */
+ingot_status write_png(cli *program, const loaded_model *model, const ingot_tensor *output,
+                       byte_sink *sink, void *context);
+
+#endif

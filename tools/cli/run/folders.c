@@ -1,0 +1,79 @@
+/* Folders among the operands. */
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/growing_block.h"
+#include "tools/cli/print.h"
+#include "tools/cli/run/run_each.h"
+#include "tools/convert/paths.h"
+
+typedef struct {
+    cli *program;
+    growing_block block;
+    word_list files;
+    size_t subfolders;
+} file_listing;
+
+static ingot_status add_path(file_listing *listing, const char *path)
+{
+    TRY(block_reserve(&listing->program->memory, &listing->block,
+                      (listing->files.count + 1) * sizeof path, true));
+    listing->files.items = (const char **)listing->block.data;
+    listing->files.items[listing->files.count++] = path;
+    return INGOT_OK;
+}
+
+static ingot_status add_entry(file_listing *listing, const char *folder, const char *name)
+{
+    const char *path = path_join(&listing->program->memory, folder, name);
+
+    if (!path)
+        return INGOT_NO_MEMORY;
+    if (!path_is_folder(path))
+        return add_path(listing, path);
+    listing->subfolders++;
+    return INGOT_OK;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return *entry->d_name != '.';
+}
+
+static ingot_status add_folder(file_listing *listing, const char *folder)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_visible, alphasort);
+    ingot_status status = INGOT_OK;
+
+    if (count < 0)
+        return os_fail(&listing->program->error, errno, "list", folder);
+    for (int i = 0; i < count; i++) {
+        status = status == INGOT_OK ? add_entry(listing, folder, entries[i]->d_name) : status;
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+ingot_status expand_folders(cli *program, word_list operands, word_list *files, bool *had_folder)
+{
+    file_listing listing = {.program = program};
+
+    *had_folder = false;
+    for (size_t i = 0; i < operands.count; i++) {
+        bool is_folder = path_is_folder(operands.items[i]);
+        TRY((is_folder ? add_folder : add_path)(&listing, operands.items[i]));
+        *had_folder |= is_folder;
+    }
+    if (listing.subfolders)
+        print_warning("subfolders are left out, %zu in all; FOLDER/* would name them",
+                      listing.subfolders);
+    if (*had_folder && !listing.files.count)
+        return FAIL(&program->error, INGOT_BAD_INPUT, "%s: the folder has no files",
+                    operands.items[0]);
+    *files = listing.files;
+    return INGOT_OK;
+}

@@ -1,0 +1,96 @@
+#include "tools/cli/run/outputs.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "formats/flat/element.h"
+#include "tools/cli/inputs.h"
+#include "tools/convert/annotate.h"
+#include "tools/convert/paths.h"
+
+enum { USUAL_TOP = 5 };
+
+static ingot_status list_outputs(cli *program, const loaded_model *model, tensor_set *outputs)
+{
+    *outputs = (tensor_set){0};
+    for (size_t i = 0; i < model->info.output_count; i++) {
+        size_t first = outputs->count;
+        TRY(fetch_output(program, model, i, outputs));
+        if (!(model->outputs[i].flags & INGOT_PORT_SEQUENCE))
+            continue;
+        for (size_t at = first; at < outputs->count; at++) {
+            char digits[24] = "";
+            text_append(digits, sizeof digits, "%zu", at - first);
+            outputs->tensors[at].name = path_join(&program->memory, model->outputs[i].name, digits);
+            if (!outputs->tensors[at].name)
+                return INGOT_NO_MEMORY;
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status run_on_operands(cli *program, const loaded_model *model, word_list operands,
+                             tensor_set *outputs)
+{
+    tensor_set inputs;
+
+    TRY(read_inputs(program, model, operands, &inputs, NULL));
+
+    ingot_status status = ingot_run(model->session, inputs.tensors, inputs.count, model->results,
+                                    model->info.output_count, NULL, &program->error);
+    if (status != INGOT_OK && operands.count == 1)
+        report_prepend(&program->error, "%s: ", operands.items[0]);
+    TRY(status);
+    return list_outputs(program, model, outputs);
+}
+
+shown_output show_output(const cli *program, const loaded_model *model, const ingot_tensor *tensor)
+{
+    tensor_shape shape = shape_of(tensor->rank, tensor->shape);
+    const ingot_port *port = output_port_of(model, tensor);
+    shown_output shown = {.tensor = tensor,
+                          .model = model,
+                          .port = port && port->label_count ? port : NULL,
+                          .count = shape_product(&shape, 0, shape.rank),
+                          .top = program->options.top};
+
+    shown.row_length = shown.count && shape.rank ? (size_t)class_count_of(&shape) : 1;
+    shown.is_classes = shown.port && port->flags & INGOT_PORT_CLASS;
+    if (shown.port && !shown.top && !program->options.output)
+        shown.top = USUAL_TOP;
+    shown.top = shown.is_classes || !shown.count ? 0 : size_min(shown.top, shown.row_length);
+    return shown;
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const ranked_element *a = left;
+    const ranked_element *b = right;
+
+    if (!isnan(a->value) != !isnan(b->value))
+        return isnan(a->value) ? 1 : -1;
+    if (a->value > b->value || a->value < b->value)
+        return a->value > b->value ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+void rank_row(const shown_output *shown, size_t start, ranked_element *row)
+{
+    const ingot_tensor *tensor = shown->tensor;
+
+    for (size_t i = 0; i < shown->row_length; i++)
+        row[i] = (ranked_element){element_value(tensor->type, tensor->data, start + i), i};
+    qsort(row, shown->row_length, sizeof *row, by_rank);
+}
+
+const char *label_at(const shown_output *shown, size_t index)
+{
+    return label_of(shown->model, (size_t)(shown->port - shown->model->outputs), index);
+}
+
+const char *label_held(const shown_output *shown, size_t element)
+{
+    double index = element_value(shown->tensor->type, shown->tensor->data, element);
+
+    return label_at(shown, index >= 0 && index <= UINT32_MAX ? (size_t)index : SIZE_MAX);
+}

@@ -1,0 +1,37 @@
+/* ingot run */
+#include "tools/cli/inputs.h"
+#include "tools/cli/run/print_outputs.h"
+#include "tools/cli/run/run_each.h"
+
+static ingot_status run_once(cli *program, const loaded_model *model, word_list operands)
+{
+    const char *saved = program->options.output;
+    tensor_set outputs;
+
+    TRY(run_on_operands(program, model, operands, &outputs));
+    if (saved)
+        TRY(save_outputs(program, model, &outputs, saved));
+    if (!program->options.json)
+        return print_outputs(program, model, &outputs);
+    return print_json_outputs(program, model, &outputs,
+                              operands.count == 1 ? operands.items[0] : NULL, saved);
+}
+
+ingot_status run_command(cli *program)
+{
+    destination_kind destination = SAVES_NOTHING;
+    bool had_folder = false;
+    loaded_model model;
+    word_list files;
+
+    TRY(expand_folders(program, input_operands(program), &files, &had_folder));
+    TRY(check_destination(program, files, &destination));
+    TRY(load_model(program, TO_RUN, &model));
+    TRY(start_session(program, &model));
+    if (had_folder || is_a_run_each(&model, files) ||
+        (destination == SAVES_IN_FOLDER && files.count == 1))
+        return run_each(program, &model, files, destination);
+    if (destination == SAVES_IN_FOLDER)
+        return USAGE_ERROR(program, "these files are one run, so -o needs a file, not a folder");
+    return run_once(program, &model, files);
+}

@@ -1,0 +1,112 @@
+#include "tools/cli/run/run_each.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tools/cli/print.h"
+#include "tools/cli/progress.h"
+#include "tools/cli/run/print_outputs.h"
+#include "tools/convert/paths.h"
+
+typedef struct {
+    cli *program;
+    cli worker; /* the same, but with memory that lasts for one file */
+    ingot_arena *scratch;
+    const loaded_model *model;
+    word_list files;
+    destination_kind destination;
+    tensor_set kept; /* for one .npz of them all */
+    progress_bar bar;
+    bool prints_on_terminal;
+    size_t failures;
+} run_series;
+
+/* Copies a run's outputs out of the workspace, under the names "RUN/NAME". */
+static ingot_status keep_outputs(run_series *series, size_t run, const tensor_set *outputs)
+{
+    cli *program = series->program;
+    char digits[24] = "";
+
+    text_append(digits, sizeof digits, "%zu", run);
+    for (size_t i = 0; i < outputs->count; i++) {
+        ingot_tensor tensor = outputs->tensors[i];
+        tensor.name = path_join(&program->memory, digits, tensor.name);
+        if (!tensor.name || tensor_set_add_copy(program, &series->kept, tensor) != INGOT_OK)
+            return FAIL(&series->worker.error, INGOT_NO_MEMORY, "no memory to keep the outputs");
+    }
+    return INGOT_OK;
+}
+
+static ingot_status run_file(run_series *series, size_t run)
+{
+    const char **file = &series->files.items[run];
+    const char *saved = NULL;
+    cli *worker = &series->worker;
+    tensor_set outputs;
+
+    TRY(run_on_operands(worker, series->model, (word_list){file, 1}, &outputs));
+    if (series->destination == SAVES_IN_FOLDER)
+        TRY(save_in_folder(worker, series->model, &outputs, *file, &saved));
+    else if (series->destination == SAVES_NPZ)
+        TRY(keep_outputs(series, run, &outputs));
+    if (series->prints_on_terminal)
+        progress_erase(&series->bar);
+    return print_json_outputs(worker, series->model, &outputs, *file, saved);
+}
+
+static ingot_status run_files(run_series *series)
+{
+    cli *worker = &series->worker;
+
+    for (size_t run = 0; run < series->files.count; run++) {
+        TRY(arena_begin(&worker->memory, series->scratch, &worker->error));
+        if (arena_leave(&worker->memory, run_file(series, run)) != INGOT_OK) {
+            progress_erase(&series->bar);
+            print_json_failure(series->files.items[run], &worker->error);
+            if (!series->prints_on_terminal)
+                print_error(&worker->error);
+            series->failures++;
+        }
+        ingot_arena_reset(series->scratch);
+        if (fflush(stdout) != 0)
+            return os_fail(&series->program->error, errno, "write to standard output", NULL);
+        progress_update(&series->bar, run + 1, run + 1);
+    }
+    return INGOT_OK;
+}
+
+ingot_status run_each(cli *program, const loaded_model *model, word_list files,
+                      destination_kind destination)
+{
+    run_series series = {.program = program,
+                         .worker = *program,
+                         .model = model,
+                         .files = files,
+                         .destination = destination,
+                         .prints_on_terminal = isatty(STDOUT_FILENO) == 1};
+
+    if (destination == SAVES_NPY || destination == SAVES_PNG)
+        return USAGE_ERROR(program, "a %s, and there will be %zu runs; use .npz, or a FOLDER/",
+                           destination == SAVES_NPY ? ".npy file holds one array"
+                                                    : ".png file holds one picture",
+                           files.count);
+    if (destination == SAVES_IN_FOLDER)
+        TRY(make_folders(&program->memory, program->options.output));
+    series.scratch =
+        ingot_arena_create(&(ingot_arena_options){.max_bytes = program->options.max_bytes});
+    if (!series.scratch)
+        return FAIL(&program->error, INGOT_NO_MEMORY, "out of memory");
+    progress_start(&series.bar, "files", files.count);
+
+    ingot_status status = run_files(&series);
+    progress_end(&series.bar);
+    ingot_arena_destroy(series.scratch);
+    TRY(status);
+    if (destination == SAVES_NPZ && series.failures < files.count)
+        TRY(save_outputs(program, model, &series.kept, program->options.output));
+    if (series.failures)
+        return FAIL(&program->error, INGOT_BAD_INPUT, "%zu of %zu files failed", series.failures,
+                    files.count);
+    return INGOT_OK;
+}
