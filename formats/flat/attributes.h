@@ -1,5 +1,6 @@
-/* The operators' attributes, as the file stores them. A struct may grow at its end, and zero in a
- * new field must mean the old behaviour. Negative axes count from the last. */
+/* The operators' attributes, as the file stores them. A struct may grow at its end, unless it lies
+ * inside another, and zero in a new field must mean the old behaviour. The numbers of the enums are
+ * the file's, so they are only added to. Negative axes count from the last. */
 #ifndef INGOT_ATTRIBUTES_H
 #define INGOT_ATTRIBUTES_H
 
@@ -8,7 +9,7 @@
 enum { MAX_SPATIAL_RANK = 3 };
 
 typedef struct {
-    uint32_t reserved;
+    uint32_t nothing; /* C has no empty structs */
 } no_attributes;
 
 typedef struct {
@@ -262,7 +263,7 @@ typedef struct {
     int8_t y_zero;
     int8_t low;
     int8_t high;
-    int8_t reserved[3];
+    int8_t padding[3];
 } fixed_attributes;
 
 /* The inputs of a fixed-point layer. Its result is the sum of x (weights - their zero point) and

@@ -44,7 +44,8 @@ typedef struct {
     uint64_t bytes;
 } flat_section;
 
-/* Section types, and what each is an array of. */
+/* Section types, and what each is an array of. These are the file's numbers: add only at the end.
+ */
 enum {
     FLAT_STRINGS,       /* char: texts that end in NUL, referred to by offset; the first is "" */
     FLAT_DIMS,          /* int64_t */
@@ -145,7 +146,7 @@ typedef struct {
     uint32_t type;
     int32_t rank;
     int64_t dims[8];
-    uint64_t reserved;
+    uint64_t padding;
 } flat_entry;
 
 enum { FLAT_ABSENT_BYTES = 1 };

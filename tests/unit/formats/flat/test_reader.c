@@ -163,6 +163,19 @@ TEST(extra_attribute_bytes_must_be_zero)
                  "node 1 has an attribute that this runtime does not know");
 }
 
+TEST(the_first_attribute_of_an_operator_that_has_none_is_refused)
+{
+    byte_string file = converted_from_text(MODEL, NULL);
+    flat_node *add = records_of(file, FLAT_NODES);
+    ingot_error error;
+
+    add[0].attribute_bytes = add[1].attribute_bytes;
+    add[1].attribute_bytes = 0;
+    mend_checksum(file);
+    ASSERT_FAILS(try_open(file, false, &error), error, INGOT_UNSUPPORTED,
+                 "node 0 has an attribute that this runtime does not know");
+}
+
 enum { DIRECTORY = -1 };
 
 #define FIELD(record, index, name) \
@@ -205,7 +218,7 @@ static const struct {
     {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_STRINGS, bytes), 2, "have no end"},
     {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_DIMS, offset), 4, "section 1 is"},
     {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_DIMS, type), 0, "section 1 is"},
-    {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_WEIGHTS, bytes), -1, "section 13 is"},
+    {DIRECTORY, INGOT_BAD_MODEL, FIELD(flat_section, FLAT_WEIGHTS, bytes), -1, "section 14 is"},
 };
 
 LOOP_TEST(a_forged_record_is_refused_by_name, COUNT_OF(forgeries))
