@@ -28,13 +28,13 @@ static void write_and_read_back(const npy_array *array)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
-    npz_reader reader;
+    zip_reader reader;
     npz_member member;
     ingot_error error;
 
     if (npy_read(data, bytes, &member.array, &error) == INGOT_OK)
         write_and_read_back(&member.array);
-    if (!npz_has_magic(data, bytes) || npz_open(data, bytes, &reader, &error) != INGOT_OK)
+    if (!zip_has_magic(data, bytes) || zip_open(data, bytes, &reader, &error) != INGOT_OK)
         return 0;
     while (reader.left && npz_next(&reader, &member, &error) == INGOT_OK)
         write_and_read_back(&member.array);

@@ -54,9 +54,9 @@ static ingot_status add_member(const input_file *file, const npz_member *array, 
 ingot_status list_npz_members(const input_file *file, input_list *list)
 {
     ingot_error *error = &file->program->error;
-    npz_reader reader;
+    zip_reader reader;
 
-    TRY(npz_open(file->data, file->bytes, &reader, error));
+    TRY(zip_open(file->data, file->bytes, &reader, error));
     reader.inflate = inflate_member;
     reader.context = &file->program->memory;
     if (file->name && reader.left != 1)

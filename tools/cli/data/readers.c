@@ -14,7 +14,7 @@ static const struct {
 
 ingot_status list_members(const input_file *file, input_list *list)
 {
-    if (npz_has_magic(file->data, file->bytes))
+    if (zip_has_magic(file->data, file->bytes))
         return list_npz_members(file, list);
     return input_list_add(list, file);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "formats/flat/element.h"
-#include "formats/npy/npz.h"
+#include "formats/wire/zip.h"
 #include "tools/cli/data/deflate.h"
 #include "tools/cli/picture/axes.h"
 #include "tools/cli/print.h"

@@ -5,7 +5,7 @@
 
 byte_string seed_array_file(byte_string file)
 {
-    return test_save_seed(file, npz_has_magic(file.data, file.size) ? "npz" : "npy");
+    return test_save_seed(file, zip_has_magic(file.data, file.size) ? "npz" : "npy");
 }
 
 static ingot_status append(void *context, const void *data, size_t bytes)
@@ -82,12 +82,12 @@ void assert_npy_is(byte_string file, const char *expected)
 void assert_npz_is(byte_string file, const char *expected)
 {
     tensor_list list = named_tensors(expected);
-    npz_reader reader;
+    zip_reader reader;
     npz_member member;
     ingot_error error;
 
-    ck_assert(npz_has_magic(file.data, file.size));
-    ASSERT_OK(npz_open(file.data, file.size, &reader, &error), error);
+    ck_assert(zip_has_magic(file.data, file.size));
+    ASSERT_OK(zip_open(file.data, file.size, &reader, &error), error);
     ck_assert_uint_eq(reader.left, list.count);
     for (size_t i = 0; i < list.count; i++) {
         ASSERT_OK(npz_next(&reader, &member, &error), error);

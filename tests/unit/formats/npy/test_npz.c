@@ -54,10 +54,10 @@ static byte_string from_hex(const char *hex)
 /* Counts the arrays. */
 static ingot_status read_all(byte_string file, size_t *count, ingot_error *error)
 {
-    npz_reader reader;
+    zip_reader reader;
     npz_member member;
 
-    TRY(npz_open(file.data, file.size, &reader, error));
+    TRY(zip_open(file.data, file.size, &reader, error));
     for (*count = 0; reader.left; ++*count)
         TRY(npz_next(&reader, &member, error));
     return INGOT_OK;
@@ -74,7 +74,7 @@ TEST(a_compressed_archive_is_refused_with_advice)
     ingot_error error;
 
     ASSERT_FAILS(read_all(from_hex(compressed), &count, &error), error, INGOT_UNSUPPORTED,
-                 "array \"x\": it is compressed by zip method 8; save it with numpy.savez");
+                 "array \"x\": it is compressed by zip method 8");
 }
 
 LOOP_TEST(every_truncation_of_an_archive_is_refused, COUNT_OF(archives))

@@ -1,0 +1,38 @@
+/* A zip file's records: their signatures, the sizes of their fixed parts, and field offsets. */
+#ifndef INGOT_ZIP_RECORDS_H
+#define INGOT_ZIP_RECORDS_H
+
+enum {
+    LOCAL_SIGNATURE = 0x04034b50,
+    LOCAL_BYTES = 30,
+    LOCAL_NAME_LENGTH = 26,
+    LOCAL_EXTRA_LENGTH = 28,
+
+    ENTRY_SIGNATURE = 0x02014b50,
+    ENTRY_BYTES = 46,
+    ENTRY_METHOD = 10,
+    ENTRY_CRC = 16,
+    ENTRY_STORED_SIZE = 20,
+    ENTRY_SIZE = 24,
+    ENTRY_NAME_LENGTH = 28,
+    ENTRY_EXTRA_LENGTH = 30,
+    ENTRY_COMMENT_LENGTH = 32,
+    ENTRY_OFFSET = 42,
+
+    END_SIGNATURE = 0x06054b50,
+    END_BYTES = 22,
+    END_COUNT = 10,
+    END_OFFSET = 16,
+
+    LOCATOR_SIGNATURE = 0x07064b50,
+    LOCATOR_BYTES = 20,
+    LOCATOR_OFFSET = 8,
+    END64_COUNT = 32,
+    END64_OFFSET = 48,
+    EXTRA_ZIP64 = 1,
+
+    METHOD_STORED = 0,
+    METHOD_DEFLATED = 8,
+};
+
+#endif
