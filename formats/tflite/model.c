@@ -271,7 +271,7 @@ static size_t printable_length(fb_vector bytes)
     return bytes.count;
 }
 
-static void read_metadata(model_reader *reader, fb_table root)
+static void read_metadata(model_reader *reader, fb_table root, tflite_model *model)
 {
     fb_vector description = fb_vector_of(root, TFL_MODEL_DESCRIPTION, 1);
     fb_vector entries = fb_vector_of(root, TFL_MODEL_METADATA, FB_TABLE);
@@ -279,10 +279,12 @@ static void read_metadata(model_reader *reader, fb_table root)
     graph_keep_note(reader->graph, "description", description.data, description.count);
     for (size_t i = 0; i < entries.count && is_sound(reader); i++) {
         fb_table entry = fb_table_at(entries, i);
+        const char *name = text_of(reader, entry, TFL_METADATA_NAME);
         fb_vector text = buffer_of(reader, entry, TFL_METADATA_BUFFER);
         reader->file->handed_out += text.count; /* entries may share a buffer */
-        graph_keep_note(reader->graph, text_of(reader, entry, TFL_METADATA_NAME), text.data,
-                        printable_length(text));
+        graph_keep_note(reader->graph, name, text.data, printable_length(text));
+        if (strcmp(name, "TFLITE_METADATA") == 0)
+            model->metadata = text;
     }
 }
 
@@ -301,11 +303,12 @@ tflite_model tflite_read_model(model_graph *graph, fb_file *file)
     read_buffers(&reader, fb_vector_of(root, TFL_MODEL_BUFFERS, FB_TABLE));
     read_kinds(&reader, fb_vector_of(root, TFL_MODEL_CODES, FB_TABLE));
 
-    tflite_model model = {graph_allocate(graph, subgraphs.count, sizeof(tflite_subgraph)),
-                          subgraphs.count};
+    tflite_model model = {.subgraphs =
+                              graph_allocate(graph, subgraphs.count, sizeof(tflite_subgraph)),
+                          .subgraph_count = subgraphs.count};
     for (size_t i = 0; i < subgraphs.count && is_sound(&reader); i++)
         read_subgraph(&reader, fb_table_at(subgraphs, i), &model.subgraphs[i]);
-    read_metadata(&reader, root);
+    read_metadata(&reader, root, &model);
     if (!is_sound(&reader))
         (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "the file is damaged");
     return graph->status == INGOT_OK ? model : (tflite_model){0};

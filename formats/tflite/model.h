@@ -63,6 +63,7 @@ typedef struct tflite_subgraph {
 typedef struct {
     tflite_subgraph *subgraphs; /* the first is the main one */
     size_t subgraph_count;
+    fb_vector metadata; /* the bytes of the one that describes the ports */
 } tflite_model;
 
 /* It lasts as long as the graph, which gets the model's metadata, and any failure. */

@@ -71,6 +71,11 @@ void tflite_bind_outputs(const tflite_importer *importer, tflite_tensors tensors
 /* A port with the name and the quantization of `tensor`. */
 graph_port tflite_port(const tflite_tensor *tensor, graph_value *value);
 
+/* metadata.c */
+
+/* Takes normalization and labels from the model's description of its ports. */
+void tflite_apply_metadata(const tflite_importer *importer, const fb_file *file);
+
 /* states.c */
 
 void tflite_find_states(tflite_importer *importer);

@@ -20,6 +20,7 @@ static void import_model(tflite_importer *importer, fb_file file)
                                                      tflite_import_inputs(importer), outputs);
         if (values) {
             tflite_bind_outputs(importer, outputs, values);
+            tflite_apply_metadata(importer, &file);
             tflite_bind_states(importer);
         }
     }

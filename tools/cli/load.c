@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "formats/flat/reader.h"
+#include "formats/graph/classes.h"
 #include "tools/cli/labels.h"
-#include "tools/convert/annotate.h"
 #include "tools/convert/paths.h"
 #include "tools/convert/preprocessing.h"
 

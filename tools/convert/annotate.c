@@ -2,29 +2,10 @@
 
 #include <string.h>
 
+#include "formats/graph/classes.h"
 #include "formats/hub/class_names.h"
 #include "formats/hub/preprocessor.h"
 #include "tools/convert/preprocessing.h"
-
-int64_t class_count_of(const tensor_shape *shape)
-{
-    int last = shape->rank - 1;
-
-    while (last > 1 && shape->dims[last] == 1)
-        last--;
-    return last < 0 ? -1 : shape->dims[last];
-}
-
-ingot_status refuse_labels(size_t count, const char *output, int64_t classes, ingot_error *error)
-{
-    report(error, INGOT_BAD_ARGUMENT, "there are %zu labels, and no output has as many places",
-           count);
-    if (classes >= 0)
-        report_append(error, ": \"%s\" has %lld", output, (long long)classes);
-    if ((int64_t)count == classes + 1 || (int64_t)count == classes - 1)
-        report_append(error, "; many lists begin with a class for the background, and many do not");
-    return INGOT_BAD_ARGUMENT;
-}
 
 /* An export may leave a size free that its graph fixes. */
 static int64_t classes_of_output(const graph_port *output)
@@ -119,7 +100,7 @@ static void read_published_recipe(model_graph *graph, const model_source *source
         memset(recipe->deviation, 0, sizeof recipe->deviation);
     }
     if (!preprocessing_is_empty(recipe))
-        GRAPH_CHOICE(graph, "preprocessing", "from %s", name);
+        GRAPH_CHOICE(graph, "preprocessing", "from %s", name ? name : "the model's metadata");
 }
 
 ingot_status annotate_graph(model_graph *graph, const model_source *source,

@@ -10,11 +10,4 @@
 ingot_status annotate_graph(model_graph *graph, const model_source *source,
                             const ingot_convert_options *options);
 
-/* The places that an output's labels would name: those of its last axis, though classes may also
- * come as [N,1000,1,1]. Negative if that is not known. */
-int64_t class_count_of(const tensor_shape *shape);
-
-/* Reports that so many labels suit no output. `classes` is the first output's class_count_of. */
-ingot_status refuse_labels(size_t count, const char *output, int64_t classes, ingot_error *error);
-
 #endif

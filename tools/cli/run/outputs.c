@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "formats/flat/element.h"
+#include "formats/graph/classes.h"
 #include "tools/cli/inputs.h"
-#include "tools/convert/annotate.h"
 #include "tools/convert/paths.h"
 
 enum { USUAL_TOP = 5 };

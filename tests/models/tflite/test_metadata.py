@@ -1,0 +1,84 @@
+"""The description of the ports that a TFLite file may carry, built by metadata_schema.fbs."""
+
+import json
+import zipfile
+
+import flatbuffers
+import numpy as np
+import pytest
+from ai_edge_litert import schema_py_generated as schema
+from PIL import Image
+
+from tests.models import libingot
+from tests.models.tflite.builder import Model
+
+IMAGE, NORMALIZATION, AXIS_LABELS, VALUE_LABELS = 2, 1, 2, 3
+
+
+def pack(builder, value):
+    """A dict is a table by its fields' places, whose integers are bytes."""
+    if isinstance(value, str):
+        return builder.CreateString(value)
+    if isinstance(value, np.ndarray):
+        return builder.CreateNumpyVector(value)
+    if isinstance(value, list):
+        offsets = [pack(builder, each) for each in value]
+        builder.StartVector(4, len(offsets), 4)
+        for offset in reversed(offsets):
+            builder.PrependUOffsetTRelative(offset)
+        return builder.EndVector()
+    offsets = {at: pack(builder, each) for at, each in value.items() if not isinstance(each, int)}
+    builder.StartObject(max(value, default=0) + 1)
+    for at, each in value.items():
+        if at in offsets:
+            builder.PrependUOffsetTRelativeSlot(at, offsets[at], 0)
+        else:
+            builder.PrependUint8Slot(at, each, 0)
+    return builder.EndObject()
+
+
+def described_model(path, label_kind, length=None):
+    step = {0: NORMALIZATION, 1: {0: np.float32([10, 20, 30]), 1: np.float32([5, 10, 2])}}
+    picture = {3: {0: IMAGE, 1: {}}, 4: [step]}
+    scores = {6: [{0: "notes.txt", 2: 1}, {0: "names.txt", 2: label_kind}]}
+    builder = flatbuffers.Builder()
+    builder.Finish(pack(builder, {3: [{2: [picture], 3: [scores]}]}), b"M001")
+
+    model = Model()
+    x, y = model.input((1, 1, 1, 3)), model.tensor((1, 3))
+    model.operator("RESHAPE", [x, model.constant([1, 3])], [y])
+    model.output(y)
+    entry = schema.MetadataT()
+    entry.name = "TFLITE_METADATA"
+    entry.buffer = model[model.constant(np.frombuffer(builder.Output()[:length], np.uint8))].buffer
+    model.file.metadata = [entry]
+    path.write_bytes(model.pack())
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("notes.txt", "x\ny\nz\n")
+        archive.writestr("names.txt", "ant\r\nbee\r\ncow")
+    return path
+
+
+def run_on_pixel(model):
+    Image.new("RGB", (1, 1), (20, 20, 32)).save(model.parent / "p.png")
+    result = libingot.command("run", model, model.parent / "p.png", "--json")
+    assert result.returncode == 0, result.stderr
+    return next(iter(json.loads(result.stdout)["outputs"].values()))
+
+
+def test_a_picture_is_normalized_and_its_classes_are_named(scratch):
+    top = run_on_pixel(described_model(scratch / "m.tflite", AXIS_LABELS))["top"]
+    assert [(each["label"], each["value"]) for each in top] == [("ant", 2), ("cow", 1), ("bee", 0)]
+
+
+def test_values_may_be_the_classes(scratch):
+    output = run_on_pixel(described_model(scratch / "m.tflite", VALUE_LABELS))
+    assert output["labels"] == ["cow", "ant", "bee"]
+
+
+@pytest.mark.parametrize("length", range(8, 240, 12))
+def test_a_damaged_description_leaves_the_model_usable(length, scratch):
+    assert run_on_pixel(described_model(scratch / "m.tflite", AXIS_LABELS, length))["shape"] == [
+        1,
+        3,
+    ]
