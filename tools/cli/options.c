@@ -54,7 +54,6 @@ static const option_row own_options[] = {
 };
 
 static const option_row media_options[] = {
-    {"--range", "BLACK,WHITE", FOR_RUN, take_range, 0, "the values of a PNG file's extremes"},
     {"--labels", "FILE", FOR_GRAPHS, take_text, FIELD(labels), "the classes' names, one a line"},
     {"--resize", "N|WxH", FOR_GRAPHS, take_resize, 0, "resize a picture's shorter side, or both"},
     {"--filter", "bilinear|bicubic|nearest|lanczos", FOR_GRAPHS, take_filter, 0,
@@ -65,6 +64,7 @@ static const option_row media_options[] = {
     {"--scale", "X", FOR_GRAPHS, take_scale, 0, "multiply its samples of 0 to 255; default 1/255"},
     {"--mean", "A,B,C", FOR_GRAPHS, take_mean, 0, "then subtract these from the channels"},
     {"--std", "A,B,C", FOR_GRAPHS, take_deviation, 0, "and divide by these"},
+    {"--range", "BLACK,WHITE", FOR_RUN, take_range, 0, "the values that these are in a PNG output"},
     {"--sample-rate", "HZ", FOR_GRAPHS, take_count, FIELD(convert.preprocessing.sample_rate),
      "resample a sound to this rate"},
     {"--standardize", "yes|no", FOR_GRAPHS, take_choice, FIELD(convert.preprocessing.standardize),

@@ -76,15 +76,22 @@ static filter_taps *make_taps(arena_call *memory, size_t length, side_plan side,
     double step = (double)length / (double)side.resized;
     double stretch = fmax(step, 1);
     size_t most = 2 * (size_t)ceil(filter->reach * stretch) + 1;
-    double skipped = floor(((double)side.resized - (double)side.kept) / 2);
+    int64_t skipped = (int64_t)floor(((double)side.resized - (double)side.kept) / 2);
     filter_taps *taps = arena_allocate(memory, side.kept, sizeof *taps);
     int32_t *weights = taps ? arena_allocate(memory, side.kept, most * sizeof *weights) : NULL;
+    double walked =
+        step / 2; /* the center again, with the rounding that settles a tie for nearest */
 
+    for (int64_t place = 0; !filter->curve && place < skipped; place++)
+        walked += step;
     for (size_t i = 0; weights && i < side.kept; i++) {
-        double place = skipped + (double)i;
+        int64_t place = skipped + (int64_t)i;
         taps[i].weights = weights + i * most;
-        if (place >= 0 && place < (double)side.resized)
-            weigh_taps(filter, (place + 0.5) * step, stretch, length, &taps[i]);
+        if (place < 0 || place >= (int64_t)side.resized)
+            continue;
+        weigh_taps(filter, filter->curve ? ((double)place + 0.5) * step : walked, stretch, length,
+                   &taps[i]);
+        walked += step;
     }
     return weights ? taps : NULL;
 }

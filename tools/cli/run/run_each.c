@@ -91,6 +91,8 @@ ingot_status run_each(cli *program, const loaded_model *model, word_list files,
                            destination == SAVES_NPY ? ".npy file holds one array"
                                                     : ".png file holds one picture",
                            files.count);
+    if (destination == SAVES_NPZ && files.count * model->info.output_count >= UINT16_MAX)
+        return USAGE_ERROR(program, "a .npz file holds 65,534 arrays at most; use a FOLDER/");
     if (destination == SAVES_IN_FOLDER)
         TRY(make_folders(&program->memory, program->options.output));
     series.scratch =

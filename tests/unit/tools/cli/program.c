@@ -1,8 +1,12 @@
 #include "tests/unit/tools/cli/program.h"
 
+#include <pty.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/unit/support/process.h"
 
 typedef struct {
     int status;
@@ -64,24 +68,40 @@ const char *output_of(const char *arguments)
     return result.output;
 }
 
-const char *output_with_remark(const char *arguments, const char *words)
-{
-    program_result result = run_program(arguments);
-
-    ck_assert_msg(result.status == 0, "ingot %s: status %d: %.2000s", arguments, result.status,
-                  result.errors);
-    assert_contains(result.errors, words);
-    return result.output;
-}
-
-void assert_refused(const char *arguments, int status, const char *words)
+const char *output_with_status(const char *arguments, int status, const char *words)
 {
     program_result result = run_program(arguments);
 
     ck_assert_msg(result.status == status, "ingot %s: status %d: %.2000s", arguments, result.status,
                   result.errors);
-    ck_assert_str_eq(result.output, "");
     assert_contains(result.errors, words);
+    return result.output;
+}
+
+const char *output_with_remark(const char *arguments, const char *words)
+{
+    return output_with_status(arguments, 0, words);
+}
+
+void assert_refused(const char *arguments, int status, const char *words)
+{
+    ck_assert_str_eq(output_with_status(arguments, status, words), "");
+}
+
+const char *screen_of(const char *before, const char *after)
+{
+    char *screen = test_allocate(4096);
+    int outside = -1;
+    int inside = -1;
+
+    REQUIRE(openpty(&outside, &inside, NULL, NULL, &(struct winsize){.ws_col = 34}) == 0);
+    output_of(test_format("%s%s%s", before, ttyname(inside), after));
+    close(inside);
+    for (ssize_t bytes, total = 0;
+         (bytes = read(outside, screen + total, (size_t)(4095 - total))) > 0;)
+        total += bytes;
+    close(outside);
+    return screen;
 }
 
 void assert_contains(const char *text, const char *words)

@@ -23,8 +23,14 @@ const char *output_of(const char *arguments);
 /* The same, but with `words` on standard error. */
 const char *output_with_remark(const char *arguments, const char *words);
 
+/* And with any exit status. */
+const char *output_with_status(const char *arguments, int status, const char *words);
+
 /* Asserts that exit status, nothing on standard output, and `words` on standard error. */
 void assert_refused(const char *arguments, int status, const char *words);
+
+/* What the program draws on a terminal, whose name goes between the two halves of its arguments. */
+const char *screen_of(const char *before, const char *after);
 
 void assert_contains(const char *text, const char *words);
 

@@ -1,4 +1,3 @@
-#include <pty.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -194,23 +193,6 @@ TEST(a_line_from_a_pipe_is_answered_before_the_next_is_written)
     ck_assert_str_eq(output_of("embed m.ingot --tokens <in >out | { echo cat; read -r a; echo dog; "
                                "read -r b; echo $a $b >stdout; } >in <out"),
                      "1 2\n");
-}
-
-/* What the program draws on a terminal, whose name goes between the two halves of its arguments. */
-static const char *screen_of(const char *before, const char *after)
-{
-    char *screen = test_allocate(4096);
-    int outside = -1;
-    int inside = -1;
-
-    REQUIRE(openpty(&outside, &inside, NULL, NULL, &(struct winsize){.ws_col = 34}) == 0);
-    output_of(test_format("%s%s%s", before, ttyname(inside), after));
-    close(inside);
-    for (ssize_t bytes, total = 0;
-         (bytes = read(outside, screen + total, (size_t)(4095 - total))) > 0;)
-        total += bytes;
-    close(outside);
-    return screen;
 }
 
 TEST(a_terminal_shows_a_bar_that_fits_and_is_erased)

@@ -150,15 +150,15 @@ static void assert_result_is_sound(int way, attempt *self)
     ingot_arena_reset(self->arena);
 }
 
-/* The calls that a conversion can do without: it looks whether the source is a folder and whether
- * the destination is a source, syncs the folder once the file is in place, unlocks what it closes
- * anyway, and looks for an entry. */
+/* The calls that a conversion can do without: it looks whether the source is a folder or lies in
+ * one called "onnx", and whether the destination is a source, syncs the folder once the file is in
+ * place, unlocks what it closes anyway, and looks for an entry. */
 static const char *const dispensable[WAY_COUNT] = {
-    [TO_MEMORY] = " stat",
-    [TO_NEW_FILE] = " stat stat stat stat stat open fsync flock",
-    [OVER_OLD_FILE] = " stat stat stat stat stat open fsync flock",
-    [TO_EMPTY_CACHE] = " stat open open stat stat stat stat open fsync flock flock",
-    [FROM_CACHE] = " stat open fstat mmap",
+    [TO_MEMORY] = " stat stat stat",
+    [TO_NEW_FILE] = " stat stat stat stat stat stat stat open fsync flock",
+    [OVER_OLD_FILE] = " stat stat stat stat stat stat stat open fsync flock",
+    [TO_EMPTY_CACHE] = " stat stat stat open open stat stat stat stat open fsync flock flock",
+    [FROM_CACHE] = " stat stat stat open fstat mmap",
 };
 
 LOOP_TEST(failing_any_allocation_or_system_call_leaves_nothing_and_the_next_try_works, WAY_COUNT)

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/flat/layout.h"
 #include "tests/unit/runtime/ops/nodes.h"
 #include "tests/unit/tools/cli/program.h"
 
@@ -37,14 +38,19 @@ static const char *weights_of(const char *sizes, float **weights)
     return text_of_floats(&tensor);
 }
 
+static size_t weight_bytes_of(byte_string file)
+{
+    return file.size - (size_t)((const flat_header *)file.data)->graph_bytes;
+}
+
 static void assert_narrow_model_gives(const char *model, ingot_type type, ingot_tensor input,
                                       ingot_tensor expected)
 {
     byte_string narrow = converted_from_text(model, &(ingot_convert_options){.weights = type});
-    size_t whole = converted_from_text(model, NULL).size;
+    size_t whole = weight_bytes_of(converted_from_text(model, NULL));
     ingot_error error;
 
-    ck_assert_uint_lt(narrow.size, whole * ingot_type_bits(type) / 32 + 1024);
+    ck_assert_uint_lt(weight_bytes_of(narrow), whole * ingot_type_bits(type) / 32 + 256);
     for (size_t set = 0; ingot_kernel_set(set); set++) {
         test_model opened = open_test_model(
             narrow, &(ingot_session_options){.threads = 2, .kernels = ingot_kernel_set(set)});

@@ -1,0 +1,133 @@
+/* tests/models/test_pictures.py compares the decoders and the filters with Pillow. */
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/unit/tools/cli/program.h"
+
+#ifdef INGOT_STB
+
+/* A BMP file of two pixels side by side: red, green and blue 10 20 30, and 200 100 0. In
+ * Pillow's gray they are 18 and 118. */
+static const char bitmap[] = "BM\x3e\0\0\0\0\0\0\0\x36\0\0\0"
+                             "\x28\0\0\0\2\0\0\0\1\0\0\0\1\0\x18\0\0\0\0\0\x08\0\0\0"
+                             "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+                             "\x1e\x14\x0a\0\x64\xc8\0\0";
+
+static void given_echo(const char *input)
+{
+    given_onnx("m.onnx", test_format("input x %s; output x;", input));
+    test_write_file(test_path("p.bmp"), (byte_string){(uint8_t *)bitmap, sizeof bitmap - 1});
+}
+
+static const struct {
+    const char *input;
+    const char *options;
+    const char *tensor;
+} recipes[] = {
+    {"u8[1,1,2,3]", "", "u8[1,1,2,3] 10 20 30 200 100 0"},
+    {"u8[H,W,3]", "--colors bgr", "u8[1,2,3] 30 20 10 0 100 200"},
+    {"i8[N,3,H,W]", "", "i8[1,3,1,2] -118 72 -108 -28 -98 -128"},
+    {"f32[N,channels,H,W]", "--scale 1/2", "f32[1,3,1,2] 5 100 10 50 15 0"},
+    {"f32[3,H,W]", "--mean 10,20,30 --std 10", "f32[3,1,2] 0 19 0 8 0 -3"},
+    {"f64[3,H,W]", "--mean 30 --colors bgr", "f64[3,1,2] 0 -30 -10 70 -20 170"},
+    {"u8[1,H,W,4]", "", "u8[1,1,2,4] 10 20 30 255 200 100 0 255"},
+    {"u8[N,H,W]", "", "u8[1,1,2] 18 118"},
+    {"u8[N,4]", "", "u8[1,4] 18 118 18 118"},
+    {"u8[1,3,1,1]", "", "u8[1,3,1,1] 105 60 15"},
+    {"u8[1,3,1,1]", "--filter nearest", "u8[1,3,1,1] 200 100 0"},
+    {"u8[1,3,1,1]", "--resize 1", "u8[1,3,1,1] 10 20 30"},
+    {"u8[1,1,H,W]", "--resize 4x1", "u8[1,1,1,4] 18 43 93 118"},
+    {"u8[1,1,H,W]", "--crop 4x1", "u8[1,1,1,4] 0 18 118 0"},
+};
+
+LOOP_TEST(a_picture_takes_the_layout_and_the_values_that_are_asked_for, COUNT_OF(recipes))
+{
+    given_echo(recipes[_i].input);
+    output_of(test_format("run m.onnx p.bmp -o given.npy %s", recipes[_i].options));
+    assert_npy_is(test_read_file(test_path("given.npy")), recipes[_i].tensor);
+    output_of(test_format("convert m.onnx -o m.ingot %s", recipes[_i].options));
+    output_of("run m.ingot p.bmp -o stored.npy");
+    assert_npy_is(test_read_file(test_path("stored.npy")), recipes[_i].tensor);
+}
+
+TEST(options_override_what_is_stored_and_keep_the_rest)
+{
+    given_echo("f32[3,H,W]");
+    output_of("convert m.onnx -o m.ingot --resize 8 --crop 4 --scale 2 --colors bgr");
+    output_of("run m.ingot p.bmp --resize 1x1 -o x.npy");
+    assert_npy_is(test_read_file(test_path("x.npy")), "f32[3,1,1] 30 120 210");
+}
+
+TEST(a_normalization_that_nobody_told_is_warned_of_once)
+{
+    given_echo("f32[1,1,1,2]");
+    output_with_remark("run m.onnx p.bmp p.bmp", "its samples go from 0 to 1");
+
+    const char *errors = (const char *)test_read_file(test_path("stderr")).data;
+    ck_assert_str_eq(strchr(errors, '\n'), "\n");
+}
+
+static const struct {
+    const char *input;
+    const char *options;
+    int status;
+    const char *words;
+} refusals[] = {
+    {"f32[1,10]", "", 1, "p.bmp: a picture, but input \"x\" is f32[1,10]"},
+    {"f32[2,3,4,4]", "", 1, "a picture, but"},
+    {"u8[1,3,8,8]", "--crop 4x2", 1, "makes it 4x2, and input \"x\" takes 8x8"},
+    {"u8[3,H,W]", "--resize 0", 2, "--resize takes N|WxH"},
+    {"u8[3,H,W]", "--std 1,0,1", 2, "cannot be 0"},
+    {"u8[3,H,W]", "--mean 1,2", 2, "one number, or three"},
+    {"u8[3,H,W]", "--range 1,1", 2, "two numbers that differ"},
+    {"u8[3,H,W]", "-o x.png", 1, "no output is one: \"x\" is u8[3,1,2]"},
+};
+
+LOOP_TEST(a_picture_that_cannot_be_used_is_refused, COUNT_OF(refusals))
+{
+    given_echo(refusals[_i].input);
+    assert_refused(test_format("run m.onnx p.bmp %s", refusals[_i].options), refusals[_i].status,
+                   refusals[_i].words);
+    ck_assert_int_ne(access(test_path("x.png"), F_OK), 0);
+}
+
+TEST(a_picture_that_is_cut_short_is_not_filled_up)
+{
+    given_echo("u8[3,H,W]");
+    ck_assert_int_eq(truncate(test_path("p.bmp"), sizeof bitmap - 5), 0);
+    assert_refused("run m.onnx p.bmp", 1, "p.bmp: the BMP file is cut short");
+}
+
+#ifdef INGOT_ZLIB
+
+static const struct {
+    const char *tensor;
+    const char *options;
+    const char *remark;
+    const char *samples;
+} shades[] = {
+    {"u8[2,2] 0 1 2 255", "", "", "0 1 2 255"},
+    {"i8[1,2,2,1] -128 0 1 127", "", "", "0 128 129 255"},
+    {"f32[1,1,2,2] -.1 .2 nan 1.2", "", "0 is taken for black and 1 for", "0 51 0 255"},
+    {"f32[2,2] -1 -.6 .6 1", "", "-1 is taken for black and 1 for", "0 51 204 255"},
+    {"f32[2,2] -9 2 3.4 270", "", "0 is taken for black and 255 for", "0 2 3 255"},
+    {"f32[2,2] 1000 1200 1800 2000", "", "1000 is taken for black", "0 51 204 255"},
+    {"i64[2,2] 0 1 4 5", "--range 5,0", "", "255 204 51 0"},
+};
+
+LOOP_TEST(an_output_is_saved_between_black_and_white, COUNT_OF(shades))
+{
+    const char *tensor = shades[_i].tensor;
+
+    given_echo(test_format("%.*s", (int)strcspn(tensor, " "), tensor));
+    given_npy("x.npy", tensor);
+    output_with_remark(test_format("run m.onnx x.npy -o x.png %s", shades[_i].options),
+                       shades[_i].remark);
+    given_echo("u8[H,W]");
+    output_of("run m.onnx x.png -o back.npy");
+    assert_npy_is(test_read_file(test_path("back.npy")),
+                  test_format("u8[2,2] %s", shades[_i].samples));
+}
+
+#endif
+#endif
