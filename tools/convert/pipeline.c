@@ -68,8 +68,8 @@ static ingot_status host_open_member(void *work, const char *name, const void **
 ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_error *error)
 {
     TRY(OPTIONS_CHECK(options, error));
-    TRY(OPTIONS_CHECK(&options->text, error));
-    TRY(OPTIONS_CHECK(&options->preprocessing, error));
+    TRY(PADDED_OPTIONS_CHECK(&options->text, error));
+    TRY(PADDED_OPTIONS_CHECK(&options->preprocessing, error));
     TRY(preprocessing_check(&options->preprocessing, error));
     if (options->weights && options->weights != INGOT_F16 && options->weights != INGOT_I8)
         return FAIL(error, INGOT_BAD_ARGUMENT, "weights can be rounded to f16 or i8, not %s",
