@@ -45,6 +45,7 @@ ingot_status tflite_import(model_graph *graph, const void *data, size_t bytes,
                                    .fixes_sizes = options->wants_fixed_sizes,
                                    .effort_left = (uint64_t)bytes + SPARE_EFFORT};
     tflite_importer importer = fresh;
+    ingot_error before = graph->error ? *graph->error : (ingot_error){0};
 
     if (!tflite_is_model(data, bytes))
         return graph->status = FAIL(graph->error, INGOT_BAD_MODEL,
@@ -55,6 +56,8 @@ ingot_status tflite_import(model_graph *graph, const void *data, size_t bytes,
     bool needs_sizes =
         graph->status == INGOT_OK ? importer.hard_codes_sizes : graph->status != INGOT_NO_MEMORY;
     if (importer.has_free_sizes && needs_sizes) {
+        if (graph->error)
+            *graph->error = before;
         graph_begin(graph, graph->host, graph->error);
         importer = fresh;
         importer.fixes_sizes = true;

@@ -219,6 +219,17 @@ TEST(a_size_is_free_unless_the_graph_has_it_built_in)
     assert_refused("convert m.tflite --dim batch=5 -o m.ingot", 1, "cannot reshape f32[5,1,1,2]");
 }
 
+/* Unpacking needs to know the size of its axis. */
+TEST(a_failed_attempt_with_free_sizes_leaves_the_error_untouched)
+{
+    byte_string source = tflite_from_text(
+        ONE_OPERATOR(CODE(88), TENSOR("x", "1 2", "7:(-1 2)") TENSOR("y", "2", ""), "0", "0:1"));
+    ingot_error error = {.message = "as it was"};
+
+    ck_assert_int_eq(convert_bytes(source, NULL, &(byte_string){0}, &error), INGOT_OK);
+    ck_assert_str_eq(error.message, "as it was");
+}
+
 LOOP_TEST(arithmetic_on_sizes_folds_away, 2)
 {
     ingot_convert_options options = {.fixed_sizes = &(ingot_fixed_size){.name = "batch", .size = 1},
