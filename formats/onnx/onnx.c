@@ -61,7 +61,9 @@ ingot_status onnx_import(model_graph *graph, const void *data, size_t bytes,
     onnx_importer importer = {.graph = graph, .options = options};
 
     if (!pb_find(model, MODEL_IR_VERSION).scalar || (!main_graph.number && !is_damaged))
-        return graph->status = FAIL(graph->error, INGOT_BAD_MODEL, "not an ONNX model");
+        return graph->status = FAIL(graph->error, INGOT_BAD_MODEL,
+                                    "not an ONNX model, nor Core ML or TFLite; for an .mlpackage "
+                                    "or an embedder, give the folder");
     if (!is_damaged)
         import_model(&importer, model);
     /* Whatever else went wrong may have come from this. */

@@ -51,6 +51,13 @@ LOOP_TEST(a_package_is_found_however_it_is_named, COUNT_OF(spellings))
     ck_assert_str_eq(output_of(test_format("run %s", spellings[_i])), "y: f32[2]\n  1.5 -2\n");
 }
 
+TEST(the_manifest_alone_is_refused_with_advice)
+{
+    given_package();
+    assert_refused("info m.mlpackage/Manifest.json", 1,
+                   "for an .mlpackage or an embedder, give the folder");
+}
+
 TEST(a_missing_short_or_foreign_file_of_weights_is_named)
 {
     byte_string weights = given_package();
