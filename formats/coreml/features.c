@@ -91,6 +91,23 @@ static void describe_image(coreml_feature *feature)
                         image_size(feature->details, IMAGE_WIDTH), has_colours ? 3 : 1}};
 }
 
+static tensor_shape usual_shape(const coreml_feature *feature)
+{
+    tensor_shape shape = feature->shape;
+    tensor_shape declared = shape;
+
+    if (feature->kind == FEATURE_IMAGE) {
+        declared.dims[0] = (int64_t)pb_find(feature->details, IMAGE_HEIGHT).scalar;
+        declared.dims[1] = (int64_t)pb_find(feature->details, IMAGE_WIDTH).scalar;
+    } else if (feature->kind == FEATURE_ARRAY || feature->kind == FEATURE_STATE) {
+        declared = read_sizes(feature->details);
+    }
+    for (int axis = 0; axis < shape.rank && declared.rank == shape.rank; axis++)
+        if (shape.dims[axis] < 0 && declared.dims[axis] > 0)
+            shape.dims[axis] = declared.dims[axis];
+    return shape;
+}
+
 static coreml_feature read_feature(pb_bytes proto)
 {
     pb_bytes type = pb_find(proto, FEATURE_TYPE).bytes;
@@ -114,6 +131,7 @@ static coreml_feature read_feature(pb_bytes proto)
     } else if (feature.kind == FEATURE_INTEGER || feature.kind == FEATURE_DOUBLE) {
         feature.type = feature.kind == FEATURE_INTEGER ? INGOT_I64 : INGOT_F64;
     }
+    feature.usual = usual_shape(&feature);
     return feature;
 }
 
@@ -134,7 +152,6 @@ bool next_feature(const coreml_stage *stage, feature_side side, pb_bytes *rest,
 graph_value *feature_default(model_graph *graph, const coreml_feature *feature, double number)
 {
     tensor_shape shape = feature->shape;
-    tensor_shape usual = feature->kind == FEATURE_ARRAY ? read_sizes(feature->details) : shape;
     pb_bytes rest = feature->kind == FEATURE_ARRAY ? feature->details : (pb_bytes){0};
 
     for (pb_field field; pb_next(&rest, &field);) {
@@ -147,8 +164,7 @@ graph_value *feature_default(model_graph *graph, const coreml_feature *feature, 
     }
     for (int axis = 0; axis < shape.rank; axis++)
         if (shape.dims[axis] < 0)
-            shape.dims[axis] =
-                usual.rank == shape.rank && usual.dims[axis] > 0 ? usual.dims[axis] : 1;
+            shape.dims[axis] = feature->usual.dims[axis] > 0 ? feature->usual.dims[axis] : 1;
     return graph_fold(graph, graph_fill(graph, feature->type, number,
                                         graph_integers(graph, shape.dims, (size_t)shape.rank)));
 }

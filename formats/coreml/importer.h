@@ -48,6 +48,7 @@ typedef struct {
     /* In the form that users see. No type: it is no tensor. A flexible size is DIM_UNKNOWN. */
     ingot_type type;
     tensor_shape shape;
+    tensor_shape usual; /* the same, with the defaults that flexible sizes have */
 } coreml_feature;
 
 /* Counts one more layer or operation, which a loop may lower twice. False once the graph has

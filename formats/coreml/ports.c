@@ -37,6 +37,27 @@ static void name_flexible_sizes(model_graph *graph, const coreml_feature *featur
     }
 }
 
+/* Such as "256,256,3". */
+static void note_default_shape(model_graph *graph, const char *name, const tensor_shape *shape)
+{
+    char sizes[CHOICE_BYTES] = "";
+
+    for (int axis = 0; axis < shape->rank; axis++)
+        text_append(sizes, sizeof sizes, "%s%lld", axis ? "," : "", (long long)shape->dims[axis]);
+    add_note(graph, graph_join_texts(graph, name, ".default_shape"), pb_text(sizes));
+}
+
+static void settle_sizes(const coreml_stage *stage, const coreml_feature *feature, graph_port *port)
+{
+    model_graph *graph = stage->graph;
+    const import_options *options = stage->importer->options;
+
+    name_flexible_sizes(graph, feature, port);
+    fix_input_sizes(graph, options, port, &feature->usual);
+    if (!shape_is_known(&port->shape) && shape_is_known(&feature->usual))
+        note_default_shape(graph, port->name, &feature->usual);
+}
+
 static void add_input(coreml_stage *stage, const coreml_feature *feature)
 {
     model_graph *graph = stage->graph;
@@ -49,8 +70,7 @@ static void add_input(coreml_stage *stage, const coreml_feature *feature)
                          PB_SHOW(feature->name));
     if (!port || graph->status != INGOT_OK)
         return;
-    name_flexible_sizes(graph, feature, port);
-    fix_input_sizes(stage->importer->graph, stage->importer->options, port);
+    settle_sizes(stage, feature, port);
     port->value = graph_input(graph, port->type, &port->shape);
     names_bind(&stage->importer->features, feature->name, port->value)->port = port;
     if (feature->kind == FEATURE_STATE) {

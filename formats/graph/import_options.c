@@ -10,6 +10,13 @@ const char *input_size_name(model_graph *graph, const graph_port *input, int axi
     return graph_numbered_text(graph, graph_join_texts(graph, input->name, "."), axis);
 }
 
+static int64_t take_size(model_graph *graph, const char *name, int64_t size)
+{
+    GRAPH_CHOICE(graph, "size", "%s is taken as %lld; --dim %s=SIZE changes that", name,
+                 (long long)size, name);
+    return size;
+}
+
 /* The size that is first on an input is taken for the batch's, wherever it occurs. */
 static bool is_batch_size(model_graph *graph, const char *name, int axis)
 {
@@ -17,12 +24,13 @@ static bool is_batch_size(model_graph *graph, const char *name, int axis)
         return true;
     if (axis == 0) {
         graph->batch_name = name;
-        GRAPH_CHOICE(graph, "size", "%s is taken as 1; --dim %s=SIZE changes that", name, name);
+        take_size(graph, name, 1);
     }
     return axis == 0;
 }
 
-void fix_input_sizes(model_graph *graph, const import_options *options, graph_port *input)
+void fix_input_sizes(model_graph *graph, const import_options *options, graph_port *input,
+                     const tensor_shape *usual)
 {
     for (int axis = 0; axis < input->shape.rank; axis++) {
         int64_t *size = &input->shape.dims[axis];
@@ -36,7 +44,11 @@ void fix_input_sizes(model_graph *graph, const import_options *options, graph_po
                 *size = options->fixed_sizes[i].size;
             }
         }
-        if (*size < 0 && options->wants_fixed_sizes && is_batch_size(graph, name, axis))
+        if (*size >= 0 || !options->wants_fixed_sizes)
+            continue;
+        if (usual && usual->dims[axis] > 0)
+            *size = take_size(graph, name, usual->dims[axis]);
+        else if (is_batch_size(graph, name, axis))
             *size = 1;
     }
 }

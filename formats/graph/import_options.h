@@ -25,7 +25,9 @@ typedef struct {
 /* What the user calls a free size of an input: its symbol, or else "INPUT.AXIS". */
 const char *input_size_name(model_graph *graph, const graph_port *input, int axis);
 
-/* Only an input's sizes can be fixed; all others follow from them. */
-void fix_input_sizes(model_graph *graph, const import_options *options, graph_port *input);
+/* Only an input's sizes can be fixed; all others follow from them. `usual` has the defaults that
+ * the source declares, or is NULL. */
+void fix_input_sizes(model_graph *graph, const import_options *options, graph_port *input,
+                     const tensor_shape *usual);
 
 #endif

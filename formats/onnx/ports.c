@@ -81,10 +81,10 @@ void onnx_import_inputs(onnx_importer *importer)
             (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED,
                              "only tensors of a stated type, and sequences of them, are supported");
         if (!importer->options->keeps_graph_free)
-            fix_input_sizes(graph, importer->options, port);
+            fix_input_sizes(graph, importer->options, port, NULL);
         port->value = name->value = input_value(importer, port);
         if (importer->options->keeps_graph_free)
-            fix_input_sizes(graph, importer->options, port);
+            fix_input_sizes(graph, importer->options, port, NULL);
         if (graph->status != INGOT_OK)
             report_prepend(graph->error, "input \"%s\": ", port->name);
     }

@@ -26,7 +26,7 @@ static graph_value *import_input(tflite_importer *importer, const tflite_tensor 
             asked.shape.dims[axis] = importer->fixes_sizes ? asked.shape.dims[axis] : DIM_UNKNOWN;
         }
     }
-    fix_input_sizes(graph, importer->options, &asked);
+    fix_input_sizes(graph, importer->options, &asked, NULL);
     importer->has_free_sizes |= !shape_is_known(&asked.shape);
 
     graph_value *value = graph_input(graph, tensor->type, &asked.shape);
