@@ -2,8 +2,11 @@
 
 .PHONY: test-models test-all-models conformance
 
+TEST_PACKAGES += graphviz
+
 test-models: SELECTION = -m "not large"
 test-models test-all-models: python
+	@tools/package/install-packages graphviz
 	@$(AGAIN) all
 	@$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/models $(SELECTION) $(ARGS)
 

@@ -1,46 +1,69 @@
 #include "tools/cli/print.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* The bytes of the well-formed, printable character that starts here, or 0. */
-static size_t printable_bytes(const unsigned char *text)
-{
-    static const uint32_t least[] = {0, 0x20, 0xa0, 0x800, 0x10000};
-    size_t length = *text < 0x80 ? 1 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
-    uint32_t point = length == 1 ? *text : *text & 0x7fu >> length;
+#include "formats/flat/utf8.h"
 
-    if ((*text & 0xc0) == 0x80 || *text >= 0xf8)
-        return 0;
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (text[i] & 0x3fu);
-    }
-    if (point < least[length] || point == 0x7f || point > 0x10ffff || point >> 11 == 0xd800 >> 11)
-        return 0;
+/* Graphviz refuses a string of 16 KiB, and a box that wide would be of no use. */
+enum { MOST_DOT_CHARACTERS = 160 };
+
+typedef enum { AS_NAME, AS_LINE, AS_JSON, AS_DOT } text_style;
+
+/* With these go the separators of lines and paragraphs, and the two that XML forbids. */
+static bool is_control(uint32_t point)
+{
+    return point < ' ' || (point >= 0x7F && point <= 0x9F) || point == 0x2028 || point == 0x2029 ||
+           point == 0xFFFE || point == 0xFFFF;
+}
+
+/* Unicode's Bidi_Control characters, which can reorder the text around them. */
+static bool is_directional(uint32_t point)
+{
+    return point == 0x61C || point == 0x200E || point == 0x200F ||
+           (point >= 0x202A && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+}
+
+static bool is_plain(uint32_t point, text_style style)
+{
+    if (style == AS_LINE)
+        return point == '\t' || !is_control(point);
+    return !is_control(point) && !is_directional(point);
+}
+
+/* Returns the bytes that it took. */
+static size_t print_character(FILE *stream, const uint8_t *text, size_t left, text_style style)
+{
+    uint8_t whole[UTF8_MOST_BYTES];
+    uint32_t point = 0;
+    size_t length = utf8_decode(text, left, &point);
+    bool is_broken = utf8_encode(point, whole) != length || memcmp(whole, text, length) != 0;
+
+    if (style == AS_JSON && (is_broken || !is_plain(point, style)))
+        fprintf(stream, "\\u%04x", (unsigned)point);
+    else if (is_broken || !is_plain(point, style))
+        putc('?', stream);
+    else if ((style == AS_JSON || style == AS_DOT) && (point == '"' || point == '\\'))
+        fprintf(stream, "\\%c", *text);
+    else if (style == AS_DOT && point == '&') /* Graphviz reads HTML's entities in any label */
+        fputs("&amp;", stream);
+    else
+        fwrite(text, 1, length, stream);
     return length;
 }
 
-typedef enum { AS_NAME, AS_LINE, AS_JSON } text_style;
-
-static void print_characters(FILE *stream, const char *string, size_t bytes, text_style style)
+static void print_characters(FILE *stream, const char *text, size_t bytes, text_style style)
 {
-    const unsigned char *text = (const unsigned char *)string;
+    size_t most = style == AS_DOT ? MOST_DOT_CHARACTERS : SIZE_MAX;
+    size_t at = 0;
 
-    for (const unsigned char *end = text + bytes; text < end;) {
-        size_t length = *text == '\t' && style == AS_LINE ? 1 : printable_bytes(text);
-        if (style == AS_JSON && (*text == '"' || *text == '\\'))
-            putc('\\', stream);
-        if (length)
-            fwrite(text, 1, length, stream);
-        else if (style == AS_JSON)
-            fprintf(stream, "\\u%04x", *text < 0x80 ? *text : 0xfffd);
-        else
-            putc('?', stream);
-        text += length ? length : 1;
-    }
+    for (size_t count = 0; at < bytes && count < most; count++)
+        at += print_character(stream, (const uint8_t *)text + at, bytes - at, style);
+    fputs(at < bytes ? "..." : "", stream);
 }
 
 void print_text(const char *text)
@@ -63,6 +86,11 @@ void print_json_line(ingot_text line)
     putchar('"');
     print_characters(stdout, line.data, line.bytes, AS_JSON);
     putchar('"');
+}
+
+void print_dot_text(const char *text)
+{
+    print_characters(stdout, text, strlen(text), AS_DOT);
 }
 
 void print_note(const char *key, int key_width, const char *text)
@@ -88,21 +116,22 @@ void print_warning(const char *format, ...)
     print_note("ingot: warning:", 0, warning.message);
 }
 
-void print_port_type(const ingot_port *port)
+void print_float(float number)
 {
-    fputs(port->flags & INGOT_PORT_STATE ? "state " : "", stdout);
-    fputs(port->flags & (INGOT_PORT_OPTIONAL | INGOT_PORT_DEFAULT) ? "optional " : "", stdout);
-    fputs(port->flags & INGOT_PORT_SEQUENCE ? "sequence of " : "", stdout);
-    fputs(port->flags & INGOT_PORT_IMAGE ? "image " : "", stdout);
-    fputs(port->flags & INGOT_PORT_CLASS ? "class " : "", stdout);
-    printf("%s[%s", ingot_type_name(port->type), port->rank < 0 ? "..." : "");
-    for (int axis = 0; axis < port->rank; axis++) {
-        if (axis)
-            putchar(',');
-        if (port->shape[axis] >= 0)
-            printf("%lld", (long long)port->shape[axis]);
-        else
-            print_text(port->symbols[axis] ? port->symbols[axis] : "?");
+    char text[32] = "";
+
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
+        (void)snprintf(text, sizeof text, "%.*g", digits, (double)number);
+        if (strtof(text, NULL) == number)
+            break;
     }
-    putchar(']');
+    fputs(text, stdout);
+}
+
+void print_json_float(float number)
+{
+    if (isfinite(number))
+        print_float(number);
+    else
+        fputs("null", stdout);
 }

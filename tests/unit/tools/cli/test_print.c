@@ -1,10 +1,16 @@
 #include "tests/unit/tools/cli/program.h"
 
-/* An escape, the one-character form of "escape [", a stray byte, an overlong letter, half of a
- * surrogate pair; and then what is harmless. */
-#define HOSTILE "\033c\302\233\377\301\201\355\240\200\"\\%s山"
-#define PLAIN "?c????????\"\\%s山"
-#define JSON "\\u001bc\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\\"\\\\%s山"
+/* An escape, the one-character form of "escape [", a right-to-left override, a stray byte, an
+ * overlong letter, half of a surrogate pair; and then what is harmless, the last being U+FFFD. */
+#define HOSTILE "\033c\302\233\342\200\256\377\301\201\355\240\200\"\\%s&山\357\277\275"
+#define PLAIN \
+    "?c????"  \
+    "????\"\\%s&山\357\277\275"
+#define DOT  \
+    "?c????" \
+    "????\\\"\\\\%s&amp;山\357\277\275"
+#define JSON \
+    "\\u001bc\\u009b\\u202e\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\\"\\\\%s&山\357\277\275"
 
 static const struct {
     const char *arguments;
@@ -13,6 +19,8 @@ static const struct {
     {"info m.onnx", "output      " PLAIN ": f32[" PLAIN "]\n"},
     {"info m.onnx --json",
      "{\"name\": \"" JSON "\", \"type\": \"f32\", \"shape\": [\"" JSON "\"]}"},
+    {"info m.onnx --dot", "label=\"" DOT "\\nf32[" DOT "]\"];\n"},
+    {"info m.onnx --tensors", PLAIN "\tf32[N]\tNeg\n"},
     {"run m.onnx x.npy", PLAIN ": f32[4096]\n"},
     {"bench m.onnx x.npy --runs 1 --profile", "negate  " PLAIN "\n"},
     {"bench m.onnx x.npy --runs 1 --profile --json", "\"name\": \"" JSON "\"}"},

@@ -1,0 +1,83 @@
+#include "tools/cli/info/preprocessing.h"
+
+#include <stdio.h>
+
+#include "formats/flat/sizes.h"
+#include "tools/cli/print.h"
+
+static const char *const filters[] = {[INGOT_FILTER_BILINEAR] = "bilinear",
+                                      [INGOT_FILTER_BICUBIC] = "bicubic",
+                                      [INGOT_FILTER_NEAREST] = "nearest",
+                                      [INGOT_FILTER_LANCZOS] = "lanczos"};
+static const char *const orders[] = {[INGOT_ORDER_RGB] = "rgb", [INGOT_ORDER_BGR] = "bgr"};
+
+typedef struct {
+    bool json;
+    bool has_begun;
+} step_list;
+
+static void print_key(step_list *list, const char *key)
+{
+    const char *opening = list->json ? "\"preprocessing\": {" : "preprocess  ";
+
+    printf(list->json ? "%s\"%s\": " : "%s%s ", list->has_begun ? ", " : opening, key);
+    list->has_begun = true;
+}
+
+static void print_count(step_list *list, const char *key, uint32_t count)
+{
+    if (!count)
+        return;
+    print_key(list, key);
+    printf("%u", (unsigned)count);
+}
+
+static void print_choice(step_list *list, const char *key, uint32_t choice,
+                         const char *const *words, size_t count)
+{
+    if (!choice)
+        return;
+    print_key(list, key);
+    printf(list->json ? "\"%s\"" : "%s", choice < count ? words[choice] : "unknown");
+}
+
+static void print_numbers(step_list *list, const char *key, const float *numbers, size_t count)
+{
+    bool is_set = false;
+
+    for (size_t i = 0; i < count; i++)
+        is_set = is_set || numbers[i] != 0;
+    if (!is_set)
+        return;
+    print_key(list, key);
+    fputs(count > 1 ? "[" : "", stdout);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? ", " : "", stdout);
+        (list->json ? print_json_float : print_float)(numbers[i]);
+    }
+    fputs(count > 1 ? "]" : "", stdout);
+}
+
+void print_preprocessing(const ingot_preprocessing *steps, bool json)
+{
+    step_list list = {.json = json};
+
+    print_count(&list, "resize_height", steps->resize_height);
+    print_count(&list, "resize_width", steps->resize_width);
+    print_count(&list, "shorter_side", steps->shorter_side);
+    print_count(&list, "longer_side", steps->longer_side);
+    print_choice(&list, "filter", steps->filter, filters, COUNT_OF(filters));
+    print_count(&list, "crop_height", steps->crop_height);
+    print_count(&list, "crop_width", steps->crop_width);
+    print_choice(&list, "colors", steps->color_order, orders, COUNT_OF(orders));
+    print_numbers(&list, "scale", &steps->scale, 1);
+    print_numbers(&list, "mean", steps->mean, COUNT_OF(steps->mean));
+    print_numbers(&list, "std", steps->deviation, COUNT_OF(steps->deviation));
+    print_count(&list, "sample_rate", steps->sample_rate);
+    if (steps->standardize) {
+        print_key(&list, "standardize");
+        fputs(steps->standardize == INGOT_YES ? "true" : "false", stdout);
+    }
+    if (list.has_begun)
+        fputs(json ? "}, " : "\n", stdout);
+}

@@ -1,0 +1,134 @@
+/* The facts, for people. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tools/cli/info/facts.h"
+#include "tools/cli/info/preprocessing.h"
+#include "tools/cli/info/types.h"
+#include "tools/cli/print.h"
+
+static void print_heading(const char *heading)
+{
+    printf("%-12s", heading);
+}
+
+/* For thousands and more, three digits of it follow in brackets. */
+static void print_amount(const char *heading, uint64_t amount, const char *unit)
+{
+    const char *prefix = " kMGTPE";
+    double rough = (double)amount;
+
+    print_heading(heading);
+    printf("%" PRIu64 "%s", amount, unit);
+    for (; rough >= 999.5; prefix++)
+        rough /= 1000;
+    if (*prefix != ' ')
+        printf(" (%.3g %c)", rough, *prefix);
+}
+
+static void print_port(const char *heading, const ingot_port *port)
+{
+    print_heading(heading);
+    print_text(port->name);
+    fputs(": ", stdout);
+    print_type(port, print_text);
+    if (port->scale != 0) {
+        fputs(", scale ", stdout);
+        print_float(port->scale);
+        printf(", zero point %" PRId32, port->zero_point);
+    }
+    if (port->label_count)
+        printf(", with %" PRIu32 " label%s", port->label_count, port->label_count > 1 ? "s" : "");
+    puts(port->flags & INGOT_PORT_ANY_RANK ? ", or a sequence of such" : "");
+}
+
+static void print_prompt(const char *heading, const char *prompt)
+{
+    if (!*prompt)
+        return;
+    print_heading(heading);
+    print_json_text(prompt); /* whose quotes show a space at its end */
+    putchar('\n');
+}
+
+static void print_embedder(const ingot_embedder_info *embedder)
+{
+    printf("embedder    %s, %" PRIu32 " dimensions, %snormalized, ",
+           embedder->is_static ? "static" : "contextual", embedder->dimensions,
+           embedder->is_normalized ? "" : "not ");
+    if (embedder->max_tokens)
+        printf("at most %" PRIu32 " tokens\n", embedder->max_tokens);
+    else
+        puts("any number of tokens");
+    printf("space       %016" PRIx64 "\n", embedder->space);
+    print_prompt("prompt", embedder->prompt);
+    print_prompt("for queries", embedder->query_prompt);
+}
+
+static void print_operators(const model_facts *facts)
+{
+    printf("nodes       %" PRIu32, facts->model->info.node_count);
+    for (size_t i = 0; i < facts->operators.count; i++) {
+        printf("%s %zu ", i ? "," : ":", facts->operators.totals[i].nodes);
+        print_text(facts->operators.totals[i].name);
+    }
+    putchar('\n');
+}
+
+static bool has_free_sizes(const loaded_model *model)
+{
+    for (size_t i = 0; i < model->info.input_count; i++)
+        for (int axis = 0; axis < model->inputs[i].rank; axis++)
+            if (model->inputs[i].shape[axis] < 0)
+                return true;
+    return false;
+}
+
+static void print_plan(const model_facts *facts)
+{
+    const char *sizes =
+        has_free_sizes(facts->model) ? ", with each free size 1 or as --dim says" : "";
+
+    if (facts->no_plan.status == INGOT_OK) {
+        print_amount("arithmetic", facts->plan.multiply_adds, " multiply-adds");
+        puts(sizes);
+        print_amount("arena", facts->plan.arena_bytes, " bytes");
+        puts(sizes);
+    } else if (facts->no_plan.status == INGOT_DATA_DEPENDENT) {
+        puts("arithmetic  depends on the data; `ingot bench --profile` counts the multiply-adds\n"
+             "arena       depends on the data; `ingot bench` measures it");
+    } else {
+        printf("arithmetic  unknown\narena       unknown%s: ", sizes);
+        print_text(facts->no_plan.message);
+        putchar('\n');
+    }
+}
+
+void print_facts(const model_facts *facts)
+{
+    const loaded_model *model = facts->model;
+
+    if (facts->is_embedder)
+        print_embedder(&facts->embedder);
+    for (size_t i = 0; i < model->info.input_count; i++)
+        print_port("input", &model->inputs[i]);
+    for (size_t i = 0; i < model->info.output_count; i++)
+        print_port("output", &model->outputs[i]);
+    print_preprocessing(&model->preprocessing, false);
+    print_operators(facts);
+    print_amount("parameters", model->info.parameter_count, "");
+    putchar('\n');
+    print_plan(facts);
+    print_amount("file", model->info.file_bytes, " bytes");
+    printf(", format version %" PRIu32 "\n", model->info.format_version);
+    if (facts->was_asked_to_verify)
+        puts(facts->is_verified ? "weights     verified: they match their checksum"
+                                : "weights     have no checksum in a source; convert it first");
+    for (size_t i = 0; i < model->info.metadata_count; i++) {
+        print_heading("metadata");
+        print_text(facts->metadata[i].key);
+        fputs(": ", stdout);
+        print_text(facts->metadata[i].value);
+        putchar('\n');
+    }
+}
