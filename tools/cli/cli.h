@@ -27,8 +27,8 @@ typedef struct {
     word_list plugins;
     ingot_convert_options convert;
     double relative_tolerance;
-    double absolute_tolerance;
-    value_range range; /* empty unless it is given */
+    double absolute_tolerance; /* negative: not given */
+    value_range range;         /* empty unless it is given */
     size_t max_bytes;
     int32_t threads;
     int32_t has_decimal_point; /* INGOT_YES, INGOT_NO for a comma, or 0 */

@@ -20,6 +20,7 @@ static const cli_example info_examples[] = {
     {"See its cost for a batch of 8", "ingot info model.onnx --dim batch=8"},
     {"Make sure that a copy is undamaged", "ingot info model.ingot --verify"},
     {"Draw its graph", "ingot info model.ingot --dot | dot -Tsvg >model.svg"},
+    {"List the tensors that --outputs can give", "ingot info model.onnx --tensors"},
     {0},
 };
 
@@ -43,6 +44,8 @@ static const cli_example bench_examples[] = {
 static const cli_example check_examples[] = {
     {"Compare with the data that came with an ONNX model",
      "ingot check model.onnx test_data_set_0"},
+    {"Find the first inner tensor that differs from a reference",
+     "ingot check model.onnx reference.npz"},
     {"See whether rounded weights stay close to a reference",
      "ingot check model.onnx reference.npz --weights f16 --atol 0.01"},
     {0},
@@ -90,7 +93,8 @@ const cli_command cli_commands[] = {
      "Compare a model's results with expected ones",
      "DATA is an ONNX test_data_set folder, or a .npz with the inputs and the expected tensors "
      "under their names. Floats agree within atol + rtol * |expected|, and other types must be "
-     "equal. The exit status is 1 if a tensor differs.",
+     "equal. The exit status is 1 if a tensor differs.\n"
+     "For a source, DATA may hold inner tensors too, and the first that differs is named.",
      check_examples},
     {"embed", FOR_EMBED, "MODEL [FILE]", 2, embed_command, "Turn each line of text into a vector",
      "Without FILE, or with -, it reads standard input. It prints a line of JSON for each text, "

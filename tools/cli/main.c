@@ -96,7 +96,7 @@ static ingot_status serve(cli *program, int count, char **arguments)
 
 int main(int count, char **arguments)
 {
-    cli program = {.options = {.relative_tolerance = 1e-3, .absolute_tolerance = 1e-7}};
+    cli program = {.options = {.relative_tolerance = 1e-3, .absolute_tolerance = -1}};
 
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* so that a message is written in one piece */
     if (count < 2) {

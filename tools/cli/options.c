@@ -39,7 +39,7 @@ static const option_row own_options[] = {
     {"--rtol", "X", FOR_CHECK, take_tolerance, FIELD(relative_tolerance),
      "the relative tolerance; default 1e-3"},
     {"--atol", "X", FOR_CHECK, take_tolerance, FIELD(absolute_tolerance),
-     "the absolute tolerance; default 1e-7"},
+     "the absolute tolerance; default 1e-7, and more with inner tensors"},
     {"--json", NULL, FOR_INFO | FOR_RUN | FOR_BENCH | FOR_SEARCH, take_switch, FIELD(json),
      "print JSON"},
     {"--dot", NULL, FOR_INFO, take_switch, FIELD(dot), "draw the graph, for Graphviz"},

@@ -1,0 +1,125 @@
+#include "tools/cli/check/test_case.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "formats/onnx/test_data.h"
+#include "tools/cli/inputs.h"
+#include "tools/convert/paths.h"
+#include "tools/convert/pipeline.h"
+
+static ingot_status add_values(cli *program, const ingot_port *port, value_list values,
+                               tensor_set *set)
+{
+    if (!values.count)
+        return tensor_set_add(
+            program, set,
+            (ingot_tensor){.name = port->name, .sequence_length = values.items ? 0 : -1});
+    for (size_t i = 0; values.items && i < values.count; i++) {
+        const graph_value *value = values.items[i];
+        ingot_tensor item = {.name = port->name,
+                             .type = value->type,
+                             .rank = value->shape.rank,
+                             .data = value->data,
+                             .bytes = graph_value_bytes(value)};
+        memcpy(item.shape, value->shape.dims, sizeof item.shape);
+        TRY(tensor_set_add_copy(program, set, item));
+    }
+    return INGOT_OK;
+}
+
+/* input_0.pb, output_0.pb and so on, in the folder of the case. */
+static const char *numbered_path(cli *program, bool is_output, size_t number)
+{
+    char name[48] = "";
+
+    text_append(name, sizeof name, "%s_%zu.pb", is_output ? "output" : "input", number);
+    return path_join(&program->memory, program->options.words.items[1], name);
+}
+
+/* Reads one file for each port. */
+static ingot_status read_numbered(cli *program, bool is_output, const ingot_port *ports,
+                                  size_t count, tensor_set *set)
+{
+    const char *surplus = numbered_path(program, is_output, count);
+    struct stat status;
+
+    if (surplus && stat(surplus, &status) == 0)
+        return FAIL(&program->error, INGOT_BAD_INPUT, "%s: the model has only %zu of these",
+                    surplus, count);
+    for (size_t i = 0; i < count; i++) {
+        const char *path = numbered_path(program, is_output, i);
+        model_source file;
+        conversion work;
+
+        if (!path)
+            return INGOT_NO_MEMORY;
+        TRY(source_open(&program->memory, path, &file));
+        pipeline_begin(&work, &file);
+
+        value_list values = onnx_read_test_data(&work.graph, file.data, file.bytes,
+                                                ports[i].flags & PORT_CONTAINER);
+        if (work.graph.status != INGOT_OK) {
+            report_prepend(&program->error, "%s: ", path);
+            return work.graph.status;
+        }
+        if (values.items || is_output) /* an absent input is left out */
+            TRY(add_values(program, &ports[i], values, set));
+    }
+    return INGOT_OK;
+}
+
+/* Moves those that are called `name` with `suffix` after it. */
+static ingot_status move_matches(cli *program, tensor_set *from, const char *name,
+                                 const char *suffix, tensor_set *to)
+{
+    size_t length = strlen(name);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < from->count; i++) {
+        const ingot_tensor *each = &from->tensors[i];
+        if (strncmp(each->name, name, length) == 0 && strcmp(each->name + length, suffix) == 0) {
+            TRY(tensor_set_add(program, to, *each));
+            to->tensors[to->count - 1].name = name;
+        } else if (kept++ != i) {
+            from->tensors[kept - 1] = *each;
+        }
+    }
+    from->count = kept;
+    return INGOT_OK;
+}
+
+ingot_status move_named(cli *program, tensor_set *from, const char *name, bool is_sequence,
+                        tensor_set *to)
+{
+    size_t first = to->count;
+
+    TRY(move_matches(program, from, name, "", to));
+    for (size_t index = 0; is_sequence && to->count == first + index; index++) {
+        char suffix[24] = "";
+        text_append(suffix, sizeof suffix, "/%zu", index);
+        TRY(move_matches(program, from, name, suffix, to));
+    }
+    return INGOT_OK;
+}
+
+ingot_status read_case(cli *program, const loaded_model *model, test_case *test)
+{
+    word_list operands = input_operands(program);
+
+    *test = (test_case){0};
+    if (operands.count == 1 && path_is_folder(operands.items[0])) {
+        TRY(read_numbered(program, false, model->inputs, model->info.input_count, &test->inputs));
+        return read_numbered(program, true, model->outputs, model->info.output_count,
+                             &test->expected);
+    }
+    TRY(read_inputs(program, model, operands, &test->inputs, &test->expected));
+    for (size_t i = 0; i < model->info.input_count; i++)
+        if (model->inputs[i].flags & INGOT_PORT_SEQUENCE)
+            TRY(move_named(program, &test->expected, model->inputs[i].name, true, &test->inputs));
+    if (!test->expected.count)
+        return FAIL(&program->error, INGOT_BAD_INPUT,
+                    "nothing to compare with: no array has the name of an output, such as \"%s\"",
+                    model->info.output_count ? model->outputs[0].name : "");
+    return INGOT_OK;
+}
