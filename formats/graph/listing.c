@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define LFS_POINTER "version https://git-lfs"
+#include "formats/graph/wrong_file.h"
 
 static const json_value no_json;
 
@@ -33,12 +33,8 @@ const char *listing_find(member_list listing, const char *subfolder, const char 
 
 void graph_refuse_stand_in(model_graph *graph, const char *name, member_bytes file)
 {
-    if (!file.bytes)
-        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "%s is empty", name);
-    if (file.bytes >= strlen(LFS_POINTER) &&
-        memcmp(file.data, LFS_POINTER, strlen(LFS_POINTER)) == 0)
-        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL,
-                         "%s is only a Git LFS pointer; `git lfs pull` fetches the file", name);
+    if (graph->status == INGOT_OK)
+        graph->status = refuse_stand_in(name, file.data, file.bytes, graph->error);
 }
 
 member_bytes graph_read_member(model_graph *graph, const char *name)

@@ -24,7 +24,7 @@ const char *listing_next(member_list listing, const char *name);
 /* The listed name of a file in a subfolder, which may be ""; or NULL. */
 const char *listing_find(member_list listing, const char *subfolder, const char *name);
 
-/* Fails for an empty file, and for a Git LFS pointer in a file's place. */
+/* Fails for what refuse_stand_in refuses: an empty file, a Git LFS pointer, a web page. */
 void graph_refuse_stand_in(model_graph *graph, const char *name, member_bytes file);
 
 /* Maps a member, and checks it so. */

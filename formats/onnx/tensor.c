@@ -1,6 +1,7 @@
 #include "formats/onnx/tensor.h"
 
 #include "formats/graph/constants.h"
+#include "formats/graph/listing.h"
 #include "formats/onnx/schema.h"
 
 /* By TensorProto.DataType. */
@@ -88,6 +89,8 @@ static pb_bytes external_data(model_graph *graph, pb_bytes proto, size_t expecte
 
     if (graph->status == INGOT_OK)
         graph->status = graph->host.open_file(graph->host.context, name, &data, &bytes);
+    if (length)
+        graph_refuse_stand_in(graph, name, (member_bytes){data, bytes});
     if (offset > bytes || length > bytes - offset)
         (void)GRAPH_FAIL(
             graph, INGOT_BAD_MODEL,

@@ -21,14 +21,25 @@ typedef struct {
 
 static const json_value absent;
 
-static ingot_status expected(const json_parser *parser, const char *what)
+void json_prepend_place(ingot_error *error, json_text source, size_t at)
 {
     size_t line = 1;
+    size_t column = 1;
 
-    for (size_t i = 0; i < parser->at; i++)
-        line += parser->source.data[i] == '\n';
-    return FAIL(parser->error, INGOT_BAD_MODEL, "line %zu: expected %s%s", line, what,
-                parser->at == parser->source.size ? ", but the JSON ends there" : "");
+    for (size_t i = 0; i < at; i++) {
+        bool starts_character = (uint8_t)source.data[i] >> 6 != 2;
+        line += source.data[i] == '\n';
+        column = source.data[i] == '\n' ? 1 : column + starts_character;
+    }
+    report_prepend(error, "line %zu, column %zu: ", line, column);
+}
+
+static ingot_status expected(const json_parser *parser, const char *what)
+{
+    report(parser->error, INGOT_BAD_MODEL, "expected %s%s", what,
+           parser->at == parser->source.size ? ", but the JSON ends there" : "");
+    json_prepend_place(parser->error, parser->source, parser->at);
+    return INGOT_BAD_MODEL;
 }
 
 /* The next character, or NUL at the end. */
@@ -198,6 +209,8 @@ static ingot_status open_nested(json_parser *parser, json_value *value, json_kin
 static ingot_status parse_value(json_parser *parser, json_value *value)
 {
     skip_spaces(parser);
+    if (peek(parser))
+        value->text.data = parser->source.data + parser->at;
     if (take_word(parser, "\"")) {
         value->kind = JSON_STRING;
         return parse_string(parser, &value->text);
@@ -207,13 +220,15 @@ static ingot_status parse_value(json_parser *parser, json_value *value)
     if (take_word(parser, "{"))
         return open_nested(parser, value, JSON_OBJECT);
     if (take_word(parser, "true"))
-        *value = (json_value){.kind = JSON_BOOL, .key = value->key, .number = 1};
+        *value =
+            (json_value){.kind = JSON_BOOL, .key = value->key, .text = value->text, .number = 1};
     else if (take_word(parser, "false"))
         value->kind = JSON_BOOL;
     else if (take_word(parser, "null"))
         value->kind = JSON_NULL;
     else if (take_word(parser, "NaN"))
-        *value = (json_value){.kind = JSON_NUMBER, .key = value->key, .number = NAN};
+        *value = (json_value){
+            .kind = JSON_NUMBER, .key = value->key, .text = value->text, .number = NAN};
     if (value->kind != JSON_ABSENT)
         return INGOT_OK;
     value->kind = JSON_NUMBER;

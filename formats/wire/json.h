@@ -26,8 +26,8 @@ typedef struct json_value {
     json_kind kind;
     uint32_t count; /* of an array's elements, or an object's members */
     json_text key;  /* of a member */
-    json_text text;
-    double number; /* or a bool's 0 or 1 */
+    json_text text; /* of a string; for the rest it is empty, and lies where the value starts */
+    double number;  /* or a bool's 0 or 1 */
     const struct json_value *first;
     const struct json_value *next;
 } json_value;
@@ -39,9 +39,12 @@ typedef struct {
 } json_memory;
 
 /* Takes a byte-order mark, and Python's NaN and Infinity. An error is INGOT_BAD_MODEL, and names
- * the line. After one, `root` is absent. */
+ * the line and the column. After one, `root` is absent. */
 ingot_status json_parse(json_text source, json_memory memory, const json_value **root,
                         ingot_error *error);
+
+/* Puts the line and the column of the byte `at` before an error. */
+void json_prepend_place(ingot_error *error, json_text source, size_t at);
 
 /* These never return NULL: what is not there is JSON_ABSENT, in which nothing is there either. Of
  * members with one key, the last counts. */

@@ -6,7 +6,8 @@
 #include "formats/flat/element.h"
 #include "formats/flat/shape.h"
 #include "formats/graph/spelling.h"
-#include "tools/cli/data/input_file.h"
+#include "tools/cli/data/fit_shape.h"
+#include "tools/cli/data/fit_type.h"
 
 /* The length of NAME in NAME=FILE, or 0. Both may have '=' in them, so what exists decides. */
 static size_t name_length(const loaded_model *model, const char *operand)
@@ -39,11 +40,16 @@ bool is_a_run_each(const loaded_model *model, word_list operands)
 /* Passes a status on, with the file's name before its error. */
 static ingot_status blame(const input_file *file, ingot_status status)
 {
-    if (status != INGOT_OK && file->member)
-        report_prepend(&file->program->error, "\"%s\": ", file->member);
-    if (status != INGOT_OK)
-        report_prepend(&file->program->error, "%s: ", file->path);
-    return status;
+    ingot_error *error = &file->program->error;
+
+    if (status == INGOT_OK)
+        return status;
+    if (file->member)
+        report_prepend(error, "\"%s\": ", file->member);
+    report_prepend(error, "%s: ", file->path);
+
+    /* The readers of JSON and of ONNX take what they read for a part of a model. */
+    return error->status = status == INGOT_BAD_MODEL ? INGOT_BAD_INPUT : status;
 }
 
 static ingot_status list_operand(cli *program, const loaded_model *model, const char *operand,
@@ -82,14 +88,6 @@ static void name_unnamed(const loaded_model *model, uint32_t unwanted_flags, inp
                 file->name = model->inputs[i].name;
 }
 
-static const ingot_port *find_port(const ingot_port *ports, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(ports[i].name, name) == 0)
-            return &ports[i];
-    return NULL;
-}
-
 static ingot_status refuse_name(const input_file *file)
 {
     const loaded_model *model = file->model;
@@ -108,23 +106,33 @@ static ingot_status refuse_name(const input_file *file)
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 
-static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *others)
+static ingot_status read_into(const input_file *file, bool is_input, tensor_set *set)
 {
-    static const ingot_port any_port = {.name = "", .type = INGOT_F32, .rank = RANK_UNKNOWN};
-    const loaded_model *model = file.model;
     ingot_tensor tensor = {0};
 
+    if (holds_onnx_container(file))
+        return read_onnx_values(file, set);
+    TRY(read_tensor(file, &tensor));
+    if (is_input)
+        TRY(fit_type(file, &tensor));
+    if (is_input && !(file->port->flags & INGOT_PORT_ANY_RANK))
+        fit_axes(file->port, &tensor); /* or else the run says what is wrong */
+    tensor.name = file->name;
+    return tensor_set_add(file->program, set, tensor);
+}
+
+static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *others)
+{
     if (!file.name)
         return blame(&file, BAD_FILE(&file, "too many inputs: the model has none left for this"));
 
-    const ingot_port *input = find_port(model->inputs, model->info.input_count, file.name);
-    const ingot_port *output = find_port(model->outputs, model->info.output_count, file.name);
+    const ingot_port *input = find_input(file.model, file.name);
+    const ingot_port *output = find_output(file.model, file.name);
+    ingot_port any = {.name = file.name, .type = INGOT_F32, .rank = RANK_UNKNOWN};
     if (!input && !others)
         return refuse_name(&file);
-    file.port = input ? input : output ? output : &any_port;
-    TRY(blame(&file, read_tensor(&file, &tensor)));
-    tensor.name = file.name;
-    return tensor_set_add(file.program, input ? inputs : others, tensor);
+    file.port = input ? input : output ? output : &any;
+    return blame(&file, read_into(&file, input != NULL, input ? inputs : others));
 }
 
 ingot_status read_inputs(cli *program, const loaded_model *model, word_list operands,

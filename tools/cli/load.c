@@ -6,6 +6,7 @@
 
 #include "formats/flat/reader.h"
 #include "formats/graph/classes.h"
+#include "formats/graph/wrong_file.h"
 #include "tools/cli/labels.h"
 #include "tools/convert/paths.h"
 #include "tools/convert/preprocessing.h"
@@ -110,6 +111,19 @@ static const char *converter_option(const ingot_convert_options *options, load_p
     return NULL;
 }
 
+/* The runtime says only that a wrong file is no model, and not what it is. */
+static ingot_status open_converted(cli *program, const char *path,
+                                   const ingot_model_options *options, ingot_model *model)
+{
+    ingot_status status = ingot_model_open(program->arena, path, options, model, &program->error);
+    os_mapping file = {0};
+
+    if (status == INGOT_BAD_MODEL && os_map(path, &file, NULL) == INGOT_OK)
+        (void)refuse_as_model(path, file.data, file.bytes, &program->error);
+    os_unmap(&file);
+    return status;
+}
+
 static ingot_status open_or_convert(cli *program, load_purpose purpose,
                                     const ingot_model_options *options, loaded_model *model)
 {
@@ -123,7 +137,7 @@ static ingot_status open_or_convert(cli *program, load_purpose purpose,
         return USAGE_ERROR(program, "%s would need a source, and %s is converted",
                            converter_option(&convert, purpose), path);
     if (is_ready)
-        return ingot_model_open(program->arena, path, options, &model->handle, &program->error);
+        return open_converted(program, path, options, &model->handle);
     convert.allow_custom |= options->operator_count != 0;
     TRY(ingot_convert_to_memory(program->arena, path, &convert, &converted, &program->error));
     model->converted_bytes = heap_block_cost(converted.bytes);

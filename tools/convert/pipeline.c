@@ -4,6 +4,7 @@
 
 #include "formats/coreml/coreml.h"
 #include "formats/flat/reader.h"
+#include "formats/graph/wrong_file.h"
 #include "formats/onnx/onnx.h"
 #include "formats/tflite/tflite.h"
 #include "runtime/options.h"
@@ -146,8 +147,7 @@ static ingot_status import_source(conversion *work, const ingot_text_options *te
                     "the options for text need an embedder's folder as the source");
     if (source->is_folder)
         return coreml_import_folder(graph, (member_list){source->data, source->bytes}, options);
-    graph_refuse_stand_in(graph, "the file", (member_bytes){source->data, source->bytes});
-    TRY(graph->status);
+    TRY(refuse_as_model("the file", source->data, source->bytes, graph->error));
     if (flat_has_magic(source->data, source->bytes))
         return FAIL(graph->error, INGOT_BAD_MODEL, "it is an Ingot model already");
     if (is_googles)

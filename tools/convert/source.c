@@ -5,6 +5,7 @@
 
 #include "formats/flat/report.h"
 #include "formats/graph/listing.h"
+#include "formats/graph/wrong_file.h"
 #include "tools/convert/list_folder.h"
 #include "tools/convert/paths.h"
 
@@ -54,6 +55,7 @@ static ingot_status open_model_file(arena_call *call, const char *path, model_so
         return INGOT_NO_MEMORY;
     TRY(arena_map(call, path, &mapping));
     if (is_bare_weights(path)) {
+        TRY(refuse_stand_in(path, mapping->data, mapping->bytes, call->error));
         source->is_folder = true;
         source->chosen = path_name(path);
         return list_folder(call, source->folder, false, &source->data, &source->bytes);

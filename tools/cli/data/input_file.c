@@ -1,11 +1,68 @@
 #include "tools/cli/data/input_file.h"
 
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
 #include "formats/flat/shape.h"
+
+enum { FIRST_STREAM_BYTES = 1 << 16 };
+
+ingot_status check_growth(const input_file *file, size_t bytes)
+{
+    size_t limit = file->program->options.max_bytes;
+
+    if (limit && bytes > limit)
+        return FAIL(&file->program->error, INGOT_NO_MEMORY,
+                    "the input takes %zu bytes or more, but --max-memory allows %zu", bytes, limit);
+    return INGOT_OK;
+}
+
+static ingot_status read_stream(input_file *file, FILE *stream)
+{
+    arena_call *memory = &file->program->memory;
+
+    for (size_t room = FIRST_STREAM_BYTES; !feof(stream); room *= 2) {
+        char *larger = arena_take_block(memory, room);
+        if (!larger)
+            return INGOT_NO_MEMORY;
+        if (file->data) {
+            memcpy(larger, file->data, file->bytes);
+            arena_release_block(memory, (void *)file->data);
+        }
+        file->data = larger;
+        file->bytes += fread(larger + file->bytes, 1, room - file->bytes, stream);
+        if (ferror(stream))
+            return os_fail(memory->error, errno, "read", file->path);
+        TRY(check_growth(file, file->bytes));
+    }
+    return INGOT_OK;
+}
+
+static ingot_status read_pipe(input_file *file)
+{
+    FILE *stream = fopen(file->path, "rb");
+
+    if (!stream)
+        return os_fail(&file->program->error, errno, "open", file->path);
+
+    ingot_status status = read_stream(file, stream);
+    (void)fclose(stream);
+    return status;
+}
 
 ingot_status input_file_open(input_file *file)
 {
+    struct stat entry;
     os_mapping *mapping;
 
+    if (strcmp(file->path, "-") == 0) {
+        file->path = "standard input";
+        return read_stream(file, stdin);
+    }
+    if (stat(file->path, &entry) == 0 && S_ISFIFO(entry.st_mode))
+        return read_pipe(file);
     TRY(arena_map(&file->program->memory, file->path, &mapping));
     file->data = mapping->data;
     file->bytes = mapping->bytes;
@@ -23,6 +80,24 @@ ingot_status input_list_add(input_list *list, const input_file *file)
     *(list->last ? &list->last->next : &list->first) = copy;
     list->last = copy;
     return INGOT_OK;
+}
+
+static const ingot_port *find_port(const ingot_port *ports, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(ports[i].name, name) == 0)
+            return &ports[i];
+    return NULL;
+}
+
+const ingot_port *find_input(const loaded_model *model, const char *name)
+{
+    return find_port(model->inputs, model->info.input_count, name);
+}
+
+const ingot_port *find_output(const loaded_model *model, const char *name)
+{
+    return find_port(model->outputs, model->info.output_count, name);
 }
 
 void *allocate_elements(cli *program, ingot_tensor *tensor)

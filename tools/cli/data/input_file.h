@@ -1,8 +1,9 @@
-/* A file on its way to be an input, and the readers of its formats. */
+/* A file on its way to be an input. */
 #ifndef INGOT_INPUT_FILE_H
 #define INGOT_INPUT_FILE_H
 
-#include "tools/cli/load.h"
+#include "formats/wire/json.h"
+#include "tools/cli/tensors.h"
 
 /* A whole file, or one member of a file that holds several tensors. */
 typedef struct input_file {
@@ -14,6 +15,7 @@ typedef struct input_file {
     const char *name;   /* the tensor's, or NULL while that is open */
     const void *data;
     size_t bytes;
+    const json_value *json; /* its value, if it is JSON; `data` is then the whole text, decoded */
     struct input_file *next;
 } input_file;
 
@@ -24,11 +26,18 @@ typedef struct {
 
 #define BAD_FILE(file, ...) FAIL(&(file)->program->error, INGOT_BAD_INPUT, __VA_ARGS__)
 
-/* Gives `file` the bytes at its path. */
+/* Gives `file` the bytes at its path, which may be a pipe's, or "-" for standard input. */
 ingot_status input_file_open(input_file *file);
+
+/* Fails if what a file grows to, as it is read or expanded, is over --max-memory. */
+ingot_status check_growth(const input_file *file, size_t bytes);
 
 /* Appends a copy. */
 ingot_status input_list_add(input_list *list, const input_file *file);
+
+/* The model's input or output of that name, or NULL. */
+const ingot_port *find_input(const loaded_model *model, const char *name);
+const ingot_port *find_output(const loaded_model *model, const char *name);
 
 /* Gives a tensor that has its type and shape its `data` and `bytes`, and returns the data to be
  * filled. It is a block of the program's memory. NULL means that the failure has been reported. */
@@ -44,9 +53,26 @@ ingot_status read_tensor(const input_file *file, ingot_tensor *tensor);
 
 /* A reader sets a zeroed tensor's type and shape, and gets its data from allocate_elements. It
  * takes memory only from the program's, and leaves the file's name out of its errors. */
+ingot_status read_csv(const input_file *file, ingot_tensor *tensor);
+ingot_status read_json(const input_file *file, ingot_tensor *tensor);
 ingot_status read_npy(const input_file *file, ingot_tensor *tensor);
 ingot_status read_picture(const input_file *file, ingot_tensor *tensor);
+ingot_status read_onnx_tensor(const input_file *file, ingot_tensor *result);
+ingot_status read_wav(const input_file *file, ingot_tensor *tensor);
 
+ingot_status list_json_members(const input_file *file, input_list *list);
 ingot_status list_npz_members(const input_file *file, input_list *list);
+ingot_status list_onnx_tensor(const input_file *file, input_list *list);
+
+bool is_json(const input_file *file);
+bool is_onnx_tensor(const void *data, size_t bytes);
+bool is_wav(const void *data, size_t bytes);
+
+/* Whether it is a .pb file with a sequence or an optional, for a port that is one. */
+bool holds_onnx_container(const input_file *file);
+
+/* Adds what a .pb file holds, under the port's name: a tensor, or for a port that is a container
+ * its elements. With none, it adds a tensor of no type, whose sequence_length is -1 if absent. */
+ingot_status read_onnx_values(const input_file *file, tensor_set *set);
 
 #endif

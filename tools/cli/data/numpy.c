@@ -21,19 +21,30 @@ ingot_status read_npy(const input_file *file, ingot_tensor *tensor)
     return INGOT_OK;
 }
 
-static ingot_status inflate_member(void *memory, const void *packed, size_t packed_bytes,
+typedef struct {
+    const input_file *file;
+    size_t packed_bytes;
+    size_t bytes;
+} expansion;
+
+/* The totals count, since an archive can list the same bytes many times over. */
+static ingot_status inflate_member(void *context, const void *packed, size_t packed_bytes,
                                    size_t bytes, const void **data)
 {
-    return inflate_raw(memory, packed, packed_bytes, bytes, data);
+    expansion *total = context;
+
+    total->packed_bytes += packed_bytes;
+    total->bytes += bytes;
+    if (total->packed_bytes > total->file->bytes)
+        return BAD_FILE(total->file, "damaged: it overlaps another");
+    TRY(check_growth(total->file, total->bytes));
+    return inflate_raw(&total->file->program->memory, packed, packed_bytes, bytes, data);
 }
 
 /* numpy.savez calls the arrays that were given no name arr_0, arr_1 and so on. */
 static bool is_positional(const loaded_model *model, const char *name)
 {
-    for (size_t i = 0; i < model->info.input_count; i++)
-        if (strcmp(model->inputs[i].name, name) == 0)
-            return false;
-    return strncmp(name, "arr_", 4) == 0;
+    return strncmp(name, "arr_", 4) == 0 && !find_input(model, name);
 }
 
 static ingot_status add_member(const input_file *file, const npz_member *array, input_list *list)
@@ -54,11 +65,12 @@ static ingot_status add_member(const input_file *file, const npz_member *array, 
 ingot_status list_npz_members(const input_file *file, input_list *list)
 {
     ingot_error *error = &file->program->error;
+    expansion total = {.file = file};
     zip_reader reader;
 
     TRY(zip_open(file->data, file->bytes, &reader, error));
     reader.inflate = inflate_member;
-    reader.context = &file->program->memory;
+    reader.context = &total;
     if (file->name && reader.left != 1)
         return BAD_FILE(file, "it has %llu arrays, and one input takes one",
                         (unsigned long long)reader.left);

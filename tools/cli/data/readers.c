@@ -1,28 +1,54 @@
 /* Which reader a file gets. */
+#include "formats/coreml/coreml.h"
+#include "formats/graph/wrong_file.h"
 #include "formats/npy/npz.h"
+#include "formats/onnx/schema.h"
+#include "formats/wire/protobuf.h"
 #include "tools/cli/data/input_file.h"
+#include "tools/cli/data/text.h"
 #include "tools/cli/picture/decode.h"
 
-/* The first that recognizes a file reads it. */
+/* The first that recognizes a file reads it. Any text will do for the last. */
 static const struct {
     bool (*recognizes)(const void *data, size_t bytes);
     ingot_status (*read)(const input_file *file, ingot_tensor *tensor);
 } readers[] = {
-    {npy_has_magic, read_npy},
-    {picture_has_magic, read_picture},
+    {npy_has_magic, read_npy}, {picture_has_magic, read_picture},
+    {is_wav, read_wav},        {is_onnx_tensor, read_onnx_tensor},
+    {is_text, read_csv},
 };
 
 ingot_status list_members(const input_file *file, input_list *list)
 {
+    TRY(refuse_as_input("the file", file->data, file->bytes, &file->program->error));
     if (zip_has_magic(file->data, file->bytes))
         return list_npz_members(file, list);
+    if (is_onnx_tensor(file->data, file->bytes))
+        return list_onnx_tensor(file, list);
+    if (is_json(file))
+        return list_json_members(file, list);
     return input_list_add(list, file);
+}
+
+/* These two formats have no signature, and so are only told from what else is left. */
+static bool is_protobuf_model(const input_file *file)
+{
+    bool is_damaged = false;
+    pb_bytes model = {file->data, file->bytes, &is_damaged};
+
+    return coreml_is_model(file->data, file->bytes) ||
+           (pb_find(model, MODEL_IR_VERSION).scalar && pb_find(model, MODEL_GRAPH).number);
 }
 
 ingot_status read_tensor(const input_file *file, ingot_tensor *tensor)
 {
+    if (file->json)
+        return read_json(file, tensor);
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (readers[i].recognizes(file->data, file->bytes))
             return readers[i].read(file, tensor);
-    return BAD_FILE(file, "%s", file->bytes ? "not a .npy or .npz file" : "the file is empty");
+    if (is_protobuf_model(file))
+        return BAD_FILE(file, "the file is a model; the model comes first, and then its inputs");
+    return BAD_FILE(file, "the file is in no known format; an input is PNG, JPEG, BMP, WAV, CSV, "
+                          "JSON, .npy, .npz or an ONNX tensor's .pb");
 }

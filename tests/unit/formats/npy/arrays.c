@@ -96,3 +96,19 @@ void assert_npz_is(byte_string file, const char *expected)
         assert_array_matches(&member.array, &list.items[i]);
     }
 }
+
+byte_string from_hex(const char *hex)
+{
+    byte_string file = {test_allocate(strlen(hex) / 2), strlen(hex) / 2};
+
+    for (size_t i = 0; i < file.size; i++)
+        file.data[i] = (uint8_t)strtoul((char[]){hex[2 * i], hex[2 * i + 1], 0}, NULL, 16);
+    return seed_array_file(file);
+}
+
+const char compressed_archive[] =
+    "504b03042d0000000800000021009d32853affffffffffffffff05001400782e6e70790100100084000000000000"
+    "0048000000000000009bec17ea1b10c9c850c650ad9e925a9c5ca46ea5a06e9369a4aea3a09e965f54529498179f"
+    "5f94920a12774bcc294e058a17672416a402f91a463a9a3a0ab50a14002e4606260600504b01022d032d00000008"
+    "00000021009d32853a4800000084000000050000000000000000000000800100000000782e6e7079504b05060000"
+    "000001000100330000007f0000000000";

@@ -12,6 +12,11 @@ byte_string seed_array_file(byte_string file);
 byte_string npy_from_text(const char *text);
 byte_string npz_from_text(const char *text);
 
+byte_string from_hex(const char *hex);
+
+/* In hex, what NumPy 2.3 wrote for savez_compressed(file, x=int16([1, 2])). */
+extern const char compressed_archive[];
+
 void assert_npy_is(byte_string file, const char *expected);
 void assert_npz_is(byte_string file, const char *expected);
 

@@ -1,4 +1,3 @@
-#include <stdlib.h>
 #include <string.h>
 
 #include "tests/unit/formats/npy/arrays.h"
@@ -11,14 +10,6 @@ static const char plain[] =
     "20202020202020202020202020202020202020202020202020202020202020202020202020202020202020200a01"
     "000200504b01022d032d0000000000000021009d32853a8400000084000000050000000000000000000000800100"
     "000000782e6e7079504b0506000000000100010033000000bb0000000000";
-
-/* The same by savez_compressed: */
-static const char compressed[] =
-    "504b03042d0000000800000021009d32853affffffffffffffff05001400782e6e70790100100084000000000000"
-    "0048000000000000009bec17ea1b10c9c850c650ad9e925a9c5ca46ea5a06e9369a4aea3a09e965f54529498179f"
-    "5f94920a12774bcc294e058a17672416a402f91a463a9a3a0ab50a14002e4606260600504b01022d032d00000008"
-    "00000021009d32853a4800000084000000050000000000000000000000800100000000782e6e7079504b05060000"
-    "000001000100330000007f0000000000";
 
 /* With y=uint8(7) too, and zipfile's limits at 0, which gives the records of a file past 4 GiB: */
 static const char wide[] =
@@ -42,15 +33,6 @@ static const struct {
     const char *arrays;
 } archives[] = {{plain, "x=i16[2] 1 2"}, {wide, "x=i16[2] 1 2; y=u8[] 7"}};
 
-static byte_string from_hex(const char *hex)
-{
-    byte_string file = {test_allocate(strlen(hex) / 2), strlen(hex) / 2};
-
-    for (size_t i = 0; i < file.size; i++)
-        file.data[i] = (uint8_t)strtoul((char[]){hex[2 * i], hex[2 * i + 1], 0}, NULL, 16);
-    return seed_array_file(file);
-}
-
 /* Counts the arrays. */
 static ingot_status read_all(byte_string file, size_t *count, ingot_error *error)
 {
@@ -73,7 +55,7 @@ TEST(a_compressed_archive_is_refused_with_advice)
     size_t count = 0;
     ingot_error error;
 
-    ASSERT_FAILS(read_all(from_hex(compressed), &count, &error), error, INGOT_UNSUPPORTED,
+    ASSERT_FAILS(read_all(from_hex(compressed_archive), &count, &error), error, INGOT_UNSUPPORTED,
                  "array \"x\": it is compressed by zip method 8");
 }
 

@@ -47,7 +47,7 @@ TEST(an_opset_from_the_future_is_refused)
     ASSERT_FAILS(try_model("opset 99;" SMALL, "", &error), error, INGOT_UNSUPPORTED, "opset 99");
 }
 
-static const char *const strangers[] = {"<!DOCTYPE html>", "PK\3\4", "{\"a\": 1}"};
+static const char *const strangers[] = {"\1\2\3", "\x08\x01", "\xff\xff\1"};
 
 LOOP_TEST(another_kind_of_file_is_not_taken_for_a_model, COUNT_OF(strangers))
 {

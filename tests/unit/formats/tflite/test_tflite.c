@@ -139,7 +139,7 @@ TEST(subgraphs_that_each_call_the_next_twice_are_refused_early)
 
 TEST(a_file_is_known_by_its_name_or_its_identifier)
 {
-    given_text("m.tflite", "no model at all");
+    given_text("m.tflite", "\1 no model at all");
     assert_refused("info m.tflite", 1, "not a TFLite model");
     test_write_file(test_path("m.bin"), tflite_from_text(NEGATION(X_AND_Y)));
     assert_contains(output_of("info m.bin"), "y: f32[2]");

@@ -61,7 +61,7 @@ TEST(numbers_have_their_values_and_whole_ones_their_bounds)
 }
 
 static const char *const malformed[][2] = {
-    {"[1,\n2,\n]", "line 3: expected a value"},
+    {"[1,\n2,\n]", "line 3, column 1: expected a value"},
     {"{\"a\" 1}", "':'"},
     {"{a:1}", "a key in quotes"},
     {"[1 2]", "',' or ']'"},
@@ -70,7 +70,7 @@ static const char *const malformed[][2] = {
     {"\"a\nb\"", "the end of a string"},
     {"1.", "a value"},
     {"{} x", "the end of the JSON"},
-    {"<html>", "line 1: expected a value"},
+    {"<html>", "line 1, column 1: expected a value"},
 };
 
 LOOP_TEST(a_fault_is_named_with_its_line, COUNT_OF(malformed))

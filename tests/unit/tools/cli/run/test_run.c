@@ -12,7 +12,7 @@ static void given_files(void)
     given_npy("q.npy", "f32[2] 1 2.5");
     given_npy("k=v.npy", "f32[2] 1 2.5");
     given_npy("long.npy", "f32[3] 1 2 3");
-    given_npy("double.npy", "f64[2] 1 2");
+    given_npy("square.npy", "f32[2,2] 1 2 3 4");
     given_npz("named.npz", "b=f32[2] 1 2.5; a=f32[2] 5 7");
     given_npz("bare.npz", "arr_0=f32[2] 5 7; arr_1=f32[2] 1 2.5");
     given_npz("b.npz", "b=f32[2] 1 2.5");
@@ -83,7 +83,7 @@ static const struct {
     int status;
     const char *words;
 } refusals[] = {
-    {"one.onnx double.npy", 1, "double.npy: input \"x\": expected f32[N], got f64[2]"},
+    {"one.onnx square.npy", 1, "square.npy: input \"x\": expected f32[N], got f32[2,2]"},
     {"two.onnx p.npy long.npy", 1, "input \"b\": expected f32[2], got f32[3]"},
     {"two.onnx p.npy", 1, "input \"b\" is missing"},
     {"two.onnx p.npy c=q.npy", 1, "no input is named \"c\"; the model has \"a\", \"b\""},
@@ -92,7 +92,7 @@ static const struct {
     {"two.onnx p.npy p.npy p.npy p.npy", 1, "too many inputs"},
     {"two.onnx a=named.npz", 1, "named.npz: it has 2 arrays"},
     {"one.onnx missing.npy", 1, "\"missing.npy\": No such file"},
-    {"one.onnx two.onnx", 1, "two.onnx: not a .npy or .npz file"},
+    {"one.onnx two.onnx", 1, "two.onnx: the file is a model"},
     {"one.onnx p.npy --kernels abacus", 2, "not \"abacus\""},
     {"one.onnx p.npy -o nowhere/out.npz", 1, "nowhere"},
     {"two.onnx named.npz -o out.npy", 2, "a .npy file holds one array"},

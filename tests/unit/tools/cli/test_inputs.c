@@ -1,0 +1,127 @@
+#include <sys/stat.h>
+
+#include "tests/unit/formats/tflite/tables.h"
+#include "tests/unit/tools/cli/data/echo.h"
+
+static void given_difference(void)
+{
+    given_onnx("m.onnx", "input left f32[2]; input right f32[2]; d = Sub(left,right); output d;");
+    given_text("p.csv", "5,7");
+}
+
+TEST(an_object_gives_inputs_by_name_and_a_bare_file_is_read_for_the_one_left)
+{
+    given_difference();
+    given_text("both.json", "{\"right\": [1, 2], \"left\": [5, 7]}");
+    given_text("left.json", "{\"left\": [6, 9]}");
+    ck_assert_str_eq(output_of("run m.onnx both.json"), "d: f32[2]\n  4 5\n");
+    ck_assert_str_eq(output_of("run m.onnx p.csv left.json"), "d: f32[2]\n  1 2\n");
+    ck_assert_str_eq(output_of("run m.onnx right=left.json p.csv"), "d: f32[2]\n  -1 -2\n");
+    assert_refused("run m.onnx left=both.json", 1, "it has 2 members");
+}
+
+TEST(a_mistyped_name_gets_a_suggestion)
+{
+    given_difference();
+    given_text("a.json", "{\"rigth\": [1, 2]}");
+    given_npz("a.npz", "Right=f32[2] 1 2");
+    assert_refused("run m.onnx p.csv righ=p.csv", 1, "\"righ\"; did you mean \"right\"?");
+    assert_refused("run m.onnx p.csv a.json", 1, "\"rigth\"; did you mean \"right\"?");
+    assert_refused("run m.onnx p.csv a.npz", 1, "\"Right\"; did you mean \"right\"?");
+}
+
+TEST(standard_input_and_pipes_are_read_to_their_end)
+{
+    given_text("long.txt", test_format("1%100000s2", ""));
+    assert_read_as("f32[2]", "- <long.txt", "f32[2] 1 2", NULL);
+    assert_not_read("f32[2]", "x=- </dev/null", "standard input: the file is empty");
+    ck_assert_int_eq(mkfifo(test_path("pipe"), 0600), 0);
+    assert_read_as("f32[2]", test_format("pipe & echo '[3, 4]' >'%s'; wait $!", test_path("pipe")),
+                   "f32[2] 3 4", NULL);
+}
+
+/* A TensorProto of f32[1] with the value 2 or 3, and a SequenceProto of two such. */
+#define TWO "\x08\x01\x10\x01\x4a\x04\0\0\0\x40"
+#define THREE "\x08\x01\x10\x01\x4a\x04\0\0\x40\x40"
+#define BOTH "\x10\x01\x1a\x0a" TWO "\x1a\x0a" THREE
+
+TEST(an_onnx_tensor_is_converted_and_goes_by_its_own_name)
+{
+    GIVEN_BYTES("two.pb", TWO "\x42\x01z");
+    GIVEN_BYTES("b.pb", THREE "\x42\x01\x62");
+    GIVEN_BYTES("cut.pb", "\x08\x01\x10\x01\x4a\x04\0");
+    assert_read_as("i64[1,1]", "two.pb", "i64[1,1] 2", NULL);
+    assert_not_read("f32[1]", "cut.pb", "cut.pb: not a whole ONNX .pb file");
+    given_onnx("m.onnx", "input a f32[1]; input b f32[1]; d = Sub(a,b); output d;");
+    ck_assert_str_eq(output_of("run m.onnx b.pb two.pb"), "d: f32[1]\n  -1\n");
+}
+
+TEST(a_sequence_is_one_onnx_sequence_or_several_tensors)
+{
+    const char *expected = "t/0: f32[1]\n  2\nt/1: f32[1]\n  3\n";
+
+    GIVEN_BYTES("two.pb", TWO);
+    GIVEN_BYTES("three.pb", THREE);
+    GIVEN_BYTES("both.pb", BOTH);
+    given_onnx("m.onnx", "input s sequence f32[1]; t = Identity(s); output t;");
+    ck_assert_str_eq(output_of("run m.onnx both.pb"), expected);
+    ck_assert_str_eq(output_of("run m.onnx s=two.pb s=three.pb"), expected);
+}
+
+TEST(real_values_are_quantized_on_request)
+{
+    test_write_file(
+        test_path("q.tflite"),
+        tflite_from_text(
+            TFLITE("", SUBGRAPH(TENSOR("x", "3", " 1:9 4:{2:(0.5f) 3:<10>}"), "0", "0", ""), "")));
+    given_text("near.csv", "-1.1,0.25,59");
+    given_text("far.csv", "0,0.75,-1000");
+    assert_refused("run q.tflite near.csv", 1, "with --quantize takes real values");
+    output_of("run q.tflite near.csv --quantize -o out.npy");
+    assert_npy_is(test_read_file(test_path("out.npy")), "i8[3] 8 10 127");
+    output_with_remark("run q.tflite far.csv --quantize -o out.npy", "1 of 3 values lie outside");
+    assert_npy_is(test_read_file(test_path("out.npy")), "i8[3] 10 12 -128");
+}
+
+#ifdef INGOT_ZLIB
+
+enum { PACKED_DATA = 55, ENTRY_CRC = 127 + 16, ENTRY_SIZE = 127 + 24 };
+
+TEST(a_compressed_archive_is_expanded)
+{
+    test_write_file(test_path("x.npz"), from_hex(compressed_archive));
+    assert_read_as("i16[2]", "x.npz", "i16[2] 1 2", NULL);
+}
+
+static const struct {
+    size_t offset;
+    uint8_t value;
+    const char *options;
+    const char *words;
+} damages[] = {
+    {PACKED_DATA, 0xff, "", "x.npz: array \"x\": damaged: it does not expand to its 132 bytes"},
+    {ENTRY_CRC, 0, "", "does not match its checksum"},
+    {ENTRY_SIZE, 131, "", "does not expand to its 131 bytes"},
+    {ENTRY_SIZE, 133, "", "does not expand to its 133 bytes"},
+    {ENTRY_SIZE + 3, 1, "", "72 bytes cannot expand to 16777348"},
+    {ENTRY_SIZE + 3, 1, "--max-memory 8", "--max-memory allows 8388608"},
+};
+
+LOOP_TEST(a_compressed_archive_that_is_damaged_or_too_large_is_refused, COUNT_OF(damages))
+{
+    byte_string file = from_hex(compressed_archive);
+
+    file.data[damages[_i].offset] = damages[_i].value;
+    test_write_file(test_path("x.npz"), file);
+    assert_not_read("i16[2]", test_format("x.npz %s", damages[_i].options), damages[_i].words);
+}
+
+#else
+
+TEST(a_compressed_archive_names_the_package_that_it_needs)
+{
+    test_write_file(test_path("x.npz"), from_hex(compressed_archive));
+    assert_not_read("i16[2]", "x.npz", "zlib1g-dev");
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* Telling a table's numbers from what stands above them. */
+#ifndef INGOT_CSV_HEADING_H
+#define INGOT_CSV_HEADING_H
+
+#include "tools/cli/data/csv_cells.h"
+
+typedef struct {
+    csv_cursor data;   /* the first row that is not surely a heading; in no row if there is none */
+    csv_cursor header; /* the row above it, likewise */
+    bool has_two_headers; /* another row above that has as many cells */
+    bool has_index;       /* the first column names the rows, as pandas and R write it */
+} csv_heading;
+
+/* A row that may be numbers with a fault in them counts as data, so that the fault is reported. */
+csv_heading find_heading(csv_cursor start);
+
+/* Whether its cells from `first` on are 0, 1, 2 and so on, as pandas names columns by default. */
+bool is_numbering(csv_cursor row, size_t first);
+
+/* How many of its cells have any of these characters. */
+size_t count_cells_with(csv_cursor row, const char *characters);
+
+#endif
