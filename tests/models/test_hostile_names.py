@@ -87,6 +87,7 @@ def test_json_gets_the_names_themselves(model):
     assert facts["inputs"] == [{"name": "x" + DECODED, "type": "f32", "shape": ["n" + DECODED]}]
     assert facts["metadata"] == {"producer": DECODED, "k" + DECODED: "v" + DECODED}
     assert parsed("info", model, "--tensors")["tensors"][0]["name"] == "t" + DECODED
+    assert parsed("run", model, "x.npy")["outputs"]["y" + DECODED]["values"][1] is None
     profile = parsed("bench", model, "x.npy", "--runs", "1", "--profile")
     assert [node["name"] for node in profile["nodes"]] == ["a" + DECODED, "b" + DECODED]
 
@@ -125,6 +126,7 @@ def test_labels_are_plain(tmp_path):
     np.save(tmp_path / "x.npy", scores)
     assert parsed("info", model)["outputs"][0]["labels"] == ["a" + DECODED, "b" + DECODED]
     assert f"b{SHOWN}\n" in said("run", model, tmp_path / "x.npy", "--top", "1")
+    assert json.dumps("b" + DECODED) in json.dumps(parsed("run", model, tmp_path / "x.npy"))
 
 
 def test_generated_c_compiles_and_has_the_names_themselves(model, tmp_path):

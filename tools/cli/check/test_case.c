@@ -3,30 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats/onnx/test_data.h"
+#include "tools/cli/data/input_file.h"
 #include "tools/cli/inputs.h"
 #include "tools/convert/paths.h"
-#include "tools/convert/pipeline.h"
-
-static ingot_status add_values(cli *program, const ingot_port *port, value_list values,
-                               tensor_set *set)
-{
-    if (!values.count)
-        return tensor_set_add(
-            program, set,
-            (ingot_tensor){.name = port->name, .sequence_length = values.items ? 0 : -1});
-    for (size_t i = 0; values.items && i < values.count; i++) {
-        const graph_value *value = values.items[i];
-        ingot_tensor item = {.name = port->name,
-                             .type = value->type,
-                             .rank = value->shape.rank,
-                             .data = value->data,
-                             .bytes = graph_value_bytes(value)};
-        memcpy(item.shape, value->shape.dims, sizeof item.shape);
-        TRY(tensor_set_add_copy(program, set, item));
-    }
-    return INGOT_OK;
-}
 
 /* input_0.pb, output_0.pb and so on, in the folder of the case. */
 static const char *numbered_path(cli *program, bool is_output, size_t number)
@@ -48,23 +27,18 @@ static ingot_status read_numbered(cli *program, bool is_output, const ingot_port
         return FAIL(&program->error, INGOT_BAD_INPUT, "%s: the model has only %zu of these",
                     surplus, count);
     for (size_t i = 0; i < count; i++) {
-        const char *path = numbered_path(program, is_output, i);
-        model_source file;
-        conversion work;
+        input_file file = {
+            .program = program, .port = &ports[i], .path = numbered_path(program, is_output, i)};
 
-        if (!path)
-            return INGOT_NO_MEMORY;
-        TRY(source_open(&program->memory, path, &file));
-        pipeline_begin(&work, &file);
+        TRY(file.path ? input_file_open(&file) : INGOT_NO_MEMORY);
 
-        value_list values = onnx_read_test_data(&work.graph, file.data, file.bytes,
-                                                ports[i].flags & PORT_CONTAINER);
-        if (work.graph.status != INGOT_OK) {
-            report_prepend(&program->error, "%s: ", path);
-            return work.graph.status;
+        ingot_status outcome = read_onnx_values(&file, set);
+        if (outcome != INGOT_OK) {
+            report_prepend(&program->error, "%s: ", file.path);
+            return outcome;
         }
-        if (values.items || is_output) /* an absent input is left out */
-            TRY(add_values(program, &ports[i], values, set));
+        if (!is_output && set->tensors[set->count - 1].sequence_length < 0)
+            set->count--; /* an absent input is left out */
     }
     return INGOT_OK;
 }

@@ -1,8 +1,8 @@
 #include "tests/unit/tools/cli/program.h"
 
-/* An escape, the one-character form of "escape [", a right-to-left override, a stray byte, an
+/* An escape, the one-character form of "escape [", a right-to-left mark, a stray byte, an
  * overlong letter, half of a surrogate pair; and then what is harmless, the last being U+FFFD. */
-#define HOSTILE "\033c\302\233\342\200\256\377\301\201\355\240\200\"\\%s&山\357\277\275"
+#define HOSTILE "\033c\302\233\342\200\217\377\301\201\355\240\200\"\\%s&山\357\277\275"
 #define PLAIN \
     "?c????"  \
     "????\"\\%s&山\357\277\275"
@@ -10,7 +10,7 @@
     "?c????" \
     "????\\\"\\\\%s&amp;山\357\277\275"
 #define JSON \
-    "\\u001bc\\u009b\\u202e\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\\"\\\\%s&山\357\277\275"
+    "\\u001bc\\u009b\\u200f\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\\\"\\\\%s&山\357\277\275"
 
 static const struct {
     const char *arguments;
