@@ -8,6 +8,7 @@
 #include "formats/graph/spelling.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
+#include "tools/cli/print.h"
 
 /* The length of NAME in NAME=FILE, or 0. Both may have '=' in them, so what exists decides. */
 static size_t name_length(const loaded_model *model, const char *operand)
@@ -129,6 +130,10 @@ static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *o
     const ingot_port *input = find_input(file.model, file.name);
     const ingot_port *output = find_output(file.model, file.name);
     ingot_port any = {.name = file.name, .type = INGOT_F32, .rank = RANK_UNKNOWN};
+    if (!input && !others && file.program->options.convert.output_count) {
+        print_warning("\"%s\" is left out: the chosen outputs need no such input", file.name);
+        return INGOT_OK;
+    }
     if (!input && !others)
         return refuse_name(&file);
     file.port = input ? input : output ? output : &any;

@@ -41,7 +41,7 @@ ingot_status append_word(cli *program, word_list *list, const char *word)
     return INGOT_OK;
 }
 
-/* Splits a copy of `text` at its commas. */
+/* Splits a copy of `text` at its commas. One with a backslash before it belongs to a word. */
 static ingot_status append_words(cli *program, word_list *list, const char *text)
 {
     char *copy = arena_allocate(&program->memory, strlen(text) + 1, 1);
@@ -49,9 +49,14 @@ static ingot_status append_words(cli *program, word_list *list, const char *text
     if (!copy)
         return INGOT_NO_MEMORY;
     memcpy(copy, text, strlen(text) + 1);
-    for (char *comma; (comma = strchr(copy, ',')); copy = comma + 1) {
-        *comma = '\0';
+    for (char *comma = copy; (comma = strchr(comma, ','));) {
+        if (comma > copy && comma[-1] == '\\') {
+            memmove(comma - 1, comma, strlen(comma) + 1);
+            continue;
+        }
+        *comma++ = '\0';
         TRY(append_word(program, list, copy));
+        copy = comma;
     }
     return append_word(program, list, copy);
 }

@@ -4,6 +4,7 @@
 
 #include "formats/coreml/coreml.h"
 #include "formats/flat/reader.h"
+#include "formats/graph/inventory.h"
 #include "formats/graph/wrong_file.h"
 #include "formats/onnx/onnx.h"
 #include "formats/tflite/tflite.h"
@@ -221,10 +222,12 @@ static ingot_status import_with_branches(conversion *work, const ingot_convert_o
 static void drop_unused_inputs(model_graph *graph)
 {
     for (graph_port **link = &graph->inputs; *link;) {
-        if ((*link)->value->uses || (*link)->flags & INGOT_PORT_STATE)
+        if ((*link)->value->uses || (*link)->flags & INGOT_PORT_STATE) {
             link = &(*link)->next;
-        else
+        } else {
+            graph_list_tensor(graph, (*link)->name, "input", NULL);
             *link = (*link)->next;
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "formats/graph/inventory.h"
 #include "tools/cli/check/test_case.h"
+#include "tools/cli/data/input_file.h"
 #include "tools/cli/option_values.h"
 #include "tools/cli/print.h"
 
@@ -39,14 +40,6 @@ ingot_status agenda_add_outputs(cli *program, agenda *list, const loaded_model *
     return INGOT_OK;
 }
 
-static bool is_output(const loaded_model *model, const char *name)
-{
-    for (size_t i = 0; i < model->info.output_count; i++)
-        if (strcmp(model->outputs[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 ingot_status agenda_add_inner(cli *program, agenda *list, const loaded_model *model,
                               const model_graph *source, loaded_model *opened)
 {
@@ -62,7 +55,7 @@ ingot_status agenda_add_inner(cli *program, agenda *list, const loaded_model *mo
             continue;
         TRY(add_if_expected(program, list, item, each->value->container.flags));
         /* The model's own outputs stay, for its states' sake. */
-        if (list->count > before || is_output(model, each->name))
+        if (list->count > before || find_output(model, each->name))
             TRY(append_word(program, &names, each->name));
     }
     if (list->count == first)

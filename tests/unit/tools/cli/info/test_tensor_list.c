@@ -61,6 +61,26 @@ LOOP_TEST(a_mistyped_name_gets_a_suggestion, COUNT_OF(sources))
                    "`ingot info --tensors` lists them");
 }
 
+TEST(the_whole_models_inputs_serve_a_part_of_it)
+{
+    given_onnx("m.onnx", "input x f32[1]; input z f32[1]; a = Neg(z); y = Add(a,x); output y;");
+    given_npz("all.npz", "x=f32[1] 1; z=f32[1] 2");
+    given_npz("case.npz", "x=f32[1] 1; z=f32[1] 2; a=f32[1] -2");
+    ck_assert_str_eq(output_with_remark("run m.onnx all.npz --outputs a", "\"x\" is left out"),
+                     "a: f32[1]\n  -2\n");
+    ck_assert_str_eq(output_of("check m.onnx case.npz --outputs a"),
+                     "x: not compared, since no output needs it\na: ok\n");
+}
+
+TEST(a_name_may_have_a_comma)
+{
+    test_write_file(test_path("m.mlmodel"),
+                    message_from_text(MODEL("1" FLOATS("x", "1:2") "10" FLOATS("y", "1:2"),
+                                            "500{5:1 " COPY("x", "a,,b") COPY("a,,b", "y") "}")));
+    assert_contains(output_of("info m.mlmodel --outputs 'a\\,\\,b,y'"),
+                    "output      a,,b: f32[2]\noutput      y: f32[2]\n");
+}
+
 TEST(the_list_comes_as_json_too)
 {
     given_sources();
