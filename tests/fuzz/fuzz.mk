@@ -16,6 +16,7 @@ SEED_SUITES = $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/runtime/ops/test
                 tests/unit/runtime/test_outputs.c tests/unit/runtime/test_state.c \
                 tests/unit/formats/flat/test_normalizer.c tests/unit/formats/coreml/test_*.c \
                 tests/unit/formats/coreml/*/test_*.c tests/unit/formats/tflite/test_*.c \
+                $(patsubst %,tests/unit/tools/cli/data/test_%.c,csv json wav) \
                 $(patsubst %,tests/unit/formats/hub/test_%.c,hub modules recipe table tokenizer) \
                 $(patsubst %,tests/unit/runtime/text/test_%.c,added_tokens byte_pairs unigram \
                   wordpiece words)))
@@ -32,4 +33,7 @@ fuzz-seeds: $(BUILD)/ingot $(BUILD)/unit-tests
 fuzzers: $(FUZZERS:%=$(BUILD)/fuzz-%)
 
 $(BUILD)/fuzz-%: $(call objects,tests/fuzz/fuzz_%.c $(FUZZ_HELPERS)) $(LIBRARY_OBJECTS)
-	@$(LINK) -fsanitize=fuzzer $^ $(TOOL_LIBRARIES) -o $@
+	@$(LINK) -fsanitize=fuzzer $^ $(CLI_LIBRARIES) -o $@
+
+$(BUILD)/fuzz-input: $(call objects,$(filter-out %/readers.c,$(wildcard tools/cli/data/*.c)) \
+                       $(addprefix tools/cli/,encoding.c print.c tensors.c))

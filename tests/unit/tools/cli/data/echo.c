@@ -1,7 +1,15 @@
 #include "tests/unit/tools/cli/data/echo.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 static const char *echo_command(const char *port, const char *arguments)
 {
+    const char *file = test_path(test_format("%.*s", (int)strcspn(arguments, " "), arguments));
+    struct stat entry;
+
+    if (stat(file, &entry) == 0 && S_ISREG(entry.st_mode))
+        test_save_seed(test_read_file(file), "input");
     given_onnx("echo.onnx", test_format("input x %s; output x;", port));
     return test_format("run echo.onnx -o out.npy %s", arguments);
 }

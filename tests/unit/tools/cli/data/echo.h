@@ -5,7 +5,8 @@
 #include "tests/unit/tools/cli/program.h"
 
 /* The port is in the notation of notation.h, as "f32[N,2]", and so is the expected tensor. The
- * arguments follow the model's name. Without a `remark`, standard error must be empty. */
+ * arguments follow the model's name. Without a `remark`, standard error must be empty. The
+ * file that they start with is kept as a seed for the fuzzer. */
 void assert_read_as(const char *port, const char *arguments, const char *expected,
                     const char *remark);
 void assert_not_read(const char *port, const char *arguments, const char *words);
