@@ -11,7 +11,6 @@
 #define SAVE_AS_PNG "save it as PNG or JPEG"
 #define SAVE_AS_WAV "convert it to WAV, as `ffmpeg -i FILE sound.wav` does"
 #define SAVE_AS_CSV "save it as CSV"
-#define MODEL_FIRST "the model comes first, and then its inputs"
 
 enum { SAMPLE_BYTES = 512, QUOTED_BYTES = 60 };
 
@@ -53,7 +52,7 @@ static const file_kind binary_kinds[] = {
     {OTHER_MODEL, "PK\3\4", "keras_version", "a Keras model", EXPORT},
     {OTHER_MODEL, "\x89HDF\r\n", NULL, "an HDF5 file, such as Keras saves", EXPORT},
     {OTHER_MODEL, "GGUF", NULL, "a GGUF model", EXPORT},
-    {OTHER_MODEL, "????~~~~{\"", NULL, "a safetensors file, with weights but no graph",
+    {OTHER_MODEL, "????~~~~{\"", NULL, "in the safetensors format, which holds no graph",
      "give an embedder's whole folder, or " EXPORT},
     {OTHER_MODEL, "\x80\2", NULL, "a Python pickle", EXPORT},
     {OTHER_MODEL, "\x80\3", NULL, "a Python pickle", EXPORT},

@@ -5,6 +5,8 @@
 
 #include "formats/flat/report.h"
 
+#define MODEL_FIRST "the model comes first, and then its inputs"
+
 /* What a failed download leaves in a file's place: nothing, a Git LFS pointer, or a web page. It is
  * safe to ask this of any file, even of bare weights. The status is INGOT_BAD_MODEL. */
 ingot_status refuse_stand_in(const char *name, const void *data, size_t bytes, ingot_error *error);

@@ -119,7 +119,8 @@ void hub_import_encoder(hub_importer *hub, const weight_set *weights)
     json_text type = json_member(hub->config, "model_type")->text;
 
     if (!json_is_set(hub->config))
-        HUB_INVALID(hub, "the weights are no static table, and the folder has no config.json");
+        HUB_INVALID(hub, "the weights are no static table, and the folder has no config.json; "
+                         "they need their graph, so export the network to ONNX");
     if (hub->options->output_count)
         HUB_MISUSED(hub, "other outputs can be chosen only for an ONNX model");
     if (hub->graph->status != INGOT_OK)

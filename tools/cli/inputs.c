@@ -38,21 +38,6 @@ bool is_a_run_each(const loaded_model *model, word_list operands)
     return ordinary == 1 && operands.count > 1;
 }
 
-/* Passes a status on, with the file's name before its error. */
-static ingot_status blame(const input_file *file, ingot_status status)
-{
-    ingot_error *error = &file->program->error;
-
-    if (status == INGOT_OK)
-        return status;
-    if (file->member)
-        report_prepend(error, "\"%s\": ", file->member);
-    report_prepend(error, "%s: ", file->path);
-
-    /* The readers of JSON and of ONNX take what they read for a part of a model. */
-    return error->status = status == INGOT_BAD_MODEL ? INGOT_BAD_INPUT : status;
-}
-
 static ingot_status list_operand(cli *program, const loaded_model *model, const char *operand,
                                  input_list *files)
 {
@@ -67,7 +52,7 @@ static ingot_status list_operand(cli *program, const loaded_model *model, const 
         file.path += length + 1;
     }
     TRY(input_file_open(&file));
-    return blame(&file, list_members(&file, files));
+    return blame_file(&file, list_members(&file, files));
 }
 
 /* ---- Which input a file is for --------------------------------------------------------------- */
@@ -112,7 +97,7 @@ static ingot_status read_into(const input_file *file, bool is_input, tensor_set 
     ingot_tensor tensor = {0};
 
     if (holds_onnx_container(file))
-        return read_onnx_values(file, set);
+        return read_onnx_values(file, is_input, set);
     TRY(read_tensor(file, &tensor));
     if (is_input)
         TRY(fit_type(file, &tensor));
@@ -125,7 +110,8 @@ static ingot_status read_into(const input_file *file, bool is_input, tensor_set 
 static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *others)
 {
     if (!file.name)
-        return blame(&file, BAD_FILE(&file, "too many inputs: the model has none left for this"));
+        return blame_file(&file,
+                          BAD_FILE(&file, "too many inputs: the model has none left for this"));
 
     const ingot_port *input = find_input(file.model, file.name);
     const ingot_port *output = find_output(file.model, file.name);
@@ -137,7 +123,7 @@ static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *o
     if (!input && !others)
         return refuse_name(&file);
     file.port = input ? input : output ? output : &any;
-    return blame(&file, read_into(&file, input != NULL, input ? inputs : others));
+    return blame_file(&file, read_into(&file, input != NULL, input ? inputs : others));
 }
 
 ingot_status read_inputs(cli *program, const loaded_model *model, word_list operands,

@@ -6,6 +6,7 @@
 
 #include "formats/flat/reader.h"
 #include "formats/graph/classes.h"
+#include "formats/graph/listing.h"
 #include "formats/graph/wrong_file.h"
 #include "tools/cli/labels.h"
 #include "tools/convert/paths.h"
@@ -145,6 +146,17 @@ static ingot_status open_or_convert(cli *program, load_purpose purpose,
                                 &program->error);
 }
 
+/* These inputs can pass for a source at first, and then the converter's error would mislead. */
+static ingot_status hint_at_order(cli *program, ingot_status status)
+{
+    const word_list *words = &program->options.words;
+
+    if (status != INGOT_OK && words->count > 1 &&
+        (has_suffix(words->items[0], ".npy") || has_suffix(words->items[0], ".pb")))
+        report_append(&program->error, "; " MODEL_FIRST);
+    return status;
+}
+
 static bool has_symbol(const loaded_model *model, const char *name)
 {
     for (size_t i = 0; i < model->info.input_count; i++)
@@ -200,7 +212,7 @@ ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
     *model = (loaded_model){0};
     TRY(read_labels(program));
     TRY(load_plugins(program, &options));
-    TRY(open_or_convert(program, purpose, &options, model));
+    TRY(hint_at_order(program, open_or_convert(program, purpose, &options, model)));
     TRY(ingot_model_describe(model->handle, &model->info, error));
     TRY(ingot_model_preprocessing(model->handle, &model->preprocessing, error));
     model->preprocessing =

@@ -31,14 +31,7 @@ static ingot_status read_numbered(cli *program, bool is_output, const ingot_port
             .program = program, .port = &ports[i], .path = numbered_path(program, is_output, i)};
 
         TRY(file.path ? input_file_open(&file) : INGOT_NO_MEMORY);
-
-        ingot_status outcome = read_onnx_values(&file, set);
-        if (outcome != INGOT_OK) {
-            report_prepend(&program->error, "%s: ", file.path);
-            return outcome;
-        }
-        if (!is_output && set->tensors[set->count - 1].sequence_length < 0)
-            set->count--; /* an absent input is left out */
+        TRY(blame_file(&file, read_onnx_values(&file, !is_output, set)));
     }
     return INGOT_OK;
 }

@@ -69,6 +69,20 @@ ingot_status input_file_open(input_file *file)
     return INGOT_OK;
 }
 
+ingot_status blame_file(const input_file *file, ingot_status status)
+{
+    ingot_error *error = &file->program->error;
+
+    if (status == INGOT_OK)
+        return status;
+    if (file->member)
+        report_prepend(error, "\"%s\": ", file->member);
+    report_prepend(error, "%s: ", file->path);
+
+    /* The readers of JSON and of ONNX take what they read for a part of a model. */
+    return error->status = status == INGOT_BAD_MODEL ? INGOT_BAD_INPUT : status;
+}
+
 ingot_status input_list_add(input_list *list, const input_file *file)
 {
     input_file *copy = arena_allocate(&file->program->memory, 1, sizeof *copy);

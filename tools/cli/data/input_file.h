@@ -32,6 +32,9 @@ ingot_status input_file_open(input_file *file);
 /* Fails if what a file grows to, as it is read or expanded, is over --max-memory. */
 ingot_status check_growth(const input_file *file, size_t bytes);
 
+/* Passes a status on, with the file's name before its error. */
+ingot_status blame_file(const input_file *file, ingot_status status);
+
 /* Appends a copy. */
 ingot_status input_list_add(input_list *list, const input_file *file);
 
@@ -72,7 +75,8 @@ bool is_wav(const void *data, size_t bytes);
 bool holds_onnx_container(const input_file *file);
 
 /* Adds what a .pb file holds, under the port's name: a tensor, or for a port that is a container
- * its elements. With none, it adds a tensor of no type, whose sequence_length is -1 if absent. */
-ingot_status read_onnx_values(const input_file *file, tensor_set *set);
+ * its elements. With none, it adds a tensor of no type, whose sequence_length is -1 if absent;
+ * but an absent input is left out. */
+ingot_status read_onnx_values(const input_file *file, bool is_input, tensor_set *set);
 
 #endif

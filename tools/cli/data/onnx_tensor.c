@@ -1,6 +1,7 @@
 /* ONNX's .pb files as inputs. */
 #include <string.h>
 
+#include "formats/graph/wrong_file.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/test_data.h"
 #include "formats/wire/protobuf.h"
@@ -89,9 +90,14 @@ static ingot_status read_values(const input_file *file, uint32_t container, tens
     return INGOT_OK;
 }
 
-ingot_status read_onnx_values(const input_file *file, tensor_set *set)
+ingot_status read_onnx_values(const input_file *file, bool is_input, tensor_set *set)
 {
-    return read_values(file, file->port->flags & PORT_CONTAINER, set);
+    if (file->bytes) /* an empty container may take none */
+        TRY(refuse_as_input("the file", file->data, file->bytes, &file->program->error));
+    TRY(read_values(file, file->port->flags & PORT_CONTAINER, set));
+    if (is_input && set->tensors[set->count - 1].sequence_length < 0)
+        set->count--;
+    return INGOT_OK;
 }
 
 ingot_status read_onnx_tensor(const input_file *file, ingot_tensor *result)

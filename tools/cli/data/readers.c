@@ -48,7 +48,7 @@ ingot_status read_tensor(const input_file *file, ingot_tensor *tensor)
         if (readers[i].recognizes(file->data, file->bytes))
             return readers[i].read(file, tensor);
     if (is_protobuf_model(file))
-        return BAD_FILE(file, "the file is a model; the model comes first, and then its inputs");
+        return BAD_FILE(file, "the file is a model; " MODEL_FIRST);
     return BAD_FILE(file, "the file is in no known format; an input is PNG, JPEG, BMP, WAV, CSV, "
                           "JSON, .npy, .npz or an ONNX tensor's .pb");
 }

@@ -37,13 +37,18 @@ static bool is_white(uint32_t point)
 bool is_text(const void *data, size_t bytes)
 {
     character_reader reader = characters_of(data, size_min(bytes, ENCODING_SAMPLE_BYTES));
+    size_t ascii = 0;
+    size_t others = 0;
 
     while (reader.next < reader.end) {
         uint32_t point = next_character(&reader);
         if (point < ' ' && !is_white(point))
             return false;
+        ++*(point < 0x80 ? &ascii : &others);
     }
-    return true;
+
+    /* Nearly any two bytes are a character of UTF-16. */
+    return reader.encoding.mark_bytes || reader.encoding.unit_bytes == 1 || ascii > others;
 }
 
 uint32_t first_character(const input_file *file)

@@ -18,7 +18,7 @@ static const struct {
     {BYTES("PK\3\4\0\0archive/data.pkl"), "is a PyTorch checkpoint"},
     {BYTES("\x80\2\x8a\nl\xfc\x9c\x46"), "is a PyTorch checkpoint"},
     {BYTES("\x80\4\x95\0"), "is a Python pickle"},
-    {BYTES("\x20\0\0\0\0\0\0\0{\"w\":"), "is a safetensors file"},
+    {BYTES("\x20\0\0\0\0\0\0\0{\"w\":"), "is in the safetensors format"},
     {BYTES("GGUF\3\0\0\0"), "is a GGUF model"},
     {BYTES("\x89HDF\r\n\x1a\n\0"), "is an HDF5 file"},
     {BYTES("\x1f\x8b\x08\0"), "is a gzip archive; unpack it first"},
@@ -53,9 +53,11 @@ TEST(a_model_and_an_input_in_each_others_place_are_named)
     given_text("t.csv", "1,2\n3,4\n");
     given_npz("t.npz", "x=f32[1] 1");
     GIVEN_BYTES("t.png", "\x89PNG\r\n\x1a\n\0");
-    GIVEN_BYTES("t.bin", "\0\1\2\3");
+    given_npy("t.npy", "f32[1] 1");
+    GIVEN_BYTES("t.bin", "\1\1\2\3\n\0\4\5");
     assert_refused("run t.csv m.onnx", 1, "is text, and no model; it starts \"1,2\"");
     assert_refused("run t.npz m.onnx", 1, "NumPy arrays, and no model; the model comes first");
+    assert_refused("run t.npy m.onnx", 1, "the model comes first");
     assert_refused("run t.png m.onnx", 1, "is a PNG picture, and no model");
     assert_refused("run m.onnx m.ingot", 1, "is an Ingot model; the model comes first");
     assert_refused("run m.onnx t.bin", 1, "t.bin: the file is in no known format");
