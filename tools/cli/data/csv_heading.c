@@ -101,26 +101,27 @@ static bool heads_index(csv_cursor header)
 csv_heading find_heading(csv_cursor start)
 {
     csv_heading found = {0};
-    csv_cursor doubtful = {0};
+    csv_cursor first = {0}; /* of the rows that may be data */
+    csv_cursor below = {0}; /* the first of them under the header */
     csv_cursor row = start;
 
     while (next_row(&row)) {
-        bool is_header = !may_be_data(row) || (is_numbering(row, 1) && heads_index(row));
-        if (!is_header && is_plainly_data(row, heads_index(found.header)))
-            break;
-        if (is_header) {
+        if (!may_be_data(row) || (is_numbering(row, 1) && heads_index(row))) {
             found.has_two_headers = outline_row(row).end == outline_row(found.header).end;
             found.header = row;
-        } else if (!doubtful.is_in_row) {
-            doubtful = row;
+            below = (csv_cursor){0};
+            continue;
         }
+        first = first.is_in_row ? first : row;
+        below = below.is_in_row ? below : row;
+        if (is_plainly_data(row, heads_index(found.header)))
+            break;
     }
 
     /* Above a header for every column, anything goes: a date, a count, a title with a year. */
-    bool is_full = row.is_in_row && outline_row(found.header).end == outline_row(row).end;
-    bool is_overruled = is_full && doubtful.line < found.header.line &&
-                        (outline_row(row).end > 1 || outline_row(doubtful).end > 1);
-    found.data = doubtful.is_in_row && !is_overruled ? doubtful : row;
+    size_t width = outline_row(row).end;
+    bool is_full = width && outline_row(found.header).end == width;
+    found.data = is_full && (width > 1 || outline_row(first).end > 1) ? below : first;
     found.has_two_headers &= is_full;
     found.has_index = found.header.line < found.data.line && heads_index(found.header);
     return found;

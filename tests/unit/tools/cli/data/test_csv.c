@@ -10,8 +10,8 @@ static const char *const spellings[] = {
     "BMI,ID3,x1\n1.5,-2,1234.25\n4,0.5,6\n",
     "Results of 2024\n\nExported,2024-01-05\nRows,2,of them\na,b,c\n1.5,-2,1234.25\n4,0.5,6\n",
     "[draft] Results,,\n1.5,-2,1234.25\n4,0.5,6\n",
-    "\"a, "
-    "\"\"b\"\"\",\"two\nlines\",gr\366\337e\n\"1.5\",\"-2\",\"1,234.25\"\n\"4\",\"0.5\",\"6\"\n",
+    "\"a, \"\"b\"\"\",\"two\nlines\",gr\366\337e\n1.5,-2,1234.25\n4,0.5,6\n",
+    "\"1.5\",\"-2\",\"1,234.25\"\n\"4\",\"0.5\",\"6\"\n",
     "a;b;c\n1,5;-2;1234,25\n4;0,5;6\n",
     "1,5;\u22122;1.234,25;\n4;0,5;6;\n",
     "1,5;-2;1\u00A0234,25\n4;5E-01;6\u00A0\n",
@@ -90,6 +90,7 @@ static const struct {
     {"x,2,3\n4,5,6", "f32[N,3]", "line 1, column 1: \"x\" is not a number"},
     {"a,b,c\n1,x,y\n4,5,6", "f32[N,3]", "line 2, column 2: \"x\""},
     {"a,b\n1,x\nc,d,e\n4,5", "f32[N,2]", "line 2, column 2: \"x\""},
+    {"Report,2024\na,b\n1,x\n3,4", "f32[N,2]", "line 3, column 2: \"x\""},
     {"1..5\n2", "f32[N]", "line 1, column 1: \"1..5\""},
     {"a,b\n5%,6%\n1,2", "f32[N,2]", "line 2, column 1: \"5%\""},
     {"\uFF11\n2", "f32[N]", "line 1, column 1"},
