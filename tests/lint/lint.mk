@@ -1,9 +1,9 @@
 # Formatters, linters, warnings, and the pages that are generated from the sources.
 
-.PHONY: docs format lint test-warnings
+.PHONY: docs format lint lint-man-page test-warnings
 
 LINT_FLAGS = -Itools/convert -DBUILD_FOLDER=\"build\"
-TEST_PACKAGES += clang clang-format clang-tidy libclang-rt-dev
+TEST_PACKAGES += clang clang-format clang-tidy libclang-rt-dev groff-base
 
 GENERATED_PAGES = operators coreml tflite
 
@@ -24,7 +24,12 @@ tidy = printf '%s\n' $1 | xargs -r -P "$$(nproc)" -n 1 sh -c \
       -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)' - 2>&1 | \
     { ! grep -v 'warnings\? generated'; }
 
-lint: python lint-firmware
+# Groff tells of a fault, but succeeds all the same.
+lint-man-page:
+	@warnings=$$(groff -man -Tutf8 -ww -z tools/package/ingot.1 2>&1) && [ -z "$$warnings" ] || \
+	    { echo "$$warnings" >&2; exit 1; }
+
+lint: python lint-firmware lint-man-page
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(call tidy,$(filter-out $(FIRMWARE_FILES),$(filter %.c,$(C_FILES))),$(SWITCHES) $(LINT_FLAGS))
 	@for page in $(GENERATED_PAGES); do \
