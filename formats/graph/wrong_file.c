@@ -222,3 +222,13 @@ ingot_status refuse_as_input(const char *name, const void *data, size_t bytes, i
                 kind->role == OTHER_MODEL ? "for an input, save the array with numpy.save"
                                           : kind->advice);
 }
+
+ingot_status refuse_as_lines(const char *name, const void *data, size_t bytes, ingot_error *error)
+{
+    const file_kind *kind = find_binary_kind(sample_of(data, bytes));
+
+    if (!kind)
+        return INGOT_OK;
+    return FAIL(error, INGOT_BAD_INPUT, "%s is %s, and no text%s", name, kind->description,
+                kind->role == ARCHIVE ? "; " UNPACK : "");
+}

@@ -17,4 +17,7 @@ ingot_status refuse_as_model(const char *name, const void *data, size_t bytes, i
 /* The same for a model's input that no reader of binary formats takes: INGOT_BAD_INPUT. */
 ingot_status refuse_as_input(const char *name, const void *data, size_t bytes, ingot_error *error);
 
+/* The same for lines of text, where only a binary format is certain to be a mistake. */
+ingot_status refuse_as_lines(const char *name, const void *data, size_t bytes, ingot_error *error);
+
 #endif

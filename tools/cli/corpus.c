@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "formats/graph/wrong_file.h"
 #include "tools/cli/print.h"
 
 enum { FIRST_PACE = 8, PACE_NANOSECONDS = 400000000 };
@@ -41,6 +42,15 @@ static void adjust_pace(text_corpus *corpus, uint64_t nanoseconds)
         corpus->pace = size_max(corpus->pace, 2 * count);
 }
 
+/* This is no error, since a true corpus, or a piece of one, may start with a line of HTML. */
+static void doubt_first_batch(const line_reader *reader)
+{
+    ingot_error doubt;
+
+    if (refuse_stand_in(reader->name, reader->text, reader->batch_bytes, &doubt) != INGOT_OK)
+        print_warning("%s", doubt.message);
+}
+
 static ingot_status visit_batches(text_corpus *corpus, ingot_status (*visit)(void *context),
                                   void *context)
 {
@@ -50,6 +60,8 @@ static ingot_status visit_batches(text_corpus *corpus, ingot_status (*visit)(voi
         TRY(lines_next(reader, corpus->pace));
         if (!reader->count)
             return INGOT_OK;
+        if (!reader->lines_before)
+            doubt_first_batch(reader);
 
         uint64_t start = os_nanoseconds();
         TRY(visit(context));

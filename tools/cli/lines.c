@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "formats/flat/report.h"
+#include "formats/graph/wrong_file.h"
 
 enum {
     RAW_BYTES = 1 << 16,
@@ -187,8 +188,10 @@ static ingot_status take_input(line_reader *reader)
     do
         TRY(read_more(reader));
     while (is_start && !has_sample(reader));
-    if (is_start)
+    if (is_start) {
+        TRY(refuse_as_lines(reader->name, reader->raw, reader->raw_bytes, reader->memory->error));
         reader->encoding = detect_encoding(reader->raw, reader->raw_bytes);
+    }
     TRY(reserve_text(reader));
     decode(reader, is_start ? reader->encoding.mark_bytes : 0);
     return INGOT_OK;

@@ -42,7 +42,7 @@ typedef struct {
 ingot_status lines_open(arena_call *memory, const char *path, line_reader **result);
 
 /* Replaces the batch by the next, of up to `most` lines; it is empty only at the end. It waits for
- * one line, and for no more than come readily. */
+ * one line, and for no more than come readily. A file of a known binary format is refused. */
 ingot_status lines_next(line_reader *reader, size_t most);
 
 /* About how far into the file the batch ends. */

@@ -219,3 +219,15 @@ TEST(a_text_in_place_of_the_file_is_told_where_to_go)
     given_text("cat dog", "dog\n");
     ck_assert_str_eq(output_of("embed m.ingot 'cat dog' --tokens"), "2\n");
 }
+
+TEST(a_binary_file_is_refused_and_a_failed_download_is_doubted)
+{
+    given_embedder("");
+    given_text("texts.gz", "\x1f\x8b\x08 cat\n");
+    assert_refused("embed m.ingot texts.gz", 1, "texts.gz is a gzip archive, and no text; unpack");
+    assert_refused("embed m.ingot <table.npy", 1, "standard input is a NumPy array, and no text\n");
+    given_text("texts", "version https://git-lfs.github.com/spec/v1\n");
+    output_with_remark("embed m.ingot texts", "warning: texts is only a Git LFS pointer");
+    given_text("texts", "ID3 cat\n");
+    ck_assert_str_eq(output_of("embed m.ingot texts --tokens"), "0 1\n");
+}
