@@ -16,8 +16,7 @@ static const cli_example convert_examples[] = {
 };
 
 static const cli_example info_examples[] = {
-    {"See what a model takes and gives", "ingot info model.onnx"},
-    {"See its cost for a batch of 8", "ingot info model.onnx --dim batch=8"},
+    {"See what a model takes, gives and costs", "ingot info model.onnx"},
     {"Make sure that a copy is undamaged", "ingot info model.ingot --verify"},
     {"Draw its graph", "ingot info model.ingot --dot | dot -Tsvg >model.svg"},
     {"List the tensors that --outputs can give", "ingot info model.onnx --tensors"},

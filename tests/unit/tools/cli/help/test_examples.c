@@ -31,7 +31,7 @@ static void given_picture_models(void)
     given_member("photos/cat.bmp", photo);
     given_member("photos/dog.bmp", photo);
     given_text("classes.txt", "red\ngreen\nblue\n");
-    given_onnx("upscaler.onnx", "input x f32[1,3,H,W]; y = Concat(x,x) axis=3; output y;");
+    given_onnx("upscaler.onnx", "input x f32[1,3,8,8]; y = Concat(x,x) axis=3; output y;");
     given_onnx("resnet.onnx",
                "input x f32[1,3,224,224]; a = GlobalAveragePool(x); y = Flatten(a); output y;");
     output_with_remark("convert resnet.onnx -o resnet.ingot --labels classes.txt", "");
