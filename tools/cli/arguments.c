@@ -80,6 +80,8 @@ static ingot_status refuse_option(cli *program, const cli_command *command, cons
     append_command_names(owners, sizeof owners, flags);
     if (flags)
         report_append(&program->error, "; it is for %s", owners);
+    else if (strcmp(name, "--version") == 0)
+        report_append(&program->error, "; it goes without a command");
     else if (isdigit((unsigned char)name[1]) || strchr(name, ' '))
         report_append(&program->error, "; put -- before an argument that starts with a dash");
     else
@@ -120,8 +122,10 @@ ingot_status read_arguments(cli *program, const cli_command *command, int count,
             return USAGE_ERROR(program, "%s takes no value", option->name);
         else if (!option->value)
             TRY(option->take(program, option, NULL));
-        else if (equals || i + 1 < count)
-            TRY(option->take(program, option, equals ? equals + 1 : arguments[++i]));
+        else if (equals)
+            TRY(option->take(program, option, equals + 1));
+        else if (i + 1 < count && !find_option(command->flag, arguments[i + 1]))
+            TRY(option->take(program, option, arguments[++i]));
         else
             return USAGE_ERROR(program, "%s needs %s after it", option->name, option->value);
     }

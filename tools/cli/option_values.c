@@ -82,6 +82,14 @@ ingot_status take_text(cli *program, const option_row *option, const char *value
     return INGOT_OK;
 }
 
+ingot_status take_file_name(cli *program, const option_row *option, const char *value)
+{
+    if (strcmp(value, "-") == 0)
+        return USAGE_ERROR(program, "%s takes a file's name here, and not - for standard output",
+                           option->name);
+    return take_text(program, option, value);
+}
+
 ingot_status take_word(cli *program, const option_row *option, const char *value)
 {
     return append_word(program, field_of(program, option), value);

@@ -7,6 +7,7 @@
 /* The plain kinds, and the types of their fields. */
 option_taker take_switch;      /* bool */
 option_taker take_text;        /* const char * */
+option_taker take_file_name;   /* const char *, which is not "-" */
 option_taker take_listed;      /* const char *, one of the option's choices */
 option_taker take_word;        /* word_list */
 option_taker take_count;       /* uint32_t */

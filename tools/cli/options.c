@@ -17,10 +17,10 @@ enum {
 #define RECIPE(name) FIELD(convert.text.name)
 
 static const option_row own_options[] = {
-    {"-o", "MODEL.ingot", FOR_CONVERT, take_text, FIELD(output), "the file to write"},
+    {"-o", "MODEL.ingot", FOR_CONVERT, take_file_name, FIELD(output), "the file to write"},
     {"--emit-c", "PREFIX", FOR_CONVERT, take_text, FIELD(c_prefix),
      "write the model as PREFIX.c, PREFIX.h and PREFIX_config.h"},
-    {"-o", "FILE|FOLDER/", FOR_RUN, take_text, FIELD(output),
+    {"-o", "FILE|FOLDER/", FOR_RUN, take_file_name, FIELD(output),
      "save the outputs in a .npz, or one in a .npy or a .png; a folder gets a result for each "
      "file"},
     {"-o", "FILE", FOR_EMBED, take_text, FIELD(output), "save the vectors, in a .npy or a .jsonl"},
