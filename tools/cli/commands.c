@@ -72,7 +72,8 @@ const cli_command cli_commands[] = {
      "SOURCE is an ONNX or TFLite file, a Core ML .mlmodel or .mlpackage, a text embedder's "
      "folder, or a table of token vectors.\n"
      "Labels and preprocessing are stored with the model. They come from a config.json and a "
-     "preprocessor_config.json beside the source, or from the options.",
+     "preprocessor_config.json beside the source, from a TFLite file's metadata, or from the "
+     "options.",
      convert_examples},
     {"info", FOR_INFO, "MODEL", 1, info_command, "Describe a model",
      "It shows the inputs, outputs, operators, parameters, multiply-adds, arena size and metadata.",
