@@ -105,6 +105,7 @@ static ingot_status read_family(const json_value *json, encoder_config *config, 
            JSON_SHOW(json_member(json, "model_type")->text));
     for (size_t i = 0; i < COUNT_OF(families); i++)
         report_append(error, "%s %s", i ? "," : ":", families[i].model_type);
+    report_append(error, "; any other model needs an ONNX export");
     return INGOT_UNSUPPORTED;
 }
 
