@@ -97,9 +97,13 @@ $(BUILD)/libingot.so: $(call objects,$(RUNTIME_SOURCES))
 	@$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARIES) -o $@
 	@ln -sf $(@F) $(@D)/$(SONAME)
 
+# A cross compiler knows its own.
+NM ?= $(shell $(CC) -print-prog-name=nm)
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+
 # In the archives, internal names get a prefix, so that they cannot clash with an app's own.
 $(BUILD)/private-names: $(LIBRARY_OBJECTS)
-	@nm -g --defined-only $^ | \
+	@$(NM) -g --defined-only $^ | \
 	    awk 'NF == 3 && $$3 !~ /^_|^ingot_|[.]/ { print $$3, "ingot_private_" $$3 }' >$@
 
 $(BUILD)/libingot.a: $(call objects,$(RUNTIME_SOURCES))
@@ -107,7 +111,7 @@ $(BUILD)/libingot_convert.a: $(call objects,$(CONVERT_SOURCES))
 $(BUILD)/%.a: $(BUILD)/private-names
 	@rm -f $@
 	@$(AR) qcs $@ $(filter %.o,$^)
-	@if command -v objcopy >/dev/null; then objcopy --redefine-syms=$< $@; fi
+	@if command -v $(OBJCOPY) >/dev/null; then $(OBJCOPY) --redefine-syms=$< $@; fi
 
 $(BUILD)/objects/%.o: %.c $(BUILD)/command
 	@mkdir -p $(@D)

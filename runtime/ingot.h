@@ -40,7 +40,8 @@ extern "C" {
 #define INGOT_ALIGNMENT 16 /* of model bytes, workspaces and all that Ingot allocates */
 #define INGOT_NO_NODE UINT32_MAX
 
-enum { INGOT_NO = -1, INGOT_YES = 1 }; /* for a choice that may also be left open, with 0 */
+/* An option that is a switch is on if it is over 0. Only some tell INGOT_NO from 0, the default. */
+enum { INGOT_NO = -1, INGOT_YES = 1 };
 
 /* The INGOT_VERSION of the library that is linked. */
 INGOT_API const char *ingot_version(void);
@@ -64,6 +65,7 @@ INGOT_API const char *ingot_version(void);
 
 #define INGOT_STATUS_ENUMERATOR(name, number, text) name = (number),
 enum { INGOT_STATUS_LIST(INGOT_STATUS_ENUMERATOR) INGOT_STATUS_COUNT };
+#undef INGOT_STATUS_ENUMERATOR
 typedef int32_t ingot_status;
 
 typedef struct ingot_error {
@@ -107,6 +109,7 @@ INGOT_API const char *ingot_status_text(ingot_status);
 
 #define INGOT_TYPE_ENUMERATOR(constant, number, name, bits) constant = (number),
 enum { INGOT_NO_TYPE, INGOT_TYPE_LIST(INGOT_TYPE_ENUMERATOR) INGOT_TYPE_COUNT };
+#undef INGOT_TYPE_ENUMERATOR
 typedef uint32_t ingot_type;
 
 /* A type's static name, or "?"; and the size of its elements, or 0. */
@@ -150,7 +153,7 @@ typedef struct ingot_arena_options {
     uint64_t reserved[4];
 } ingot_arena_options;
 
-/* An arena that grows on demand, or NULL if there is no memory. */
+/* An arena that grows on demand, or NULL if there is no memory or the options are invalid. */
 INGOT_API ingot_arena *ingot_arena_create(const ingot_arena_options *);
 
 /* An arena that lies wholly in `buffer` and never uses the heap, or NULL if the buffer cannot hold
@@ -219,11 +222,11 @@ typedef struct ingot_model {
 } ingot_model;
 
 typedef struct ingot_model_options {
-    uint32_t copy;           /* copy the bytes into the arena, so that the original may change */
-    uint32_t verify_weights; /* check the weights' checksum too, which reads them all */
-    const ingot_custom_operator *operators; /* the array is copied */
+    int32_t copy;           /* copy the bytes into the arena, so that the original may change */
+    int32_t verify_weights; /* check the weights' checksum too, which reads them all */
+    const ingot_custom_operator *operators; /* the array is copied, with the names */
     size_t operator_count;
-    uint32_t allow_missing_operators; /* open to describe; creating a session then names them */
+    int32_t allow_missing_operators; /* open to describe; creating a session then names them */
     uint32_t unused;
     uint64_t reserved[4];
 } ingot_model_options;
@@ -332,6 +335,8 @@ INGOT_API ingot_status ingot_model_node(ingot_model, size_t index, ingot_node_in
                                         ingot_error *);
 INGOT_API ingot_status ingot_model_metadata(ingot_model, size_t index, ingot_metadata *,
                                             ingot_error *);
+
+/* All zero for a model that has none. */
 INGOT_API ingot_status ingot_model_preprocessing(ingot_model, ingot_preprocessing *, ingot_error *);
 
 /* ---- Sessions -------------------------------------------------------------------------------- */
@@ -398,7 +403,7 @@ typedef struct ingot_run_options {
 INGOT_API const char *ingot_kernel_set(size_t index);
 
 /* Creates a session in the model's arena or a descendant of it. A failure leaves the arena as it
- * was. */
+ * was. Kernels that this build or this CPU lacks are INGOT_UNSUPPORTED. */
 INGOT_API ingot_status ingot_session_create(ingot_arena *, ingot_model,
                                             const ingot_session_options *, ingot_session *,
                                             ingot_error *);
@@ -413,7 +418,7 @@ INGOT_API ingot_status ingot_session_plan(ingot_session, const ingot_tensor *inp
                                           size_t output_count, ingot_plan *plan, ingot_error *);
 
 /* Runs the model on all its inputs, and delivers any of its outputs. Inputs are never written, and
- * must not lie in the session's workspace.
+ * must not lie in the session's workspace. A name that the model lacks is INGOT_BAD_INPUT.
  *
  * Each output gets its type, shape, `data` and `bytes`. `data` is the output's `buffer` if it has
  * one; a short buffer gives INGOT_SHORT_BUFFER, with every output's `bytes` set. Otherwise `data`
@@ -460,7 +465,7 @@ typedef struct ingot_text_info {
 } ingot_text_info;
 
 typedef struct ingot_embed_options {
-    uint32_t is_query; /* take the model's prompt for queries */
+    int32_t is_query; /* take the model's prompt for queries */
     uint32_t unused;
     const char *prompt;               /* in place of the model's; "" for none */
     int32_t (*cancel)(void *context); /* as in ingot_run_options */
@@ -469,27 +474,27 @@ typedef struct ingot_embed_options {
 } ingot_embed_options;
 
 typedef struct ingot_tokenize_options {
-    uint32_t is_query;
-    uint32_t is_plain;  /* the tokenizer alone: no limit, and no id is dropped */
+    int32_t is_query;
+    int32_t is_plain;   /* the tokenizer alone: no limit, and no id is dropped */
     const char *prompt; /* as in ingot_embed_options; a plain text has none by default */
-    uint32_t omit_special_tokens;
+    int32_t omit_special_tokens;
     uint32_t unused;
     uint64_t reserved[4];
 } ingot_tokenize_options;
 
 INGOT_API ingot_status ingot_model_embedder(ingot_model, ingot_embedder_info *, ingot_error *);
 
-/* Writes a row of `dimensions` floats for each text; `capacity` counts floats. `infos` is NULL, or
+/* Writes a row of `dimensions` floats for each text. `infos` is NULL, or
  * has room for `count`. A text's vector has the same bits whatever comes with it, on any number of
  * threads. Many texts in one call run faster than one by one. */
 INGOT_API ingot_status ingot_embed(ingot_session, const ingot_text *texts, size_t count,
-                                   float *vectors, size_t capacity, ingot_text_info *infos,
+                                   float *vectors, size_t most_floats, ingot_text_info *infos,
                                    const ingot_embed_options *, ingot_error *);
 
-/* Writes the ids that ingot_embed would use; `capacity` counts ids. `info` may be NULL, and is also
+/* Writes the ids that ingot_embed would use. `info` may be NULL, and is also
  * set with INGOT_SHORT_BUFFER. */
 INGOT_API ingot_status ingot_tokenize(ingot_session, ingot_text text, uint32_t *ids,
-                                      size_t capacity, ingot_text_info *info,
+                                      size_t most_ids, ingot_text_info *info,
                                       const ingot_tokenize_options *, ingot_error *);
 
 /* ---- Firmware -------------------------------------------------------------------------------- */

@@ -25,18 +25,18 @@ static ingot_status load(arena_call *call, const void *data, size_t bytes,
     if (!model)
         return INGOT_NO_MEMORY;
     TRY(PADDED_OPTIONS_CHECK(&options, call->error));
-    if (options.copy && bytes) {
+    if (options.copy > 0 && bytes) {
         void *copy = arena_take_block(call, bytes);
         if (!copy)
             return INGOT_NO_MEMORY;
         data = memcpy(copy, data, bytes);
     }
     TRY(flat_open(data, bytes, &model->file, call->error));
-    if (options.verify_weights)
+    if (options.verify_weights > 0)
         TRY(flat_verify_weights(&model->file, call->error));
     if (HAS_OPERATOR(OP_CUSTOM))
         TRY(model_copy_custom(call, &options, model));
-    if (!options.allow_missing_operators)
+    if (options.allow_missing_operators <= 0)
         TRY(model_check_custom(model, call->error));
     *handle = (ingot_model){call->arena, call->generation, model};
     return INGOT_OK;
@@ -52,7 +52,7 @@ static ingot_status load_file(arena_call *call, const char *path,
     ingot_status status = load(call, mapping->data, mapping->bytes, options, handle);
     if (status != INGOT_OK)
         report_prepend(call->error, "%s: ", path);
-    if (options && options->copy)
+    if (options && options->copy > 0)
         os_unmap(mapping);
     return status;
 }

@@ -46,7 +46,7 @@ static ingot_status embed(embed_job *job, size_t capacity, const ingot_embed_opt
     TRY(PADDED_OPTIONS_CHECK(options, job->call->error));
     TRY(embedder_open(file, &job->embedder, job->call->error));
     TRY(check_job(job, job->vectors ? capacity : 0));
-    embedder_set_prompt(file, &job->embedder, options->is_query, options->prompt);
+    embedder_set_prompt(file, &job->embedder, options->is_query > 0, options->prompt);
     TRY(count_skipped(job));
     job->options = (ingot_run_options){.cancel = options->cancel, .context = options->context};
 
@@ -58,7 +58,7 @@ static ingot_status embed(embed_job *job, size_t capacity, const ingot_embed_opt
 }
 
 ingot_status ingot_embed(ingot_session handle, const ingot_text *texts, size_t count,
-                         float *vectors, size_t capacity, ingot_text_info *infos,
+                         float *vectors, size_t most_floats, ingot_text_info *infos,
                          const ingot_embed_options *given, ingot_error *error)
 {
     ingot_embed_options options = given ? *given : (ingot_embed_options){0};
@@ -73,5 +73,5 @@ ingot_status ingot_embed(ingot_session handle, const ingot_text *texts, size_t c
     if (!HAS_TEXT)
         return TEXT_IS_OFF(error);
     TRY(arena_enter(&call, handle.arena, handle.generation, handle.object, error));
-    return arena_leave(&call, embed(&job, capacity, &options));
+    return arena_leave(&call, embed(&job, most_floats, &options));
 }

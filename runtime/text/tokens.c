@@ -91,15 +91,15 @@ static ingot_status tokenize_as_asked(open_session *session, arena_call *call, i
     TRY(PADDED_OPTIONS_CHECK(options, call->error));
     TRY(check_text(&text, 0, call->error));
     TRY(embedder_open(session->file, &embedder, call->error));
-    embedder_set_prompt(session->file, &embedder, options->is_query,
-                        options->is_plain && !options->prompt ? "" : options->prompt);
-    if (options->is_plain) {
+    embedder_set_prompt(session->file, &embedder, options->is_query > 0,
+                        options->is_plain > 0 && !options->prompt ? "" : options->prompt);
+    if (options->is_plain > 0) {
         embedder.request =
             (tokenizer_request){.adds_special = true, .dropped = NO_TOKEN, .limit = SIZE_MAX};
         embedder.max_characters = SIZE_MAX;
         embedder.dropped_last = NO_TOKEN;
     }
-    if (options->omit_special_tokens)
+    if (options->omit_special_tokens > 0)
         embedder.request.adds_special = false;
     return tokenize_text(&embedder, session, call, text, tokens);
 }
@@ -118,7 +118,7 @@ static ingot_status deliver_ids(const token_list *tokens, uint32_t *ids, size_t 
     return INGOT_OK;
 }
 
-ingot_status ingot_tokenize(ingot_session handle, ingot_text text, uint32_t *ids, size_t capacity,
+ingot_status ingot_tokenize(ingot_session handle, ingot_text text, uint32_t *ids, size_t most_ids,
                             ingot_text_info *info, const ingot_tokenize_options *given,
                             ingot_error *error)
 {
@@ -133,7 +133,7 @@ ingot_status ingot_tokenize(ingot_session handle, ingot_text text, uint32_t *ids
     ingot_status status = tokenize_as_asked(handle.object, &call, text, &options, &tokens);
     if (status == INGOT_OK) {
         tell_tokens(info, 0, &tokens);
-        status = deliver_ids(&tokens, ids, ids ? capacity : 0, error);
+        status = deliver_ids(&tokens, ids, ids ? most_ids : 0, error);
     }
     return arena_leave(&call, status);
 }

@@ -58,10 +58,10 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
     checksum sum = checksum_begin();
 
     add_text(&sum, INGOT_VERSION " " INGOT_BUILD_ID);
-    add_number(&sum, options->allow_custom != 0);
+    add_number(&sum, options->allow_custom > 0);
     add_number(&sum, options->skipped_passes);
     add_number(&sum, options->weights);
-    add_number(&sum, options->prefer_size != 0);
+    add_number(&sum, options->prefer_size > 0);
     add_number(&sum, options->fixed_size_count);
     for (size_t i = 0; i < options->fixed_size_count; i++) {
         add_text(&sum, options->fixed_sizes[i].name);

@@ -56,7 +56,7 @@ enum { INGOT_NO_LIMIT = -1 };
 
 /* For a source that is an embedder's folder or table. Zero means: as the folder says. */
 typedef struct ingot_text_options {
-    /* ingot_text_importer(); without it, such a source is refused. */
+    /* ingot_text_importer(); without it, such a source is INGOT_BAD_ARGUMENT. */
     const ingot_importer *importer;
     const char *model_file; /* the weights, by their path in the folder */
     const char *tokenizer;  /* the path of a tokenizer.json, in place of the folder's */
@@ -67,7 +67,7 @@ typedef struct ingot_text_options {
     uint32_t dimensions; /* keep only the first so many */
     int32_t normalize;   /* this and the next two: INGOT_YES or INGOT_NO */
     int32_t special_tokens;
-    int32_t unknown_tokens;
+    int32_t unknown_tokens; /* whether they are kept */
     uint32_t unused;
     uint64_t reserved[4];
 } ingot_text_options;
@@ -79,10 +79,10 @@ typedef struct ingot_convert_options {
     size_t output_count;
     const ingot_state_link *states;
     size_t state_count;
-    uint32_t allow_custom;   /* unknown operators become custom ones, to be supplied at open */
+    int32_t allow_custom;    /* unknown operators become custom ones, to be supplied at open */
     uint32_t skipped_passes; /* a set of INGOT_PASS_ */
     ingot_type weights;   /* INGOT_F16 or INGOT_I8: round the layers' and tables' weights to that */
-    uint32_t prefer_size; /* otherwise the file may be up to twice as large, for speed */
+    int32_t prefer_size;  /* otherwise the file may be up to twice as large, for speed */
     const char *function; /* of a Core ML model that has several */
     const char *target;   /* a small machine, such as "cortex-m4": fixes sizes, and plans memory */
     const char *folder;   /* for a source in memory: where its external weights are */

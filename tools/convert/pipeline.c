@@ -183,7 +183,7 @@ static ingot_status import(conversion *work, const ingot_convert_options *given,
         .function = given->function,
         .wants_fixed_sizes = given->target != NULL,
         .keeps_graph_free = keeps_graph_free,
-        .allow_custom = given->allow_custom != 0};
+        .allow_custom = given->allow_custom > 0};
 
     if (!options.fixed_sizes)
         return work->graph.status;
@@ -242,7 +242,7 @@ static void tell_choices(const model_graph *graph, const ingot_convert_options *
 
 static uint32_t skipped_passes(const ingot_convert_options *options)
 {
-    bool stays_small = options->prefer_size || options->target || options->weights;
+    bool stays_small = options->prefer_size > 0 || options->target || options->weights;
 
     return options->skipped_passes | (stays_small ? INGOT_PASS_WINOGRAD : 0) |
            (options->target ? INGOT_PASS_BOTTLENECKS : 0);

@@ -96,6 +96,24 @@ TEST(running_out_of_room_at_any_allocation_is_an_error_that_leaves_nothing)
     assert_nothing_left_since(before);
 }
 
+TEST(no_turns_a_switch_off_as_zero_does)
+{
+    byte_string source = test_read_file(save_rich_model());
+    ingot_convert_options options = {.allow_custom = INGOT_NO, .folder = test_folder()};
+    ingot_model_options strict = {.allow_missing_operators = INGOT_NO};
+    ingot_arena *arena = ingot_arena_create(NULL);
+    byte_string file;
+    ingot_model model;
+    ingot_error error;
+
+    ck_assert_int_eq(convert_bytes(source, &options, &file, &error), INGOT_UNSUPPORTED);
+    options.allow_custom = INGOT_YES;
+    ASSERT_OK(convert_bytes(source, &options, &file, &error), error);
+    ck_assert_int_eq(ingot_model_from_memory(arena, file.data, file.size, &strict, &model, &error),
+                     INGOT_UNSUPPORTED);
+    ingot_arena_destroy(arena);
+}
+
 enum { TO_MEMORY, TO_NEW_FILE, OVER_OLD_FILE, TO_EMPTY_CACHE, FROM_CACHE, WAY_COUNT };
 
 typedef struct {
