@@ -45,7 +45,7 @@ static const option_row own_options[] = {
     {"--dot", NULL, FOR_INFO, take_switch, FIELD(dot), "draw the graph, for Graphviz"},
     {"--tensors", NULL, FOR_INFO, take_switch, FIELD(tensors),
      "list a source's inner tensors, for --outputs"},
-    {"--quantize", NULL, FOR_READERS, take_switch, FIELD(quantize),
+    {"--quantize-inputs", NULL, FOR_READERS, take_switch, FIELD(quantize),
      "quantize the numbers given for a quantized input"},
     {"--decimal", "point|comma", FOR_READERS, take_choice, FIELD(has_decimal_point),
      "a CSV file's decimal mark, where that is in doubt"},

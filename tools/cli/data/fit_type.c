@@ -69,7 +69,7 @@ static ingot_status refuse(const number_list *numbers, const char *number)
                       (long long)range_of(port->type).least,
                       (unsigned long long)range_of(port->type).most);
     if (is_quantized(port) && !numbers->quantizes)
-        report_append(error, "; it is quantized, and with --quantize takes real values");
+        report_append(error, "; it is quantized, and with --quantize-inputs takes real values");
     return INGOT_BAD_INPUT;
 }
 

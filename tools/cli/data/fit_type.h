@@ -18,7 +18,7 @@ typedef struct {
 
 bool is_quantized(const ingot_port *port);
 
-/* Makes room for `capacity` numbers. The list quantizes if --quantize says so. */
+/* Makes room for `capacity` numbers. The list quantizes if --quantize-inputs says so. */
 ingot_status numbers_begin(const input_file *file, size_t capacity, number_list *numbers);
 
 /* An error starts with the number, so that the caller can say where that is. */
