@@ -135,7 +135,9 @@ static const json_value *module_config(hub_importer *hub, const json_value *modu
     const json_value *config = hub_settings(hub, subfolder, "config.json");
 
     if (!json_is_set(config) && is_needed)
-        HUB_INVALID(hub, "%s/config.json is missing, and modules.json needs it", subfolder);
+        HUB_INVALID(hub,
+                    "%s/config.json is missing, and modules.json needs it; give the whole folder",
+                    subfolder);
     return config;
 }
 

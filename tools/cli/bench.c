@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "formats/flat/shape.h"
+#include "tools/cli/example_inputs.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/print.h"
 #include "tools/cli/tally.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "formats/flat/element.h"
 #include "formats/flat/shape.h"
 #include "formats/graph/spelling.h"
 #include "tools/cli/data/fit_shape.h"
@@ -123,7 +122,13 @@ static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *o
     if (!input && !others)
         return refuse_name(&file);
     file.port = input ? input : output ? output : &any;
-    return blame_file(&file, read_into(&file, input != NULL, input ? inputs : others));
+
+    ingot_status status = read_into(&file, input != NULL, input ? inputs : others);
+    ingot_embedder_info embedder;
+    if (status == INGOT_BAD_INPUT &&
+        ingot_model_embedder(file.model->handle, &embedder, NULL) == INGOT_OK)
+        report_append(&file.program->error, "; `ingot embed` runs this model on text");
+    return blame_file(&file, status);
 }
 
 ingot_status read_inputs(cli *program, const loaded_model *model, word_list operands,
@@ -142,68 +147,5 @@ ingot_status read_inputs(cli *program, const loaded_model *model, word_list oper
     name_unnamed(model, INGOT_PORT_STATE, &files);
     for (const input_file *file = files.first; file; file = file->next)
         TRY(read_file(*file, inputs, others));
-    return INGOT_OK;
-}
-
-/* ---- Inventing ------------------------------------------------------------------------------- */
-
-static bool is_given(const tensor_set *inputs, const char *name)
-{
-    for (size_t i = 0; i < inputs->count; i++)
-        if (strcmp(inputs->tensors[i].name, name) == 0)
-            return true;
-    return false;
-}
-
-ingot_tensor example_shape(const cli *program, const ingot_port *port)
-{
-    const ingot_convert_options *options = &program->options.convert;
-    ingot_tensor tensor = {.name = port->name, .type = port->type, .rank = port->rank};
-
-    for (int axis = 0; axis < port->rank; axis++) {
-        tensor.shape[axis] = port->shape[axis] < 0 ? 1 : port->shape[axis];
-        for (size_t i = 0; port->symbols[axis] && i < options->fixed_size_count; i++)
-            if (strcmp(port->symbols[axis], options->fixed_sizes[i].name) == 0)
-                tensor.shape[axis] = options->fixed_sizes[i].size;
-    }
-    return tensor;
-}
-
-static ingot_status invent_input(cli *program, const ingot_port *port, ingot_tensor *tensor)
-{
-    uint32_t state = 1;
-    size_t count = 0;
-
-    *tensor = example_shape(program, port);
-
-    tensor_shape shape = shape_of(tensor->rank, tensor->shape);
-    if (!shape_count(&shape, &count))
-        return FAIL(&program->error, INGOT_BAD_INPUT,
-                    "input \"%s\" has no usable shape; give a file for it", port->name);
-
-    char *data = arena_allocate(&program->memory, count, type_bytes(tensor->type, 1));
-    if (!data)
-        return INGOT_NO_MEMORY;
-    for (size_t i = 0; i < count && type_is_float(tensor->type) && tensor->type != INGOT_F4E2M1;
-         i++) {
-        state = state * 1664525 + 1013904223;
-        elements_convert(INGOT_F64, &(double){state / 0x1p32}, tensor->type,
-                         data + type_bytes(tensor->type, i), 1);
-    }
-    tensor->data = data;
-    tensor->bytes = type_bytes(tensor->type, count);
-    return INGOT_OK;
-}
-
-ingot_status invent_inputs(cli *program, const loaded_model *model, tensor_set *inputs)
-{
-    for (size_t i = 0; i < model->info.input_count; i++) {
-        ingot_tensor tensor;
-        if (model->inputs[i].flags & (INGOT_PORT_STATE | INGOT_PORT_DEFAULT) ||
-            is_given(inputs, model->inputs[i].name))
-            continue;
-        TRY(invent_input(program, &model->inputs[i], &tensor));
-        TRY(tensor_set_add(program, inputs, tensor));
-    }
     return INGOT_OK;
 }

@@ -1,4 +1,4 @@
-/* A model's inputs, from files or made up. They live in the program's memory. */
+/* A model's inputs, from files. They live in the program's memory. */
 #ifndef INGOT_INPUTS_H
 #define INGOT_INPUTS_H
 
@@ -15,11 +15,5 @@ bool is_a_run_each(const loaded_model *model, word_list operands);
  * input go to `others` as they are, or are an error if that is NULL. */
 ingot_status read_inputs(cli *program, const loaded_model *model, word_list operands,
                          tensor_set *inputs, tensor_set *others);
-
-/* The shape of an input, with the sizes of --dim, and 1 for any other that is free. */
-ingot_tensor example_shape(const cli *program, const ingot_port *port);
-
-/* Adds the inputs that are missing, in their example shapes: noise for floats, or else zeros. */
-ingot_status invent_inputs(cli *program, const loaded_model *model, tensor_set *inputs);
 
 #endif

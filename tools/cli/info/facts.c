@@ -1,6 +1,6 @@
 #include "tools/cli/info/facts.h"
 
-#include "tools/cli/inputs.h"
+#include "tools/cli/example_inputs.h"
 
 static ingot_status plan_example(cli *program, loaded_model *model, model_facts *facts)
 {
@@ -10,7 +10,8 @@ static ingot_status plan_example(cli *program, loaded_model *model, model_facts 
     if (!inputs)
         return INGOT_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
-        inputs[i] = example_shape(program, &model->inputs[i]);
+        inputs[i] = example_shape(program, model, &model->inputs[i]);
+    facts->examples = inputs;
     if (start_session(program, model) == INGOT_OK &&
         ingot_session_plan(model->session, inputs, count, NULL, 0, &facts->plan, &program->error) ==
             INGOT_OK)

@@ -12,7 +12,8 @@ typedef struct {
     ingot_embedder_info embedder;
     bool was_asked_to_verify;
     bool is_verified;
-    ingot_plan plan; /* for the example shapes, unless the next says why there is none */
+    const ingot_tensor *examples; /* one for each input */
+    ingot_plan plan;              /* for those, unless the next says why there is none */
     ingot_error no_plan;
 } model_facts;
 

@@ -1,7 +1,9 @@
 /* The facts, for people. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "formats/flat/shape.h"
 #include "tools/cli/info/facts.h"
 #include "tools/cli/info/preprocessing.h"
 #include "tools/cli/info/types.h"
@@ -75,30 +77,36 @@ static void print_operators(const model_facts *facts)
     putchar('\n');
 }
 
-static bool has_free_sizes(const loaded_model *model)
+/* The shapes that the plan is for, where they are not simply the model's. */
+static void print_examples(const model_facts *facts)
 {
-    for (size_t i = 0; i < model->info.input_count; i++)
-        for (int axis = 0; axis < model->inputs[i].rank; axis++)
-            if (model->inputs[i].shape[axis] < 0)
-                return true;
-    return false;
+    for (size_t i = 0; i < facts->model->info.input_count; i++) {
+        const ingot_tensor *example = &facts->examples[i];
+        size_t bytes = (size_t)(example->rank > 0 ? example->rank : 0) * sizeof *example->shape;
+        if (memcmp(example->shape, facts->model->inputs[i].shape, bytes) == 0)
+            continue;
+
+        tensor_shape shape = shape_of(example->rank, example->shape);
+        print_heading("assuming");
+        print_text(example->name);
+        printf(": %s; --dim sets free sizes\n", describe_tensor(example->type, &shape).text);
+    }
 }
 
 static void print_plan(const model_facts *facts)
 {
-    const char *sizes =
-        has_free_sizes(facts->model) ? ", with each free size 1 or as --dim says" : "";
-
+    if (facts->no_plan.status != INGOT_DATA_DEPENDENT)
+        print_examples(facts);
     if (facts->no_plan.status == INGOT_OK) {
         print_amount("arithmetic", facts->plan.multiply_adds, " multiply-adds");
-        puts(sizes);
+        putchar('\n');
         print_amount("arena", facts->plan.arena_bytes, " bytes");
-        puts(sizes);
+        putchar('\n');
     } else if (facts->no_plan.status == INGOT_DATA_DEPENDENT) {
         puts("arithmetic  depends on the data; `ingot bench --profile` counts the multiply-adds\n"
              "arena       depends on the data; `ingot bench` measures it");
     } else {
-        printf("arithmetic  unknown\narena       unknown%s: ", sizes);
+        fputs("arithmetic  unknown\narena       unknown: ", stdout);
         print_text(facts->no_plan.message);
         putchar('\n');
     }

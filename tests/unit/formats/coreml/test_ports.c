@@ -46,6 +46,9 @@ LOOP_TEST(a_flexible_input_is_free_and_its_default_is_noted, COUNT_OF(inputs))
 {
     assert_contains(info_of(inputs[_i].model, NULL), inputs[_i].free);
     ck_assert_str_eq(default_shape_of(inputs[_i].model), inputs[_i].noted);
+    if (strcmp(inputs[_i].noted, "none") != 0)
+        assert_contains(info_of(inputs[_i].model, NULL),
+                        test_format("[%s]; --dim", inputs[_i].noted));
 }
 
 LOOP_TEST(a_target_takes_the_default_sizes, COUNT_OF(inputs))

@@ -76,10 +76,11 @@ TEST(real_values_are_quantized_on_request)
             TFLITE("", SUBGRAPH(TENSOR("x", "3", " 1:9 4:{2:(0.5f) 3:<10>}"), "0", "0", ""), "")));
     given_text("near.csv", "-1.1,0.25,59");
     given_text("far.csv", "0,0.75,-1000");
-    assert_refused("run q.tflite near.csv", 1, "with --quantize takes real values");
-    output_of("run q.tflite near.csv --quantize -o out.npy");
+    assert_refused("run q.tflite near.csv", 1, "with --quantize-inputs takes real values");
+    output_of("run q.tflite near.csv --quantize-inputs -o out.npy");
     assert_npy_is(test_read_file(test_path("out.npy")), "i8[3] 8 10 127");
-    output_with_remark("run q.tflite far.csv --quantize -o out.npy", "1 of 3 values lie outside");
+    output_with_remark("run q.tflite far.csv --quantize-inputs -o out.npy",
+                       "1 of 3 values lie outside");
     assert_npy_is(test_read_file(test_path("out.npy")), "i8[3] 10 12 -128");
 }
 
@@ -125,3 +126,10 @@ TEST(a_compressed_archive_names_the_package_that_it_needs)
 }
 
 #endif
+
+TEST(text_for_an_embedder_points_to_embed)
+{
+    given_embedder("");
+    given_text("titles.txt", "cat\ndog\n");
+    assert_refused("run m.ingot titles.txt", 1, "`ingot embed` runs this model on text");
+}

@@ -25,7 +25,8 @@ TEST(info_describes_a_model)
                           "output      y: f32[N,?,2]\n"
                           "nodes       3: 2 subtract, 1 negate\n"
                           "parameters  2\n"
-                          "arithmetic  0 multiply-adds, with each free size 1 or as --dim says\n");
+                          "assuming    x: f32[1,1,2]; --dim sets free sizes\n"
+                          "arithmetic  0 multiply-adds\n");
     assert_contains(text, test_format("file        %zu bytes", size));
 }
 
@@ -60,9 +61,16 @@ TEST(info_says_why_there_is_no_plan)
     given_onnx("m.onnx", "input x f32[4]; y = NonZero(x); output y;");
     assert_contains(output_of("info m.onnx"), "arithmetic  depends on the data");
     given_onnx("m.onnx", "input x f32[N]; weight s i64[2] 2 3; y = Reshape(x,s); output y;");
-    assert_contains(output_of("info m.onnx"),
-                    "arena       unknown, with each free size 1 or as --dim says: node 0");
+    assert_contains(output_of("info m.onnx"), "arena       unknown: node 0");
     ck_assert_double_gt(number_after(output_of("info m.onnx --dim N=6"), "arena"), 0);
+}
+
+TEST(a_pictures_free_sizes_are_those_of_its_recipe)
+{
+    given_onnx("m.onnx", "input x f32[N,channels,H,W]; y = Neg(x); output y;");
+    output_of("convert m.onnx -o m.ingot --resize 9 --crop 6x4");
+    assert_contains(output_of("info m.ingot"), "assuming    x: f32[1,3,4,6]");
+    assert_contains(output_of("info m.ingot --resize 8 --dim W=5"), "assuming    x: f32[1,3,8,5]");
 }
 
 /* The second weight leaves room in the file for the first to grow by Winograd's method. */
@@ -89,7 +97,9 @@ TEST(large_counts_are_rounded_too)
 {
     given_onnx("m.onnx", LAYERS);
     assert_contains(output_of("info m.onnx"),
-                    "parameters  91168 (91.2 k)\narithmetic  2441216 multiply-adds (2.44 M)");
+                    "parameters  91168 (91.2 k)\n"
+                    "assuming    x: f32[1,32,16,16]; --dim sets free sizes\n"
+                    "arithmetic  2441216 multiply-adds (2.44 M)");
 }
 
 TEST(the_weights_are_verified_on_request)
