@@ -1,27 +1,14 @@
 /* The one file that uses stb_image. */
 #include "tools/cli/picture/decode.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "tools/cli/picture/orientation.h"
-
-static const char *picture_format(const uint8_t *data, size_t bytes)
-{
-    enum { BMP_HEADER_BYTES = 18 };
-
-    if (bytes >= 4 && memcmp(data, "\x89PNG", 4) == 0)
-        return "PNG";
-    if (bytes >= 3 && memcmp(data, "\xff\xd8\xff", 3) == 0)
-        return "JPEG";
-    /* A table's title may begin so too, but it has no NULs. */
-    if (bytes >= BMP_HEADER_BYTES && memcmp(data, "BM", 2) == 0 && !data[BMP_HEADER_BYTES - 1])
-        return "BMP";
-    return NULL;
-}
+#include "tools/cli/picture/outline.h"
 
 bool picture_has_magic(const void *data, size_t bytes)
 {
-    return picture_format(data, bytes) != NULL;
+    return picture_format_of(data, bytes) != NULL;
 }
 
 #ifdef INGOT_STB
@@ -35,6 +22,10 @@ bool picture_has_magic(const void *data, size_t bytes)
 #define STBI_NO_LINEAR
 #define STBI_NO_STDIO
 #define STBI_ASSERT(condition) ((void)0)
+#define STBI_MALLOC(bytes) \
+    calloc(1, bytes) /* what a damaged file leaves out is not left to chance */
+#define STBI_REALLOC realloc
+#define STBI_FREE free
 #include <stb_image.h>
 
 /* The decoder makes up zeros past the end of a file, so it is fed from here, where that shows. */
@@ -69,36 +60,66 @@ static int feed_has_ended(void *context)
     return !((byte_feed *)context)->left;
 }
 
-ingot_status picture_decode(arena_call *memory, const void *data, size_t bytes, picture *result)
+static const stbi_io_callbacks feed_callbacks = {feed_read, feed_skip, feed_has_ended};
+
+/* Its sides as they are stored, or none if the header is bad. */
+static picture measure_picture(const void *data, size_t bytes)
 {
-    static const stbi_io_callbacks callbacks = {feed_read, feed_skip, feed_has_ended};
-    byte_feed feed = {data, bytes, false};
     int height = 0;
     int width = 0;
 
-    /* Our copy comes first, so that the memory limit is met before the decoder takes as much. */
-    *result = (picture){0};
-    if (stbi_info_from_callbacks(&callbacks, &feed, &width, &height, NULL)) {
-        *result = (picture){.height = (size_t)llabs(height), .width = (size_t)llabs(width)};
-        TRY(picture_allocate(memory, result));
-    }
-    feed = (byte_feed){data, bytes, false};
+    if (!stbi_info_from_callbacks(&feed_callbacks, &(byte_feed){data, bytes, false}, &width,
+                                  &height, NULL))
+        return (picture){0};
+    return (picture){.height = (size_t)llabs(height), .width = (size_t)llabs(width)};
+}
 
+/* Fills a measured picture, or adds to the outline why it cannot. */
+static void decode_pixels(byte_feed feed, picture_outline *outline, picture *result)
+{
+    int height = 0;
+    int width = 0;
     uint8_t *pixels =
-        stbi_load_from_callbacks(&callbacks, &feed, &width, &height, NULL, PIXEL_BYTES);
+        stbi_load_from_callbacks(&feed_callbacks, &feed, &width, &height, NULL, PIXEL_BYTES);
     picture stored = {pixels, (size_t)height, (size_t)width};
-    bool is_whole = pixels && !feed.ran_dry && height && width && stored.height == result->height &&
-                    stored.width == result->width;
-    if (is_whole)
-        orientation_undo(orientation_of(data, bytes), &stored, result);
+
+    outline->is_cut_short = feed.ran_dry;
+    if (!pixels)
+        outline->flaw = stbi_failure_reason() ? stbi_failure_reason() : "bad data";
+    else if (!height || !width || stored.height != result->height || stored.width != result->width)
+        outline->flaw = "no pixels";
+    else
+        orientation_undo(orientation_of(outline->exif), &stored, result);
     stbi_image_free(pixels);
-    if (is_whole)
-        return INGOT_OK;
-    if (feed.ran_dry || (!pixels && !feed.left && strcmp(stbi_failure_reason(), "outofdata") == 0))
-        return FAIL(memory->error, INGOT_BAD_INPUT, "the %s file is cut short",
-                    picture_format(data, bytes));
-    return FAIL(memory->error, INGOT_BAD_INPUT, "a damaged or unusual %s file (%s)",
-                picture_format(data, bytes), pixels ? "no pixels" : stbi_failure_reason());
+}
+
+static ingot_status check_outline(const picture_format *format, const picture_outline *outline,
+                                  ingot_error *error)
+{
+    if (outline->is_cut_short)
+        return FAIL(error, INGOT_BAD_INPUT, "the %s file is cut short", format->name);
+    if (outline->flaw)
+        return FAIL(error, INGOT_BAD_INPUT, "a damaged or unusual %s file (%s)", format->name,
+                    outline->flaw);
+    return INGOT_OK;
+}
+
+ingot_status picture_decode(arena_call *memory, const void *data, size_t bytes, picture *result)
+{
+    const picture_format *format = picture_format_of(data, bytes);
+    picture_outline outline = outline_of(format, data, bytes);
+
+    TRY(check_outline(format, &outline, memory->error));
+    *result = measure_picture(data, bytes);
+    if ((uint64_t)result->height * result->width / (uint64_t)format->most_pixels_per_byte > bytes)
+        return FAIL(memory->error, INGOT_BAD_INPUT,
+                    "the %s file is cut short or damaged: it is too small for %zux%zu pixels",
+                    format->name, result->width, result->height);
+
+    /* Our copy comes first, so that the memory limit is met before the decoder takes as much. */
+    TRY(picture_allocate(memory, result));
+    decode_pixels((byte_feed){data, bytes, false}, &outline, result);
+    return check_outline(format, &outline, memory->error);
 }
 
 #else
@@ -108,7 +129,7 @@ ingot_status picture_decode(arena_call *memory, const void *data, size_t bytes, 
     *result = (picture){0};
     return FAIL(memory->error, INGOT_UNSUPPORTED,
                 "a %s file, and this build reads no pictures; the package libstb-dev turns that on",
-                picture_format(data, bytes));
+                picture_format_of(data, bytes)->name);
 }
 
 #endif

@@ -6,7 +6,7 @@
 
 bool picture_has_magic(const void *data, size_t bytes);
 
-/* The result is upright: turned as the file's EXIF data says. */
+/* For a file that has the magic. The result is upright: turned as the file's EXIF data says. */
 ingot_status picture_decode(arena_call *memory, const void *data, size_t bytes, picture *result);
 
 #endif

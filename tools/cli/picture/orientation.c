@@ -1,36 +1,13 @@
 #include "tools/cli/picture/orientation.h"
 
-#include <string.h>
-
-typedef struct {
-    const uint8_t *data;
-    size_t bytes;
-    bool is_big_endian;
-} tagged_bytes;
-
-/* 0 past the end. */
-static size_t number_at(tagged_bytes file, size_t at, size_t width)
-{
-    size_t number = 0;
-
-    for (size_t i = 0; at <= file.bytes && width <= file.bytes - at && i < width; i++)
-        number = number << 8 | file.data[at + (file.is_big_endian ? i : width - 1 - i)];
-    return number;
-}
-
-static bool has_mark(tagged_bytes file, size_t at, const char *mark, size_t length)
-{
-    return at <= file.bytes && length <= file.bytes - at &&
-           memcmp(file.data + at, mark, length) == 0;
-}
-
-/* EXIF data, from `start` on, is a TIFF file. The note is in its first directory. */
-static unsigned read_exif(tagged_bytes file, size_t start)
+/* EXIF data is a TIFF file. The note is in its first directory. */
+unsigned orientation_of(file_bytes exif)
 {
     enum { ORIENTATION_TAG = 0x112, ENTRY_BYTES = 12, VALUE_AT = 8 };
-    tagged_bytes exif = {file.data + start, file.bytes - start, has_mark(file, start, "MM", 2)};
-    size_t directory = number_at(exif, 4, 4);
 
+    exif.is_big_endian = has_mark(exif, 0, "MM", 2);
+
+    size_t directory = number_at(exif, 4, 4);
     for (size_t i = 0; i < number_at(exif, directory, 2); i++) {
         size_t entry = directory + 2 + i * ENTRY_BYTES;
         size_t value = number_at(exif, entry + VALUE_AT, 2);
@@ -38,42 +15,6 @@ static unsigned read_exif(tagged_bytes file, size_t start)
             return (unsigned)value;
     }
     return UPRIGHT;
-}
-
-static unsigned orientation_of_jpeg(tagged_bytes file)
-{
-    enum { MARK = 0xff, APP1 = 0xe1, START_OF_SCAN = 0xda };
-
-    for (size_t at = 2; number_at(file, at, 1) == MARK;) {
-        size_t kind = number_at(file, at + 1, 1);
-        if (kind == APP1 && has_mark(file, at + 4, "Exif\0", 6))
-            return read_exif(file, at + 10);
-        if (kind == START_OF_SCAN)
-            break;
-        at += kind == MARK ? 1 : 2 + number_at(file, at + 2, 2);
-    }
-    return UPRIGHT;
-}
-
-static unsigned orientation_of_png(tagged_bytes file)
-{
-    enum { SIGNATURE_BYTES = 8, FRAME_BYTES = 12 };
-
-    for (size_t at = SIGNATURE_BYTES; at < file.bytes;) {
-        if (has_mark(file, at + 4, "eXIf", 4))
-            return read_exif(file, at + 8);
-        at += FRAME_BYTES + size_min(number_at(file, at, 4), file.bytes);
-    }
-    return UPRIGHT;
-}
-
-unsigned orientation_of(const uint8_t *file, size_t bytes)
-{
-    tagged_bytes whole = {file, bytes, true};
-
-    if (has_mark(whole, 0, "\xff\xd8", 2))
-        return orientation_of_jpeg(whole);
-    return has_mark(whole, 0, "\x89PNG", 4) ? orientation_of_png(whole) : UPRIGHT;
 }
 
 void orientation_undo(unsigned orientation, const picture *stored, picture *upright)

@@ -2,12 +2,13 @@
 #ifndef INGOT_ORIENTATION_H
 #define INGOT_ORIENTATION_H
 
+#include "tools/cli/picture/file_bytes.h"
 #include "tools/cli/picture/picture.h"
 
 enum { UPRIGHT = 1 };
 
-/* EXIF's number, from 1 to 8, of a JPEG or PNG file. UPRIGHT unless a sound note says otherwise. */
-unsigned orientation_of(const uint8_t *file, size_t bytes);
+/* EXIF's number, from 1 to 8. UPRIGHT unless a sound note says otherwise. */
+unsigned orientation_of(file_bytes exif);
 
 /* Sets the sides of `upright` and fills it. It must have as many pixels as `stored`. */
 void orientation_undo(unsigned orientation, const picture *stored, picture *upright);
