@@ -13,6 +13,16 @@ bool has_suffix(const char *name, const char *suffix)
     return length >= strlen(suffix) && strcmp(name + length - strlen(suffix), suffix) == 0;
 }
 
+bool member_mentions(member_bytes file, const char *text)
+{
+    size_t length = strlen(text);
+
+    for (size_t at = 0; at + length <= file.bytes; at++)
+        if (memcmp((const char *)file.data + at, text, length) == 0)
+            return true;
+    return false;
+}
+
 const char *listing_next(member_list listing, const char *name)
 {
     size_t at = name ? (size_t)(name - listing.names) + strlen(name) + 1 : 0;

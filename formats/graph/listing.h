@@ -18,6 +18,9 @@ typedef struct {
 
 bool has_suffix(const char *name, const char *suffix);
 
+/* Whether the text is anywhere in it. */
+bool member_mentions(member_bytes file, const char *text);
+
 /* The name after `name`, or for NULL the first; NULL after the last. */
 const char *listing_next(member_list listing, const char *name);
 

@@ -37,12 +37,12 @@ label_list class_names_read(model_graph *graph, const char *name, const json_val
 
     for (const json_value *entry = names->first; entry; entry = entry->next) {
         size_t number = class_number(names, entry, position++);
-        if (number >= MOST_CLASSES || entry->kind != JSON_STRING)
+        if (number >= MOST_CLASSES || (entry->kind != JSON_STRING && entry->kind != JSON_NUMBER))
             (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL,
                              "%s: entry %zu of \"%s\" is not a class's number and name", name,
                              position, key);
         count = size_max(count, number + 1);
-        has_real_name |= is_real_name(entry->text);
+        has_real_name |= entry->kind == JSON_STRING && is_real_name(entry->text);
     }
     if (!has_real_name || graph->status != INGOT_OK)
         return (label_list){0};

@@ -4,7 +4,8 @@
 
 #include "formats/graph/listing.h"
 
-/* None if it has none, or only such as "LABEL_0". Failures go to the graph, and name `name`. */
+/* None if it has none, or only numbers or such as "LABEL_0". Failures go to the graph, and name
+ * `name`. */
 label_list class_names_read(model_graph *graph, const char *name, const json_value *config);
 
 #endif

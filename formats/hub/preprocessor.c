@@ -25,6 +25,12 @@ static void refuse_setting(const processor_file *file, const char *key, const ch
                      expected, key);
 }
 
+/* For a sound setting that a recipe cannot hold. The model still converts. */
+static void ignore_setting(const processor_file *file, const char *key)
+{
+    GRAPH_CHOICE(file->graph, "ignored", "\"%s\" in %s", key, file->name);
+}
+
 static const json_value *setting_of(const processor_file *file, const char *key)
 {
     return json_member(file->settings, key);
@@ -67,6 +73,10 @@ static void read_per_channel(const processor_file *file, const char *key, float 
 
 static void read_normalization(const processor_file *file, const char *mean, const char *deviation)
 {
+    if (setting_of(file, mean)->count > 3) {
+        ignore_setting(file, mean);
+        return;
+    }
     read_per_channel(file, mean, file->recipe->mean);
     read_per_channel(file, deviation, file->recipe->deviation);
     for (size_t i = 0; i < 3; i++)
@@ -88,6 +98,8 @@ static void add_crop_margin(const processor_file *file, double share)
 }
 
 /* ---- Transformers ---------------------------------------------------------------------------- */
+
+#define DETR_FAMILIES "ConditionalDetr DeformableDetr Deta Detr GroundingDino"
 
 /* Whether the processor's class begins with one of the words. */
 static bool is_of_family(const processor_file *file, const char *families)
@@ -126,6 +138,15 @@ static void read_both_sides(const processor_file *file, const char *key, uint32_
         refuse_setting(file, key, "a height and a width");
 }
 
+/* Some sizes count pixels, and others are a box to fit into. */
+static bool has_foreign_size(const processor_file *file)
+{
+    return json_is_set(setting_of(file, "merge_size")) ||
+           json_is_set(setting_of(file, "max_pixels")) ||
+           json_is_set(json_member(setting_of(file, "size"), "max_pixels")) ||
+           json_is_set(json_member(setting_of(file, "size"), "max_height"));
+}
+
 static void read_resizing(const processor_file *file)
 {
     ingot_preprocessing *recipe = file->recipe;
@@ -134,8 +155,9 @@ static void read_resizing(const processor_file *file)
     const json_value *longer = json_member(size, "longest_edge");
 
     if (size->kind == JSON_NUMBER &&
-        is_of_family(file, "Bit CLIP ChineseCLIP ConditionalDetr ConvNext DeformableDetr Detr "
-                           "Levit MobileNet MobileViT PoolFormer Yolos")) {
+        is_of_family(file, DETR_FAMILIES
+                     " Bit CLIP ChineseCLIP ConvNext Levit Llava Mask2Former MaskFormer "
+                     "MobileNet MobileViT PoolFormer VideoMAE Vilt ViTHybrid Vivit Yolos")) {
         shorter = size;
         longer = setting_of(file, "max_size");
     }
@@ -159,10 +181,23 @@ static void follow_family(const processor_file *file)
         if (!recipe->crop_height)
             recipe->crop_height = recipe->crop_width = side;
         add_crop_margin(file, is_of_family(file, "PoolFormer") ? 0.9 : 0.875);
+    } else if (is_of_family(file, "Perceiver") && recipe->resize_height && recipe->crop_height) {
+        recipe->shorter_side = recipe->crop_height;
+        recipe->crop_height = recipe->resize_height;
+        recipe->crop_width = recipe->resize_width;
+        recipe->resize_height = recipe->resize_width = 0;
     }
     if (is_of_family(file, "EfficientNet") && json_flag(setting_of(file, "include_top"), true))
         for (size_t i = 0; i < 3; i++)
             recipe->deviation[i] *= recipe->deviation[i];
+}
+
+static void subtract_one(ingot_preprocessing *recipe)
+{
+    for (size_t i = 0; i < 3; i++) {
+        recipe->mean[i] += 1;
+        recipe->deviation[i] = recipe->deviation[i] != 0 ? recipe->deviation[i] : 1;
+    }
 }
 
 static void read_sample_arithmetic(const processor_file *file)
@@ -175,23 +210,26 @@ static void read_sample_arithmetic(const processor_file *file)
         recipe->scale = 1;
     if (does_step(file, "do_normalize", "image_mean"))
         read_normalization(file, "image_mean", "image_std");
+    if (json_flag(setting_of(file, "rescale_offset"), false) ||
+        json_flag(setting_of(file, "offset"), false))
+        subtract_one(recipe);
     if (json_flag(setting_of(file, "do_flip_channel_order"), is_of_family(file, "MobileViT")))
         recipe->color_order = INGOT_ORDER_BGR;
 }
 
 static void tell_ignored_steps(const processor_file *file)
 {
-    static const char *const steps[] = {"do_pad",
-                                        "do_thumbnail",
-                                        "do_align_long_axis",
-                                        "size_divisor",
-                                        "keep_aspect_ratio",
-                                        "rescale_offset",
-                                        "do_image_splitting"};
+    static const char *const steps[] = {
+        "do_thumbnail", "do_align_long_axis", "do_image_splitting", "keep_aspect_ratio",
+        "size_divisor", "size_divisibility",  "patch_size",         "max_image_size"};
+    bool pads_to_batch =
+        is_of_family(file, DETR_FAMILIES) && !json_is_set(setting_of(file, "pad_size"));
 
+    if (json_flag(setting_of(file, "do_pad"), false) && !pads_to_batch)
+        ignore_setting(file, "do_pad");
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (setting_of(file, steps[i])->number != 0)
-            GRAPH_CHOICE(file->graph, "ignored", "\"%s\" in %s", steps[i], file->name);
+        if (setting_of(file, steps[i])->number != 0 || setting_of(file, steps[i])->count)
+            ignore_setting(file, steps[i]);
 }
 
 static void read_picture_steps(const processor_file *file)
@@ -199,7 +237,9 @@ static void read_picture_steps(const processor_file *file)
     ingot_preprocessing *recipe = file->recipe;
     int64_t filter = 0;
 
-    if (does_step(file, "do_resize", "size"))
+    if (has_foreign_size(file))
+        ignore_setting(file, "size");
+    else if (does_step(file, "do_resize", "size"))
         read_resizing(file);
     if (does_step(file, "do_center_crop", "crop_size"))
         read_both_sides(file, "crop_size", &recipe->crop_height, &recipe->crop_width);
@@ -253,6 +293,8 @@ void preprocessor_read_timm(model_graph *graph, const char *name, const json_val
         recipe->resize_height = recipe->resize_width = recipe->shorter_side;
         recipe->shorter_side = 0;
     }
+    if (json_is(json_member(settings, "crop_mode"), "border"))
+        ignore_setting(&file, "crop_mode");
     for (size_t i = 0; i < COUNT_OF(pillow_filters); i++)
         if (json_is(json_member(settings, "interpolation"), pillow_filters[i].name))
             recipe->filter = pillow_filters[i].filter;

@@ -5,13 +5,15 @@
 
 #include "formats/graph/listing.h"
 
+#define TIMM_SETTINGS "pretrained_cfg"
+
 enum { LONGEST_PICTURE_SIDE = 1 << 16 };
 
 /* The preprocessor_config.json of Transformers. */
 void preprocessor_read(model_graph *graph, const char *name, const json_value *settings,
                        ingot_preprocessing *recipe);
 
-/* The member "pretrained_cfg" of timm's config.json. */
+/* The member TIMM_SETTINGS of timm's config.json. */
 void preprocessor_read_timm(model_graph *graph, const char *name, const json_value *settings,
                             ingot_preprocessing *recipe);
 

@@ -9,6 +9,7 @@
 #include "formats/graph/listing.h"
 #include "formats/graph/wrong_file.h"
 #include "tools/cli/labels.h"
+#include "tools/cli/print.h"
 #include "tools/convert/paths.h"
 #include "tools/convert/preprocessing.h"
 
@@ -125,6 +126,14 @@ static ingot_status open_converted(cli *program, const char *path,
     return status;
 }
 
+/* Of the converter's notes, only these tell that the results may not be the publisher's. */
+static void warn_of_ignored_setting(void *context, const char *key, const char *text)
+{
+    (void)context;
+    if (strcmp(key, "ignored") == 0)
+        print_warning("%s is ignored", text);
+}
+
 static ingot_status open_or_convert(cli *program, load_purpose purpose,
                                     const ingot_model_options *options, loaded_model *model)
 {
@@ -139,6 +148,7 @@ static ingot_status open_or_convert(cli *program, load_purpose purpose,
                            converter_option(&convert, purpose), path);
     if (is_ready)
         return open_converted(program, path, options, &model->handle);
+    convert.note = warn_of_ignored_setting;
     convert.allow_custom |= options->operator_count != 0;
     TRY(ingot_convert_to_memory(program->arena, path, &convert, &converted, &program->error));
     model->converted_bytes = heap_block_cost(converted.bytes);

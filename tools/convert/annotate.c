@@ -15,19 +15,29 @@ static int64_t classes_of_output(const graph_port *output)
     return declared >= 0 ? declared : class_count_of(&output->value->shape);
 }
 
-/* Returns whether any output took them. */
-static bool attach_labels(model_graph *graph, label_list labels)
+/* To the output of that name, or for NULL to all. Returns whether any had the places for them. */
+static bool attach_labels(model_graph *graph, label_list labels, const char *name)
 {
     bool is_taken = false;
 
     for (graph_port *port = graph->outputs; port; port = port->next) {
-        bool had_as_many = port->labels.count == labels.count;
-        if (!had_as_many && classes_of_output(port) != (int64_t)labels.count)
+        bool fits =
+            port->labels.count == labels.count || classes_of_output(port) == (int64_t)labels.count;
+        if (!fits || (name && strcmp(port->name, name) != 0))
             continue;
         port->labels = labels;
         is_taken = true;
     }
     return is_taken;
+}
+
+/* Transformers calls its scores so. Boxes or hidden states beside them may be as long by chance. */
+static const char *output_of_scores(const model_graph *graph)
+{
+    for (const graph_port *port = graph->outputs; port; port = port->next)
+        if (strcmp(port->name, "logits") == 0)
+            return port->name;
+    return NULL;
 }
 
 static bool has_own_labels(const model_graph *graph)
@@ -44,21 +54,11 @@ static void attach_published_labels(model_graph *graph, const char *name, const 
 
     if (!labels.count || has_own_labels(graph))
         return;
-    if (attach_labels(graph, labels))
+    if (attach_labels(graph, labels, output_of_scores(graph)))
         GRAPH_CHOICE(graph, "labels", "%zu, from %s", labels.count, name);
     else
-        GRAPH_CHOICE(graph, "labels", "none: %s has %zu, and no output has as many places", name,
+        GRAPH_CHOICE(graph, "labels", "none: %s has %zu, and no output has as many scores", name,
                      labels.count);
-}
-
-static bool mentions_key(member_bytes file, const char *quoted_key)
-{
-    size_t length = strlen(quoted_key);
-
-    for (size_t at = 0; at + length <= file.bytes; at++)
-        if (memcmp((const char *)file.data + at, quoted_key, length) == 0)
-            return true;
-    return false;
 }
 
 /* A file of so common a name may be another program's, and is then none of our business. */
@@ -68,27 +68,33 @@ static const json_value *read_model_config(model_graph *graph, const char *name)
 
     if (name)
         graph->status = graph->host.open_member(graph->host.context, name, &file.data, &file.bytes);
-    if (mentions_key(file, "\"id2label\"") || mentions_key(file, "\"pretrained_cfg\""))
+    if (member_mentions(file, "\"id2label\"") || member_mentions(file, "\"" TIMM_SETTINGS "\""))
         return graph_parse_json(graph, name, file);
     return graph_read_json(graph, NULL);
 }
 
-/* An input of plain bytes, or one that is declared a picture, is normalized in the graph. */
+/* An input of plain bytes, or one that is declared a picture, is normalized in the graph. Inputs of
+ * few axes, such as a threshold, say nothing of that unless there is no other. */
 static bool takes_real_values(const model_graph *graph)
 {
-    for (const graph_port *port = graph->inputs; port; port = port->next)
-        if (!(port->flags & INGOT_PORT_IMAGE) && (type_is_float(port->type) || port->scale != 0))
-            return true;
-    return false;
+    const graph_port *port = graph->inputs;
+
+    while (port && port->shape.rank >= 0 && port->shape.rank < 3)
+        port = port->next;
+    port = port ? port : graph->inputs;
+    return port && !(port->flags & INGOT_PORT_IMAGE) &&
+           (type_is_float(port->type) || port->scale != 0);
 }
 
 static void read_published_recipe(model_graph *graph, const model_source *source,
                                   const json_value *config)
 {
-    const json_value *timm = json_member(config, "pretrained_cfg");
+    const json_value *timm = json_member(config, TIMM_SETTINGS);
     const char *name = source->preprocessor_config;
     ingot_preprocessing *recipe = &graph->preprocessing;
 
+    if (name || json_is_set(timm))
+        *recipe = (ingot_preprocessing){0}; /* the model's own mean may be in other units */
     if (name)
         preprocessor_read(graph, name, graph_read_json(graph, name), recipe);
     else if (json_is_set(timm))
@@ -119,7 +125,7 @@ ingot_status annotate_graph(model_graph *graph, const model_source *source,
     graph->preprocessing = preprocessing_override(graph->preprocessing, &options->preprocessing);
     graph->has_preprocessing = !preprocessing_is_empty(&graph->preprocessing);
     TRY(preprocessing_check(&graph->preprocessing, graph->error));
-    if (!given.count || attach_labels(graph, given))
+    if (!given.count || attach_labels(graph, given, NULL))
         return INGOT_OK;
     return refuse_labels(given.count, graph->outputs ? graph->outputs->name : "",
                          graph->outputs ? classes_of_output(graph->outputs) : -1, graph->error);

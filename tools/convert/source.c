@@ -6,6 +6,7 @@
 #include "formats/flat/report.h"
 #include "formats/graph/listing.h"
 #include "formats/graph/wrong_file.h"
+#include "formats/hub/preprocessor.h"
 #include "tools/convert/list_folder.h"
 #include "tools/convert/paths.h"
 
@@ -91,6 +92,24 @@ static ingot_status open_export(arena_call *call, const char *folder, member_lis
     return path ? open_model_file(call, path, source) : INGOT_NO_MEMORY;
 }
 
+/* Whether a folder has the settings of a model for pictures or sounds, and is no embedder's. */
+static ingot_status is_for_media(const model_source *source, member_list files, bool *result)
+{
+    os_mapping *config = NULL;
+
+    *result = false;
+    if (listing_find(files, "", "modules.json"))
+        return INGOT_OK;
+    *result = listing_find(files, "", PREPROCESSOR_CONFIG) != NULL;
+    if (*result || !listing_find(files, "", "config.json"))
+        return INGOT_OK;
+
+    const char *path = path_join(source->call, source->folder, "config.json");
+    TRY(path ? arena_map(source->call, path, &config) : INGOT_NO_MEMORY);
+    *result = member_mentions((member_bytes){config->data, config->bytes}, "\"" TIMM_SETTINGS "\"");
+    return INGOT_OK;
+}
+
 ingot_status source_open(arena_call *call, const char *path, model_source *source)
 {
     if (!path)
@@ -101,9 +120,10 @@ ingot_status source_open(arena_call *call, const char *path, model_source *sourc
     TRY(list_folder(call, path, true, &source->data, &source->bytes));
 
     member_list files = {source->data, source->bytes};
-    if (listing_find(files, "", PREPROCESSOR_CONFIG) && !listing_find(files, "", "modules.json"))
-        return open_export(call, path, files, source);
-    return find_published_settings(source);
+    bool stands_for_export = false;
+    TRY(is_for_media(source, files, &stands_for_export));
+    return stands_for_export ? open_export(call, path, files, source)
+                             : find_published_settings(source);
 }
 
 static bool climbs_out(const char *name)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "tests/unit/support/models.h"
+#include "tools/convert/preprocessing.h"
 
 #define CLASSIFIER "input x f32[1,3]; y = Relu(x); output y;"
 #define NAMES "{\"id2label\": {\"2\": \"c\", \"0\": \"a\", \"1\": \"b\"}}"
@@ -79,6 +80,14 @@ LOOP_TEST(settings_are_found_where_they_are_published, COUNT_OF(places))
     ck_assert(notes.recipe.mean[1] == 0.25f && notes.recipe.deviation[2] == 2);
 }
 
+TEST(a_folder_from_timm_stands_for_its_export_too)
+{
+    given_model("model.onnx");
+    put_text("config.json",
+             "{\"pretrained_cfg\": {\"input_size\": [3, 7, 7], \"mean\": 0, \"std\": 1}}");
+    ck_assert_uint_eq(notes_of("", NULL).recipe.crop_width, 7);
+}
+
 TEST(settings_in_another_folder_are_not_the_models)
 {
     given_model("other/m.onnx");
@@ -87,7 +96,7 @@ TEST(settings_in_another_folder_are_not_the_models)
 
     model_notes notes = notes_of("other/m.onnx", NULL);
     ck_assert_str_eq(notes.labels, "");
-    ck_assert_mem_eq(&notes.recipe, &(ingot_preprocessing){0}, sizeof notes.recipe);
+    ck_assert(preprocessing_is_empty(&notes.recipe));
 }
 
 TEST(the_cache_notices_settings_that_appear_or_change_and_options_that_do)
@@ -109,6 +118,7 @@ TEST(the_cache_notices_settings_that_appear_or_change_and_options_that_do)
 static const char *const unhelpful_configs[] = {
     "",
     "// another program's",
+    "{\"id2label\": {\"0\": 0, \"1\": 1, \"2\": 2}}",
     "{\"id2label\": {\"0\": \"a\", \"1\": \"b\"}}",
     "{\"id2label\": {\"0\": \"LABEL_0\", \"1\": \"LABEL_1\", \"2\": \"LABEL_2\"}}",
 };
@@ -134,6 +144,40 @@ TEST(an_input_of_plain_bytes_gets_the_sizes_and_no_normalization)
 
     ingot_preprocessing recipe = notes_of("m.onnx", NULL).recipe;
     ck_assert(recipe.shorter_side == 9 && recipe.scale == 0 && recipe.deviation[0] == 0);
+}
+
+TEST(a_threshold_beside_such_an_input_changes_nothing)
+{
+    test_write_file(test_path("m.onnx"),
+                    onnx_from_text("input t f32[1]; input x u8[H,W,3]; output x; output t;"));
+    put_text("preprocessor_config.json", RECIPE);
+    ck_assert(notes_of("m.onnx", NULL).recipe.deviation[0] == 0);
+}
+
+TEST(published_labels_name_the_logits_and_nothing_beside_them)
+{
+    test_write_file(
+        test_path("m.onnx"),
+        onnx_from_text(
+            "input boxes f32[1,3]; input logits f32[1,4]; output boxes; output logits;"));
+    put_text("config.json", NAMES);
+    ck_assert_str_eq(notes_of("m.onnx", NULL).labels, "");
+}
+
+static const char *const foreign_settings[] = {
+    "{\"size\": {\"shortest_edge\": 3136, \"longest_edge\": 12845056}, \"merge_size\": 2}",
+    "{\"size\": {\"min_pixels\": 4, \"max_pixels\": 9}}",
+    "{\"size\": {\"max_height\": 640, \"max_width\": 640}}",
+    "{\"image_mean\": [1, 2, 3, 4], \"image_std\": [1, 2, 3, 4]}",
+};
+
+LOOP_TEST(sound_settings_that_no_recipe_holds_do_not_stop_a_conversion, COUNT_OF(foreign_settings))
+{
+    given_model("m.onnx");
+    put_text("preprocessor_config.json", foreign_settings[_i]);
+
+    ingot_preprocessing recipe = notes_of("m.onnx", NULL).recipe;
+    ck_assert(!recipe.shorter_side && !recipe.resize_height && recipe.deviation[0] == 0);
 }
 
 TEST(a_sound_gets_its_rate_and_is_standardized)
