@@ -133,7 +133,7 @@ FAMILIES = "BeitImageProcessor BitImageProcessor BlipImageProcessor CLIPImagePro
 FAMILIES += "ConvNextImageProcessor DeiTImageProcessor DetrImageProcessor DPTImageProcessor "
 FAMILIES += "EfficientNetImageProcessor LevitImageProcessor MobileNetV2ImageProcessor "
 FAMILIES += "MobileViTImageProcessor PoolFormerImageProcessor SegformerImageProcessor "
-FAMILIES += "SiglipImageProcessor ViTImageProcessor"
+FAMILIES += "SiglipImageProcessor ViTImageProcessor VivitImageProcessor"
 
 
 def assert_made_ready_as_by(processor, folder):
@@ -142,7 +142,7 @@ def assert_made_ready_as_by(processor, folder):
         image = noise(height, width)
         image.save(folder / "p.png")
         expected = processor(image, return_tensors="np")["pixel_values"]
-        assert distance(as_input(model, folder / "p.png"), expected) <= 1e-5
+        assert distance(as_input(model, folder / "p.png")[0], expected.squeeze()) <= 1e-5
 
 
 @pytest.mark.parametrize("family", FAMILIES.split())
@@ -152,6 +152,17 @@ def test_a_familys_settings_give_what_transformers_gives(family, scratch):
     processor = getattr(transformers, family)()
     processor.save_pretrained(scratch)
     assert_made_ready_as_by(processor, scratch)
+
+
+def test_perceiver_crops_to_its_size_and_not_to_its_crop_size(scratch):
+    from transformers import PerceiverImageProcessor
+
+    processor = PerceiverImageProcessor()
+    processor.save_pretrained(scratch)
+    image = noise(256, 320)  # it crops before it resizes, which at this size makes no difference
+    image.save(scratch / "p.png")
+    actual = as_input(echo(scratch, "float[1,3,H,W]"), scratch / "p.png")
+    assert distance(actual, processor(image, return_tensors="np")["pixel_values"]) <= 1e-5
 
 
 @pytest.mark.parametrize(
@@ -218,4 +229,9 @@ def test_a_tflite_model_brings_its_own_labels(corpus):
 @pytest.mark.parametrize("model", ["onnx/mnist.onnx", "coreml/mnist_classifier.mlmodel"])
 def test_a_folder_of_digits_is_read_in_order(model, corpus):
     lines = run(corpus / model, corpus / "media/digits", "--scale", 1, "--top", 1)
+    assert [best["index"] for best in best_of(lines)] == list(range(10))
+
+
+def test_a_recurrent_model_reads_each_digit_afresh(corpus):
+    lines = run(corpus / "tflite/mnist_lstm_float.tflite", corpus / "media/digits", "--top", 1)
     assert [best["index"] for best in best_of(lines)] == list(range(10))

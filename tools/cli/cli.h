@@ -34,6 +34,7 @@ typedef struct {
     int32_t has_decimal_point; /* INGOT_YES, INGOT_NO for a comma, or 0 */
     uint32_t runs;
     uint32_t top;
+    int32_t carry_state; /* INGOT_YES, INGOT_NO or 0 */
     bool json;
     bool dot;
     bool tensors;
@@ -52,6 +53,7 @@ typedef struct {
     ingot_error error;
     bool is_misused;          /* the error is one of usage */
     bool has_warned_of_scale; /* these two keep a long run from repeating itself */
+    bool has_read_media;      /* a picture or a sound, for this run */
     value_range guessed_range;
 } cli;
 

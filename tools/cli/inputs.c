@@ -20,6 +20,11 @@ static size_t name_length(const loaded_model *model, const char *operand)
     return strchr(operand, '=') && access(operand, F_OK) != 0 ? strcspn(operand, "=") : 0;
 }
 
+bool names_an_input(const loaded_model *model, const char *operand)
+{
+    return name_length(model, operand) != 0;
+}
+
 word_list input_operands(const cli *program)
 {
     return (word_list){program->options.words.items + 1, program->options.words.count - 1};
@@ -30,7 +35,7 @@ bool is_a_run_each(const loaded_model *model, word_list operands)
     size_t ordinary = 0;
 
     for (size_t i = 0; i < operands.count; i++)
-        if (name_length(model, operands.items[i]))
+        if (names_an_input(model, operands.items[i]))
             return false;
     for (size_t i = 0; i < model->info.input_count; i++)
         ordinary += !(model->inputs[i].flags & (INGOT_PORT_STATE | INGOT_PORT_DEFAULT));

@@ -7,6 +7,9 @@
 /* The command line's operands after MODEL. */
 word_list input_operands(const cli *program);
 
+/* Whether it is NAME=FILE. */
+bool names_an_input(const loaded_model *model, const char *operand);
+
 /* Whether the operands are bare files for a model with one input besides its state, and so a run
  * each. */
 bool is_a_run_each(const loaded_model *model, word_list operands);

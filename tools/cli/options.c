@@ -33,6 +33,8 @@ static const option_row own_options[] = {
      "reuse the vectors that embed saved for FILE"},
     {"--top", "K", FOR_RUN, take_count, FIELD(top),
      "print each row's K largest values; default 5 where there are labels"},
+    {"--carry-state", "yes|no", FOR_RUN, take_choice, FIELD(carry_state),
+     "pass a model's state on from file to file; by default not to pictures and sounds"},
     {"--runs", "N", FOR_BENCH, take_count, FIELD(runs),
      "time N runs; default about two seconds' worth"},
     {"--profile", NULL, FOR_BENCH, take_switch, FIELD(profile), "time each node and operator"},

@@ -71,6 +71,22 @@ def test_a_picture_is_normalized_and_its_classes_are_named(scratch):
     assert [(each["label"], each["value"]) for each in top] == [("ant", 2), ("cow", 1), ("bee", 0)]
 
 
+def test_settings_beside_the_model_replace_its_normalization_whole(scratch):
+    (scratch / "preprocessor_config.json").write_text('{"rescale_factor": 0.5}')
+    top = run_on_pixel(described_model(scratch / "m.tflite", AXIS_LABELS))["top"]
+    assert [each["value"] for each in top] == [16, 10, 10]
+
+
+def test_an_input_of_16_bits_is_quantized_as_its_float_twin_would_be_filled(scratch):
+    model = Model()
+    x = model.input((1, 1, 1, 3), "int16", scale=1 / 25500)
+    y = model.tensor((1, 3), "int16", scale=1 / 25500)
+    model.operator("RESHAPE", [x, model.constant([1, 3])], [y])
+    model.output(y)
+    (scratch / "m.tflite").write_bytes(model.pack())
+    assert run_on_pixel(scratch / "m.tflite")["values"] == [2000, 2000, 3200]
+
+
 def test_values_may_be_the_classes(scratch):
     output = run_on_pixel(described_model(scratch / "m.tflite", VALUE_LABELS))
     assert output["labels"] == ["cow", "ant", "bee"]
@@ -78,7 +94,5 @@ def test_values_may_be_the_classes(scratch):
 
 @pytest.mark.parametrize("length", range(8, 240, 12))
 def test_a_damaged_description_leaves_the_model_usable(length, scratch):
-    assert run_on_pixel(described_model(scratch / "m.tflite", AXIS_LABELS, length))["shape"] == [
-        1,
-        3,
-    ]
+    model = described_model(scratch / "m.tflite", AXIS_LABELS, length)
+    assert run_on_pixel(model)["shape"] == [1, 3]

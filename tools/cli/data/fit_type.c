@@ -17,11 +17,6 @@ typedef struct {
     uint64_t size;
 } whole_number;
 
-typedef struct {
-    int64_t least;
-    uint64_t most;
-} integer_range;
-
 static bool is_signed(ingot_type type)
 {
     return *ingot_type_name(type) == 'i';
@@ -32,7 +27,7 @@ static ingot_type widest_type(ingot_type type)
     return type_is_float(type) ? INGOT_F64 : is_signed(type) ? INGOT_I64 : INGOT_U64;
 }
 
-static integer_range range_of(ingot_type type)
+integer_range range_of_type(ingot_type type)
 {
     uint64_t all = type == INGOT_BOOL ? 1 : UINT64_MAX >> (64 - ingot_type_bits(type));
 
@@ -66,8 +61,8 @@ static ingot_status refuse(const number_list *numbers, const char *number)
            ingot_type_name(port->type));
     if (!type_is_float(port->type) && !numbers->quantizes)
         report_append(error, ": whole numbers from %lld to %llu",
-                      (long long)range_of(port->type).least,
-                      (unsigned long long)range_of(port->type).most);
+                      (long long)range_of_type(port->type).least,
+                      (unsigned long long)range_of_type(port->type).most);
     if (is_quantized(port) && !numbers->quantizes)
         report_append(error, "; it is quantized, and with --quantize-inputs takes real values");
     return INGOT_BAD_INPUT;
@@ -91,7 +86,7 @@ static bool float_holds(ingot_type type, double real)
 
 static bool add_if_in_range(number_list *numbers, whole_number whole)
 {
-    integer_range range = range_of(numbers->file->port->type);
+    integer_range range = range_of_type(numbers->file->port->type);
 
     if (whole.size > (whole.is_negative ? 0 - (uint64_t)range.least : range.most))
         return false;
@@ -104,7 +99,7 @@ static bool add_if_in_range(number_list *numbers, whole_number whole)
 static double quantize(number_list *numbers, double real)
 {
     const ingot_port *port = numbers->file->port;
-    integer_range range = range_of(port->type);
+    integer_range range = range_of_type(port->type);
     double steps = (double)nearbyintf((float)real / port->scale) + port->zero_point;
     double clipped = fmin(fmax(steps, (double)range.least), (double)range.most);
 

@@ -16,6 +16,14 @@ typedef struct {
     size_t clipped;
 } number_list;
 
+typedef struct {
+    int64_t least;
+    uint64_t most;
+} integer_range;
+
+/* For a type of integers. */
+integer_range range_of_type(ingot_type type);
+
 bool is_quantized(const ingot_port *port);
 
 /* Makes room for `capacity` numbers. The list quantizes if --quantize-inputs says so. */

@@ -140,6 +140,7 @@ ingot_status read_wav(const input_file *file, ingot_tensor *tensor)
 
     TRY(read_format(file, &format));
     TRY(find_samples(file, &chunk));
+    file->program->has_read_media = true;
 
     sound clip = {.rate = format.rate};
     size_t count = chunk.bytes / format.channels / format.sample_bytes;

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "formats/flat/element.h"
-#include "tools/cli/data/input_file.h"
+#include "formats/hub/preprocessor.h"
+#include "tools/cli/data/fit_type.h"
 #include "tools/cli/picture/axes.h"
 #include "tools/cli/picture/decode.h"
 #include "tools/cli/picture/resample.h"
@@ -61,12 +62,17 @@ static resample_plan plan_resampling(const ingot_preprocessing *recipe, const pi
     return plan;
 }
 
-static ingot_status settle_sides(const input_file *file, const resample_plan *plan,
-                                 picture_axes *axes)
+static ingot_status settle_sides(const input_file *file, const picture *image,
+                                 const resample_plan *plan, picture_axes *axes)
 {
     int64_t height = (int64_t)plan->height.kept;
     int64_t width = (int64_t)plan->width.kept;
 
+    if (plan->height.kept > size_max(image->height, LONGEST_PICTURE_SIDE) ||
+        plan->width.kept > size_max(image->width, LONGEST_PICTURE_SIDE))
+        return BAD_FILE(file,
+                        "it is so narrow that resizing makes it %lldx%lld; --crop limits that",
+                        (long long)width, (long long)height);
     if (!dims_may_match(axes->height, height) || !dims_may_match(axes->width, width))
         return BAD_FILE(file,
                         "the preprocessing makes it %lldx%lld, and input \"%s\" takes %lldx%lld; "
@@ -102,22 +108,32 @@ static double normalized(const ingot_preprocessing *recipe, size_t channel, doub
     return (sample - recipe->mean[channel]) / recipe->deviation[channel];
 }
 
+/* With no word on normalizing, bytes have just the room for the samples, whatever they stand for.
+ */
+static bool takes_bare_samples(const input_file *file)
+{
+    const ingot_port *port = file->port;
+    bool is_real =
+        type_is_float(port->type) || (is_quantized(port) && ingot_type_bits(port->type) > 8);
+
+    return !preprocessing_normalizes(&file->model->preprocessing) &&
+           (!is_real || port->flags & INGOT_PORT_IMAGE);
+}
+
 static double element_for(const input_file *file, size_t channel, double sample)
 {
-    const ingot_preprocessing *recipe = &file->model->preprocessing;
     const ingot_port *port = file->port;
-    bool is_real = type_is_float(port->type);
 
-    if (!preprocessing_normalizes(recipe) && (!is_real || port->flags & INGOT_PORT_IMAGE))
+    if (takes_bare_samples(file))
         return port->type == INGOT_I8 ? sample - 128 : sample;
 
-    double value = normalized(recipe, channel, sample);
-    if (is_real)
+    double value = normalized(&file->model->preprocessing, channel, sample);
+    if (type_is_float(port->type))
         return value;
-    value = round(port->scale != 0 ? value / port->scale + port->zero_point : value);
-    if (port->type == INGOT_I8)
-        return fmax(INT8_MIN, fmin(INT8_MAX, value));
-    return port->type == INGOT_U8 ? fmax(0, fmin(UINT8_MAX, value)) : value;
+    value = round(is_quantized(port) ? value / port->scale + port->zero_point : value);
+
+    integer_range range = range_of_type(port->type);
+    return fmax((double)range.least, fmin((double)range.most, value));
 }
 
 static void fill_elements(const input_file *file, const picture *image, const picture_axes *axes,
@@ -138,15 +154,23 @@ static void fill_elements(const input_file *file, const picture *image, const pi
     }
 }
 
-static void warn_of_unknown_scale(const input_file *file)
+static void warn_of_doubtful_scale(const input_file *file)
 {
+    enum { FEWEST_SHADES = 32 };
     const ingot_port *port = file->port;
+    double shades = 1 + fabs(element_for(file, 0, UINT8_MAX) - element_for(file, 0, 0));
 
-    if (file->program->has_warned_of_scale || !type_is_float(port->type) ||
-        port->flags & INGOT_PORT_IMAGE || preprocessing_normalizes(&file->model->preprocessing))
+    if (file->program->has_warned_of_scale || takes_bare_samples(file))
         return;
-    print_warning("the model does not say how to normalize a picture, so its samples go from 0 to "
-                  "1; --scale, --mean and --std set that");
+    if (!preprocessing_normalizes(&file->model->preprocessing))
+        print_warning(
+            "the model does not say how to normalize a picture, so its samples go from 0 to "
+            "1; --scale, --mean and --std set that");
+    else if ((!type_is_float(port->type) || port->flags & INGOT_PORT_IMAGE) &&
+             shades < FEWEST_SHADES)
+        print_warning("normalizing leaves input \"%s\" only %.0f shades; it may need no --scale, "
+                      "--mean or --std",
+                      port->name, shades);
     file->program->has_warned_of_scale = true;
 }
 
@@ -169,7 +193,7 @@ ingot_status read_picture(const input_file *file, ingot_tensor *tensor)
         turn_gray(&whole);
 
     resample_plan plan = plan_resampling(&file->model->preprocessing, &axes, &whole);
-    TRY(settle_sides(file, &plan, &axes));
+    TRY(settle_sides(file, &whole, &plan, &axes));
     TRY(picture_resample(memory, &whole, &plan, &image));
     arena_release_block(memory, whole.pixels);
     shape = picture_shape(&axes);
@@ -180,6 +204,7 @@ ingot_status read_picture(const input_file *file, ingot_tensor *tensor)
     if (!elements)
         return INGOT_NO_MEMORY;
     fill_elements(file, &image, &axes, elements);
-    warn_of_unknown_scale(file);
+    warn_of_doubtful_scale(file);
+    file->program->has_read_media = true;
     return INGOT_OK;
 }

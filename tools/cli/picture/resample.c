@@ -79,9 +79,9 @@ static filter_taps *make_taps(arena_call *memory, size_t length, side_plan side,
     int64_t skipped = (int64_t)floor(((double)side.resized - (double)side.kept) / 2);
     filter_taps *taps = arena_allocate(memory, side.kept, sizeof *taps);
     int32_t *weights = taps ? arena_allocate(memory, side.kept, most * sizeof *weights) : NULL;
-    double walked =
-        step / 2; /* the center again, with the rounding that settles a tie for nearest */
+    double walked = step / 2;
 
+    /* For nearest, Pillow adds up the steps, and their rounding settles a tie. */
     for (int64_t place = 0; !filter->curve && place < skipped; place++)
         walked += step;
     for (size_t i = 0; weights && i < side.kept; i++) {

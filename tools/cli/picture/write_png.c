@@ -26,6 +26,18 @@ bool is_picture(const loaded_model *model, const ingot_tensor *output)
     return find_picture(model, output, &axes);
 }
 
+/* Detections and token vectors come as [1,84,8400], and latents as [1,4,64,64]. */
+bool is_evidently_picture(const loaded_model *model, const ingot_tensor *output)
+{
+    const ingot_port *port = output_port_of(model, output);
+    picture_axes axes;
+
+    if (!find_picture(model, output, &axes))
+        return false;
+    return (port && port->flags & INGOT_PORT_IMAGE) || axes.channels == 3 ||
+           (axes.channels == 1 && axes.axis_count == 3 && axes.first_axis > 0);
+}
+
 /* ---- Black and white ------------------------------------------------------------------------- */
 
 static value_range range_of_values(const ingot_tensor *output, size_t count)

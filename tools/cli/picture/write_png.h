@@ -8,6 +8,9 @@
 /* Whether it has the shape of one picture, of 2 by 2 pixels or more. */
 bool is_picture(const loaded_model *model, const ingot_tensor *output);
 
+/* And whether little else has that shape, or the model calls it a picture. */
+bool is_evidently_picture(const loaded_model *model, const ingot_tensor *output);
+
 /* For an output that is one. Black and white are the ends of --range; without that they are
  * guessed, and a guess from the values is told on standard error. */
 ingot_status write_png(cli *program, const loaded_model *model, const ingot_tensor *output,

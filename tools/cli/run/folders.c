@@ -2,7 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 
 #include "runtime/growing_block.h"
 #include "tools/cli/print.h"
@@ -25,15 +25,20 @@ static ingot_status add_path(file_listing *listing, const char *path)
     return INGOT_OK;
 }
 
+/* A pipe would hold up the rest. What cannot be looked at is listed, so that its run says why. */
 static ingot_status add_entry(file_listing *listing, const char *folder, const char *name)
 {
     const char *path = path_join(&listing->program->memory, folder, name);
+    struct stat entry;
 
     if (!path)
         return INGOT_NO_MEMORY;
-    if (!path_is_folder(path))
+    if (stat(path, &entry) != 0 || S_ISREG(entry.st_mode))
         return add_path(listing, path);
-    listing->subfolders++;
+    if (S_ISDIR(entry.st_mode))
+        listing->subfolders++;
+    else
+        print_warning("%s is left out, since it is not a regular file", path);
     return INGOT_OK;
 }
 

@@ -29,12 +29,23 @@ static ingot_status list_outputs(cli *program, const loaded_model *model, tensor
     return INGOT_OK;
 }
 
+/* Arrays are the pieces of a stream. A photo's class must not depend on the photo before it. */
+static bool carries_state(const cli *program)
+{
+    int32_t choice = program->options.carry_state;
+
+    return choice ? choice == INGOT_YES : !program->has_read_media;
+}
+
 ingot_status run_on_operands(cli *program, const loaded_model *model, word_list operands,
                              tensor_set *outputs)
 {
     tensor_set inputs;
 
+    program->has_read_media = false;
     TRY(read_inputs(program, model, operands, &inputs, NULL));
+    if (!carries_state(program))
+        TRY(ingot_session_reset_state(model->session, &program->error));
 
     ingot_status status = ingot_run(model->session, inputs.tensors, inputs.count, model->results,
                                     model->info.output_count, NULL, &program->error);

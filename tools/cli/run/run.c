@@ -17,6 +17,20 @@ static ingot_status run_once(cli *program, const loaded_model *model, word_list 
                               operands.count == 1 ? operands.items[0] : NULL, saved);
 }
 
+static ingot_status refuse_named_files(cli *program, const loaded_model *model)
+{
+    word_list operands = input_operands(program);
+
+    for (size_t i = 0; i < operands.count; i++)
+        if (names_an_input(model, operands.items[i]))
+            return USAGE_ERROR(
+                program,
+                "with a folder, each file is a whole run, so %s cannot name an input; "
+                "a .npz or a JSON file holds several",
+                operands.items[i]);
+    return INGOT_OK;
+}
+
 ingot_status run_command(cli *program)
 {
     destination_kind destination = SAVES_NOTHING;
@@ -29,8 +43,10 @@ ingot_status run_command(cli *program)
     TRY(load_model(program, TO_RUN, &model));
     TRY(start_session(program, &model));
     if (had_folder || is_a_run_each(&model, files) ||
-        (destination == SAVES_IN_FOLDER && files.count == 1))
+        (destination == SAVES_IN_FOLDER && files.count == 1)) {
+        TRY(refuse_named_files(program, &model));
         return run_each(program, &model, files, destination);
+    }
     if (destination == SAVES_IN_FOLDER)
         return USAGE_ERROR(program, "these files are one run, so -o needs a file, not a folder");
     return run_once(program, &model, files);

@@ -4,8 +4,8 @@
 
 #include "tools/cli/run/save.h"
 
-/* The operands, with each folder's files in its place, by name. Hidden files and subfolders are
- * left out. */
+/* The operands, with each folder's files in its place, by name. Hidden files, subfolders and pipes
+ * are left out. */
 ingot_status expand_folders(cli *program, word_list operands, word_list *files, bool *had_folder);
 
 /* Prints a line of JSON for each. A file that fails does not stop the rest, but fails the whole. */

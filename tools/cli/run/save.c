@@ -1,8 +1,10 @@
 #include "tools/cli/run/save.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "formats/flat/shape.h"
 #include "formats/npy/npz.h"
@@ -78,10 +80,18 @@ static ingot_status refuse_shared_stems(cli *program, word_list files)
     return INGOT_OK;
 }
 
+/* Or else the results of many runs would be lost at their end. */
+static ingot_status require_folder_of(cli *program, const char *path)
+{
+    const char *folder = path_folder(&program->memory, path);
+
+    if (!folder)
+        return INGOT_NO_MEMORY;
+    return access(folder, X_OK) == 0 ? INGOT_OK : os_fail(&program->error, errno, "write", path);
+}
+
 ingot_status check_destination(cli *program, word_list files, destination_kind *kind)
 {
-    static const char *const unwritten[] = {".jpg", ".jpeg", ".bmp",  ".csv",  ".txt",
-                                            ".wav", ".pb",   ".json", ".jsonl"};
     const char *path = program->options.output;
 
     *kind = kind_of_destination(path);
@@ -91,11 +101,10 @@ ingot_status check_destination(cli *program, word_list files, destination_kind *
         return refuse_shared_stems(program, files);
     TRY(refuse_overwriting(program, program->options.words, path));
     TRY(refuse_overwriting(program, files, path));
-    for (size_t i = 0; i < COUNT_OF(unwritten); i++)
-        if (strcasecmp(ending_of(path), unwritten[i]) == 0)
-            return USAGE_ERROR(program, "-o writes .npz, .npy or .png, not %s; --json prints JSON",
-                               unwritten[i]);
-    return INGOT_OK;
+    if (*kind == SAVES_NPZ && *ending_of(path) && strcasecmp(ending_of(path), ".npz") != 0)
+        return USAGE_ERROR(program, "-o writes .npz, .npy or .png, not %s; --json prints JSON",
+                           ending_of(path));
+    return require_folder_of(program, path);
 }
 
 /* ---- After a run ----------------------------------------------------------------------------- */
@@ -157,7 +166,9 @@ ingot_status save_outputs(cli *program, const loaded_model *model, const tensor_
 ingot_status save_in_folder(cli *program, const loaded_model *model, const tensor_set *outputs,
                             const char *file, const char **path)
 {
-    bool is_png = outputs->count == 1 && is_picture(model, outputs->tensors);
+    bool has_range = program->options.range.low != program->options.range.high;
+    bool is_png = outputs->count == 1 &&
+                  (has_range ? is_picture : is_evidently_picture)(model, outputs->tensors);
     size_t length = stem_length(file);
     char *name = arena_allocate(&program->memory, length + sizeof ".npz", 1);
 

@@ -9,12 +9,12 @@ typedef enum { SAVES_NOTHING, SAVES_NPZ, SAVES_NPY, SAVES_PNG, SAVES_IN_FOLDER }
 /* What -o names. It refuses a format that we do not write, and a file that the command reads. */
 ingot_status check_destination(cli *program, word_list files, destination_kind *kind);
 
-/* In the format that the path's ending names; by default as .npz. */
+/* In the format that the path's ending names; with none, as .npz. */
 ingot_status save_outputs(cli *program, const loaded_model *model, const tensor_set *outputs,
                           const char *path);
 
 /* In the folder of -o, under the name of the file that they come from: as a PNG file if they are
- * one picture, and otherwise as .npz. */
+ * evidently one picture, or can be one and have a --range; and otherwise as .npz. */
 ingot_status save_in_folder(cli *program, const loaded_model *model, const tensor_set *outputs,
                             const char *file, const char **path);
 

@@ -149,3 +149,11 @@ LOOP_TEST(a_faulty_file_is_refused, COUNT_OF(faults))
     given_wav(faults[_i].style, SAMPLES("\xff\xff\xff\xff"));
     assert_not_read("f32[T]", "s.wav --sample-rate 16000", faults[_i].words);
 }
+
+TEST(each_sound_starts_with_no_state)
+{
+    given_wav(plain, SAMPLES("\0\x80\0\x40"));
+    given_onnx("sum.onnx", "input h f32[2]; input x f32[2]; y = Add(h,x); output y;");
+    output_of("run sum.onnx --state y=h s.wav s.wav -o y.npz");
+    assert_npz_is(test_read_file(test_path("y.npz")), "0/y=f32[2] -1 .5; 1/y=f32[2] -1 .5");
+}

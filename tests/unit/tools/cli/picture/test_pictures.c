@@ -31,6 +31,7 @@ static const struct {
     {"f32[3,H,W]", "--mean 10,20,30 --std 10", "f32[3,1,2] 0 19 0 8 0 -3"},
     {"f64[3,H,W]", "--mean 30 --colors bgr", "f64[3,1,2] 0 -30 -10 70 -20 170"},
     {"u8[1,H,W,4]", "", "u8[1,1,2,4] 10 20 30 255 200 100 0 255"},
+    {"i16[H,W]", "--scale 1000", "i16[1,2] 18000 32767"},
     {"u8[N,H,W]", "", "u8[1,1,2] 18 118"},
     {"u8[N,4]", "", "u8[1,4] 18 118 18 118"},
     {"u8[1,3,1,1]", "", "u8[1,3,1,1] 105 60 15"},
@@ -67,6 +68,12 @@ TEST(a_normalization_that_nobody_told_is_warned_of_once)
     ck_assert_str_eq(strchr(errors, '\n'), "\n");
 }
 
+TEST(bytes_that_are_normalized_to_a_few_shades_are_warned_of)
+{
+    given_echo("u8[H,W,3]");
+    output_with_remark("run m.onnx p.bmp --mean 127.5 --std 127.5", "\"x\" only 2 shades");
+}
+
 static const struct {
     const char *input;
     const char *options;
@@ -76,6 +83,8 @@ static const struct {
     {"f32[1,10]", "", 1, "p.bmp: a picture, but input \"x\" is f32[1,10]"},
     {"f32[2,3,4,4]", "", 1, "a picture, but"},
     {"u8[1,3,8,8]", "--crop 4x2", 1, "makes it 4x2, and input \"x\" takes 8x8"},
+    {"u8[3,H,W]", "--resize 40000", 1, "resizing makes it 80000x40000"},
+    {"u8[3,H,W]", "-o x.gif", 2, "-o writes .npz, .npy or .png, not .gif"},
     {"u8[3,H,W]", "--resize 0", 2, "--resize takes N|WxH"},
     {"u8[3,H,W]", "--std 1,0,1", 2, "cannot be 0"},
     {"u8[3,H,W]", "--mean 1,2", 2, "one number, or three"},
@@ -98,7 +107,80 @@ TEST(a_picture_that_is_cut_short_is_not_filled_up)
     assert_refused("run m.onnx p.bmp", 1, "p.bmp: the BMP file is cut short");
 }
 
+TEST(each_picture_starts_with_no_state_unless_that_is_to_be_carried)
+{
+    given_echo("f32[1,1,1,2]");
+    given_onnx("sum.onnx", "input h f32[1,1,1,2]; input x f32[1,1,1,2]; y = Add(h,x); output y;");
+    output_of("run sum.onnx --state y=h --scale 1 p.bmp p.bmp -o y.npz");
+    assert_npz_is(test_read_file(test_path("y.npz")),
+                  "0/y=f32[1,1,1,2] 18 118; 1/y=f32[1,1,1,2] 18 118");
+    output_of("run sum.onnx --state y=h --scale 1 p.bmp p.bmp -o y.npz --carry-state yes");
+    assert_npz_is(test_read_file(test_path("y.npz")),
+                  "0/y=f32[1,1,1,2] 18 118; 1/y=f32[1,1,1,2] 36 236");
+}
+
+#define FILE_OF(text)                       \
+    {                                       \
+        (uint8_t *)(text), sizeof(text) - 1 \
+    }
+#define JPEG_TABLE(counts) "\xff\xc4\0\x13\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0" counts
+#define JPEG_FRAME(sides) "\xff\xc0\0\x0b\x08" sides "\1\1\x11\0"
+#define JPEG_SCAN "\xff\xda\0\x08\1\1\0\0\x3f\0\0"
+#define JPEG(segments) FILE_OF("\xff\xd8" segments "\xff\xd9")
+
+static const struct {
+    byte_string file;
+    const char *words;
+} damaged_files[] = {
+    {JPEG(JPEG_TABLE("\xff\xff")), "bad Huffman table"},
+    {JPEG(JPEG_TABLE("\0\0") JPEG_FRAME("\0\1\0\1") JPEG_SCAN JPEG_TABLE("\xff\xff")),
+     "bad Huffman table"},
+    {JPEG(JPEG_FRAME("\0\1\0\1") JPEG_SCAN), "no Huffman tables"},
+    {JPEG(JPEG_TABLE("\0\0") JPEG_FRAME("\0\1\0\1")), "no pixels"},
+    {JPEG(JPEG_TABLE("\0\0") JPEG_FRAME("\x40\0\x40\0") JPEG_SCAN),
+     "too small for 16384x16384 pixels"},
+    {FILE_OF("\xff\xd8" JPEG_TABLE("\0\0") JPEG_SCAN), "the JPEG file is cut short"},
+    {FILE_OF("\x89PNG\r\n\x1a\n\0\0\0\1IDAT\0\0\0\0\0"), "does not match its checksum"},
+    {FILE_OF("\x89PNG\r\n\x1a\n\xff\xff\xff\xffIDAT\0\0\0\0\0"), "the PNG file is cut short"},
+    {FILE_OF("BM\0\0\0\0\0\0\0\0\0\0\0\0\x0c\0\0\0\1\0\1\0\1\0\x08\0"), "a palette of OS/2"},
+};
+
+LOOP_TEST(what_the_decoder_would_pass_over_or_crash_on_is_refused, COUNT_OF(damaged_files))
+{
+    given_echo("u8[3,H,W]");
+    test_write_file(test_path("damaged"), damaged_files[_i].file);
+    assert_refused("run m.onnx damaged", 1, damaged_files[_i].words);
+}
+
+TEST(a_step_that_is_left_out_is_warned_of_when_a_source_runs)
+{
+    given_echo("f32[3,H,W]");
+    given_text("preprocessor_config.json", "{\"do_pad\": true}");
+    output_with_remark("run m.onnx p.bmp", "\"do_pad\" in preprocessor_config.json is ignored");
+}
+
 #ifdef INGOT_ZLIB
+
+static const struct {
+    const char *input;
+    const char *options;
+    const char *saved;
+} results[] = {
+    {"u8[1,3,8,8]", "", "p.png"},
+    {"u8[8,8,3]", "", "p.png"},
+    {"u8[1,1,8,8]", "", "p.png"},
+    {"u8[1,8,8]", "", "p.npz"},
+    {"u8[1,4,8,8]", "", "p.npz"},
+    {"u8[8,8]", "", "p.npz"},
+    {"u8[1,8,8]", "--range 0,255", "p.png"},
+};
+
+LOOP_TEST(a_folder_gets_the_values_of_what_may_be_no_picture, COUNT_OF(results))
+{
+    given_echo(results[_i].input);
+    assert_contains(output_of(test_format("run m.onnx p.bmp -o out/ %s", results[_i].options)),
+                    test_format("\"saved\":\"out/%s\"", results[_i].saved));
+}
 
 static const struct {
     const char *tensor;

@@ -62,6 +62,7 @@ TEST(no_result_replaces_an_input_or_another_result)
     assert_refused("run m.onnx in a.npy -o out/", 2, "would have one name in out/");
     assert_refused("run m.onnx in -o in/d.npz", 2, "-o would overwrite in/d.npz");
     output_with_status("run m.onnx in -o in", 1, "-o would overwrite in/d.npz");
+    assert_refused("run m.onnx x=in/d.npz -o in/", 2, "x=in/d.npz cannot name an input");
     assert_npz_is(test_read_file(test_path("in/d.npz")), "x=f32[1] 1");
 }
 
@@ -82,6 +83,28 @@ TEST(what_a_folder_lacks_or_hides_is_told)
     assert_refused("run m.onnx in/more", 1, "in/more: the folder has no files");
     ck_assert_str_eq(output_with_remark("run m.onnx in", "subfolders are left out, 1"),
                      LINE_A LINE_C);
+}
+
+TEST(arrays_can_be_kept_from_sharing_their_state)
+{
+    given_folder();
+    given_onnx("sum.onnx", "input h f32[2]; input x f32[2]; y = Add(h,x); output y;");
+    ck_assert_str_eq(output_of("run sum.onnx --state y=h in/a.npy in/a.npy --carry-state no"),
+                     LINE("in/a.npy", "2", "5.0,7.0") LINE("in/a.npy", "2", "5.0,7.0"));
+}
+
+TEST(a_pipe_in_a_folder_holds_nothing_up)
+{
+    given_folder();
+    ck_assert_int_eq(mkfifo(test_path("in/b"), 0600), 0);
+    ck_assert_str_eq(output_with_remark("run m.onnx in", "in/b is left out"), LINE_A LINE_C);
+}
+
+TEST(what_can_be_known_to_fail_does_so_before_the_runs)
+{
+    given_folder();
+    assert_refused("run m.onnx in -o gone/out.npz", 1, "cannot write \"gone/out.npz\"");
+    assert_refused("run m.onnx in x=in/a.npy", 2, "x=in/a.npy cannot name an input");
 }
 
 TEST(a_terminal_shows_a_bar_that_is_erased)
