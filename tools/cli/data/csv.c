@@ -52,16 +52,30 @@ static bool may_be_one_number(csv_cursor row)
     return !memchr(line.data, '.', line.size) && parse_numeral(line, ',', &ignored);
 }
 
-/* Counts the rows, and the columns of the first. Columns that are empty throughout are a margin. */
+/* Whether it has a name over each of the row's numbers, and no gap, as few titles do. */
+static bool names_columns(csv_cursor header, row_outline row)
+{
+    row_outline names = outline_row(header);
+
+    return header.separator != ' ' && names.words > 1 && names.words == names.end - names.first &&
+           names.first <= row.first && names.end >= row.end;
+}
+
+/* Counts the rows, and the columns of the first. Columns that are empty throughout are a margin,
+ * unless they have a name: then their values are missing. */
 static void measure(csv_table *table)
 {
     csv_cursor row = table->heading.data;
     row_outline first = outline_row(row);
+    row_outline names = outline_row(table->heading.header);
 
+    if (names_columns(table->heading.header, first)) {
+        first.first = names.first;
+        first.end = size_min(names.end, first.cells);
+    }
     table->margin = first.first;
-    table->may_be_one_column = row.separator == ',' &&
-                               !table->file->program->options.has_decimal_point &&
-                               outline_row(table->heading.header).end < 2;
+    table->may_be_one_column =
+        row.separator == ',' && !table->file->program->options.has_decimal_point && names.end < 2;
     do {
         if (!table->first_gap && row.line != table->heading.data.line + table->rows)
             table->first_gap = table->heading.data.line + table->rows;
@@ -213,13 +227,18 @@ static void warn_of_doubts(const csv_table *table, const ingot_tensor *tensor)
 {
     const ingot_port *port = table->file->port;
     csv_cursor header = table->heading.header;
+    size_t names = outline_row(header).end;
     bool is_one_column = table->margin + table->columns == 1;
     bool takes_any_width =
         port->rank == RANK_UNKNOWN || (tensor->rank && port->shape[tensor->rank - 1] < 0);
 
-    if (table->may_be_one_column && table->columns == 2 && table->rows > 1 && takes_any_width &&
-        type_is_float(port->type))
+    if (table->may_be_one_column && table->columns == 2 && (table->rows > 1 || names) &&
+        takes_any_width && type_is_float(port->type))
         print_warning("%s is read as two columns; " COMMA_ADVICE, table->file->path);
+    if (names > 1 && names != table->margin + table->columns && (takes_any_width || is_one_column))
+        print_warning("%s: line %zu is taken for a title, since it has %zu columns and the rows "
+                      "have %zu",
+                      table->file->path, header.line, names, table->margin + table->columns);
     if (is_one_column && table->first_gap)
         print_warning("%s: line %zu has no number, and is skipped", table->file->path,
                       table->first_gap);

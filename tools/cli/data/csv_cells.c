@@ -125,7 +125,7 @@ row_outline outline_row(csv_cursor row)
 {
     row_outline outline = {0};
 
-    for (text_piece cell; next_cell(&row, &cell);) {
+    for (text_piece cell; next_cell(&row, &cell); outline.cells++) {
         if (!cell.size)
             continue;
         if (!outline.end)
@@ -140,6 +140,7 @@ row_outline outline_row(csv_cursor row)
 typedef struct {
     size_t clean;
     size_t mixed;
+    size_t clean_rows;
 } separator_score;
 
 static separator_score score_separator(csv_cursor cursor, char separator)
@@ -150,6 +151,7 @@ static separator_score score_separator(csv_cursor cursor, char separator)
     for (size_t i = 0; i < SAMPLE_ROWS && next_row(&cursor); i++) {
         row_outline row = outline_row(cursor);
         *(row.words ? &score.mixed : &score.clean) += row.numbers;
+        score.clean_rows += !row.words;
     }
     return score;
 }
@@ -163,6 +165,9 @@ char guess_separator(csv_cursor start, bool has_decimal_comma)
         separator_score score = score_separator(start, *each);
         if (*each == ',' && has_decimal_comma && best.clean)
             break;
+        /* Where tabs will do, spaces group digits. */
+        if (*each == ' ' && result == '\t' && score.clean_rows <= best.clean_rows)
+            continue;
         if (score.clean > best.clean || (!best.clean && score.mixed > best.mixed)) {
             best = score;
             result = *each;

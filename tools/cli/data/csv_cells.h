@@ -14,6 +14,7 @@ typedef struct {
 } csv_cursor;
 
 typedef struct {
+    size_t cells;
     size_t first;   /* the empty cells that it starts with */
     size_t end;     /* all its cells, but for empty ones at the end */
     size_t numbers; /* cells that are numbers */
