@@ -29,15 +29,18 @@ static tensor_shape without_ones(const ingot_tensor *tensor, int rank)
     return shape_of(end - first, tensor->shape + first);
 }
 
-/* Where the port has them, as for the one channel of a gray picture, and then in front. */
+/* Where the port has them, as for the one channel of a gray picture, and then in front. But none
+ * goes before two free axes, where a picture [H,W,3] would pass for a batch [H,1,W,3]. */
 static tensor_shape with_ones(const ingot_tensor *tensor, const ingot_port *port)
 {
     tensor_shape shape = {.rank = port->rank};
     int left = tensor->rank;
+    int free_axes = 0;
 
     for (int axis = port->rank; axis--;) {
-        bool is_new =
-            !left || (left <= axis && port->shape[axis] == 1 && tensor->shape[left - 1] != 1);
+        bool is_new = !left || (left <= axis && port->shape[axis] == 1 &&
+                                tensor->shape[left - 1] != 1 && free_axes < 2);
+        free_axes += port->shape[axis] < 0;
         shape.dims[axis] = is_new ? 1 : tensor->shape[--left];
     }
     return shape;
@@ -71,8 +74,7 @@ static tensor_shape least_shape(const ingot_port *port, int *free_axis)
     return shape;
 }
 
-/* Of two free axes, a first one is a batch of one. Any others could share the count in many ways.
- */
+/* Of two free axes, a first is a batch of one. Any others could share the count in many ways. */
 static bool has_rival_axes(const ingot_port *port, int free_axis)
 {
     for (int axis = 1; axis < free_axis; axis++)

@@ -129,7 +129,9 @@ static ingot_status fit_shape(const input_file *file, const tensor_shape *shape,
     memcpy(tensor->shape, shape->dims, sizeof tensor->shape);
     if (fit_axes(file->port, tensor) || shape->rank > 2)
         return INGOT_OK; /* or the run says what is wrong */
-    if (shape->rank == 2 ? fit_table(file->port, rows, columns, tensor)
+
+    /* Unlike a table, JSON has no need to write a list as a column: [[1], [2]] is two samples. */
+    if (shape->rank == 2 ? columns != 1 && fit_table(file->port, rows, columns, tensor)
                          : fit_count(file->port, count, tensor))
         return INGOT_OK;
     return refuse_table(file, rows, columns);

@@ -38,6 +38,7 @@ static const struct {
     {"[1, \"\\u00e9\"]", "\"é\" is not a number"},
     {"{\"x\":\n[1, 2.5]}", "t.json: \"x\": line 2, column 5: 2.5 does not fit"},
     {"[1 2]", "t.json: line 1, column 4: expected ',' or ']'"},
+    {"[[1], [2]]", "it has 2 rows of 1 number, but \"x\" is i32[N,2]"},
     {"[1, 2, 3]", "it has 3 numbers, but \"x\" is i32[N,2]"},
     {"[[[[[[[[[1]]]]]]]]]", "deeper than the limit of 8"},
     {"{\"x\": [1, 2], \"x\": [1, 2]}", "given twice"},
