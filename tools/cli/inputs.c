@@ -7,6 +7,7 @@
 #include "formats/graph/spelling.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
+#include "tools/cli/option_values.h"
 #include "tools/cli/print.h"
 
 /* The length of NAME in NAME=FILE, or 0. Both may have '=' in them, so what exists decides. */
@@ -49,10 +50,9 @@ static ingot_status list_operand(cli *program, const loaded_model *model, const 
     input_file file = {.program = program, .model = model, .path = operand};
 
     if (length) {
-        char *name = arena_allocate(&program->memory, length + 1, 1);
-        if (!name)
+        file.name = copy_word(program, operand, length);
+        if (!file.name)
             return INGOT_NO_MEMORY;
-        file.name = memcpy(name, operand, length);
         file.path += length + 1;
     }
     TRY(input_file_open(&file));

@@ -41,14 +41,20 @@ ingot_status append_word(cli *program, word_list *list, const char *word)
     return INGOT_OK;
 }
 
+char *copy_word(cli *program, const char *text, size_t length)
+{
+    char *copy = arena_allocate(&program->memory, length + 1, 1);
+
+    return copy && length ? memcpy(copy, text, length) : copy;
+}
+
 /* Splits a copy of `text` at its commas. One with a backslash before it belongs to a word. */
 static ingot_status append_words(cli *program, word_list *list, const char *text)
 {
-    char *copy = arena_allocate(&program->memory, strlen(text) + 1, 1);
+    char *copy = copy_word(program, text, strlen(text));
 
     if (!copy)
         return INGOT_NO_MEMORY;
-    memcpy(copy, text, strlen(text) + 1);
     for (char *comma = copy; (comma = strchr(comma, ','));) {
         if (comma > copy && comma[-1] == '\\') {
             memmove(comma - 1, comma, strlen(comma) + 1);
@@ -181,12 +187,12 @@ ingot_status take_state(cli *program, const option_row *option, const char *valu
     if (!length || !value[length])
         return USAGE_ERROR(program, "%s takes OUTPUT=INPUT, not \"%s\"", option->name, value);
 
-    char *output = arena_allocate(&program->memory, length + 1, 1);
+    char *output = copy_word(program, value, length);
     ingot_state_link *list = extended(program, convert->states, convert->state_count, sizeof *list);
     if (!output || !list)
         return INGOT_NO_MEMORY;
     list[convert->state_count++] =
-        (ingot_state_link){.output = memcpy(output, value, length), .input = value + length + 1};
+        (ingot_state_link){.output = output, .input = value + length + 1};
     convert->states = list;
     return INGOT_OK;
 }
@@ -221,14 +227,12 @@ ingot_status take_dimension(cli *program, const option_row *option, const char *
     if (!equals || equals == value || !read_number(equals + 1, 0, INT64_MAX, &size))
         return USAGE_ERROR(program, "%s takes NAME=N, not \"%s\"", option->name, value);
 
-    size_t length = (size_t)(equals - value);
-    char *name = arena_allocate(&program->memory, length + 1, 1);
+    char *name = copy_word(program, value, (size_t)(equals - value));
     ingot_fixed_size *list =
         extended(program, convert->fixed_sizes, convert->fixed_size_count, sizeof *list);
     if (!name || !list)
         return INGOT_NO_MEMORY;
-    list[convert->fixed_size_count++] =
-        (ingot_fixed_size){.name = memcpy(name, value, length), .size = size};
+    list[convert->fixed_size_count++] = (ingot_fixed_size){.name = name, .size = size};
     convert->fixed_sizes = list;
     return INGOT_OK;
 }

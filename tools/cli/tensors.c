@@ -41,3 +41,15 @@ ingot_status fetch_output(cli *program, const loaded_model *model, size_t index,
     return ingot_session_outputs(model->session, set->tensors + start, set->count - start,
                                  &program->error);
 }
+
+tensor_text describe_place(const tensor_shape *shape, size_t index)
+{
+    tensor_text place = {"["};
+
+    for (int axis = 0; axis < shape->rank; axis++)
+        text_append(place.text, sizeof place.text, "%s%zu", axis ? "," : "",
+                    index / shape_product(shape, axis + 1, shape->rank) %
+                        (size_t)shape->dims[axis]);
+    text_append(place.text, sizeof place.text, "]");
+    return place;
+}

@@ -2,6 +2,7 @@
 #ifndef INGOT_TENSORS_H
 #define INGOT_TENSORS_H
 
+#include "formats/flat/shape.h"
 #include "tools/cli/load.h"
 
 typedef struct {
@@ -17,5 +18,8 @@ ingot_status tensor_set_add_copy(cli *program, tensor_set *set, ingot_tensor ten
 
 /* Adds an output of the last run: its one tensor, or a container's elements. */
 ingot_status fetch_output(cli *program, const loaded_model *model, size_t index, tensor_set *set);
+
+/* For messages: where the element at `index` lies, as "[1,0]". */
+tensor_text describe_place(const tensor_shape *shape, size_t index);
 
 #endif

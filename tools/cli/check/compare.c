@@ -72,14 +72,6 @@ static void append_element(difference *result, const char *label, const ingot_te
     text_append(result->text, sizeof result->text, "%s %s", label, number);
 }
 
-static void append_place(difference *result, const tensor_shape *shape, size_t index)
-{
-    for (int axis = 0; axis < shape->rank; axis++)
-        text_append(result->text, sizeof result->text, "%s%zu", axis ? "," : "",
-                    index / shape_product(shape, axis + 1, shape->rank) %
-                        (size_t)shape->dims[axis]);
-}
-
 static difference compare_tensors(const ingot_tensor *actual, const ingot_tensor *expected,
                                   tolerance allowed)
 {
@@ -108,10 +100,9 @@ static difference compare_tensors(const ingot_tensor *actual, const ingot_tensor
     }
     if (!wrong)
         return result;
-    text_append(result.text, sizeof result.text, "%zu of %zu elements differ; the worst is at [",
-                wrong, count);
-    append_place(&result, &got, worst);
-    append_element(&result, "]: expected", expected, worst);
+    text_append(result.text, sizeof result.text, "%zu of %zu elements differ; the worst is at %s",
+                wrong, count, describe_place(&got, worst).text);
+    append_element(&result, ": expected", expected, worst);
     append_element(&result, ", got", actual, worst);
     return result;
 }

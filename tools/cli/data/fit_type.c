@@ -190,14 +190,6 @@ static ingot_status add_element(number_list *numbers, ingot_type type, element_s
                      (whole_number){is_negative, is_negative ? 0 - element.u64 : element.u64});
 }
 
-static void prepend_place(ingot_error *error, const tensor_shape *shape, size_t index)
-{
-    report_prepend(error, "]: ");
-    for (int axis = shape->rank; axis--; index /= (size_t)shape->dims[axis])
-        report_prepend(error, "%s%zu", axis ? "," : "", index % (size_t)shape->dims[axis]);
-    report_prepend(error, "element [");
-}
-
 ingot_status fit_type(const input_file *file, ingot_tensor *tensor)
 {
     tensor_shape shape = shape_of(tensor->rank, tensor->shape);
@@ -214,7 +206,7 @@ ingot_status fit_type(const input_file *file, ingot_tensor *tensor)
     arena_release_block(&file->program->memory, (void *)tensor->data);
     for (size_t i = 0; i < count; i++) {
         if (add_element(&numbers, wide, numbers.items[i]) != INGOT_OK) {
-            prepend_place(&file->program->error, &shape, i);
+            report_prepend(&file->program->error, "element %s: ", describe_place(&shape, i).text);
             return INGOT_BAD_INPUT;
         }
     }

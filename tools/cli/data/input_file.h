@@ -71,6 +71,9 @@ bool is_json(const input_file *file);
 bool is_onnx_tensor(const void *data, size_t bytes);
 bool is_wav(const void *data, size_t bytes);
 
+/* The name within a .pb file, which may be "". NULL if memory has run out. */
+const char *onnx_tensor_name(const input_file *file);
+
 /* Whether it is a .pb file with a sequence or an optional, for a port that is one. */
 bool holds_onnx_container(const input_file *file);
 

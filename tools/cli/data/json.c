@@ -5,6 +5,7 @@
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
 #include "tools/cli/data/text.h"
+#include "tools/cli/option_values.h"
 
 /* A table's title may start with a bracket, and then only its name tells. */
 bool is_json(const input_file *file)
@@ -23,12 +24,10 @@ static void *allocate(void *memory, size_t count, size_t size)
 
 static ingot_status add_member(input_file member, const json_value *value, input_list *list)
 {
-    char *key = arena_allocate(&member.program->memory, value->key.size + 1, 1);
-
-    if (!key)
+    member.member = copy_word(member.program, value->key.data, value->key.size);
+    if (!member.member)
         return INGOT_NO_MEMORY;
-    member.member = memcpy(key, value->key.data, value->key.size);
-    member.name = member.name ? member.name : key;
+    member.name = member.name ? member.name : member.member;
     member.json = value;
     return input_list_add(list, &member);
 }

@@ -4,6 +4,7 @@
 #include "formats/npy/npz.h"
 #include "tools/cli/data/deflate.h"
 #include "tools/cli/data/input_file.h"
+#include "tools/cli/option_values.h"
 
 ingot_status read_npy(const input_file *file, ingot_tensor *tensor)
 {
@@ -49,12 +50,12 @@ static bool is_positional(const loaded_model *model, const char *name)
 
 static ingot_status add_member(const input_file *file, const npz_member *array, input_list *list)
 {
-    char *name = arena_allocate(&file->program->memory, array->name_length + 1, 1);
+    const char *name = copy_word(file->program, array->name, array->name_length);
     input_file member = *file;
 
     if (!name)
         return INGOT_NO_MEMORY;
-    member.member = memcpy(name, array->name, array->name_length);
+    member.member = name;
     member.data = array->file;
     member.bytes = array->file_bytes;
     if (!file->name && !is_positional(file->model, name))

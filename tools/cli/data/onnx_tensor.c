@@ -6,6 +6,7 @@
 #include "formats/onnx/test_data.h"
 #include "formats/wire/protobuf.h"
 #include "tools/cli/data/input_file.h"
+#include "tools/cli/option_values.h"
 #include "tools/convert/paths.h"
 #include "tools/convert/pipeline.h"
 
@@ -39,18 +40,22 @@ bool holds_onnx_container(const input_file *file)
     return true;
 }
 
+const char *onnx_tensor_name(const input_file *file)
+{
+    bool is_damaged = false;
+    pb_bytes name = pb_find((pb_bytes){file->data, file->bytes, &is_damaged}, TENSOR_NAME).bytes;
+
+    return copy_word(file->program, (const char *)name.data, name.size);
+}
+
 /* A tensor's own name counts only if the model knows it, since it is often arbitrary. */
 ingot_status list_onnx_tensor(const input_file *file, input_list *list)
 {
-    bool is_damaged = false;
-    pb_bytes own = pb_find((pb_bytes){file->data, file->bytes, &is_damaged}, TENSOR_NAME).bytes;
-    char *name = arena_allocate(&file->program->memory, own.size + 1, 1);
+    const char *name = onnx_tensor_name(file);
     input_file named = *file;
 
     if (!name)
         return INGOT_NO_MEMORY;
-    if (own.size)
-        memcpy(name, own.data, own.size);
     if (!file->name && (find_input(file->model, name) || find_output(file->model, name)))
         named.name = name;
     return input_list_add(list, &named);
