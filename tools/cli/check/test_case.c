@@ -16,10 +16,26 @@ static const char *numbered_path(cli *program, bool is_output, size_t number)
     return path_join(&program->memory, program->options.words.items[1], name);
 }
 
-/* Reads one file for each port. */
-static ingot_status read_numbered(cli *program, bool is_output, const ingot_port *ports,
-                                  size_t count, tensor_set *set)
+/* A file is for the port of its number, unless it bears the name of another. */
+static ingot_status read_numbered_file(input_file file, bool is_output, tensor_set *set)
 {
+    TRY(file.path ? input_file_open(&file) : INGOT_NO_MEMORY);
+
+    const char *name = onnx_tensor_name(&file);
+    if (!name)
+        return INGOT_NO_MEMORY;
+
+    const ingot_port *named = (is_output ? find_output : find_input)(file.model, name);
+    file.port = named ? named : file.port;
+    return blame_file(&file, read_onnx_values(&file, !is_output, set));
+}
+
+/* Reads one file for each port. */
+static ingot_status read_numbered(cli *program, const loaded_model *model, bool is_output,
+                                  tensor_set *set)
+{
+    const ingot_port *ports = is_output ? model->outputs : model->inputs;
+    size_t count = is_output ? model->info.output_count : model->info.input_count;
     const char *surplus = numbered_path(program, is_output, count);
     struct stat status;
 
@@ -27,11 +43,11 @@ static ingot_status read_numbered(cli *program, bool is_output, const ingot_port
         return FAIL(&program->error, INGOT_BAD_INPUT, "%s: the model has only %zu of these",
                     surplus, count);
     for (size_t i = 0; i < count; i++) {
-        input_file file = {
-            .program = program, .port = &ports[i], .path = numbered_path(program, is_output, i)};
-
-        TRY(file.path ? input_file_open(&file) : INGOT_NO_MEMORY);
-        TRY(blame_file(&file, read_onnx_values(&file, !is_output, set)));
+        input_file file = {.program = program,
+                           .model = model,
+                           .port = &ports[i],
+                           .path = numbered_path(program, is_output, i)};
+        TRY(read_numbered_file(file, is_output, set));
     }
     return INGOT_OK;
 }
@@ -75,10 +91,11 @@ ingot_status read_case(cli *program, const loaded_model *model, test_case *test)
     word_list operands = input_operands(program);
 
     *test = (test_case){0};
-    if (operands.count == 1 && path_is_folder(operands.items[0])) {
-        TRY(read_numbered(program, false, model->inputs, model->info.input_count, &test->inputs));
-        return read_numbered(program, true, model->outputs, model->info.output_count,
-                             &test->expected);
+    if (path_is_folder(operands.items[0])) {
+        if (operands.count > 1)
+            return USAGE_ERROR(program, "a folder is a whole case, so check one at a time");
+        TRY(read_numbered(program, model, false, &test->inputs));
+        return read_numbered(program, model, true, &test->expected);
     }
     TRY(read_inputs(program, model, operands, &test->inputs, &test->expected));
     for (size_t i = 0; i < model->info.input_count; i++)

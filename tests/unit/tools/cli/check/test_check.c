@@ -78,6 +78,22 @@ TEST(a_folder_holds_numbered_tensors)
     assert_refused("check m.onnx set", 1, "output_1.pb: the model has only 1");
 }
 
+TEST(a_numbered_tensor_goes_by_its_own_name_if_the_model_has_that)
+{
+    given_onnx("m.onnx", "input a f32[1]; input b f32[1]; z = Neg(b); w = Neg(a);"
+                         "output z; output w;");
+    mkdir(test_path("set"), 0700);
+    GIVEN_PROTO("set/input_0.pb", MINUS_TWO "\x42\x01\x62");
+    GIVEN_PROTO("set/input_1.pb", TWO "\x42\x01\x61");
+    GIVEN_PROTO("set/output_0.pb", TWO "\x42\x01q");
+    GIVEN_PROTO("set/output_1.pb", MINUS_TWO);
+    ck_assert_str_eq(output_of("check m.onnx set"), "z: ok\nw: ok\n");
+    GIVEN_PROTO("set/output_0.pb", MINUS_TWO "\x42\x01w");
+    GIVEN_PROTO("set/output_1.pb", TWO "\x42\x01z");
+    ck_assert_str_eq(output_of("check m.onnx set"), "z: ok\nw: ok\n");
+    assert_refused("check m.onnx set set", 2, "one at a time");
+}
+
 TEST(a_sequence_must_have_the_expected_length)
 {
     given_onnx("m.onnx", "input x sequence f32[1]; y = SequenceErase(x); output y;");
