@@ -8,9 +8,12 @@
 #include "tools/cli/inner_tensors.h"
 #include "tools/cli/print.h"
 
-/* The first is ONNX's. Inside a network, sums that cancel leave errors of the size of their terms,
- * so there the first tensor to differ by that alone would nearly always be the first layer's. */
-#define DEFAULT_ABSOLUTE_TOLERANCE 1e-7
+#define ONNX_ABSOLUTE_TOLERANCE 1e-7
+
+/* A rounding error must not be the first difference inside a network. Other runtimes compute a
+ * sigmoid near 0 to a few steps of a float near 1, and sums that cancel leave errors of the size
+ * of their terms. */
+#define INNER_ABSOLUTE_TOLERANCE 1e-6
 #define INNER_TOLERANCE_OF_USUAL 1e-4
 
 typedef struct {
@@ -23,8 +26,10 @@ static tolerance tolerance_for(const cli_options *options, bool has_inner)
 {
     if (options->absolute_tolerance >= 0)
         return (tolerance){options->absolute_tolerance, 0, options->relative_tolerance};
-    return (tolerance){DEFAULT_ABSOLUTE_TOLERANCE, has_inner ? INNER_TOLERANCE_OF_USUAL : 0,
-                       options->relative_tolerance};
+    if (has_inner)
+        return (tolerance){INNER_ABSOLUTE_TOLERANCE, INNER_TOLERANCE_OF_USUAL,
+                           options->relative_tolerance};
+    return (tolerance){ONNX_ABSOLUTE_TOLERANCE, 0, options->relative_tolerance};
 }
 
 /* A model that is cut short may have fewer inputs than the data. */
@@ -96,6 +101,8 @@ static void print_first(const char *heading, const failures *found)
         print_text(found->first->operator_name);
     }
     printf("\n%s\n", found->of_first.text);
+    if (found->first->expected.tensors->type == INGOT_F16)
+        puts("f16 keeps three digits; if the difference is that small, raise --rtol and --atol");
 }
 
 /* No pass fuses across a tensor that is an output, so the outputs are checked both ways. */

@@ -208,6 +208,24 @@ LOOP_TEST(inner_tensors_are_allowed_the_rounding_of_their_usual_magnitude, COUNT
         assert_refused(command, 1, "the first is \"a\"");
 }
 
+/* This sigmoid is 1.4e-7. ONNX Runtime has been seen to give 0 for that. */
+TEST(a_sigmoid_near_zero_may_be_as_coarse_as_other_runtimes_make_it)
+{
+    given_onnx("m.onnx", "input x f32[1]; a = Sigmoid(x); y = Neg(a); output y;");
+    given_npz("case.npz", "x=f32[1] -15.79; a=f32[1] 0");
+    ck_assert_str_eq(output_of("check m.onnx case.npz"), "a: ok\n");
+    given_npz("case.npz", "x=f32[1] -15.79; a=f32[1] 2e-6");
+    assert_refused("check m.onnx case.npz >verdict", 1, "the first is \"a\"");
+}
+
+TEST(a_first_difference_in_f16_comes_with_a_word_on_its_rounding)
+{
+    given_onnx("m.onnx", "input x f16[1]; a = Neg(x); y = Neg(a); output y;");
+    given_npz("case.npz", "x=f16[1] 0x3c00; a=f16[1] 0xbc02");
+    assert_refused("check m.onnx case.npz >verdict", 1, "the first is \"a\"");
+    assert_contains(verdict(), "f16 keeps three digits");
+}
+
 /* Folding the factor into the weights rounds them: three times 2^24 - 1 and three times 2^24 - 2
  * are not 3 apart as floats. */
 TEST(a_difference_that_only_a_fusion_makes_is_put_down_to_the_passes)
