@@ -19,6 +19,23 @@ static size_t memory_limit(const cli *program)
     return bytes;
 }
 
+/* The model has an arena, and the command another, which is limited too if it holds inputs. */
+static ingot_status run_in_arenas(cli *worker, const cli_command *command)
+{
+    ingot_arena_options limited = {.max_bytes = memory_limit(worker)};
+    ingot_arena *own = ingot_arena_create(command->flag & FOR_READERS ? &limited : NULL);
+    ingot_status status = FAIL(&worker->error, INGOT_NO_MEMORY, "out of memory");
+
+    worker->arena = ingot_arena_create(&limited);
+    if (own && worker->arena && arena_begin(&worker->memory, own, &worker->error) == INGOT_OK) {
+        status = command->run(worker);
+        arena_leave(&worker->memory, INGOT_OK); /* or the plug-ins would go before the model */
+    }
+    ingot_arena_destroy(worker->arena);
+    ingot_arena_destroy(own);
+    return status;
+}
+
 static ingot_status obey(cli *program, const cli_command *command, int count, char **arguments)
 {
     TRY(read_arguments(program, command, count, arguments));
@@ -26,12 +43,11 @@ static ingot_status obey(cli *program, const cli_command *command, int count, ch
         print_command_help(command);
         return INGOT_OK;
     }
-    program->arena = ingot_arena_create(&(ingot_arena_options){.max_bytes = memory_limit(program)});
-    if (!program->arena)
-        return FAIL(&program->error, INGOT_NO_MEMORY, "out of memory");
 
-    ingot_status status = command->run(program);
-    ingot_arena_destroy(program->arena); /* while the plug-ins are still loaded */
+    cli worker = {.options = program->options};
+    ingot_status status = run_in_arenas(&worker, command);
+    program->error = worker.error;
+    program->is_misused = worker.is_misused;
     return status;
 }
 

@@ -10,7 +10,6 @@ enum {
     FOR_RUNNERS = FOR_RUN | FOR_BENCH | FOR_CHECK | FOR_TEXTS,
     FOR_ALL = FOR_CONVERT | FOR_INFO | FOR_RUNNERS,
     FOR_GRAPHS = FOR_ALL & ~FOR_TEXTS,
-    FOR_READERS = FOR_RUNNERS & ~FOR_TEXTS,
 };
 
 #define FIELD(name) offsetof(cli_options, name)

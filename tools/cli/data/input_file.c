@@ -9,16 +9,6 @@
 
 enum { FIRST_STREAM_BYTES = 1 << 16 };
 
-ingot_status check_growth(const input_file *file, size_t bytes)
-{
-    size_t limit = file->program->options.max_bytes;
-
-    if (limit && bytes > limit)
-        return FAIL(&file->program->error, INGOT_NO_MEMORY,
-                    "the input takes %zu bytes or more, but --max-memory allows %zu", bytes, limit);
-    return INGOT_OK;
-}
-
 static ingot_status read_stream(input_file *file, FILE *stream)
 {
     arena_call *memory = &file->program->memory;
@@ -35,7 +25,6 @@ static ingot_status read_stream(input_file *file, FILE *stream)
         file->bytes += fread(larger + file->bytes, 1, room - file->bytes, stream);
         if (ferror(stream))
             return os_fail(memory->error, errno, "read", file->path);
-        TRY(check_growth(file, file->bytes));
     }
     return INGOT_OK;
 }

@@ -29,9 +29,6 @@ typedef struct {
 /* Gives `file` the bytes at its path, which may be a pipe's, or "-" for standard input. */
 ingot_status input_file_open(input_file *file);
 
-/* Fails if what a file grows to, as it is read or expanded, is over --max-memory. */
-ingot_status check_growth(const input_file *file, size_t bytes);
-
 /* Passes a status on, with the file's name before its error. */
 ingot_status blame_file(const input_file *file, ingot_status status);
 

@@ -25,20 +25,17 @@ ingot_status read_npy(const input_file *file, ingot_tensor *tensor)
 typedef struct {
     const input_file *file;
     size_t packed_bytes;
-    size_t bytes;
 } expansion;
 
-/* The totals count, since an archive can list the same bytes many times over. */
+/* The total counts, since an archive can list the same bytes many times over. */
 static ingot_status inflate_member(void *context, const void *packed, size_t packed_bytes,
                                    size_t bytes, const void **data)
 {
     expansion *total = context;
 
     total->packed_bytes += packed_bytes;
-    total->bytes += bytes;
     if (total->packed_bytes > total->file->bytes)
         return BAD_FILE(total->file, "damaged: it overlaps another");
-    TRY(check_growth(total->file, total->bytes));
     return inflate_raw(&total->file->program->memory, packed, packed_bytes, bytes, data);
 }
 

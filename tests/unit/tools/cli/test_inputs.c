@@ -1,3 +1,4 @@
+#include <string.h>
 #include <sys/stat.h>
 
 #include "tests/unit/formats/tflite/tables.h"
@@ -97,24 +98,22 @@ TEST(a_compressed_archive_is_expanded)
 static const struct {
     size_t offset;
     uint8_t value;
-    const char *options;
     const char *words;
 } damages[] = {
-    {PACKED_DATA, 0xff, "", "x.npz: array \"x\": damaged: it does not expand to its 132 bytes"},
-    {ENTRY_CRC, 0, "", "does not match its checksum"},
-    {ENTRY_SIZE, 131, "", "does not expand to its 131 bytes"},
-    {ENTRY_SIZE, 133, "", "does not expand to its 133 bytes"},
-    {ENTRY_SIZE + 3, 1, "", "72 bytes cannot expand to 16777348"},
-    {ENTRY_SIZE + 3, 1, "--max-memory 8", "--max-memory allows 8388608"},
+    {PACKED_DATA, 0xff, "x.npz: array \"x\": damaged: it does not expand to its 132 bytes"},
+    {ENTRY_CRC, 0, "does not match its checksum"},
+    {ENTRY_SIZE, 131, "does not expand to its 131 bytes"},
+    {ENTRY_SIZE, 133, "does not expand to its 133 bytes"},
+    {ENTRY_SIZE + 3, 1, "72 bytes cannot expand to 16777348"},
 };
 
-LOOP_TEST(a_compressed_archive_that_is_damaged_or_too_large_is_refused, COUNT_OF(damages))
+LOOP_TEST(a_compressed_archive_that_is_damaged_is_refused, COUNT_OF(damages))
 {
     byte_string file = from_hex(compressed_archive);
 
     file.data[damages[_i].offset] = damages[_i].value;
     test_write_file(test_path("x.npz"), file);
-    assert_not_read("i16[2]", test_format("x.npz %s", damages[_i].options), damages[_i].words);
+    assert_not_read("i16[2]", "x.npz", damages[_i].words);
 }
 
 #else
@@ -126,6 +125,24 @@ TEST(a_compressed_archive_names_the_package_that_it_needs)
 }
 
 #endif
+
+/* The model's own arena has room: these take a byte an element there. */
+TEST(what_reading_takes_is_bounded_by_the_memory_limit)
+{
+    enum { BYTES = 400000 };
+    char *text = test_allocate(BYTES + 2);
+
+    for (size_t i = 0; i < BYTES; i += 2)
+        memcpy(text + i, ",0", 2);
+    memcpy(text + BYTES, "]", 2);
+    text[0] = '[';
+    given_text("t.json", text);
+    given_text("long.txt", test_format("1%3000000s2", ""));
+    given_onnx("m.onnx", "input x u8[N]; output x;");
+    output_of("run m.onnx t.json -o out.npy");
+    assert_refused("run m.onnx t.json --max-memory 2", 1, "its limit is 2097152");
+    assert_refused("bench m.onnx - --max-memory 2 <long.txt", 1, "its limit is 2097152");
+}
 
 TEST(text_for_an_embedder_points_to_embed)
 {
