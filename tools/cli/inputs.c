@@ -154,3 +154,26 @@ ingot_status read_inputs(cli *program, const loaded_model *model, word_list oper
         TRY(read_file(*file, inputs, others));
     return INGOT_OK;
 }
+
+/* ---- After a failed run ---------------------------------------------------------------------- */
+
+void suspect_free_sizes(cli *program, const loaded_model *model, const tensor_set *inputs)
+{
+    ingot_error *error = &program->error;
+    const ingot_tensor *largest = NULL;
+
+    for (size_t i = 0; i < inputs->count; i++) {
+        const ingot_tensor *given = &inputs->tensors[i];
+        const ingot_port *port = find_input(model, given->name);
+        for (int axis = 0; axis < port->rank; axis++)
+            if (port->shape[axis] < 0 && (!largest || given->bytes > largest->bytes))
+                largest = given;
+    }
+    if (!largest || error->status != INGOT_BAD_INPUT || error->node == INGOT_NO_NODE)
+        return;
+
+    tensor_shape shape = shape_of(largest->rank, largest->shape);
+    report_append(error,
+                  "; \"%s\" is %s, and the model may not take every size that it leaves free",
+                  largest->name, describe_tensor(largest->type, &shape).text);
+}

@@ -19,4 +19,8 @@ bool is_a_run_each(const loaded_model *model, word_list operands);
 ingot_status read_inputs(cli *program, const loaded_model *model, word_list operands,
                          tensor_set *inputs, tensor_set *others);
 
+/* After a run has failed. If that was inside the graph, the error gains the shape of the largest
+ * input with a free size, since few models take every size that they leave free. */
+void suspect_free_sizes(cli *program, const loaded_model *model, const tensor_set *inputs);
+
 #endif

@@ -49,6 +49,8 @@ ingot_status run_on_operands(cli *program, const loaded_model *model, word_list 
 
     ingot_status status = ingot_run(model->session, inputs.tensors, inputs.count, model->results,
                                     model->info.output_count, NULL, &program->error);
+    if (status != INGOT_OK)
+        suspect_free_sizes(program, model, &inputs);
     if (status != INGOT_OK && operands.count == 1)
         report_prepend(&program->error, "%s: ", operands.items[0]);
     TRY(status);

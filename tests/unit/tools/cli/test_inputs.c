@@ -144,6 +144,16 @@ TEST(what_reading_takes_is_bounded_by_the_memory_limit)
     assert_refused("bench m.onnx - --max-memory 2 <long.txt", 1, "its limit is 2097152");
 }
 
+TEST(a_failure_inside_the_graph_points_to_a_free_size)
+{
+    given_onnx("m.onnx", "input rate f32[R]; input x f32[1,T]; weight frame i64[1] 2;"
+                         "y = Reshape(x,frame); z = Mul(y,rate); output z;");
+    given_text("rate.csv", "8");
+    given_text("x.csv", "1,2,3");
+    assert_refused("run m.onnx rate.csv x.csv", 1, "; \"x\" is f32[1,3], and the model may not");
+    assert_refused("run m.onnx x=x.csv", 1, "input \"rate\" is missing\n");
+}
+
 TEST(text_for_an_embedder_points_to_embed)
 {
     given_embedder("");
