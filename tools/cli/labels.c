@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/graph/listing.h"
+#include "formats/graph/wrong_file.h"
 #include "runtime/growing_block.h"
 #include "tools/cli/lines.h"
 
@@ -31,6 +32,8 @@ static ingot_status read_lines(cli *program, line_reader *reader, ingot_convert_
 
     do {
         TRY(lines_next(reader, MOST_BATCH_LINES));
+        if (!count && reader->count)
+            TRY(refuse_stand_in(reader->name, reader->text, reader->batch_bytes, &program->error));
         TRY(block_reserve(&program->memory, &block, (count + reader->count) * sizeof(char *),
                           true));
 

@@ -44,6 +44,8 @@ static const struct {
     const char *words;
 } bad_labels[] = {
     {"", "names: the file has no labels"},
+    {"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 9\n", "a Git LFS pointer"},
+    {"\n<!DOCTYPE html>\n<html></html>\n", "names is an HTML page"},
     {"a\n", "there are 1 labels, and no output has as many places: \"y\" has 3"},
     {"background\na\nb\nc\n", "a class for the background"},
     {"a\n\xe9\nc\n", "names: line 2 is not UTF-8"},
