@@ -6,6 +6,7 @@
 
 #include "kernels/kernels.h"
 #include "tools/convert/passes.h"
+#include "tools/cli/copy_word.h"
 
 enum { LARGEST_COUNT = 10000000 };
 
@@ -39,13 +40,6 @@ ingot_status append_word(cli *program, word_list *list, const char *word)
         return INGOT_NO_MEMORY;
     list->items[list->count++] = word;
     return INGOT_OK;
-}
-
-char *copy_word(cli *program, const char *text, size_t length)
-{
-    char *copy = arena_allocate(&program->memory, length + 1, 1);
-
-    return copy && length ? memcpy(copy, text, length) : copy;
 }
 
 /* Splits a copy of `text` at its commas. One with a backslash before it belongs to a word. */

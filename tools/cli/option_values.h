@@ -29,7 +29,4 @@ option_taker take_skipped;
 
 ingot_status append_word(cli *program, word_list *list, const char *word);
 
-/* A string of the first `length` bytes, in the program's memory. NULL if that has run out. */
-char *copy_word(cli *program, const char *text, size_t length);
-
 #endif

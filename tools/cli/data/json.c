@@ -5,7 +5,7 @@
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
 #include "tools/cli/data/text.h"
-#include "tools/cli/option_values.h"
+#include "tools/cli/copy_word.h"
 
 /* A table's title may start with a bracket, and then only its name tells. */
 bool is_json(const input_file *file)

@@ -6,7 +6,7 @@
 #include "formats/onnx/test_data.h"
 #include "formats/wire/protobuf.h"
 #include "tools/cli/data/input_file.h"
-#include "tools/cli/option_values.h"
+#include "tools/cli/copy_word.h"
 #include "tools/convert/paths.h"
 #include "tools/convert/pipeline.h"
 

@@ -1,0 +1,10 @@
+/* Making a string of a piece of text. */
+#ifndef INGOT_COPY_WORD_H
+#define INGOT_COPY_WORD_H
+
+#include "tools/cli/cli.h"
+
+/* The first `length` bytes, in the program's memory. NULL if that has run out, which is reported. */
+char *copy_word(cli *program, const char *text, size_t length);
+
+#endif
