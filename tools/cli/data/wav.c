@@ -4,6 +4,8 @@
 
 #include "tools/cli/data/sound.h"
 
+#define MAKE_PLAIN "`ffmpeg -i FILE sound.wav` makes it plain PCM"
+
 enum {
     RIFF_BYTES = 12,
     CHUNK_HEADER_BYTES = 8,
@@ -82,14 +84,14 @@ static ingot_status read_format(const input_file *file, wav_format *format)
     if (format->codec == CODEC_EXTENSIBLE)
         format->codec = (unsigned)field_at(chunk, FORMAT_TRUE_CODEC, 2);
     if (format->codec && format->codec != CODEC_PCM && format->codec != CODEC_FLOAT)
-        return BAD_FILE(file,
-                        "the WAV file is compressed, by codec %u; `ffmpeg -i FILE sound.wav` makes "
-                        "it plain PCM",
+        return BAD_FILE(file, "the WAV file is compressed, by codec %u; " MAKE_PLAIN,
                         format->codec);
     if (!format->codec || !format->channels || !format->rate || !bits ||
-        (format->codec == CODEC_FLOAT ? bits != 32 && bits != 64 : bits > 32) ||
         field_at(chunk, FORMAT_FRAME_BYTES, 2) != (uint64_t)format->channels * format->sample_bytes)
         return BAD_FILE(file, "the WAV file's format chunk is missing, cut short or damaged");
+    if (format->codec == CODEC_FLOAT ? bits != 32 && bits != 64 : bits > 32)
+        return BAD_FILE(file, "the WAV file has %s of %u bits; " MAKE_PLAIN,
+                        format->codec == CODEC_FLOAT ? "floats" : "integers", bits);
     return INGOT_OK;
 }
 

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "tests/unit/tools/cli/data/echo.h"
 
 #define BYTES(literal)                            \
@@ -61,6 +63,22 @@ TEST(a_model_and_an_input_in_each_others_place_are_named)
     assert_refused("run t.png m.onnx", 1, "is a PNG picture, and no model");
     assert_refused("run m.onnx m.ingot", 1, "is an Ingot model; the model comes first");
     assert_refused("run m.onnx t.bin", 1, "t.bin: the file is in no known format");
+}
+
+/* The producer's name starts at the fifth byte, where MP4 has its signature. */
+TEST(a_model_is_not_mistaken_for_what_its_producers_name_spells)
+{
+    static const char start[] = "\x08\x08\x12\x04"
+                                "ftyp";
+
+    given_onnx("m.onnx", "input x f32[N]; output x;");
+
+    byte_string model = test_read_file(test_path("m.onnx"));
+    byte_string file = {test_allocate(strlen(start) + model.size), strlen(start) + model.size};
+    memcpy(file.data, start, sizeof start - 1);
+    memcpy(file.data + strlen(start), model.data, model.size);
+    test_write_file(test_path("m.onnx"), file);
+    assert_contains(output_of("info m.onnx"), "x: f32[N]");
 }
 
 TEST(a_stand_in_for_external_weights_is_named_though_it_is_long_enough)

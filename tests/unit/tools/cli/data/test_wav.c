@@ -138,7 +138,7 @@ static const struct {
     {{17, 1, 4, 8000, false, 0}, "compressed, by codec 17"},
     {{1, 0, 16, 8000, false, 0}, "format chunk"},
     {{1, 1, 16, 0, false, 0}, "format chunk"},
-    {{1, 1, 64, 8000, false, 0}, "format chunk"},
+    {{1, 1, 64, 8000, false, 0}, "has integers of 64 bits"},
     {{1, 2, 32, 8000, false, 0}, "no samples"},
     {{3, 1, 32, 8000, false, 0}, "sample 0 is not a finite number"},
     {{1, 1, 16, 1, false, 0}, "its rate of 1 Hz is too far below"},
