@@ -4,7 +4,7 @@
 
 #include "tools/cli/cli.h"
 
-/* The first `length` bytes, in the program's memory. NULL if that has run out, which is reported. */
+/* The first `length` bytes, in the program's memory; or NULL, with the failure reported. */
 char *copy_word(cli *program, const char *text, size_t length);
 
 #endif

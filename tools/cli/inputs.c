@@ -5,9 +5,9 @@
 
 #include "formats/flat/shape.h"
 #include "formats/graph/spelling.h"
+#include "tools/cli/copy_word.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
-#include "tools/cli/copy_word.h"
 #include "tools/cli/print.h"
 
 /* The length of NAME in NAME=FILE, or 0. Both may have '=' in them, so what exists decides. */

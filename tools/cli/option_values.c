@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "kernels/kernels.h"
-#include "tools/convert/passes.h"
 #include "tools/cli/copy_word.h"
+#include "tools/convert/passes.h"
 
 enum { LARGEST_COUNT = 10000000 };
 

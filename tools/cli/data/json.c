@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "formats/graph/listing.h"
+#include "tools/cli/copy_word.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
 #include "tools/cli/data/text.h"
-#include "tools/cli/copy_word.h"
 
 /* A table's title may start with a bracket, and then only its name tells. */
 bool is_json(const input_file *file)

@@ -5,8 +5,8 @@
 #include "formats/onnx/schema.h"
 #include "formats/onnx/test_data.h"
 #include "formats/wire/protobuf.h"
-#include "tools/cli/data/input_file.h"
 #include "tools/cli/copy_word.h"
+#include "tools/cli/data/input_file.h"
 #include "tools/convert/paths.h"
 #include "tools/convert/pipeline.h"
 
