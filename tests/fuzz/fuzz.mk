@@ -36,4 +36,4 @@ $(BUILD)/fuzz-%: $(call objects,tests/fuzz/fuzz_%.c $(FUZZ_HELPERS)) $(LIBRARY_O
 	@$(LINK) -fsanitize=fuzzer $^ $(CLI_LIBRARIES) -o $@
 
 $(BUILD)/fuzz-input: $(call objects,$(filter-out %/readers.c,$(wildcard tools/cli/data/*.c)) \
-                       $(addprefix tools/cli/,copy_word.c encoding.c print.c tensors.c))
+                       $(addprefix tools/cli/,copy_word.c encoding.c ports.c print.c tensors.c))

@@ -8,6 +8,7 @@
 #include "tools/cli/copy_word.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
+#include "tools/cli/ports.h"
 #include "tools/cli/print.h"
 
 /* The length of NAME in NAME=FILE, or 0. Both may have '=' in them, so what exists decides. */

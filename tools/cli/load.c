@@ -254,14 +254,6 @@ const char *label_of(const loaded_model *model, size_t output, size_t index)
     return label;
 }
 
-const ingot_port *output_port_of(const loaded_model *model, const ingot_tensor *output)
-{
-    for (size_t i = 0; i < model->info.output_count; i++)
-        if (strcmp(model->outputs[i].name, output->name) == 0)
-            return &model->outputs[i];
-    return NULL;
-}
-
 ingot_status start_session(cli *program, loaded_model *model)
 {
     ingot_session_options options = {.threads = program->options.threads,

@@ -29,9 +29,6 @@ ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
 /* One of an output's labels, or "". */
 const char *label_of(const loaded_model *model, size_t output, size_t index);
 
-/* The output that has a tensor's name, or NULL. */
-const ingot_port *output_port_of(const loaded_model *model, const ingot_tensor *output);
-
 ingot_status start_session(cli *program, loaded_model *model);
 
 #endif

@@ -5,8 +5,8 @@
 
 #include "formats/graph/inventory.h"
 #include "tools/cli/check/test_case.h"
-#include "tools/cli/data/input_file.h"
 #include "tools/cli/option_values.h"
+#include "tools/cli/ports.h"
 #include "tools/cli/print.h"
 
 /* Each takes a search through all names, and another model's data has nothing but wrong ones. */

@@ -5,6 +5,7 @@
 
 #include "tools/cli/data/input_file.h"
 #include "tools/cli/inputs.h"
+#include "tools/cli/ports.h"
 #include "tools/convert/paths.h"
 
 /* input_0.pb, output_0.pb and so on, in the folder of the case. */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tools/cli/ports.h"
+
 static void set_shape(ingot_tensor *tensor, const tensor_shape *shape)
 {
     tensor->rank = shape->rank;
@@ -130,24 +132,6 @@ bool fit_table(const ingot_port *port, size_t rows, size_t columns, ingot_tensor
 
     /* One line is one sample. Cutting it into several would hide that it is the wrong file. */
     return fit_count(port, rows * columns, tensor) && (free_axis != 0 || tensor->shape[0] == 1);
-}
-
-tensor_text describe_port(const ingot_port *port)
-{
-    tensor_text shown = {""};
-
-    text_append(shown.text, sizeof shown.text, "%s[", ingot_type_name(port->type));
-    for (int axis = 0; axis < port->rank; axis++) {
-        const char *comma = axis ? "," : "";
-        if (port->shape[axis] >= 0)
-            text_append(shown.text, sizeof shown.text, "%s%lld", comma,
-                        (long long)port->shape[axis]);
-        else
-            text_append(shown.text, sizeof shown.text, "%s%s", comma,
-                        port->symbols[axis] ? port->symbols[axis] : "?");
-    }
-    text_append(shown.text, sizeof shown.text, "]");
-    return shown;
 }
 
 ingot_status refuse_table(const input_file *file, size_t rows, size_t columns)

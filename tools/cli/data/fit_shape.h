@@ -17,7 +17,4 @@ bool fit_table(const ingot_port *port, size_t rows, size_t columns, ingot_tensor
 /* Reports that a table, or with one row a count, does not fit. */
 ingot_status refuse_table(const input_file *file, size_t rows, size_t columns);
 
-/* For messages: "f32[N,4]". */
-tensor_text describe_port(const ingot_port *port);
-
 #endif

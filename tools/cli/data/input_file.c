@@ -85,24 +85,6 @@ ingot_status input_list_add(input_list *list, const input_file *file)
     return INGOT_OK;
 }
 
-static const ingot_port *find_port(const ingot_port *ports, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(ports[i].name, name) == 0)
-            return &ports[i];
-    return NULL;
-}
-
-const ingot_port *find_input(const loaded_model *model, const char *name)
-{
-    return find_port(model->inputs, model->info.input_count, name);
-}
-
-const ingot_port *find_output(const loaded_model *model, const char *name)
-{
-    return find_port(model->outputs, model->info.output_count, name);
-}
-
 void *allocate_elements(cli *program, ingot_tensor *tensor)
 {
     tensor_shape shape = shape_of(tensor->rank, tensor->shape);

@@ -35,10 +35,6 @@ ingot_status blame_file(const input_file *file, ingot_status status);
 /* Appends a copy. */
 ingot_status input_list_add(input_list *list, const input_file *file);
 
-/* The model's input or output of that name, or NULL. */
-const ingot_port *find_input(const loaded_model *model, const char *name);
-const ingot_port *find_output(const loaded_model *model, const char *name);
-
 /* Gives a tensor that has its type and shape its `data` and `bytes`, and returns the data to be
  * filled. It is a block of the program's memory. NULL means that the failure has been reported. */
 void *allocate_elements(cli *program, ingot_tensor *tensor);

@@ -5,6 +5,7 @@
 #include "tools/cli/copy_word.h"
 #include "tools/cli/data/deflate.h"
 #include "tools/cli/data/input_file.h"
+#include "tools/cli/ports.h"
 
 ingot_status read_npy(const input_file *file, ingot_tensor *tensor)
 {

@@ -7,6 +7,7 @@
 #include "formats/wire/protobuf.h"
 #include "tools/cli/copy_word.h"
 #include "tools/cli/data/input_file.h"
+#include "tools/cli/ports.h"
 #include "tools/convert/paths.h"
 #include "tools/convert/pipeline.h"
 

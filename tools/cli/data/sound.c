@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
+#include "tools/cli/ports.h"
 
 #define FEATURES "features, such as a spectrogram, which Ingot does not compute"
 #define VARIANCE_FLOOR 1e-7 /* Wav2Vec2's, which keeps silence finite */

@@ -7,11 +7,12 @@
 #include "formats/wire/zip.h"
 #include "tools/cli/data/deflate.h"
 #include "tools/cli/picture/axes.h"
+#include "tools/cli/ports.h"
 #include "tools/cli/print.h"
 
 static bool find_picture(const loaded_model *model, const ingot_tensor *output, picture_axes *axes)
 {
-    const ingot_port *declared = output_port_of(model, output);
+    const ingot_port *declared = find_output(model, output->name);
     ingot_port port = {.rank = output->rank, .flags = declared ? declared->flags : 0};
 
     memcpy(port.shape, output->shape, sizeof port.shape);
@@ -29,7 +30,7 @@ bool is_picture(const loaded_model *model, const ingot_tensor *output)
 /* Detections and token vectors come as [1,84,8400], and latents as [1,4,64,64]. */
 bool is_evidently_picture(const loaded_model *model, const ingot_tensor *output)
 {
-    const ingot_port *port = output_port_of(model, output);
+    const ingot_port *port = find_output(model, output->name);
     picture_axes axes;
 
     if (!find_picture(model, output, &axes))
@@ -158,7 +159,7 @@ ingot_status write_png(cli *program, const loaded_model *model, const ingot_tens
     uint8_t *rows = arena_take_block(&program->memory, bytes);
     if (!rows)
         return INGOT_NO_MEMORY;
-    fill_rows(output, &axes, choose_range(program, output_port_of(model, output), output, count),
+    fill_rows(output, &axes, choose_range(program, find_output(model, output->name), output, count),
               model->preprocessing.color_order, rows);
     TRY(deflate_zlib(&program->memory, rows, bytes, &packed, &packed_bytes));
     return write_chunks(&axes, packed, packed_bytes, sink, context);

@@ -6,6 +6,7 @@
 #include "formats/flat/element.h"
 #include "formats/graph/classes.h"
 #include "tools/cli/inputs.h"
+#include "tools/cli/ports.h"
 #include "tools/convert/paths.h"
 
 enum { USUAL_TOP = 5 };
@@ -60,7 +61,7 @@ ingot_status run_on_operands(cli *program, const loaded_model *model, word_list 
 shown_output show_output(const cli *program, const loaded_model *model, const ingot_tensor *tensor)
 {
     tensor_shape shape = shape_of(tensor->rank, tensor->shape);
-    const ingot_port *port = output_port_of(model, tensor);
+    const ingot_port *port = find_output(model, tensor->name);
     shown_output shown = {.tensor = tensor,
                           .model = model,
                           .port = port && port->label_count ? port : NULL,

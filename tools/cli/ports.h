@@ -1,0 +1,15 @@
+/* A model's inputs and outputs, by name and in words. */
+#ifndef INGOT_CLI_PORTS_H
+#define INGOT_CLI_PORTS_H
+
+#include "formats/flat/shape.h"
+#include "tools/cli/load.h"
+
+/* The model's input or output of that name, or NULL. */
+const ingot_port *find_input(const loaded_model *model, const char *name);
+const ingot_port *find_output(const loaded_model *model, const char *name);
+
+/* For messages: "f32[N,4]". */
+tensor_text describe_port(const ingot_port *port);
+
+#endif
