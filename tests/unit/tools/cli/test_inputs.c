@@ -132,8 +132,8 @@ TEST(what_reading_takes_is_bounded_by_the_memory_limit)
     enum { BYTES = 400000 };
     char *text = test_allocate(BYTES + 2);
 
-    for (size_t i = 0; i < BYTES; i += 2)
-        memcpy(text + i, ",0", 2);
+    for (size_t i = 0; i < BYTES; i++)
+        text[i] = i % 2 ? '0' : ',';
     memcpy(text + BYTES, "]", 2);
     text[0] = '[';
     given_text("t.json", text);
