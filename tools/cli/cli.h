@@ -52,8 +52,8 @@ typedef struct {
     ingot_arena *arena; /* the model's, which holds nothing else */
     ingot_error error;
     bool is_misused;          /* the error is one of usage */
-    bool has_warned_of_scale; /* these two keep a long run from repeating itself */
     bool has_read_media;      /* a picture or a sound, for this run */
+    bool has_warned_of_scale; /* these two keep a long run from repeating itself */
     value_range guessed_range;
 } cli;
 
