@@ -50,7 +50,9 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="not an x
 
 
 def ingot_on(cpu, *arguments):
-    command = ["qemu-x86_64", "-cpu", cpu, libingot.BUILD / "ingot", *arguments]
+    """A choice of OpenBLAS kernels in the environment is for the host, not the emulated CPU."""
+    emulator = ["qemu-x86_64", "-cpu", cpu, "-U", "OPENBLAS_CORETYPE"]
+    command = [*emulator, libingot.BUILD / "ingot", *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 

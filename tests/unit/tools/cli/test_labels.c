@@ -11,8 +11,7 @@ static void given_classifier(void)
 static const char *const label_files[] = {
     "cat\nsea lion\nñu\n",
     "cat\nsea lion\nñu",
-    "\xef\xbb\xbf"
-    "cat\r\n sea lion\t\r\nñu\r\n\r\n \r\n",
+    "\357\273\277cat\r\n sea lion\t\r\nñu\r\n\r\n \r\n",
 };
 
 LOOP_TEST(labels_are_stored_or_given_to_a_run, COUNT_OF(label_files))
