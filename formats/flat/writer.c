@@ -4,6 +4,7 @@
 
 #include "formats/flat/checksum.h"
 #include "formats/flat/reader.h"
+#include "formats/graph/preprocessing.h"
 
 #define UNNUMBERED 0 /* a value's `number` is its tensor's plus one */
 
@@ -243,7 +244,7 @@ static void put_sections(section_set *set, const model_graph *graph, const flat_
     }
     if (graph->embedder)
         put_embedder(set, graph->embedder);
-    if (graph->has_preprocessing)
+    if (!preprocessing_is_empty(&graph->preprocessing))
         put(set, FLAT_PREPROCESSING, &graph->preprocessing, sizeof graph->preprocessing);
     if (image->plan)
         put_plan(set, image->plan);

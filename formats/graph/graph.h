@@ -151,7 +151,6 @@ typedef struct {
     struct source_tensor **source_tensors_end;
     uint64_t parameter_count;
     ingot_preprocessing preprocessing;
-    bool has_preprocessing;
 } model_graph;
 
 /* Records the graph's first error, and yields the broken value. */

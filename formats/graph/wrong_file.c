@@ -4,6 +4,7 @@
 
 #include "formats/flat/layout.h"
 #include "formats/flat/utf8.h"
+#include "formats/graph/listing.h"
 
 #define DOWNLOAD_AGAIN "the download failed, or its link was to a page and not to the raw file"
 #define EXPORT "export the network to ONNX, and use that"
@@ -115,19 +116,11 @@ static bool starts_with(file_sample sample, const char *pattern, bool ignores_ca
     return true;
 }
 
-static bool contains(file_sample sample, const char *mark)
-{
-    for (size_t at = 0; at + strlen(mark) <= sample.bytes; at++)
-        if (memcmp(sample.data + at, mark, strlen(mark)) == 0)
-            return true;
-    return false;
-}
-
 static const file_kind *find_kind(const file_kind *kinds, size_t count, file_sample sample)
 {
     for (const file_kind *kind = kinds; kind < kinds + count; kind++)
         if (starts_with(sample, kind->start, kind->role == STAND_IN) &&
-            (!kind->mark || contains(sample, kind->mark)))
+            (!kind->mark || member_mentions((member_bytes){sample.data, sample.bytes}, kind->mark)))
             return kind;
     return NULL;
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/graph/preprocessing.h"
+
 typedef struct {
     model_graph *graph;
     const char *name;

@@ -7,8 +7,6 @@
 
 #define TIMM_SETTINGS "pretrained_cfg"
 
-enum { LONGEST_PICTURE_SIDE = 1 << 16 };
-
 /* The preprocessor_config.json of Transformers. */
 void preprocessor_read(model_graph *graph, const char *name, const json_value *settings,
                        ingot_preprocessing *recipe);

@@ -86,8 +86,7 @@ static ingot_status refuse_name(const input_file *file)
     spelling_guess guess = {.typed = file->name};
 
     report(error, INGOT_BAD_INPUT, "no input is named \"%s\"", file->name);
-    for (size_t i = 0; i < model->info.input_count; i++)
-        spelling_offer(&guess, model->inputs[i].name, strlen(model->inputs[i].name));
+    offer_ports(&guess, model->inputs, model->info.input_count);
     if (!spelling_suggest(&guess, error))
         for (size_t i = 0; i < model->info.input_count; i++)
             report_append(error, "%s\"%s\"", i ? ", " : "; the model has ", model->inputs[i].name);

@@ -1,11 +1,10 @@
 #include "tools/cli/labels.h"
 
-#include <string.h>
-
 #include "formats/graph/listing.h"
 #include "formats/graph/wrong_file.h"
-#include "runtime/growing_block.h"
+#include "tools/cli/copy_word.h"
 #include "tools/cli/lines.h"
+#include "tools/cli/option_values.h"
 
 static bool is_blank(char character)
 {
@@ -19,34 +18,26 @@ static const char *trimmed(cli *program, ingot_text line)
         line.bytes--;
     for (; line.bytes && is_blank(*line.data); line.bytes--)
         line.data++;
-
-    char *copy = arena_allocate(&program->memory, line.bytes + 1, 1);
-    return copy ? memcpy(copy, line.data, line.bytes) : NULL;
+    return copy_word(program, line.data, line.bytes);
 }
 
 /* An empty line is a class with no name, unless only such lines follow. */
 static ingot_status read_lines(cli *program, line_reader *reader, ingot_convert_options *convert)
 {
-    growing_block block = {0};
-    size_t count = 0;
+    word_list labels = {0};
 
     do {
         TRY(lines_next(reader, MOST_BATCH_LINES));
-        if (!count && reader->count)
+        if (!labels.count && reader->count)
             TRY(refuse_stand_in(reader->name, reader->text, reader->batch_bytes, &program->error));
-        TRY(block_reserve(&program->memory, &block, (count + reader->count) * sizeof(char *),
-                          true));
-
-        const char **labels = (const char **)block.data;
         for (size_t i = 0; i < reader->count; i++) {
-            labels[count] = trimmed(program, reader->lines[i]);
-            if (!labels[count])
-                return INGOT_NO_MEMORY;
-            if (*labels[count++])
-                convert->label_count = count;
+            const char *label = trimmed(program, reader->lines[i]);
+            TRY(label ? append_word(program, &labels, label) : INGOT_NO_MEMORY);
+            if (*label)
+                convert->label_count = labels.count;
         }
-        convert->labels = labels;
     } while (reader->count);
+    convert->labels = labels.items;
     return INGOT_OK;
 }
 

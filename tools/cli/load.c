@@ -7,11 +7,11 @@
 #include "formats/flat/reader.h"
 #include "formats/graph/classes.h"
 #include "formats/graph/listing.h"
+#include "formats/graph/preprocessing.h"
 #include "formats/graph/wrong_file.h"
 #include "tools/cli/labels.h"
 #include "tools/cli/print.h"
 #include "tools/convert/paths.h"
-#include "tools/convert/preprocessing.h"
 
 typedef const ingot_custom_operator *plugin_entry(size_t *count);
 

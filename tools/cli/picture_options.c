@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/hub/preprocessor.h"
+#include "formats/graph/preprocessing.h"
 
 static ingot_preprocessing *recipe_of(cli *program)
 {

@@ -20,6 +20,12 @@ const ingot_port *find_output(const loaded_model *model, const char *name)
     return find_port(model->outputs, model->info.output_count, name);
 }
 
+void offer_ports(spelling_guess *guess, const ingot_port *ports, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        spelling_offer(guess, ports[i].name, strlen(ports[i].name));
+}
+
 tensor_text describe_port(const ingot_port *port)
 {
     tensor_text shown = {""};

@@ -3,11 +3,15 @@
 #define INGOT_CLI_PORTS_H
 
 #include "formats/flat/shape.h"
+#include "formats/graph/spelling.h"
 #include "tools/cli/load.h"
 
 /* The model's input or output of that name, or NULL. */
 const ingot_port *find_input(const loaded_model *model, const char *name);
 const ingot_port *find_output(const loaded_model *model, const char *name);
+
+/* Offers their names as what a mistyped one may have meant. */
+void offer_ports(spelling_guess *guess, const ingot_port *ports, size_t count);
 
 /* For messages: "f32[N,4]". */
 tensor_text describe_port(const ingot_port *port);

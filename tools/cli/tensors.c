@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+void set_shape(ingot_tensor *tensor, const tensor_shape *shape)
+{
+    tensor->rank = shape->rank;
+    memcpy(tensor->shape, shape->dims, sizeof tensor->shape);
+}
+
 ingot_status tensor_set_add(cli *program, tensor_set *set, ingot_tensor tensor)
 {
     if (set->count == set->capacity) {

@@ -11,6 +11,8 @@ typedef struct {
     size_t capacity;
 } tensor_set;
 
+void set_shape(ingot_tensor *tensor, const tensor_shape *shape);
+
 ingot_status tensor_set_add(cli *program, tensor_set *set, ingot_tensor tensor);
 
 /* The same with a copy of its data. */

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "formats/graph/classes.h"
+#include "formats/graph/preprocessing.h"
 #include "formats/hub/class_names.h"
 #include "formats/hub/preprocessor.h"
-#include "tools/convert/preprocessing.h"
 
 /* An export may leave a size free that its graph fixes. */
 static int64_t classes_of_output(const graph_port *output)
@@ -123,7 +123,6 @@ ingot_status annotate_graph(model_graph *graph, const model_source *source,
     }
     TRY(graph->status);
     graph->preprocessing = preprocessing_override(graph->preprocessing, &options->preprocessing);
-    graph->has_preprocessing = !preprocessing_is_empty(&graph->preprocessing);
     TRY(preprocessing_check(&graph->preprocessing, graph->error));
     if (!given.count || attach_labels(graph, given, NULL))
         return INGOT_OK;

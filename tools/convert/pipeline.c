@@ -5,6 +5,7 @@
 #include "formats/coreml/coreml.h"
 #include "formats/flat/reader.h"
 #include "formats/graph/inventory.h"
+#include "formats/graph/preprocessing.h"
 #include "formats/graph/wrong_file.h"
 #include "formats/onnx/onnx.h"
 #include "formats/tflite/tflite.h"
@@ -12,7 +13,6 @@
 #include "tools/convert/annotate.h"
 #include "tools/convert/passes.h"
 #include "tools/convert/paths.h"
-#include "tools/convert/preprocessing.h"
 #include "tools/convert/tie_states.h"
 
 #define PASS_RULE(name, flag, rule) {flag, rule},

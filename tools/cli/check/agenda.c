@@ -65,12 +65,6 @@ ingot_status agenda_add_inner(cli *program, agenda *list, const loaded_model *mo
     return load_model(program, TO_RUN, opened);
 }
 
-static void offer_ports(spelling_guess *guess, const ingot_port *ports, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        spelling_offer(guess, ports[i].name, strlen(ports[i].name));
-}
-
 static void print_stranger(const char *name, const loaded_model *model, const model_graph *source,
                            bool suggests)
 {

@@ -1,14 +1,6 @@
 #include "tools/cli/data/fit_shape.h"
 
-#include <string.h>
-
 #include "tools/cli/ports.h"
-
-static void set_shape(ingot_tensor *tensor, const tensor_shape *shape)
-{
-    tensor->rank = shape->rank;
-    memcpy(tensor->shape, shape->dims, sizeof tensor->shape);
-}
 
 static bool suits(const ingot_port *port, const tensor_shape *shape)
 {

@@ -6,23 +6,19 @@
 #include <sys/stat.h>
 
 #include "formats/flat/shape.h"
+#include "runtime/growing_block.h"
 
 enum { FIRST_STREAM_BYTES = 1 << 16 };
 
 static ingot_status read_stream(input_file *file, FILE *stream)
 {
     arena_call *memory = &file->program->memory;
+    growing_block block = {0};
 
     for (size_t room = FIRST_STREAM_BYTES; !feof(stream); room *= 2) {
-        char *larger = arena_take_block(memory, room);
-        if (!larger)
-            return INGOT_NO_MEMORY;
-        if (file->data) {
-            memcpy(larger, file->data, file->bytes);
-            arena_release_block(memory, (void *)file->data);
-        }
-        file->data = larger;
-        file->bytes += fread(larger + file->bytes, 1, room - file->bytes, stream);
+        TRY(block_reserve(memory, &block, room, true));
+        file->data = block.data;
+        file->bytes += fread(block.data + file->bytes, 1, room - file->bytes, stream);
         if (ferror(stream))
             return os_fail(memory->error, errno, "read", file->path);
     }

@@ -124,8 +124,7 @@ static ingot_status fit_shape(const input_file *file, const tensor_shape *shape,
     size_t rows = shape->rank == 2 ? (size_t)shape->dims[0] : 1;
     size_t columns = shape->rank == 2 ? (size_t)shape->dims[1] : count;
 
-    tensor->rank = shape->rank;
-    memcpy(tensor->shape, shape->dims, sizeof tensor->shape);
+    set_shape(tensor, shape);
     if (fit_axes(file->port, tensor) || shape->rank > 2)
         return INGOT_OK; /* or the run says what is wrong */
 

@@ -13,8 +13,7 @@ ingot_status read_npy(const input_file *file, ingot_tensor *tensor)
 
     TRY(npy_read(file->data, file->bytes, &array, &file->program->error));
     tensor->type = array.type;
-    tensor->rank = array.shape.rank;
-    memcpy(tensor->shape, array.shape.dims, sizeof tensor->shape);
+    set_shape(tensor, &array.shape);
 
     void *data = allocate_elements(file->program, tensor);
     if (!data)

@@ -1,6 +1,4 @@
 /* ONNX's .pb files as inputs. */
-#include <string.h>
-
 #include "formats/graph/wrong_file.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/test_data.h"
@@ -66,11 +64,10 @@ static ingot_status add_value(const input_file *file, const graph_value *value, 
 {
     ingot_tensor item = {.name = file->port->name,
                          .type = value->type,
-                         .rank = value->shape.rank,
                          .data = value->data,
                          .bytes = graph_value_bytes(value)};
 
-    memcpy(item.shape, value->shape.dims, sizeof item.shape);
+    set_shape(&item, &value->shape);
     return tensor_set_add_copy(file->program, set, item);
 }
 

@@ -3,13 +3,12 @@
 #include <string.h>
 
 #include "formats/flat/element.h"
-#include "formats/hub/preprocessor.h"
+#include "formats/graph/preprocessing.h"
 #include "tools/cli/data/fit_type.h"
 #include "tools/cli/picture/axes.h"
 #include "tools/cli/picture/decode.h"
 #include "tools/cli/picture/resample.h"
 #include "tools/cli/print.h"
-#include "tools/convert/preprocessing.h"
 
 enum { SAMPLE_VALUES = 256, OPACITY = 3 };
 
@@ -197,8 +196,8 @@ ingot_status read_picture(const input_file *file, ingot_tensor *tensor)
     TRY(picture_resample(memory, &whole, &plan, &image));
     arena_release_block(memory, whole.pixels);
     shape = picture_shape(&axes);
-    *tensor = (ingot_tensor){.type = port->type, .rank = shape.rank};
-    memcpy(tensor->shape, shape.dims, sizeof tensor->shape);
+    *tensor = (ingot_tensor){.type = port->type};
+    set_shape(tensor, &shape);
 
     char *elements = allocate_elements(file->program, tensor);
     if (!elements)

@@ -4,26 +4,16 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "runtime/growing_block.h"
+#include "tools/cli/option_values.h"
 #include "tools/cli/print.h"
 #include "tools/cli/run/run_each.h"
 #include "tools/convert/paths.h"
 
 typedef struct {
     cli *program;
-    growing_block block;
     word_list files;
     size_t subfolders;
 } file_listing;
-
-static ingot_status add_path(file_listing *listing, const char *path)
-{
-    TRY(block_reserve(&listing->program->memory, &listing->block,
-                      (listing->files.count + 1) * sizeof path, true));
-    listing->files.items = (const char **)listing->block.data;
-    listing->files.items[listing->files.count++] = path;
-    return INGOT_OK;
-}
 
 /* A pipe would hold up the rest. What cannot be looked at is listed, so that its run says why. */
 static ingot_status add_entry(file_listing *listing, const char *folder, const char *name)
@@ -34,7 +24,7 @@ static ingot_status add_entry(file_listing *listing, const char *folder, const c
     if (!path)
         return INGOT_NO_MEMORY;
     if (stat(path, &entry) != 0 || S_ISREG(entry.st_mode))
-        return add_path(listing, path);
+        return append_word(listing->program, &listing->files, path);
     if (S_ISDIR(entry.st_mode))
         listing->subfolders++;
     else
@@ -69,8 +59,9 @@ ingot_status expand_folders(cli *program, word_list operands, word_list *files, 
 
     *had_folder = false;
     for (size_t i = 0; i < operands.count; i++) {
-        bool is_folder = path_is_folder(operands.items[i]);
-        TRY((is_folder ? add_folder : add_path)(&listing, operands.items[i]));
+        const char *path = operands.items[i];
+        bool is_folder = path_is_folder(path);
+        TRY(is_folder ? add_folder(&listing, path) : append_word(program, &listing.files, path));
         *had_folder |= is_folder;
     }
     if (listing.subfolders)

@@ -99,7 +99,7 @@ ingot_status check_destination(cli *program, word_list files, destination_kind *
         return INGOT_OK;
     if (*kind == SAVES_IN_FOLDER)
         return refuse_shared_stems(program, files);
-    TRY(refuse_overwriting(program, program->options.words, path));
+    TRY(refuse_overwriting(program, (word_list){program->options.words.items, 1}, path));
     TRY(refuse_overwriting(program, files, path));
     if (*kind == SAVES_NPZ && *ending_of(path) && strcasecmp(ending_of(path), ".npz") != 0)
         return USAGE_ERROR(program, "-o writes .npz, .npy or .png, not %s; --json prints JSON",

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "formats/graph/preprocessing.h"
 #include "tests/unit/support/models.h"
-#include "tools/convert/preprocessing.h"
 
 #define CLASSIFIER "input x f32[1,3]; y = Relu(x); output y;"
 #define NAMES "{\"id2label\": {\"2\": \"c\", \"0\": \"a\", \"1\": \"b\"}}"

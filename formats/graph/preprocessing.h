@@ -4,6 +4,8 @@
 
 #include "formats/flat/report.h"
 
+enum { LONGEST_PICTURE_SIDE = 1 << 16 };
+
 /* Fails with INGOT_BAD_ARGUMENT for one that cannot be followed. */
 ingot_status preprocessing_check(const ingot_preprocessing *recipe, ingot_error *error);
 

@@ -1,9 +1,7 @@
-#include "tools/convert/preprocessing.h"
+#include "formats/graph/preprocessing.h"
 
 #include <math.h>
 #include <string.h>
-
-#include "formats/hub/preprocessor.h"
 
 static bool has_sound_sides(const ingot_preprocessing *recipe)
 {
