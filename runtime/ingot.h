@@ -365,7 +365,8 @@ typedef struct ingot_session_options {
     ingot_thread_pool pool; /* if given, it runs the `threads`, and Ingot starts none */
     void *workspace;        /* fixed scratch memory, which sessions may use in turn */
     size_t workspace_bytes;
-    uint64_t reserved[4];
+    uint64_t seed; /* of the random operators, which draw afresh each time that they run */
+    uint64_t reserved[3];
 } ingot_session_options;
 
 typedef struct ingot_session_info {
@@ -439,6 +440,14 @@ INGOT_API ingot_status ingot_session_reset_state(ingot_session, ingot_error *);
 
 /* These serve a model that was converted with its tokenizer; any other is INGOT_UNSUPPORTED. */
 
+/* How two vectors are scored. The two distances count as negative, so that more is closer. */
+enum {
+    INGOT_SIMILARITY_COSINE,
+    INGOT_SIMILARITY_DOT,
+    INGOT_SIMILARITY_EUCLIDEAN,
+    INGOT_SIMILARITY_MANHATTAN
+};
+
 typedef struct ingot_embedder_info {
     uint64_t space; /* vectors can be compared only if this is the same */
     uint32_t dimensions;
@@ -447,7 +456,9 @@ typedef struct ingot_embedder_info {
     uint32_t is_normalized;   /* a vector has length 1, or else is all zeros */
     const char *prompt;       /* what is put before a text, or "" */
     const char *query_prompt; /* and before a query */
-    uint64_t reserved[8];
+    uint32_t similarity;      /* the INGOT_SIMILARITY_ that the model was trained for */
+    uint32_t unused;
+    uint64_t reserved[7];
 } ingot_embedder_info;
 
 /* UTF-8, which needs no NUL. Each broken sequence in it counts as one U+FFFD. */
