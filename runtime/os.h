@@ -84,9 +84,11 @@ uint32_t os_core_count(void);
 /* A monotonic clock, or 0. */
 uint64_t os_nanoseconds(void);
 
-/* Sets the floating-point mode of a run: round to nearest, no traps, and subnormals as zero, which
- * would be slow. Returns the mode to restore. */
-uint64_t os_enter_float_mode(void);
+typedef enum { KEEP_SUBNORMALS, FLUSH_SUBNORMALS } subnormal_rule;
+
+/* Makes this thread round to nearest, with no traps. Returns the mode to restore. */
+uint64_t os_enter_float_mode(subnormal_rule subnormals);
+uint64_t os_float_mode(void);
 void os_set_float_mode(uint64_t mode);
 
 #endif

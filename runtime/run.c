@@ -1,4 +1,5 @@
 /* Running a session. */
+#include "runtime/ops/noise.h"
 #include "runtime/options.h"
 #include "runtime/session.h"
 
@@ -16,6 +17,17 @@ ingot_status ask_cancel_hook(const ingot_run_options *options, ingot_error *erro
     return INGOT_OK;
 }
 
+static ingot_status compute_node(const run_state *run, op_context *op)
+{
+    if (!HAS_TYPE(INGOT_F32) || !session_flushes_subnormals(run->session, run->next))
+        return op->definition->run(op);
+
+    uint64_t mode = os_enter_float_mode(FLUSH_SUBNORMALS);
+    ingot_status status = op->definition->run(op);
+    os_set_float_mode(mode);
+    return status;
+}
+
 static ingot_status run_node(const run_state *run, op_context *op)
 {
     const ingot_run_options *options = &run->options;
@@ -23,7 +35,7 @@ static ingot_status run_node(const run_state *run, op_context *op)
     TRY(ask_cancel_hook(&run->options, run->call->error));
 
     uint64_t start = options->timing ? os_nanoseconds() : 0;
-    ingot_status status = op->definition->run(op);
+    ingot_status status = compute_node(run, op);
     if (status != INGOT_OK)
         return session_blame(run->session, run->next, status, op->error);
     if (options->timing) {
@@ -89,6 +101,7 @@ static ingot_status run_marker(run_state *run)
     if (status != INGOT_OK)
         return session_blame(run->session, run->next, status, run->call->error);
     run->session->planned = run->next = last + 1;
+    noise_advance(&run->session->noise);
     return INGOT_OK;
 }
 
@@ -144,12 +157,14 @@ static ingot_status serve(run_state *run, call_tensors tensors, run_kind kind)
     TRY(inputs_take(session, run->call, tensors.inputs, tensors.input_count, with_data));
     TRY(outputs_check(session, tensors.outputs, tensors.output_count, error));
 
-    uint64_t mode = os_enter_float_mode();
+    uint64_t mode = os_enter_float_mode(KEEP_SUBNORMALS);
     thread_pool_begin_run(session->pool);
     ingot_status status = with_data ? run_nodes(run) : plan_without_data(run);
     thread_pool_end_run(session->pool);
     os_set_float_mode(mode);
     TRY(status);
+    if (with_data)
+        noise_advance(&session->noise);
     if (HAS_STATE && with_data)
         TRY(state_remember(session, run->call));
     session->has_outputs = with_data;

@@ -2,6 +2,7 @@
 #include "runtime/session.h"
 
 #include "runtime/ops/custom.h"
+#include "runtime/ops/noise.h"
 #include "runtime/options.h"
 
 const char *ingot_kernel_set(size_t index)
@@ -40,7 +41,7 @@ static ingot_status count_threads(int32_t asked, uint32_t *threads, ingot_error 
 
 static bool follows_from_shapes(const open_session *session, const flat_node *node)
 {
-    if (node->code == OP_CUSTOM || op_is_marker(node->code) || node->output_count != 1 ||
+    if (!op_is_pure(node->code) || node->output_count != 1 ||
         session->placements[node->first_output].last_read == NEVER)
         return false;
     for (uint32_t i = 0; i < node->input_count && node->code != OP_SHAPE; i++) {
@@ -116,6 +117,8 @@ ingot_status session_open(arena_call *call, const open_model *model,
     if (!session)
         return INGOT_NO_MEMORY;
     session->threads = threads;
+    if (HAS_OPERATOR(OP_RANDOM))
+        session->noise = noise_scramble(options->seed);
     session->saves_memory = saves_memory;
     if (options->workspace)
         TRY(lend_workspace(session, options, call->error));

@@ -61,6 +61,7 @@ typedef struct {
 typedef struct {
     const flat_model *file;
     kernel_set kernels;
+    uint64_t noise; /* see noise.h */
     thread_pool *pool;
     uint32_t threads;
 
@@ -137,6 +138,9 @@ void session_constant(const flat_model *file, uint32_t index, tensor *x);
 /* Makes a context for the session's operators, which session_select points at one node. */
 void session_operator(open_session *session, arena_call *call, op_context *op);
 void session_select(const open_session *session, uint32_t node, op_context *op);
+
+/* Whether the node is a layer whose weights may have decayed; see CONSTANT_HAS_NOT_DECAYED. */
+bool session_flushes_subnormals(const open_session *session, uint32_t node);
 
 /* Puts the node's name before the message, and returns `status`. */
 ingot_status session_blame(const open_session *session, uint32_t node, ingot_status status,

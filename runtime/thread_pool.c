@@ -20,6 +20,7 @@ struct thread_pool {
     pool_task *task;
     const void *job;
     size_t count;
+    uint64_t float_mode; /* the caller's */
 
     atomic_size_t unclaimed;
     atomic_size_t finished;
@@ -47,6 +48,7 @@ static bool work(thread_pool *pool, uint32_t lane)
     for (size_t left = atomic_load(&pool->unclaimed); left;) {
         if (!atomic_compare_exchange_weak(&pool->unclaimed, &left, left - 1))
             continue;
+        os_set_float_mode(pool->float_mode);
         if (!arena_is_cancelled(pool->call))
             pool->task(pool->job, pool->count - left, lane);
         atomic_fetch_add(&pool->finished, 1);
@@ -87,7 +89,6 @@ static void *worker_main(void *argument)
 {
     worker *self = argument;
 
-    os_enter_float_mode();
     while (sleep_until_wanted(self->pool))
         work_while_wanted(self->pool, self->lane);
     return NULL;
@@ -95,7 +96,7 @@ static void *worker_main(void *argument)
 
 static void borrowed_work(void *pool, uint32_t lane)
 {
-    uint64_t mode = os_enter_float_mode();
+    uint64_t mode = os_float_mode();
 
     work(pool, lane);
     os_set_float_mode(mode);
@@ -186,6 +187,7 @@ void thread_pool_run(thread_pool *pool, const arena_call *call, pool_task *task,
     pool->task = task;
     pool->job = job;
     pool->count = count;
+    pool->float_mode = os_float_mode();
     atomic_store(&pool->finished, done);
     atomic_store(&pool->unclaimed, count - done);
     if (pool->borrowed.run) {

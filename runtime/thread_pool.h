@@ -22,8 +22,8 @@ ingot_status thread_pool_create(arena_call *call, uint32_t threads, ingot_thread
 void thread_pool_begin_run(thread_pool *pool);
 void thread_pool_end_run(thread_pool *pool);
 
-/* Does tasks 0 to count - 1, and returns when all are done. Once `call` is cancelled, the rest are
- * skipped. `pool` may be NULL. */
+/* Does tasks 0 to count - 1 in the caller's floating-point mode, and returns when all are done.
+ * Once `call` is cancelled, the rest are skipped. `pool` may be NULL. */
 void thread_pool_run(thread_pool *pool, const arena_call *call, pool_task *task, const void *job,
                      size_t count);
 

@@ -1,7 +1,7 @@
-/* The memory of the MPS2 board's AN386 image. */
+/* The memory that Arm's MPS2 AN386 (a Cortex-M4) and MPS3 AN547 (a Cortex-M55) both have. */
 MEMORY {
-    FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 4M
-    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 4M
+    FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 512K
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 512K
 }
 
 ENTRY(board_reset)

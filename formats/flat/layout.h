@@ -99,6 +99,11 @@ enum {
     LAYOUT_COUNT
 };
 
+/* Training can leave weights that have decayed to almost nothing. Their products are subnormal,
+ * which makes many CPUs a hundred times slower, so a layer that may have some flushes to zero. This
+ * flag of an f32 constant says that it has none: each element is 0, or at least 2^-100 in size. */
+enum { CONSTANT_HAS_NOT_DECAYED = 1, CONSTANT_KNOWN_FLAGS = 1 };
+
 typedef struct {
     uint64_t offset; /* in FLAT_WEIGHTS */
     uint32_t name;
@@ -106,7 +111,7 @@ typedef struct {
     uint16_t type;
     uint8_t rank;
     uint8_t layout;
-    uint32_t reserved;
+    uint32_t flags;
 } flat_constant;
 
 typedef struct {

@@ -18,12 +18,14 @@ typedef enum {
     FAMILY_ELEMENTWISE, /* its inputs broadcast, and the order of their axes does not matter */
     FAMILY_ACTIVATION,  /* elementwise too, and a layer can apply it */
     FAMILY_REDUCTION,   /* it has reduce_attributes, and its axes as input 1 */
+    FAMILY_LAYER,       /* it sums products of floats, most often with weights */
+    FAMILY_IMPURE,      /* the same inputs need not give the same outputs */
     FAMILY_MARKER,      /* it bounds a branch or a loop, which are ranges of nodes */
 } op_family;
 
 /* clang-format off */
 #define OPERATOR_LIST(X) \
-    X(  1, OP_CUSTOM,           custom,           0, MANY, MANY, OTHER, custom_attributes) \
+    X(  1, OP_CUSTOM,           custom,           0, MANY, MANY, IMPURE, custom_attributes) \
     X(  2, OP_IDENTITY,         identity,         1, 1, 1, OTHER, no_attributes) \
     X(  3, OP_SHAPE,            shape,            1, 1, 1, OTHER, no_attributes) \
     X(  4, OP_RESHAPE,          reshape,          2, 2, 1, OTHER, reshape_attributes) \
@@ -78,10 +80,10 @@ typedef enum {
     X( 53, OP_ARG_MAX,          arg_max,          1, 1, 1, OTHER, arg_attributes) \
     X( 54, OP_SOFTMAX,          softmax,          1, 1, 1, OTHER, axis_attributes) \
     X( 55, OP_LAYER_NORM,       layer_norm,       1, 3, 1, OTHER, layer_norm_attributes) \
-    X( 56, OP_MATMUL,           matmul,           2, 2, 1, OTHER, matmul_attributes) \
-    X( 57, OP_DENSE,            dense,            2, 5, 1, OTHER, epilogue_attributes) \
-    X( 58, OP_CONV,             conv,             2, 5, 1, OTHER, conv_attributes) \
-    X( 59, OP_DEPTHWISE_CONV,   depthwise_conv,   2, 3, 1, OTHER, conv_attributes) \
+    X( 56, OP_MATMUL,           matmul,           2, 2, 1, LAYER, matmul_attributes) \
+    X( 57, OP_DENSE,            dense,            2, 5, 1, LAYER, epilogue_attributes) \
+    X( 58, OP_CONV,             conv,             2, 5, 1, LAYER, conv_attributes) \
+    X( 59, OP_DEPTHWISE_CONV,   depthwise_conv,   2, 3, 1, LAYER, conv_attributes) \
     X( 60, OP_MAX_POOL,         max_pool,         1, 1, 1, OTHER, pool_attributes) \
     X( 61, OP_AVERAGE_POOL,     average_pool,     1, 1, 1, OTHER, pool_attributes) \
     X( 62, OP_IF,               if,               1, 1, 0, MARKER, no_attributes) \
@@ -137,7 +139,7 @@ typedef enum {
     X(112, OP_INTEGER_MATMUL,   integer_matmul,   2, 9, 1, OTHER, rounding_attributes) \
     X(113, OP_INTEGER_CONV,     integer_conv,     2, 9, 1, OTHER, integer_conv_attributes) \
     X(114, OP_BLOCK_DENSE,      block_dense,      3, 4, 1, OTHER, block_dense_attributes) \
-    X(115, OP_RANDOM,           random,           1, 1, 1, OTHER, random_attributes) \
+    X(115, OP_RANDOM,           random,           1, 1, 1, IMPURE, random_attributes) \
     X(116, OP_SPAN,             span,             1, 1, 1, OTHER, no_attributes) \
     X(117, OP_DYNAMIC_DENSE,    dynamic_dense,    3, 10, 1, OTHER, epilogue_attributes) \
     X(118, OP_FIXED_DENSE,      fixed_dense,      4, 4, 1, OTHER, fixed_attributes) \
@@ -151,8 +153,8 @@ typedef enum {
     X(126, OP_FIXED_SUM,        fixed_sum,        1, 1, 1, OTHER, fixed_sum_attributes) \
     X(127, OP_FIXED_RESCALE,    fixed_rescale,    3, 3, 1, ELEMENTWISE, fixed_rescale_attributes) \
     X(128, OP_LOOKUP,           lookup,           2, 2, 1, OTHER, no_attributes) \
-    X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 4, 1, OTHER, conv_attributes) \
-    X(130, OP_BOTTLENECK,       bottleneck,       2, 8, 1, OTHER, bottleneck_attributes) \
+    X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 4, 1, LAYER, conv_attributes) \
+    X(130, OP_BOTTLENECK,       bottleneck,       2, 8, 1, LAYER, bottleneck_attributes) \
     X(131, OP_SPAN_QUANTIZE,    span_quantize,    2, 2, 1, OTHER, no_attributes) \
     X(132, OP_ATTENTION,        attention,        3, 7, 1, OTHER, attention_attributes) \
     X(133, OP_RMS_NORM,         rms_norm,         1, 3, 1, OTHER, layer_norm_attributes)
@@ -184,6 +186,12 @@ const op_signature *op_signature_of(uint32_t code);
 static inline op_family op_family_of(uint32_t code)
 {
     return op_signature_of(code) ? op_signature_of(code)->family : FAMILY_OTHER;
+}
+
+/* Whether its outputs follow from its inputs alone, so that it can be computed ahead of a run. */
+static inline bool op_is_pure(uint32_t code)
+{
+    return op_family_of(code) != FAMILY_IMPURE && op_family_of(code) != FAMILY_MARKER;
 }
 
 static inline bool op_is_marker(uint32_t code)

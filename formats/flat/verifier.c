@@ -33,7 +33,8 @@ static ingot_status verify_constant(const flat_model *model, size_t index, ingot
     const flat_constant *constant = &model->constants[index];
     size_t bytes = 0;
 
-    if (!ingot_type_bits(constant->type) || constant->layout >= LAYOUT_COUNT || constant->reserved)
+    if (!ingot_type_bits(constant->type) || constant->layout >= LAYOUT_COUNT ||
+        constant->flags > CONSTANT_KNOWN_FLAGS)
         return too_new(error, "constant", index, "a type or layout");
     if (!has_string(model, constant->name) || constant->rank > INGOT_MAX_RANK ||
         !has_range(model, FLAT_DIMS, constant->first_dim, constant->rank))

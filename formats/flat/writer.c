@@ -159,6 +159,21 @@ static size_t weight_offset(size_t end, const graph_value *constant)
     return round_up(end, is_large ? FLAT_WEIGHT_ALIGNMENT : INGOT_ALIGNMENT);
 }
 
+/* See CONSTANT_HAS_NOT_DECAYED. It compares bits, which is fast whatever they are. */
+static bool has_decayed(const graph_value *floats)
+{
+    const uint32_t least_sound = (uint32_t)(127 - 100) << 23;
+    size_t bytes = graph_value_bytes(floats);
+
+    for (size_t at = 0; at < bytes; at += sizeof(float)) {
+        uint32_t bits = 0;
+        memcpy(&bits, (const char *)floats->data + at, sizeof bits);
+        if ((bits & INT32_MAX) - 1 < least_sound - 1)
+            return true;
+    }
+    return false;
+}
+
 static void put_constant(section_set *set, const graph_value *value)
 {
     size_t offset = weight_offset(set->bytes[FLAT_WEIGHTS], value);
@@ -169,6 +184,8 @@ static void put_constant(section_set *set, const graph_value *value)
                             .rank = (uint8_t)value->shape.rank,
                             .layout = (uint8_t)value->layout};
 
+    if (set->data[FLAT_CONSTANTS] && value->type == INGOT_F32 && !has_decayed(value))
+        record.flags = CONSTANT_HAS_NOT_DECAYED;
     set->bytes[FLAT_WEIGHTS] = offset + graph_value_bytes(value);
     put(set, FLAT_CONSTANTS, &record, sizeof record);
 }

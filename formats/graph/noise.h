@@ -1,4 +1,4 @@
-/* Noise, in f32. It is the same at every run, and is not the noise of any other runtime. */
+/* Noise, in f32. It is drawn afresh at each execution, and is not that of any other runtime. */
 #ifndef INGOT_NOISE_H
 #define INGOT_NOISE_H
 

@@ -3,7 +3,7 @@
 
 #include "kernels/portable/portable.h"
 
-/* It makes no subnormal float on the way, since those count as zero during a run. */
+/* It makes no subnormal float on the way, since a layer may be flushing those. */
 static float from_half(uint32_t half)
 {
     uint32_t size = half & 0x7FFF;

@@ -36,7 +36,7 @@ VECTOR_INLINE vector tanh_vector(vector x)
 /* factor * sigmoid(x) */
 VECTOR_INLINE vector gated(vector factor, vector x)
 {
-    return divide(factor, add(splat(1), exp_vector(negate(x))));
+    return divide(factor, add(splat(1), exp_term(negate(x))));
 }
 
 VECTOR_INLINE vector activate(activation_kind kind, vector x)

@@ -11,20 +11,40 @@ VECTOR_INLINE vector polynomial(vector x, const float *coefficients, int count)
     return sum;
 }
 
-/* exp(x) = 2^n exp(r), with a minimax fit for |r| <= ln(2)/2 (relative error 3e-9). Results below
- * about 1e-38 are zero. */
-VECTOR_INLINE vector exp_vector(vector x)
+/* Adding this rounds to an integer n, and leaves the exponent of 2^(n - 1) in the low bits. */
+#define EXPONENT_SHIFTER (0x1.8p23f + 126)
+
+/* 2 exp(r), where x = n ln(2) + r: a minimax fit for |r| <= ln(2)/2, with a relative error of 3e-9.
+ * It is doubled and the scale halved, so that n = 128 still has an exponent. */
+VECTOR_INLINE vector twice_exp_of_rest(vector x, vector n)
 {
-    /* The fit is doubled and the scale halved, so that n = 128 still has an exponent. */
     static const float twice_fit[] = {
         2.762922464e-3f, 1.673741961e-2f, 8.333677474e-2f, 3.333304138e-1f, 9.999998690e-1f, 2, 2};
-    /* Adding this rounds to an integer, and leaves n + 126 in the low bits. */
-    const vector shifter = splat(0x1.8p23f + 126);
-
-    x = clamp_vector(x, splat(-87.5f), splat(89));
-    vector shifted = multiply_add(x, splat(1.44269504f), shifter);
-    vector n = subtract(shifted, shifter);
     vector r = multiply_add(n, splat(-0.693359375f), x);
-    r = multiply_add(n, splat(2.12194440e-4f), r);
-    return multiply(polynomial(r, twice_fit, 7), as_exponent(shifted));
+
+    return polynomial(multiply_add(n, splat(2.12194440e-4f), r), twice_fit, 7);
+}
+
+/* For a term of a sum that is at least 1: results below about 1e-38 are zero. */
+VECTOR_INLINE vector exp_term(vector x)
+{
+    x = clamp_vector(x, splat(-87.5f), splat(89));
+
+    vector shifted = multiply_add(x, splat(1.44269504f), splat(EXPONENT_SHIFTER));
+    vector n = subtract(shifted, splat(EXPONENT_SHIFTER));
+    return multiply(twice_exp_of_rest(x, n), as_exponent(shifted));
+}
+
+/* It scales in two steps, to reach the subnormals. Below those the first factor is 0, since some
+ * CPUs are slow to underflow. */
+VECTOR_INLINE vector exp_vector(vector x)
+{
+    x = clamp_vector(x, splat(-104.5f), splat(89));
+
+    vector shifted = multiply_add(x, splat(1.44269504f), splat(EXPONENT_SHIFTER));
+    vector n = subtract(shifted, splat(EXPONENT_SHIFTER));
+    vector shortfall = clamp_vector(negate(n), splat(0), splat(25));
+    vector first = as_exponent(add(shifted, shortfall));
+    vector second = as_exponent(subtract(splat(EXPONENT_SHIFTER + 1), shortfall));
+    return multiply(multiply(twice_exp_of_rest(x, n), first), second);
 }

@@ -79,7 +79,7 @@ VECTOR_TARGET static void running_softmax_f32(running_softmax *states, float *x,
         vector largest = splat(states[row].largest);
         vector sum = splat(0);
         for (size_t i = 0; i < count; i += LANES) {
-            vector weight = exp_vector(subtract(load(x + i), largest));
+            vector weight = exp_term(subtract(load(x + i), largest));
             store(x + i, weight);
             sum = add(sum, weight);
         }

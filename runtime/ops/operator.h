@@ -58,6 +58,7 @@ struct op_context {
     bool is_converting;     /* sizes may be symbols, and data that is not known will never come */
     bool keeps_texts_apart; /* the first axis of the model's inputs counts texts; see span.c */
     bool saves_memory;      /* scratch is dear, and its size must be the same on every machine */
+    uint64_t noise;         /* see noise.h */
     const kernel_set *kernel_choice; /* read it through op_kernels */
     thread_pool *pool;
     uint32_t threads;

@@ -1,5 +1,6 @@
-/* random(shape): floats spread evenly between 0 and 1, neither included. Each is a hash of the seed
- * and its position, so a node gives the same noise at every run. */
+/* random(shape): floats spread evenly between 0 and 1, neither included. Each is a hash of the
+ * session's place in its stream, the node's seed and its own position. */
+#include "runtime/ops/noise.h"
 #include "runtime/ops/operator.h"
 
 static ingot_status random_prepare(op_context *op)
@@ -14,18 +15,14 @@ static ingot_status random_prepare(op_context *op)
     return op_set_output(op, 0, INGOT_F32, &shape);
 }
 
-/* The SplitMix64 generator, which can start anywhere in its stream. */
 static void draw_share(const work_share *share)
 {
     const random_attributes *attributes = op_attributes(share->op);
+    uint64_t start = share->op->noise + ((uint64_t)attributes->seed << 32) + 1;
     float *y = op_output(share->op, 0)->data;
 
-    for (size_t i = share->first; i < share->end; i++) {
-        uint64_t bits = (((uint64_t)attributes->seed << 32) + i + 1) * UINT64_C(0x9e3779b97f4a7c15);
-        bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-        bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-        y[i] = ((float)(bits >> 41) + 0.5f) * 0x1p-23f;
-    }
+    for (size_t i = share->first; i < share->end; i++)
+        y[i] = ((float)(noise_scramble((start + i) * NOISE_STEP) >> 41) + 0.5f) * 0x1p-23f;
 }
 
 static ingot_status random_run(op_context *op)

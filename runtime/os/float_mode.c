@@ -1,13 +1,17 @@
-/* The floating-point mode of each CPU. */
+/* The floating-point mode of each CPU. Its register has other fields too, such as the size of
+ * Helium's loop elements, and those must stay as they are. */
 #include "runtime/os.h"
 
 #if defined(__SSE2__) || defined(_M_X64)
 
 #include <xmmintrin.h>
 
-#define RUN_FLOAT_MODE 0x9fc0 /* MXCSR: flush to zero, all traps masked, denormals are zero */
+/* MXCSR. */
+#define MODE_BITS 0xffc0u
+#define IEEE_MODE 0x1f80u  /* all traps are masked */
+#define FLUSH_BITS 0x8040u /* for results, and for operands */
 
-static uint64_t float_mode(void)
+uint64_t os_float_mode(void)
 {
     return _mm_getcsr();
 }
@@ -19,9 +23,12 @@ void os_set_float_mode(uint64_t mode)
 
 #elif defined(__aarch64__) && defined(__GNUC__)
 
-#define RUN_FLOAT_MODE (1 << 24) /* FPCR: flush to zero */
+/* FPCR: half floats' format, default NaN, flushing, rounding, traps, and x86's manners. */
+#define MODE_BITS 0x07c89f07u
+#define IEEE_MODE 0u
+#define FLUSH_BITS 0x01000000u
 
-static uint64_t float_mode(void)
+uint64_t os_float_mode(void)
 {
     uint64_t mode;
 
@@ -36,9 +43,12 @@ void os_set_float_mode(uint64_t mode)
 
 #elif defined(__arm__) && defined(__ARM_FP) && defined(__GNUC__)
 
-#define RUN_FLOAT_MODE (1 << 24) /* FPSCR: flush to zero */
+/* FPSCR: half floats' format, default NaN, flushing, rounding and traps. */
+#define MODE_BITS 0x07c89f00u
+#define IEEE_MODE 0u
+#define FLUSH_BITS 0x01000000u
 
-static uint64_t float_mode(void)
+uint64_t os_float_mode(void)
 {
     uint32_t mode;
 
@@ -53,9 +63,12 @@ void os_set_float_mode(uint64_t mode)
 
 #else
 
-#define RUN_FLOAT_MODE 0 /* elsewhere the caller's mode applies */
+/* Elsewhere the caller's mode applies. */
+#define MODE_BITS 0u
+#define IEEE_MODE 0u
+#define FLUSH_BITS 0u
 
-static uint64_t float_mode(void)
+uint64_t os_float_mode(void)
 {
     return 0;
 }
@@ -67,10 +80,11 @@ void os_set_float_mode(uint64_t mode)
 
 #endif
 
-uint64_t os_enter_float_mode(void)
+uint64_t os_enter_float_mode(subnormal_rule subnormals)
 {
-    uint64_t mode = float_mode();
+    uint64_t mode = os_float_mode();
+    uint64_t wanted = subnormals == FLUSH_SUBNORMALS ? IEEE_MODE | FLUSH_BITS : IEEE_MODE;
 
-    os_set_float_mode(RUN_FLOAT_MODE);
+    os_set_float_mode((mode & ~(uint64_t)MODE_BITS) | wanted);
     return mode;
 }

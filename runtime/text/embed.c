@@ -50,7 +50,7 @@ static ingot_status embed(embed_job *job, size_t capacity, const ingot_embed_opt
     TRY(count_skipped(job));
     job->options = (ingot_run_options){.cancel = options->cancel, .context = options->context};
 
-    uint64_t mode = os_enter_float_mode();
+    uint64_t mode = os_enter_float_mode(KEEP_SUBNORMALS);
     ingot_status status =
         embedder_is_static(&job->embedder) ? embed_static(job) : embed_contextual(job);
     os_set_float_mode(mode);

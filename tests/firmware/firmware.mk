@@ -1,9 +1,9 @@
-# Firmware for a Cortex-M4, built from the amalgamation and run under QEMU.
+# Firmware for a Cortex-M4 and an M55, built from the amalgamation and run under QEMU.
 
-.PHONY: test-firmware test-cortex-m4 firmware-packages lint-firmware
+.PHONY: test-firmware test-cortex-m firmware-packages lint-firmware
 
 test-firmware:
-	@$(AGAIN) test-cortex-m4
+	@$(AGAIN) test-cortex-m
 	@$(AGAIN) test-arm-linux
 
 FIRMWARE_PACKAGES = gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
@@ -12,7 +12,7 @@ TEST_PACKAGES += $(FIRMWARE_PACKAGES)
 firmware-packages:
 	@tools/package/install-packages $(FIRMWARE_PACKAGES)
 
-test-cortex-m4: python firmware-packages
+test-cortex-m: python firmware-packages
 	@$(AGAIN) all amalgamation
 	@$(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/firmware $(ARGS)
 

@@ -42,7 +42,7 @@ static ingot_status compute(op_context *op, void *const *results)
     if (op->scratch_bytes && !op->scratch)
         return INGOT_NO_MEMORY;
 
-    uint64_t mode = os_enter_float_mode();
+    uint64_t mode = os_enter_float_mode(KEEP_SUBNORMALS);
     ingot_status status = op->definition->run(op);
     os_set_float_mode(mode);
     arena_release_block(op->call, op->scratch);

@@ -1,9 +1,16 @@
 /* Turns products with constant matrices into dense layers, and folds into each layer what follows
  * it: scales and shifts for each channel (which is all that batch norm is), a residual, and an
  * activation, in that order. */
+#include <float.h>
 #include <math.h>
 
 #include "tools/convert/passes.h"
+
+#define MOST_FOLDED 1e15f
+
+/* A bias starts its sum, so each product is rounded to the bias's last place, and not just the
+ * result. And adding a larger number, to take it away again, is a way to round. */
+#define MOST_SHIFT 0x1p16f
 
 enum { WEIGHTS = LAYER_WEIGHTS, BIAS, RESIDUAL, LAYER_INPUTS };
 
@@ -62,14 +69,42 @@ static graph_value *as_channel_vector(model_graph *graph, graph_value *constant,
     return folded(graph, OP_EXPAND, constant, GRAPH_INTEGERS(graph, channels));
 }
 
-static bool is_safe_scale(model_graph *graph, graph_value *vector)
+/* The largest size of an element of an f32 constant, or NaN if it has one. */
+static float largest_size(model_graph *graph, graph_value *constant)
 {
-    const float *scales = graph_data(graph, vector);
+    const float *elements = graph_data(graph, constant);
+    size_t count = elements ? graph_element_count(constant) : 0;
+    float largest = 0;
 
-    for (int64_t i = 0; scales && i < vector->shape.dims[0]; i++)
-        if (!(fabsf(scales[i]) < 1e15f)) /* beyond, weights might overflow where results do not */
-            return false;
-    return scales != NULL;
+    for (size_t i = 0; i < count; i++)
+        largest = fabsf(elements[i]) > largest || isnan(elements[i]) ? fabsf(elements[i]) : largest;
+    return largest;
+}
+
+/* The product, unless it comes so near to either end of the floats' range that the layer's sums
+ * might leave it where its results did not; then NULL. */
+static graph_value *scaled_within_range(model_graph *graph, graph_value *constant,
+                                        graph_value *scales)
+{
+    float before = largest_size(graph, constant);
+    graph_value *product = graph_temporary(graph, folded(graph, OP_MULTIPLY, constant, scales));
+    float after = product->is_constant ? largest_size(graph, product) : NAN;
+
+    return after <= MOST_FOLDED && (after >= 1 / MOST_FOLDED || before == 0) ? product : NULL;
+}
+
+/* NULL if the new bias has overflowed. */
+static graph_value *with_bias(model_graph *graph, layer_draft *layer, graph_value *bias)
+{
+    layer->inputs[BIAS] = bias;
+    return !bias->is_constant || largest_size(graph, bias) <= FLT_MAX ? add_layer(graph, layer)
+                                                                      : NULL;
+}
+
+/* Such a number, as in log(y + 1e-38), would be lost on a layer that flushes to zero. */
+static bool is_subnormal(float number)
+{
+    return fpclassify(number) == FP_SUBNORMAL;
 }
 
 static graph_value *scale_layer(model_graph *graph, layer_draft *layer, graph_value *scales)
@@ -77,27 +112,32 @@ static graph_value *scale_layer(model_graph *graph, layer_draft *layer, graph_va
     const tensor_shape *shape = &layer->inputs[WEIGHTS]->shape;
     int channel_axes = layer->node->code == OP_CONV ? 2 : 1;
     int64_t sizes[INGOT_MAX_RANK] = {0};
+    graph_value *spread = scales;
 
-    if (!layer->inputs[WEIGHTS]->is_constant || !is_safe_scale(graph, scales))
+    if (!layer->inputs[WEIGHTS]->is_constant)
         return NULL;
-    if (layer->inputs[BIAS])
-        layer->inputs[BIAS] = folded(graph, OP_MULTIPLY, layer->inputs[BIAS], scales);
     if (layer->node->code != OP_DEPTHWISE_CONV) { /* whose weights have the channels last */
         for (int axis = 0; axis < shape->rank; axis++)
             sizes[axis] = axis < channel_axes ? shape->dims[axis] : 1;
-        scales =
+        spread =
             folded(graph, OP_RESHAPE, scales, graph_integers(graph, sizes, (size_t)shape->rank));
     }
-    layer->inputs[WEIGHTS] = folded(graph, OP_MULTIPLY, layer->inputs[WEIGHTS], scales);
-    return add_layer(graph, layer);
+    layer->inputs[WEIGHTS] = scaled_within_range(graph, layer->inputs[WEIGHTS], spread);
+    if (!layer->inputs[WEIGHTS])
+        return NULL;
+    return layer->inputs[BIAS]
+               ? with_bias(graph, layer, folded(graph, OP_MULTIPLY, layer->inputs[BIAS], scales))
+               : add_layer(graph, layer);
 }
 
 static graph_value *shift_layer(model_graph *graph, layer_draft *layer, graph_value *shifts)
 {
     graph_value *bias = layer->inputs[BIAS];
+    float size = largest_size(graph, shifts);
 
-    layer->inputs[BIAS] = bias ? folded(graph, OP_ADD, bias, shifts) : shifts;
-    return add_layer(graph, layer);
+    if (size > MOST_SHIFT || is_subnormal(size))
+        return NULL;
+    return with_bias(graph, layer, bias ? folded(graph, OP_ADD, bias, shifts) : shifts);
 }
 
 /* `side` is the input of the node that may come from a layer. */
@@ -134,8 +174,11 @@ static graph_value *fuse_activation(model_graph *graph, const graph_node *node)
     if (!draft_layer(graph, node->inputs[0], &layer))
         return NULL;
     draft_epilogue(&layer)->activation = node->code;
-    if (node->code == OP_CLIP)
-        draft_epilogue(&layer)->clip = node->attributes.of_clip;
+    if (node->code == OP_CLIP) {
+        clip_attributes clip = draft_epilogue(&layer)->clip = node->attributes.of_clip;
+        if (is_subnormal(clip.low) || is_subnormal(clip.high))
+            return NULL;
+    }
     return add_layer(graph, &layer);
 }
 

@@ -72,3 +72,29 @@ TEST(batch_norm_of_many_channels_folds_into_a_convolution)
                                  text_of_floats(&weights), text_of_floats(&vector)),
                      "transpose conv transpose", "f32[1,1,1] 3", text_of_floats(&output));
 }
+
+#define ONE_WEIGHT(w, k) \
+    "input x f32[1,1]; weight w f32[1,1] " w "; weight k f32[] " k "; p = MatMul(x,w);"
+
+TEST(a_scale_that_would_take_the_weights_out_of_range_stays)
+{
+    assert_rewritten(ONE_WEIGHT("1e30", "1e10") "y = Mul(p,k); output y;", "dense multiply",
+                     "f32[1,1] 1e-30", "f32[1,1] 1e10");
+    assert_rewritten(ONE_WEIGHT("1e30", "1e-10") "y = Div(p,k); output y;", "dense divide",
+                     "f32[1,1] 1e-30", "f32[1,1] 1e10");
+    assert_rewritten(ONE_WEIGHT("1e-30", "1e-20") "m = Mul(p,k); y = Log(m); output y;",
+                     "dense multiply log", "f32[1,1] 1e30", "f32[1,1] -46.051702");
+    assert_rewritten("input x f32[1,1]; weight w f32[1,1] 1; weight b f32[1] -1e30;"
+                     "weight k f32[] 1e10; p = Gemm(x,w,b); y = Mul(p,k); output y;",
+                     "dense add multiply", "f32[1,1] 1e30", "f32[1,1] 0");
+    assert_rewritten("input x f32[1,1,1]; weight w f32[1,1,1] 1; weight b f32[1] -1e30;"
+                     "weight k f32[] 1e10; p = Conv(x,w,b); y = Mul(p,k); output y;",
+                     "transpose conv multiply transpose", "f32[1,1,1] 1e30",
+                     "f32[1,1,1] 0");
+}
+
+TEST(a_shift_that_rounds_stays)
+{
+    assert_rewritten(ONE_WEIGHT("1", "12582912") "a = Add(p,k); y = Sub(a,k); output y;",
+                     "dense add subtract", "f32[1,1] 2.75", "f32[1,1] 3");
+}

@@ -12,14 +12,28 @@ from tests.models import libingot
 ROOT = Path(__file__).parents[2]
 BOARD = ROOT / "examples" / "firmware"
 BUNDLE = (libingot.BUILD / "amalgamation").resolve()
-CPU = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
-GCC = ["arm-none-eabi-gcc", *CPU, "-Os", "-Wall", "-Wextra", "-Werror", "-ffunction-sections"]
-GCC += ["-fdata-sections", f"-I{BUNDLE}", f"-I{BOARD}", "-I."]
+GCC = ["arm-none-eabi-gcc", "-mthumb", "-mfloat-abi=hard", "-Wall", "-Wextra", "-Werror"]
+GCC += ["-ffunction-sections", "-fdata-sections", f"-I{BUNDLE}", f"-I{BOARD}", "-I."]
 LINK = ["-nostartfiles", "--specs=nano.specs", "-Wl,--gc-sections", "-lm"]
 WITHOUT_LIBRARIES = ["-nostdlib", "-Wl,--gc-sections,--unresolved-symbols=ignore-all"]
-QEMU = ["qemu-system-arm", "-M", "mps2-an386", "-nographic", "-semihosting", "-icount", "shift=0"]
+QEMU = ["qemu-system-arm", "-nographic", "-semihosting", "-icount", "shift=0"]
 NAMES = ("first", "second")
 USUAL_CALLS = ("arena_from_buffer", "model_from_memory", "session_create", "run")
+
+
+@dataclass(frozen=True)
+class Core:
+    name: str
+    machine: str  # QEMU's
+    flags: tuple[str, ...]
+
+    @property
+    def gcc(self) -> list[str]:
+        return [*GCC, f"-mcpu={self.name}", *self.flags]
+
+
+M4 = Core("cortex-m4", "mps2-an386", ("-mfpu=fpv4-sp-d16", "-Os"))
+M55 = Core("cortex-m55", "mps3-an547", ("-O2",))
 
 
 def output_of(command: list, folder: Path) -> str:
@@ -61,25 +75,28 @@ class Outcome:
 class Firmware:
     """harness.c around one model or two."""
 
-    def __init__(self, folder: Path, *sources: Path, switches: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, folder: Path, *sources: Path, switches: tuple[str, ...] = (), core: Core = M4
+    ) -> None:
         self.folder = folder
+        self.core = core
         names = NAMES[: len(sources)]
-        self.told = [emit(s, folder / name) for s, name in zip(sources, names, strict=True)]
+        self.told = [emit(s, folder / n, core.name) for s, n in zip(sources, names, strict=True)]
         (folder / "both.h").write_text("".join(f'#include "{n}_config.h"\n' for n in names))
         runtime = [*switches, '-DINGOT_CONFIG_FILE="both.h"', "-c", BUNDLE / "ingot.c"]
-        output_of([*GCC, *runtime], folder)
+        output_of([*core.gcc, *runtime], folder)
         program = [Path(__file__).with_name("harness.c"), BOARD / "board.c", "ingot.o"]
         program += [f"{name}.c" for name in names] + ["-DWITH_SECOND"] * (len(names) - 1)
-        output_of([*GCC, *program, *LINK, "-T", BOARD / "board.ld", "-o", "firmware"], folder)
+        output_of([*core.gcc, *program, *LINK, "-T", BOARD / "board.ld", "-o", "firmware"], folder)
 
     def run(self, inputs: list[np.ndarray]) -> Outcome:
         (self.folder / "inputs").write_bytes(b"".join(array.tobytes() for array in inputs))
-        printed = output_of([*QEMU, "-kernel", "firmware"], self.folder)
+        printed = output_of([*QEMU, "-M", self.core.machine, "-kernel", "firmware"], self.folder)
         return Outcome(figures_in(printed), (self.folder / "outputs").read_bytes())
 
     def code_bytes(self, with_libraries: bool = False) -> int:
         """What the usual calls link of Ingot."""
         flags = [f"-Wl,--undefined=ingot_{name}" for name in USUAL_CALLS] + ["-e", "ingot_run"]
         flags += LINK if with_libraries else WITHOUT_LIBRARIES
-        output_of([*GCC, "ingot.o", *flags, "-o", "alone"], self.folder)
+        output_of([*self.core.gcc, "ingot.o", *flags, "-o", "alone"], self.folder)
         return text_bytes("alone", self.folder)

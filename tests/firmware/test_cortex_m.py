@@ -9,8 +9,8 @@ from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
 from tflite_micro.python.tflite_micro import runtime
 
-from tests.firmware import cortex_m4
-from tests.firmware.cortex_m4 import Firmware
+from tests.firmware import cortex_m
+from tests.firmware.cortex_m import Firmware
 from tests.models.reference import reference_session, relative_error
 from tests.models.tflite.runners import LiteRT, Micro, main_subgraph
 
@@ -49,6 +49,15 @@ def test_int8_models_equal_tflite_micro_in_an_exact_arena(name, corpus, scratch)
     print(name, firmware.told[0], outcome.figures, "code", firmware.code_bytes())
 
 
+@pytest.mark.parametrize("name", ["tiny_kws_int8", "tiny_resnet8_int8"])
+def test_int8_models_equal_tflite_micro_on_a_cortex_m55(name, corpus, scratch):
+    """At -O2 gcc makes low-overhead loops, which fault if FPSCR's LTPSIZE is disturbed."""
+    path = corpus / "tflite" / f"{name}.tflite"
+    inputs = random_bytes(path, 3)
+    outcome = Firmware(scratch, path, core=cortex_m.M55).run(inputs)
+    assert outcome.outputs == b"".join(answers_of_micro(path, inputs))
+
+
 def test_the_person_detector_tells_the_pictures_apart(corpus, scratch):
     pictures = [corpus / "media/person_detect" / f"{name}.bmp" for name in ("person", "no_person")]
     inputs = [np.asarray(Image.open(path)).view(np.int8) for path in pictures]
@@ -70,10 +79,11 @@ def test_float_models_match_litert_in_an_exact_arena(name, corpus, scratch):
     assert_arena_is_exact(outcome.figures, firmware.told[0]["arena"])
 
 
-def test_an_onnx_model_goes_into_firmware_too(scratch):
-    path = cortex_m4.ROOT / "examples/digits/digits.onnx"
+@pytest.mark.parametrize("core", [cortex_m.M4, cortex_m.M55], ids=lambda core: core.name)
+def test_an_onnx_model_goes_into_firmware_too(core, scratch):
+    path = cortex_m.ROOT / "examples/digits/digits.onnx"
     pixels = np.load(path.with_name("seven.npy"))
-    firmware = Firmware(scratch, path)
+    firmware = Firmware(scratch, path, core=core)
     outcome = firmware.run([pixels])
     expected = reference_session(path).run(None, {"pixels": pixels})[0].ravel()
     assert relative_error([np.frombuffer(outcome.outputs, np.float32)], [expected]) < 1e-4
@@ -86,7 +96,7 @@ def test_it_takes_less_ram_than_tflite_micro(name, corpus, scratch, capfd):
     path = corpus / "tflite" / f"{name}.tflite"
     runtime.Interpreter.from_file(str(path)).print_allocations()
     theirs = int(re.search(r"Arena allocation total (\d+)", "".join(capfd.readouterr()))[1])
-    ours = cortex_m4.emit(path, scratch / "model", "64-bit")["RAM"]
+    ours = cortex_m.emit(path, scratch / "model", "64-bit")["RAM"]
     with capfd.disabled():
         print(name, "RAM on 64 bits", ours, "against", theirs)
     assert ours < theirs
@@ -122,11 +132,11 @@ def test_two_models_share_a_build_and_a_workspace(corpus, scratch):
 
 
 def test_the_commands_in_the_manual_work(corpus, scratch):
-    page = (cortex_m4.ROOT / "docs/embedded.md").read_text()
-    (scratch / "build").symlink_to(cortex_m4.BUNDLE.parent)
-    (scratch / "examples").symlink_to(cortex_m4.BOARD.parent)
+    page = (cortex_m.ROOT / "docs/embedded.md").read_text()
+    (scratch / "build").symlink_to(cortex_m.BUNDLE.parent)
+    (scratch / "examples").symlink_to(cortex_m.BOARD.parent)
     shutil.copy(corpus / KEYWORDS, scratch / "kws.tflite")
     commands = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    printed = cortex_m4.output_of(["sh", "-ec", "make() { :; }\n" + commands], scratch)
+    printed = cortex_m.output_of(["sh", "-ec", "make() { :; }\n" + commands], scratch)
     scores = Micro((corpus / KEYWORDS).read_bytes())(np.zeros((1, 49, 10, 1), np.int8))[0]
-    assert cortex_m4.figures_in(printed)["word"] == scores.argmax()
+    assert cortex_m.figures_in(printed)["word"] == scores.argmax()
