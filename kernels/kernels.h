@@ -6,6 +6,7 @@
 #ifndef INGOT_KERNELS_H
 #define INGOT_KERNELS_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -106,6 +107,16 @@ typedef struct {
  * and -1 or else at plus and minus these two, which round better than whole numbers do. */
 #define WINOGRAD_NEAR 0.625f
 #define WINOGRAD_FAR 1.5f
+
+/* The transforms mix all of a patch, so each pixel of the tile takes on the rounding errors of the
+ * largest input there, and any NaN. They serve only where the energy (the sum of squares) of the
+ * patch is finite, and at most so many times that of each 3x3 window in it. */
+#define WINOGRAD_MOST_CONTRAST 1024.0f
+
+static inline bool winograd_is_level(float patch_energy, float least_window_energy)
+{
+    return patch_energy <= FLT_MAX && patch_energy <= WINOGRAD_MOST_CONTRAST * least_window_energy;
+}
 
 enum { WINOGRAD_MOST_SIDE = 4, WINOGRAD_MOST_PATCH = WINOGRAD_MOST_SIDE + 2 };
 
@@ -226,7 +237,7 @@ typedef struct {
     void (*product_i64)(const plain_product *); /* it wraps */
     void (*window_f32)(window_kind, const window_run *);
     void (*depthwise_f32)(const depthwise_row *);
-    void (*winograd_input)(const winograd_patch *);
+    bool (*winograd_input)(const winograd_patch *); /* true if the patch is plainly level */
     void (*winograd_output)(const winograd_tile *);
     void (*activation_f32)(activation_kind, const float *x, float *y, size_t count);
     void (*arithmetic_f32)(arithmetic_kind, operand_f32 a, operand_f32 b, float *y, size_t count);
@@ -288,6 +299,15 @@ static inline float clamp_f32(float x, float low, float high)
 {
     x = x < low ? low : x;
     return x > high ? high : x;
+}
+
+/* Finishes one sum of a tile. */
+static inline void winograd_store(const winograd_tile *tile, size_t i, size_t j, size_t channel,
+                                  float sum)
+{
+    sum = tile->bias ? sum + tile->bias[channel] : sum;
+    sum = tile->residuals[i][j] ? sum + tile->residuals[i][j][channel] : sum;
+    tile->pixels[i][j][channel] = clamp_f32(sum, tile->low, tile->high);
 }
 
 #endif

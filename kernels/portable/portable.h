@@ -43,7 +43,7 @@ void portable_product_f64(const plain_product *product);
 void portable_product_i64(const plain_product *product);
 void portable_window_f32(window_kind kind, const window_run *run);
 void portable_depthwise_f32(const depthwise_row *row);
-void portable_winograd_input(const winograd_patch *patch);
+bool portable_winograd_input(const winograd_patch *patch);
 void portable_winograd_output(const winograd_tile *tile);
 void portable_activation_f32(activation_kind kind, const float *x, float *y, size_t count);
 void portable_arithmetic_f32(arithmetic_kind kind, operand_f32 a, operand_f32 b, float *y,

@@ -48,7 +48,8 @@ static void transform_square(const winograd_matrix m, size_t rows, size_t size, 
     }
 }
 
-void portable_winograd_input(const winograd_patch *patch)
+/* Beside these loops the caller's own look at the windows costs little, so it is left to that. */
+bool portable_winograd_input(const winograd_patch *patch)
 {
     size_t size = patch->side + 2;
     winograd_matrix x = {{0}};
@@ -62,6 +63,7 @@ void portable_winograd_input(const winograd_patch *patch)
             for (size_t j = 0; j < size; j++)
                 patch->points[(i * size + j) * patch->point_step + channel] = x[i][j];
     }
+    return false;
 }
 
 void portable_winograd_output(const winograd_tile *tile)
@@ -74,12 +76,8 @@ void portable_winograd_output(const winograd_tile *tile)
             for (size_t j = 0; j < size; j++)
                 x[i][j] = tile->points[(i * size + j) * tile->point_step + channel];
         transform_square(from_points[tile->side == 4], tile->side, size, x);
-        for (size_t i = 0; i < tile->side; i++) {
-            for (size_t j = 0; j < tile->side; j++) {
-                float y = tile->bias ? x[i][j] + tile->bias[channel] : x[i][j];
-                y = tile->residuals[i][j] ? y + tile->residuals[i][j][channel] : y;
-                tile->pixels[i][j][channel] = clamp_f32(y, tile->low, tile->high);
-            }
-        }
+        for (size_t i = 0; i < tile->side; i++)
+            for (size_t j = 0; j < tile->side; j++)
+                winograd_store(tile, i, j, channel, x[i][j]);
     }
 }

@@ -53,8 +53,9 @@ VECTOR_INLINE void line_from_points(size_t side, const winograd_line x, winograd
         plus_times(plus_times(x[5], FAR_SQUARED, far_odd), NEAR_SQUARED * WINOGRAD_NEAR, near_odd);
 }
 
-VECTOR_INLINE void transform_patch(const winograd_patch *patch, size_t side, size_t channel,
-                                   size_t left)
+/* Returns the energy in each lane. */
+VECTOR_INLINE vector transform_patch(const winograd_patch *patch, size_t side, size_t channel,
+                                     size_t left)
 {
     size_t size = side + 2;
     size_t step = patch->point_step;
@@ -62,11 +63,14 @@ VECTOR_INLINE void transform_patch(const winograd_patch *patch, size_t side, siz
     winograd_line columns[WINOGRAD_MOST_PATCH];
     winograd_line x;
     winograd_line y;
+    vector energies[2] = {splat(0), splat(0)};
 
     for (size_t j = 0; j < size; j++) {
         UNROLL
-        for (size_t i = 0; i < size; i++)
+        for (size_t i = 0; i < size; i++) {
             x[i] = load_some(patch->pixels[i][j] + channel, left);
+            energies[i % 2] = multiply_add(x[i], x[i], energies[i % 2]);
+        }
         line_to_points(side, x, columns[j]);
     }
     for (size_t i = 0; i < size; i++) {
@@ -78,6 +82,33 @@ VECTOR_INLINE void transform_patch(const winograd_patch *patch, size_t side, siz
         for (size_t j = 0; j < size; j++)
             store_some(point + (i * size + j) * step, y[j], left);
     }
+    return add(energies[0], energies[1]);
+}
+
+/* Each window holds one of the patch's four middle pixels, or for a side of 2 all of them. */
+VECTOR_INLINE bool transform_level_patch(const winograd_patch *patch, size_t side)
+{
+    size_t groups = side == 2 ? 1 : 4;
+    vector whole = splat(0);
+    vector middles[4] = {whole, whole, whole, whole};
+
+    for (size_t channel = 0; channel < patch->channels; channel += LANES) {
+        size_t left = patch->channels - channel;
+        whole = add(whole, transform_patch(patch, side, channel, left));
+        UNROLL
+        for (size_t i = 0; i < 4; i++) {
+            vector x = load_some(patch->pixels[side / 2 + i / 2][side / 2 + i % 2] + channel, left);
+            middles[i % groups] = multiply_add(x, x, middles[i % groups]);
+        }
+    }
+
+    float least = add_lanes(middles[0]);
+    UNROLL
+    for (size_t i = 1; i < groups; i++) {
+        float middle = add_lanes(middles[i]);
+        least = middle < least ? middle : least;
+    }
+    return winograd_is_level(add_lanes(whole), least);
 }
 
 VECTOR_INLINE void transform_tile(const winograd_tile *tile, size_t side, size_t channel,
@@ -115,15 +146,9 @@ VECTOR_INLINE void transform_tile(const winograd_tile *tile, size_t side, size_t
     }
 }
 
-VECTOR_TARGET static void winograd_input(const winograd_patch *patch)
+VECTOR_TARGET static bool winograd_input(const winograd_patch *patch)
 {
-    for (size_t channel = 0; channel < patch->channels; channel += LANES) {
-        size_t left = patch->channels - channel;
-        if (patch->side == 2)
-            transform_patch(patch, 2, channel, left);
-        else
-            transform_patch(patch, 4, channel, left);
-    }
+    return patch->side == 2 ? transform_level_patch(patch, 2) : transform_level_patch(patch, 4);
 }
 
 VECTOR_TARGET static void winograd_output(const winograd_tile *tile)

@@ -3,42 +3,19 @@
  * patch.
  *
  * Tiles go through in batches: their patches to points, one matrix product for each point, and the
- * sums back to pixels. Threads take a batch each, and share each step of any that are left. */
+ * sums back to pixels. Threads take a batch each, and share each step of any that are left. A
+ * tile whose patch has too much contrast goes through winograd_direct.c instead. */
 #include <math.h>
 #include <string.h>
 
 #include "runtime/ops/epilogue.h"
-#include "runtime/ops/window.h"
+#include "runtime/ops/winograd.h"
 
 enum {
-    FILTER_SIDE = 3,
     ROW_MULTIPLE = 6,
     FEWEST_TILES = 4 * ROW_MULTIPLE, /* in a batch: fewer would wait for the weights */
     BATCH_BYTES = 320 << 10,         /* of points and sums, to stay in the L2 cache */
 };
-
-typedef struct {
-    sliding_window window;
-    size_t side; /* of a tile */
-    size_t points;
-    size_t inputs; /* channels */
-    size_t outputs;
-    size_t tiles_down;
-    size_t tiles_across;
-    size_t tiles;
-    size_t batch_tiles;
-} winograd_layer;
-
-/* The scratch memory has a pixel of zeros for the padding, a pixel to take what falls outside the
- * output, and [points][tiles][channels] of inputs and of sums. */
-typedef struct {
-    const winograd_layer *layer;
-    size_t first;
-    size_t count;
-    float *zeros;
-    float *points;
-    float *sums;
-} tile_batch;
 
 /* An odd number of cache lines, so that a tile's points do not compete for one set of the cache. */
 static size_t point_step(const winograd_layer *layer, size_t channels)
@@ -51,11 +28,21 @@ static size_t pixel_floats(const winograd_layer *layer)
     return round_up(size_max(layer->inputs, layer->outputs), PANEL_WIDTH);
 }
 
-/* What the kernel's own scratch memory comes after. */
-static size_t own_floats(const winograd_layer *layer)
+/* A thread's scratch memory has a pixel of zeros, a pixel to take what falls outside the output, a
+ * batch's points and sums, the kernel's own memory, a panel of taps, and a batch's flags. */
+static void lay_out_scratch(const op_context *op, winograd_layer *layer)
 {
-    return 2 * pixel_floats(layer) +
-           layer->points * (point_step(layer, layer->inputs) + point_step(layer, layer->outputs));
+    layer->input_step = point_step(layer, layer->inputs);
+    layer->sum_step = point_step(layer, layer->outputs);
+    layer->kernel_scratch =
+        2 * pixel_floats(layer) + layer->points * (layer->input_step + layer->sum_step);
+    layer->tap_scratch =
+        layer->kernel_scratch + layer->inputs * op_kernels(op)->product_scratch_columns;
+}
+
+static size_t floats_before_flags(const winograd_layer *layer)
+{
+    return layer->tap_scratch + layer->inputs * PANEL_WIDTH;
 }
 
 static float *waste_pixel(const op_context *op, const winograd_layer *layer, uint32_t lane)
@@ -66,11 +53,12 @@ static float *waste_pixel(const op_context *op, const winograd_layer *layer, uin
 static tile_batch start_batch(const op_context *op, const winograd_layer *layer, size_t index,
                               uint32_t lane)
 {
-    tile_batch batch = {layer, index * layer->batch_tiles, 0, op_scratch(op, lane), NULL, NULL};
+    tile_batch batch = {layer, index * layer->batch_tiles, .zeros = op_scratch(op, lane)};
 
     batch.count = size_min(layer->batch_tiles, layer->tiles - batch.first);
     batch.points = batch.zeros + 2 * pixel_floats(layer);
-    batch.sums = batch.points + layer->points * point_step(layer, layer->inputs);
+    batch.sums = batch.points + layer->points * layer->input_step;
+    batch.is_direct = (bool *)(batch.zeros + floats_before_flags(layer));
     memset(batch.zeros, 0, layer->inputs * sizeof(float));
     return batch;
 }
@@ -100,29 +88,46 @@ static int64_t pixel_number(tile_corner corner, size_t down, size_t across, int6
     return ((int64_t)corner.image * height + row) * width + column;
 }
 
+/* Writes a patch's points and returns true, or else writes its pixels in their place. */
+static bool transform_if_level(const op_context *op, const winograd_layer *layer,
+                               const winograd_patch *patch, tile_corner corner)
+{
+    size_t rows = (size_t)(layer->window.axes[WINDOW_DOWN].output - corner.top);
+    size_t columns = (size_t)(layer->window.axes[WINDOW_ACROSS].output - corner.left);
+    size_t size = layer->side + 2;
+
+    if (op_kernels(op)->winograd_input(patch) ||
+        winograd_windows_are_level(op, patch, size_min(rows, layer->side),
+                                   size_min(columns, layer->side)))
+        return true;
+    for (size_t i = 0; i < layer->points; i++)
+        memcpy(patch->points + i * patch->point_step, patch->pixels[i / size][i % size],
+               layer->inputs * sizeof(float));
+    return false;
+}
+
 static void patches_to_points(const work_share *share)
 {
     const tile_batch *batch = share->job;
     const winograd_layer *layer = batch->layer;
     const window_axis *axes = layer->window.axes;
     const float *x = op_input_data(share->op, LAYER_X);
-    winograd_patch patch = {.side = layer->side,
-                            .channels = layer->inputs,
-                            .point_step = point_step(layer, layer->inputs)};
+    winograd_patch patch = {
+        .side = layer->side, .channels = layer->inputs, .point_step = layer->input_step};
 
     for (size_t tile = share->first; tile < share->end; tile++) {
         tile_corner corner = corner_of(layer, batch->first + tile);
-        corner.top -= axes[WINDOW_DOWN].before;
-        corner.left -= axes[WINDOW_ACROSS].before;
+        tile_corner start = {corner.image, corner.top - axes[WINDOW_DOWN].before,
+                             corner.left - axes[WINDOW_ACROSS].before};
         for (size_t i = 0; i < layer->side + 2; i++) {
             for (size_t j = 0; j < layer->side + 2; j++) {
                 int64_t pixel =
-                    pixel_number(corner, i, j, axes[WINDOW_DOWN].input, axes[WINDOW_ACROSS].input);
+                    pixel_number(start, i, j, axes[WINDOW_DOWN].input, axes[WINDOW_ACROSS].input);
                 patch.pixels[i][j] = pixel < 0 ? batch->zeros : x + (size_t)pixel * layer->inputs;
             }
         }
         patch.points = batch->points + tile * layer->inputs;
-        op_kernels(share->op)->winograd_input(&patch);
+        batch->is_direct[tile] = !transform_if_level(share->op, layer, &patch, corner);
     }
 }
 
@@ -141,13 +146,13 @@ static void multiply_points(const work_share *share)
                            .low = -INFINITY,
                            .high = INFINITY,
                            .scratch =
-                               (float *)op_scratch(share->op, share->lane) + own_floats(layer)};
+                               (float *)op_scratch(share->op, share->lane) + layer->kernel_scratch};
 
     for (size_t point = share->first; point < share->end; point++) {
-        block.a = batch->points + point * point_step(layer, layer->inputs);
+        block.a = batch->points + point * layer->input_step;
         block.b = weights + point * point_weights;
         block.b_after = point + 1 < layer->points ? weights + (point + 1) * point_weights : weights;
-        block.c = batch->sums + point * point_step(layer, layer->outputs);
+        block.c = batch->sums + point * layer->sum_step;
         op_kernels(share->op)->product_f32(&block);
     }
 }
@@ -164,7 +169,7 @@ static void sums_to_pixels(const work_share *share)
     layer_epilogue epilogue = epilogue_of(&((const conv_attributes *)op_attributes(op))->epilogue);
     winograd_tile tile = {.side = layer->side,
                           .channels = layer->outputs,
-                          .point_step = point_step(layer, layer->outputs),
+                          .point_step = layer->sum_step,
                           .bias = op_input_data(op, LAYER_BIAS),
                           .low = epilogue.low,
                           .high = epilogue.high};
@@ -181,12 +186,21 @@ static void sums_to_pixels(const work_share *share)
             }
         }
         tile.points = batch->sums + index * layer->outputs;
-        op_kernels(op)->winograd_output(&tile);
+        (batch->is_direct[index] ? winograd_finish_directly
+                                 : op_kernels(op)->winograd_output)(&tile);
         for (size_t i = 0; i < layer->side && epilogue.activation; i++)
             for (size_t j = 0; j < layer->side; j++)
                 op_kernels(op)->activation_f32(*epilogue.activation, tile.pixels[i][j],
                                                tile.pixels[i][j], layer->outputs);
     }
+}
+
+/* Those of the output channels, if any tile is direct; otherwise 0. */
+static size_t direct_panels(const tile_batch *batch)
+{
+    return memchr(batch->is_direct, true, batch->count)
+               ? divide_up(batch->layer->outputs, PANEL_WIDTH)
+               : 0;
 }
 
 static void do_batches(const work_share *share)
@@ -197,6 +211,8 @@ static void do_batches(const work_share *share)
         tile_batch batch = start_batch(share->op, layer, index, share->lane);
         patches_to_points(&(work_share){share->op, &batch, 0, batch.count, share->lane});
         multiply_points(&(work_share){share->op, &batch, 0, layer->points, share->lane});
+        winograd_sum_directly(
+            &(work_share){share->op, &batch, 0, direct_panels(&batch), share->lane});
         sums_to_pixels(&(work_share){share->op, &batch, 0, batch.count, share->lane});
     }
 }
@@ -208,6 +224,7 @@ static void share_batch(const op_context *op, const winograd_layer *layer, size_
     op_parallel(op, patches_to_points, &batch, batch.count, 4 * layer->points * layer->inputs);
     op_parallel(op, multiply_points, &batch, layer->points,
                 batch.count * layer->inputs * layer->outputs / 4);
+    op_parallel(op, winograd_sum_directly, &batch, direct_panels(&batch), SIZE_MAX);
     op_parallel(op, sums_to_pixels, &batch, batch.count, 4 * layer->points * layer->outputs);
 }
 
@@ -247,6 +264,7 @@ static void count_tiles(const op_context *op, winograd_layer *layer)
     layer->tiles =
         (size_t)op_output(op, 0)->shape.dims[0] * layer->tiles_down * layer->tiles_across;
     layer->batch_tiles = divide_up(layer->tiles, size_max(layer->tiles / usual, 1));
+    lay_out_scratch(op, layer);
 }
 
 static ingot_status winograd_prepare(op_context *op)
@@ -260,9 +278,7 @@ static ingot_status winograd_prepare(op_context *op)
     if (!op_is_sized(op))
         return INGOT_OK;
     count_tiles(op, &layer);
-
-    size_t floats = own_floats(&layer) + layer.inputs * op_kernels(op)->product_scratch_columns;
-    return op_need_scratch(op, floats * sizeof(float));
+    return op_need_scratch(op, floats_before_flags(&layer) * sizeof(float) + layer.batch_tiles);
 }
 
 static ingot_status winograd_run(op_context *op)

@@ -158,7 +158,8 @@ static void transform_filter(const filter_transform *how, const float *taps, flo
     }
 }
 
-/* NULL if a weight is not finite, since the transform would spread it to the other taps. */
+/* NULL if a weight is not finite, since the transform would spread it to the other taps; or so
+ * large that the sums at the points might overflow where the results do not. */
 static graph_value *transformed_weights(model_graph *graph, graph_value *weights, size_t side)
 {
     size_t outputs = (size_t)weights->shape.dims[1];
@@ -168,7 +169,7 @@ static graph_value *transformed_weights(model_graph *graph, graph_value *weights
     tensor_shape shape = {3, {(int64_t)points_of(side), (int64_t)outputs, (int64_t)inputs}};
 
     for (size_t i = 0; taps && i < outputs * TAPS * inputs; i++)
-        if (!isfinite(taps[i]))
+        if (!(fabsf(taps[i]) < 1e9f))
             return NULL;
 
     graph_value *result = graph_constant(graph, INGOT_F32, &shape, LAYOUT_PANELS);

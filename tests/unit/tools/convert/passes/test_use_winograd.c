@@ -79,6 +79,46 @@ LOOP_TEST(it_matches_the_definition, 2 * COUNT_OF(cases))
     assert_threads_agree_on(model, &inputs, expected);
 }
 
+/* A box of the image, in some of its channels, that holds another number than the rest. */
+static const struct {
+    float usual;
+    float odd;
+    int top, left, height, width, channels;
+} blemishes[] = {
+    {1, 1e8f, 5, 6, 1, 1, 32}, {1, 1e12f, 0, 13, 1, 1, 1},    {1, 1e4f, 8, 4, 1, 1, 32},
+    {1, NAN, 7, 7, 1, 1, 1},   {1, INFINITY, 3, 4, 1, 1, 1}, {1, -9999, 2, 3, 7, 6, 32},
+    {1e5f, 1, 4, 4, 3, 3, 32}, {0, 1e6f, 12, 9, 1, 5, 32},   {1, 1e30f, 0, 0, 13, 7, 32},
+};
+
+LOOP_TEST(an_odd_input_stays_within_its_windows, 2 * COUNT_OF(blemishes))
+{
+    const layer_case test = {1, 32, 35, 13, 14, 1, 1, 1, 1};
+    int pixels = test.height * test.width;
+    float *x = NULL, *filters = NULL, *y = NULL;
+    tensor_list inputs = {{floats_to_fill("1,32,13,14", &x), tensor_from_text("i64[1] 0")}, 2};
+    ingot_tensor weights = floats_to_fill("35,32,3,3", &filters);
+    ingot_tensor expected = floats_to_fill("1,35,13,14", &y);
+
+    for (size_t i = 0; i < weights.bytes / sizeof(float); i++) /* no sum cancels */
+        filters[i] = roundf(filters[i] * 64 + 80) / 1024;
+    for (int at = 0; at < test.inputs * pixels; at++) {
+        int row = at % pixels / test.width - blemishes[_i / 2].top;
+        int column = at % test.width - blemishes[_i / 2].left;
+        bool is_odd = at / pixels < blemishes[_i / 2].channels && row >= 0 && column >= 0 &&
+                      row < blemishes[_i / 2].height && column < blemishes[_i / 2].width;
+        x[at] = is_odd ? blemishes[_i / 2].odd : blemishes[_i / 2].usual;
+    }
+    for (int at = 0; at < test.outputs * pixels; at++)
+        y[at] = (float)convolved(&test, x, filters + (ptrdiff_t)(at / pixels) * test.inputs * 9,
+                                 at % pixels / test.width, at % test.width);
+
+    const char *model = test_format(
+        "input x f32[1,32,13,14]; weight w %s; y = Conv(x,w) pads=[1,1,1,1]; output y;" ROOM,
+        text_of_floats(&weights), _i % 2 ? 100000 : 7000);
+    ck_assert_ptr_nonnull(strstr(operators_of(model, NULL), "winograd_conv"));
+    assert_threads_agree_on(model, &inputs, expected);
+}
+
 static const char *const plain_layers[] = {
     "weight w f32[32,32,3,3] random; y = Conv(x,w) strides=[2,1];",
     "weight w f32[32,32,3,3] random; y = Conv(x,w) dilations=[1,2];",
