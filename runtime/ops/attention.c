@@ -48,6 +48,7 @@ typedef struct {
     size_t keys;
     running_softmax *states; /* [queries] */
     float *scratch;
+    float damping; /* of the weights: 1, or a power of two that keeps their total under 1 */
 } attention_tile;
 
 static void lay_out_scratch(const op_context *op, attention_job *job)
@@ -75,7 +76,7 @@ static void plan_job(const op_context *op, attention_job *job)
         if (op_input(op, i))
             job->inputs[i] = attention_input(op, i);
     job->queries = (size_t)job->output.dims[TOKEN_AXIS];
-    job->keys = (size_t)job->inputs[ATTENTION_KEY].dims[TOKEN_AXIS];
+    job->keys = (size_t)job->inputs[ATTENTION_VALUE].dims[TOKEN_AXIS];
     job->depth = (size_t)job->inputs[ATTENTION_KEY].dims[ELEMENT_AXIS];
     job->width = (size_t)job->output.dims[ELEMENT_AXIS];
     job->block_keys = round_up(even_piece(job->keys, MOST_KEYS), PANEL_WIDTH);
@@ -142,10 +143,16 @@ static void scale_row(const attention_tile *tile, float *row, size_t count, floa
 
 /* ---- The two products ------------------------------------------------------------------------ */
 
-/* The keys take the scale with them. */
-static void pack_keys(const attention_tile *tile)
+/* The part of the scale that the packed keys take with them: all, unless they could overflow. */
+static float key_scale(const attention_tile *tile)
 {
     const attention_attributes *attributes = op_attributes(tile->op);
+
+    return fabsf(attributes->scale) <= 1 ? attributes->scale : 1;
+}
+
+static void pack_keys(const attention_tile *tile)
+{
     const float *keys = input_row(tile, ATTENTION_KEY, tile->key);
     size_t step = input_step(tile, ATTENTION_KEY);
     size_t depth = tile->job->depth;
@@ -158,7 +165,7 @@ static void pack_keys(const attention_tile *tile)
         op_kernels(tile->op)->transpose_32(keys + key * step, step, panels + key * depth,
                                            PANEL_WIDTH, count, depth);
     }
-    scale_row(tile, panels, score_step(tile) * depth, attributes->scale);
+    scale_row(tile, panels, score_step(tile) * depth, key_scale(tile));
 }
 
 static void pack_values(const attention_tile *tile)
@@ -188,6 +195,8 @@ static void multiply_packed(const attention_tile *tile, product_block *block)
 
 static void score_packed(const attention_tile *tile)
 {
+    const attention_attributes *attributes = op_attributes(tile->op);
+
     multiply_packed(tile, &(product_block){.columns = score_step(tile),
                                            .depth = tile->job->depth,
                                            .a = input_row(tile, ATTENTION_QUERY, tile->query),
@@ -195,6 +204,8 @@ static void score_packed(const attention_tile *tile)
                                            .b = tile->scratch + tile->job->scratch.keys,
                                            .c = tile->scratch,
                                            .c_step = score_step(tile)});
+    if (key_scale(tile) != attributes->scale)
+        scale_row(tile, tile->scratch, tile->queries * score_step(tile), attributes->scale);
 }
 
 static void mix_packed(const attention_tile *tile)
@@ -287,6 +298,8 @@ static void weigh_scores(const attention_tile *tile)
         for (size_t row = 0; row < tile->queries; row++)
             tile->scratch[row * step + key] = -INFINITY;
     op_kernels(tile->op)->running_softmax_f32(tile->states, tile->scratch, tile->queries, step);
+    if (tile->damping != 1)
+        scale_row(tile, tile->scratch, tile->queries * step, tile->damping);
     for (size_t row = 0; row < tile->queries && tile->key > 0; row++)
         if (tile->states[row].shrink != 1)
             scale_row(tile, output_row(tile, row), tile->job->width, tile->states[row].shrink);
@@ -313,7 +326,7 @@ static void divide_by_totals(const attention_tile *task)
     float *sums = output_row(task, 0);
 
     for (size_t row = 0; row < task->queries; row++) {
-        float total = task->states[row].total;
+        float total = task->states[row].total * task->damping;
         if (!(total > 0) && is_guarded(task, row))
             memset(sums + row * step, 0, task->job->width * sizeof(float));
         else
@@ -342,6 +355,31 @@ static void attend_to_block(const attention_tile *task)
     }
 }
 
+static void attend_to_all(attention_tile *task, float damping)
+{
+    const attention_job *job = task->job;
+
+    task->damping = damping;
+    for (size_t row = 0; row < task->queries; row++)
+        task->states[row] = (running_softmax){.largest = -FLT_MAX};
+    for (task->key = 0; task->key < job->keys; task->key += task->keys) {
+        task->keys = size_min(job->keys - task->key, job->block_keys);
+        attend_to_block(task);
+    }
+}
+
+/* The weights are not yet divided by their total, so a sum can overflow where its mean does not. */
+static bool may_have_overflowed(const attention_tile *task)
+{
+    size_t step = task->job->output.steps[TOKEN_AXIS];
+    const float *sums = output_row(task, 0);
+    float total = 0;
+
+    for (size_t row = 0; row < task->queries && task->job->keys; row++)
+        total += op_kernels(task->op)->sum_f32(sums + row * step, task->job->width);
+    return !isfinite(total);
+}
+
 static void attend(const work_share *share)
 {
     const attention_job *job = share->job;
@@ -355,12 +393,9 @@ static void attend(const work_share *share)
         task.head = index / pieces % heads;
         task.query = index % pieces * job->task_queries;
         task.queries = size_min(job->queries - task.query, job->task_queries);
-        for (size_t row = 0; row < task.queries; row++)
-            task.states[row] = (running_softmax){.largest = -FLT_MAX};
-        for (task.key = 0; task.key < job->keys; task.key += task.keys) {
-            task.keys = size_min(job->keys - task.key, job->block_keys);
-            attend_to_block(&task);
-        }
+        attend_to_all(&task, 1);
+        if (may_have_overflowed(&task))
+            attend_to_all(&task, ldexpf(0.5f, -ilogbf((float)job->keys)));
         divide_by_totals(&task);
     }
 }

@@ -68,11 +68,11 @@ attention_view attention_output(const op_context *op)
 
 uint64_t attention_multiply_adds(const op_context *op)
 {
-    attention_view key = attention_input(op, ATTENTION_KEY);
-    uint64_t size = (uint64_t)attention_output(op).dims[ELEMENT_AXIS];
+    uint64_t keys = (uint64_t)attention_input(op, ATTENTION_VALUE).dims[TOKEN_AXIS];
+    uint64_t depth = (uint64_t)attention_input(op, ATTENTION_KEY).dims[ELEMENT_AXIS];
+    uint64_t width = (uint64_t)attention_output(op).dims[ELEMENT_AXIS];
 
-    return op_output(op, 0)->count / size * (uint64_t)key.dims[TOKEN_AXIS] *
-           ((uint64_t)key.dims[ELEMENT_AXIS] + size);
+    return op_output(op, 0)->count / width * keys * (depth + width);
 }
 
 static bool holds_part(const tensor_shape *shape, attention_part part)
@@ -115,13 +115,12 @@ static bool meet_heads(tensor_shape *scores, const tensor_shape *part)
     return shape_broadcast(scores, &leading);
 }
 
-/* A mask may add batches, heads and queries, but no keys. */
+/* A mask may add batches, heads and queries, and repeat a single key. */
 static ingot_status meet_mask(op_context *op, tensor_shape *scores, const tensor_shape *mask)
 {
     tensor_shape before = *scores;
 
-    if (mask->rank <= ATTENTION_RANK && shape_broadcast(scores, mask) &&
-        dims_may_match(scores->dims[ELEMENT_AXIS], before.dims[ELEMENT_AXIS]))
+    if (mask->rank <= ATTENTION_RANK && shape_broadcast(scores, mask))
         return INGOT_OK;
     return OP_FAIL(op, "cannot broadcast %s with %s", describe_tensor(INGOT_F32, &before).text,
                    describe_tensor(INGOT_F32, mask).text);
@@ -173,14 +172,15 @@ ingot_status attention_set_output(op_context *op)
 
     tensor_shape shape = query;
     shape.dims[ELEMENT_AXIS] = key.dims[TOKEN_AXIS];
-    if (query.dims[ELEMENT_AXIS] != key.dims[ELEMENT_AXIS] ||
-        !dims_may_match(key.dims[TOKEN_AXIS], value.dims[TOKEN_AXIS]) ||
-        !meet_heads(&shape, &key) || !meet_heads(&shape, &value))
+
+    bool heads_meet = meet_heads(&shape, &key) && meet_heads(&shape, &value);
+    TRY(meet_masks(op, &shape));
+    if (!heads_meet || query.dims[ELEMENT_AXIS] != key.dims[ELEMENT_AXIS] ||
+        !dims_may_match(shape.dims[ELEMENT_AXIS], value.dims[TOKEN_AXIS]))
         return OP_FAIL(op, "the queries %s, keys %s and values %s do not suit each other",
                        describe_tensor(INGOT_F32, &query).text,
                        describe_tensor(INGOT_F32, &key).text,
                        describe_tensor(INGOT_F32, &value).text);
-    TRY(meet_masks(op, &shape));
     shape.dims[ELEMENT_AXIS] = value.dims[ELEMENT_AXIS];
     if (attributes->joins_heads)
         swap_heads_and_tokens(shape.dims);

@@ -176,12 +176,10 @@ static bool suits_operator(const product_factors *scoring, const product_factors
 {
     int64_t depth = last_size(scoring->a, false);
     int64_t width = last_size(mixing->b, mixing->transpose_b);
-    int64_t keys = last_size(scoring->b, scoring->transpose_b);
+    int64_t keys = last_size(mixing->a, false);
 
     return depth > 0 && depth <= ATTENTION_MOST_SIZE && width > 0 && width <= ATTENTION_MOST_SIZE &&
            depth == last_size(scoring->b, !scoring->transpose_b) &&
-           dims_may_match(keys, last_size(mixing->a, false)) &&
-           (keys != 1 || last_size(mixing->a, false) == 1) && /* no mask broadcasts one key */
            dims_may_match(keys, last_size(mixing->b, !mixing->transpose_b)) &&
            !(scoring->b->is_constant && scoring->b->shape.rank == 2); /* that is a dense layer */
 }

@@ -117,7 +117,7 @@ static bool is_hard_gate(const graph_value *gate, const graph_value *x, double c
     double shift = 0;
     double scale = 1;
 
-    if (!clip || clip->attributes.of_clip.low != 0)
+    if (!clip || clip->attributes.of_clip.low != 0 || coefficient < 0)
         return false;
 
     const graph_value *scaled = without_number(clip->inputs[0], OP_ADD, &shift);

@@ -130,3 +130,32 @@ TEST(shapes_that_do_not_suit_each_other_are_refused)
         try_model(ADDED, "f32[1,1,1,1] 1; f32[1,1,2,1] 1 2; f32[1,1,1,1] 1; f32[1,1] 0", &error),
         error, INGOT_BAD_INPUT, "do not suit each other");
 }
+
+TEST(a_mask_may_repeat_a_single_key)
+{
+    assert_model_gives(ADDED,
+                       "f32[1,1,1,1] 1; f32[1,1,1,1] 5; f32[1,1,2,1] 4 8;"
+                       "f32[1,2] 0 1.0986123",
+                       "f32[1,1,1,1] 7");
+    assert_model_gives(ADDED,
+                       "f32[1,1,3,1] 1 2 3; f32[1,1,1,1] 5; f32[1,1,2,1] 4 8;"
+                       "f32[3,2] 0 1.0986123 0 0 0 -inf",
+                       "f32[1,1,3,1] 7 6 4");
+}
+
+TEST(nothing_overflows_that_would_not_in_the_graph)
+{
+    const char *scaled = PARTS "weight f f32[] 16; x = Mul(s,f);" MIXED;
+
+    assert_model_gives(ADDED,
+                       "f32[1,1,1,1] 0; f32[1,1,3,1] 0 0 0; f32[1,1,3,1] 3e38 3e38 3e38;"
+                       "f32[1,1] 0",
+                       "f32[1,1,1,1] 3e38");
+    assert_model_gives(ADDED,
+                       "f32[1,1,3,1] 0 0 0; f32[1,1,2,1] 0 0; f32[1,1,2,1] 3e38 2e38;"
+                       "f32[3,2] 0 0 0 -inf -inf 0",
+                       "f32[1,1,3,1] 2.5e38 3e38 2e38");
+    ck_assert_str_eq(operators_of(scaled, NULL), "attention transpose");
+    assert_model_gives(scaled, "f32[1,1,3,1] 0 1e-30 -1e-30; f32[1,1,2,1] 1e38 0; f32[1,1,2,1] 4 8",
+                       "f32[1,1,3,1] 6 4 8");
+}

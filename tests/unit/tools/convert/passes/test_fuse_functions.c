@@ -67,6 +67,14 @@ TEST(hard_swish_is_found_in_each_of_its_spellings)
                      "multiply add clip multiply", "f32[3] -4 -1.5 4", "f32[3] 0 -.3 4");
 }
 
+TEST(a_clip_whose_bounds_are_crossed_is_no_hard_swish)
+{
+    assert_model_gives(NUMBERS "weight m f32[] -1; weight n f32[] -3; weight k f32[] -6;"
+                               "p = Mul(x,m); s = Add(p,n); g = Clip(s,zero,k); q = Mul(x,g);"
+                               "y = Div(q,k); output y;",
+                       "f32[3] -4 1 0", "f32[3] -4 1 0");
+}
+
 #define SUMMED(count)                                                                        \
     "input x f32[N,2]; weight w f32[1,2] 2 4; weight a i64[1] 1; weight c f32[1] " count ";" \
     "weight e f32[] 3; m = ReduceMean(x) axes=[1]; d = Sub(x,m); q = Mul(d,d); s = "         \
