@@ -9,6 +9,12 @@
 #include INGOT_CONFIG_FILE
 #endif
 
+/* Results rest on NaN, on infinity, and on sums that round as they are written. */
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    defined(_M_FP_FAST) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "Ingot gives wrong results under -ffast-math and -Ofast: add -fno-fast-math for its sources"
+#endif
+
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(INGOT_NO_SIMD)
 #define KERNELS_AVX2 1
 #else

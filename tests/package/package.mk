@@ -26,8 +26,8 @@ test-package:
 	+@$(AGAIN) all amalgamation
 	+@$(AGAIN) package-tests
 
-PACKAGE_TESTS = bare-build same-bits library-size clang cortex-m4 cortex-m0plus rv32 wasm windows \
-                add_subdirectory FetchContent find_package zephyr esp-idf
+PACKAGE_TESTS = bare-build same-bits library-size clang configured fast-math cortex-m4 \
+                cortex-m0plus rv32 wasm windows add_subdirectory FetchContent find_package zephyr esp-idf
 
 package-tests: $(PACKAGE_TESTS:%=package-%)
 	@echo "Passed: $(PACKAGE_TESTS)"
@@ -60,6 +60,19 @@ package-library-size:
 
 package-clang:
 	@clang $(STRICT) -fsyntax-only $(BUNDLE)/ingot.c $(BUNDLE)/ingot_convert.c
+
+# What a configuration leaves out changes what the optimizer sees, and so what it warns of.
+CONFIGURED = $(DIGITS)/digits.onnx $(wildcard $(V1)/files/*.tflite)
+package-configured:
+	@for source in $(CONFIGURED); do \
+	    $(BUILD)/ingot convert $$source --emit-c $(TRIAL)/configured 2>/dev/null && \
+	    gcc -O2 -Wall -Wextra -Werror -I$(TRIAL) -DINGOT_CONFIG_FILE='"configured_config.h"' \
+	        -c $(BUNDLE)/ingot.c -o $(TRIAL)/configured.o || exit; done
+
+package-fast-math:
+	@for flag in -ffast-math -Ofast -ffinite-math-only -funsafe-math-optimizations; do \
+	    for unit in ingot ingot_convert; do gcc $$flag -E $(BUNDLE)/$$unit.c 2>&1 >/dev/null | \
+	        grep -q 'error.*-fno-fast-math' || exit; done; done
 
 # ---- For other machines --------------------------------------------------------------------------
 
