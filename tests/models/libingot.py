@@ -105,13 +105,13 @@ def kernel_sets(build: Path = BUILD) -> list[str]:
     return names
 
 
-def command(*arguments: object) -> subprocess.CompletedProcess[str]:
-    words = [str(word) for word in (PROGRAM, *arguments)]
+def command(*arguments: object, build: Path = BUILD) -> subprocess.CompletedProcess[str]:
+    words = [str(word) for word in (build / "ingot", *arguments)]
     return subprocess.run(words, capture_output=True, text=True, check=False)
 
 
-def convert(source: Path, destination: Path, *options: str) -> Path:
-    result = command("convert", source, "-o", destination, *options)
+def convert(source: Path, destination: Path, *options: str, build: Path = BUILD) -> Path:
+    result = command("convert", source, "-o", destination, *options, build=build)
     if result.returncode:
         raise IngotError(result.stderr)
     return destination

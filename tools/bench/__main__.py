@@ -8,6 +8,7 @@ import onnxruntime
 
 from tests.models import libingot, zoo
 from tools.bench import (
+    baseline,
     chart,
     contention,
     embedding,
@@ -43,6 +44,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help="for the suite")
     parser.add_argument("--kernels", help="Ingot's kernel set, for the suite")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the suite's results")
+    parser.add_argument(
+        "--against", type=Path, metavar="BUILD", help="time the suite beside that build, not peers"
+    )
     parser.add_argument("--effort", type=float, default=1, help="scales the rounds; 0 gives one")
     options = parser.parse_args()
     for name in options.names:
@@ -63,7 +67,10 @@ def main() -> None:
         print("\nThe corpus's models are left out: INGOT_CORPUS names no folder.")
     with tempfile.TemporaryDirectory(dir=libingot.BUILD) as folder:
         bench = Bench(Path(folder), Stopwatch(options.effort))
-        if cases:
+        if options.against:
+            other = options.against.resolve()
+            baseline.report(bench, cases, options.threads, options.kernels, other)
+        elif cases:
             results = suite.report(bench, cases, options.threads, options.kernels)
             if options.chart:
                 options.chart.write_text(chart.draw(results, options.threads))
