@@ -32,8 +32,42 @@ pb_bytes onnx_resolve_attribute(const onnx_node *node, pb_bytes attribute)
 
 pb_bytes onnx_attribute(const onnx_node *node, const char *name)
 {
-    return onnx_resolve_attribute(node,
-                                  named_attribute(node->proto, NODE_ATTRIBUTE, pb_text(name)));
+    pb_bytes rest = node->proto;
+    pb_field attribute;
+
+    for (size_t i = 0; pb_next_of(&rest, NODE_ATTRIBUTE, &attribute); i++) {
+        if (pb_is(pb_find(attribute.bytes, ATTRIBUTE_NAME).bytes, name)) {
+            node->read_attributes[i] = true;
+            return onnx_resolve_attribute(node, attribute.bytes);
+        }
+    }
+    return (pb_bytes){0};
+}
+
+/* The field that has the value. Early files do not say, and leave it to be found. */
+static uint64_t value_field(pb_bytes attribute)
+{
+    uint64_t kind = pb_find(attribute, ATTRIBUTE_KIND).scalar;
+
+    for (pb_field field; !kind && pb_next(&attribute, &field);)
+        if (field.number >= ATTRIBUTE_FLOAT && field.number <= ATTRIBUTE_STRINGS)
+            return field.number;
+    return kind + 1;
+}
+
+/* A value in another field would read as zero, or as nothing. */
+static pb_bytes typed_attribute(const onnx_node *node, const char *name, uint32_t field)
+{
+    static const char *const types[] = {[ATTRIBUTE_FLOAT] = "a float",
+                                        [ATTRIBUTE_INT] = "an integer",
+                                        [ATTRIBUTE_STRING] = "a string",
+                                        [ATTRIBUTE_INTS] = "a list of integers"};
+    pb_bytes attribute = onnx_attribute(node, name);
+    uint64_t own = value_field(attribute);
+
+    if (own >= ATTRIBUTE_FLOAT && own != field)
+        (void)ONNX_INVALID(node, "the attribute \"%s\" must be %s", name, types[field]);
+    return attribute;
 }
 
 bool onnx_has(const onnx_node *node, const char *name)
@@ -43,7 +77,7 @@ bool onnx_has(const onnx_node *node, const char *name)
 
 int64_t onnx_int(const onnx_node *node, const char *name, int64_t fallback)
 {
-    pb_bytes attribute = onnx_attribute(node, name);
+    pb_bytes attribute = typed_attribute(node, name, ATTRIBUTE_INT);
 
     return attribute.size ? (int64_t)pb_find(attribute, ATTRIBUTE_INT).scalar : fallback;
 }
@@ -63,9 +97,18 @@ int32_t onnx_int32(onnx_node *node, const char *name, int32_t fallback)
 
 float onnx_float(const onnx_node *node, const char *name, float fallback)
 {
-    pb_bytes attribute = onnx_attribute(node, name);
+    pb_bytes attribute = typed_attribute(node, name, ATTRIBUTE_FLOAT);
 
     return attribute.size ? pb_float(pb_find(attribute, ATTRIBUTE_FLOAT).scalar) : fallback;
+}
+
+bool onnx_flag(const onnx_node *node, const char *name, bool fallback)
+{
+    int64_t value = onnx_int(node, name, fallback);
+
+    if (value != 0 && value != 1)
+        (void)ONNX_UNSUPPORTED(node, "%s = %lld is not supported", name, (long long)value);
+    return value != 0;
 }
 
 ingot_type onnx_type(onnx_node *node, const char *name, ingot_type fallback)
@@ -77,7 +120,7 @@ ingot_type onnx_type(onnx_node *node, const char *name, ingot_type fallback)
 
 uint32_t onnx_choice(onnx_node *node, const char *name, const char *const *choices)
 {
-    pb_bytes text = pb_find(onnx_attribute(node, name), ATTRIBUTE_STRING).bytes;
+    pb_bytes text = pb_find(typed_attribute(node, name, ATTRIBUTE_STRING), ATTRIBUTE_STRING).bytes;
 
     for (uint32_t i = 0; choices[i]; i++)
         if (!text.size || pb_is(text, choices[i]))
@@ -88,7 +131,8 @@ uint32_t onnx_choice(onnx_node *node, const char *name, const char *const *choic
 
 size_t onnx_int32s(onnx_node *node, const char *name, int32_t *values, size_t capacity)
 {
-    pb_scalars list = pb_scalars_of(onnx_attribute(node, name), ATTRIBUTE_INTS, PB_VARINT);
+    pb_scalars list =
+        pb_scalars_of(typed_attribute(node, name, ATTRIBUTE_INTS), ATTRIBUTE_INTS, PB_VARINT);
     size_t count = 0;
 
     for (uint64_t value = 0; pb_next_scalar(&list, &value); count++) {
@@ -116,17 +160,6 @@ static graph_value *texts_of(model_graph *graph, pb_bytes attribute, uint32_t nu
         if (text.bytes.size)
             memcpy(next, text.bytes.data, text.bytes.size);
     return value;
-}
-
-/* The field that has the value. Early files do not say, and leave it to be found. */
-static uint64_t value_field(pb_bytes attribute)
-{
-    uint64_t kind = pb_find(attribute, ATTRIBUTE_KIND).scalar;
-
-    for (pb_field field; !kind && pb_next(&attribute, &field);)
-        if (field.number >= ATTRIBUTE_FLOAT && field.number <= ATTRIBUTE_STRINGS)
-            return field.number;
-    return kind + 1;
 }
 
 graph_value *onnx_attribute_value(onnx_node *node, pb_bytes attribute)
@@ -163,10 +196,11 @@ graph_value *onnx_attribute_value(onnx_node *node, pb_bytes attribute)
 graph_value *onnx_list(onnx_node *node, const char *name, size_t index)
 {
     graph_value *x = onnx_optional(node, index);
-    pb_bytes attribute = onnx_attribute(node, name);
 
     if (x)
         return graph_cast(node->graph, x, INGOT_I64);
+
+    pb_bytes attribute = typed_attribute(node, name, ATTRIBUTE_INTS);
     if (!attribute.size)
         return NULL;
     return graph_scalar_vector(node->graph, INGOT_I64,

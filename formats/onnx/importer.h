@@ -81,6 +81,12 @@ void onnx_list_tensors(const source_graph *source, const source_node *first);
 /* Fails for an output that the user has asked for, and that the graph lacks. */
 void onnx_refuse_output(const source_graph *source, const char *name);
 
+/* ---- unread.c -------------------------------------------------------------------------------- */
+
+/* After a lowering: refuses an attribute or an input that it did not read, and an output that it
+ * did not make, unless that is known to be harmless. */
+void onnx_refuse_unread(const onnx_node *node);
+
 /* ---- unsupported.c --------------------------------------------------------------------------- */
 
 /* Refuses a model with operators that have no lowering, and names them all. */

@@ -73,7 +73,7 @@ static graph_value *lower_center_crop_pad(onnx_node *node)
 {
     model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
-    graph_value *axes = onnx_list(node, "axes", 2);
+    graph_value *axes = onnx_list(node, "axes", SIZE_MAX);
     graph_value *sizes = graph_unary(graph, OP_SHAPE, x);
 
     if (axes)
@@ -94,7 +94,8 @@ static graph_value *lower_cumulate(onnx_node *node)
                                       onnx_int(node, "exclusive", 0) != 0,
                                       onnx_int(node, "reverse", 0) != 0};
 
-    return graph_add(node->graph, OP_CUMULATE, &attributes, node->inputs, node->input_count);
+    return GRAPH_ADD(node->graph, OP_CUMULATE, &attributes, onnx_input(node, 0),
+                     onnx_input(node, 1));
 }
 
 const onnx_lowering onnx_arrangement_lowerings[] = {

@@ -31,7 +31,7 @@ static void mask_attention(onnx_node *node, graph_attention *attention)
         attention->bias =
             node->opset >= 24 && mask->shape.rank ? graph_pad_bias(graph, attention, mask) : mask;
     }
-    if (onnx_int(node, "is_causal", 0)) {
+    if (onnx_flag(node, "is_causal", false)) {
         graph_value *first = past ? graph_size(graph, past, 2) : GRAPH_INTEGERS(graph, 0);
         graph_value *queries = graph_query_positions(graph, attention, first);
         graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS_EQUAL, keys, queries));

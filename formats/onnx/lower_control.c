@@ -9,6 +9,7 @@ static graph_value *lower_if(onnx_node *node)
     double is_true = 0;
 
     if (graph_is_number(condition, &is_true)) {
+        onnx_attribute(node, is_true != 0 ? "else_branch" : "then_branch"); /* never taken */
         onnx_lower_subgraph(node, is_true != 0 ? "then_branch" : "else_branch", (value_list){0},
                             node->outputs, count);
         return node->outputs[0];
@@ -26,11 +27,12 @@ static graph_value *lower_loop(onnx_node *node)
 {
     enum { TRIPS, CONDITION, CARRIED };
     model_graph *graph = node->graph;
-    size_t carried = node->input_count > CARRIED ? node->input_count - CARRIED : 0;
+    value_list initial = onnx_inputs_from(node, CARRIED);
+    size_t carried = initial.count;
     size_t results = size_max(onnx_subgraph_outputs(node, "body"), 1) - 1;
     graph_loop loop = {.trips = onnx_optional(node, TRIPS),
                        .condition = onnx_optional(node, CONDITION),
-                       .initial = carried ? node->inputs + CARRIED : NULL,
+                       .initial = initial.items,
                        .carried_count = carried,
                        .stacked_count = results - carried};
 
@@ -54,9 +56,10 @@ static graph_value *lower_loop(onnx_node *node)
 static int32_t scan_setting(onnx_node *node, const char *name, size_t index, size_t count)
 {
     int32_t *values = graph_allocate(node->graph, count, sizeof *values);
+    size_t given = values ? onnx_int32s(node, name, values, count) : 0;
 
-    if (values)
-        onnx_int32s(node, name, values, count);
+    if (given && given != count)
+        (void)ONNX_INVALID(node, "%s has %zu values, and needs %zu", name, given, count);
     return values ? values[index] : 0;
 }
 

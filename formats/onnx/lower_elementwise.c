@@ -57,7 +57,7 @@ static graph_value *lower_div(onnx_node *node)
 
 static graph_value *lower_mod(onnx_node *node)
 {
-    op_code code = onnx_int(node, "fmod", 0) ? OP_REMAINDER : OP_MODULO;
+    op_code code = onnx_flag(node, "fmod", false) ? OP_REMAINDER : OP_MODULO;
 
     node->code = node->result_type == INGOT_U64 ? OP_MODULO_U64 : code;
     return lower_binary(node);
@@ -146,12 +146,13 @@ static graph_value *lower_reciprocal(onnx_node *node)
 
 static graph_value *cast_to(onnx_node *node, ingot_type type)
 {
+    static const char *const any_rounding[] = {"up", "down", "nearest", NULL};
+    static const char *const upward[] = {"up", NULL};
     graph_value *x = onnx_input(node, 0);
+    bool saturates = onnx_flag(node, "saturate", true);
 
-    if (type == INGOT_F8E8M0)
-        onnx_choice(node, "round_mode", (const char *[]){"up", NULL});
-    if (type != x->type && type_is_float(type) && ingot_type_bits(type) == 8 &&
-        onnx_int(node, "saturate", 1))
+    onnx_choice(node, "round_mode", type == INGOT_F8E8M0 ? upward : any_rounding);
+    if (type != x->type && type_is_float(type) && ingot_type_bits(type) == 8 && saturates)
         return graph_saturate(node->graph, x, type);
     return graph_cast(node->graph, x, type);
 }
@@ -174,14 +175,15 @@ static graph_value *lower_relu(onnx_node *node)
 static graph_value *lower_clip(onnx_node *node)
 {
     graph_value *x = onnx_input(node, 0);
-    graph_value *low = onnx_optional(node, 1);
-    graph_value *high = onnx_optional(node, 2);
     double least = -INFINITY;
     double most = INFINITY;
 
     if (node->opset < 11)
         return graph_clip(node->graph, x, onnx_float(node, "min", -FLT_MAX),
                           onnx_float(node, "max", FLT_MAX));
+
+    graph_value *low = onnx_optional(node, 1);
+    graph_value *high = onnx_optional(node, 2);
     if (x->type == INGOT_F32 && (!low || graph_is_number(low, &least)) &&
         (!high || graph_is_number(high, &most)))
         return graph_clip(node->graph, x, least, most);

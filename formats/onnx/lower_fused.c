@@ -119,7 +119,7 @@ const onnx_lowering onnx_fused_lowerings[] = {
     {"com.microsoft.FusedConv", lower_fused_conv, OP_NONE, AS_FLOATS},
     {"com.microsoft.FusedGemm", lower_fused_gemm, OP_NONE, WIDENED},
     {"com.microsoft.FusedMatMul", lower_fused_matmul, OP_NONE, WIDENED},
-    {"com.microsoft.Gelu", lower_biased_gelu, OP_GELU, WIDENED},
+    {"com.microsoft.Gelu", onnx_lower_as_it_is, OP_GELU, WIDENED},
     {"com.microsoft.QuickGelu", lower_quick_gelu, OP_NONE, WIDENED},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

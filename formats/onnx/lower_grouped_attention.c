@@ -69,7 +69,7 @@ static void rotate_new_tokens(onnx_node *node, const cache_extent *extent, graph
     }
     positions = graph_binary(graph, OP_UNSQUEEZE, positions, GRAPH_INTEGERS(graph, 1));
 
-    graph_rotation rotation = {.is_interleaved = onnx_int(node, "rotary_interleaved", 0) == 1};
+    graph_rotation rotation = {.is_interleaved = onnx_flag(node, "rotary_interleaved", false)};
     rotation.cosines = graph_binary(graph, OP_GATHER, onnx_input(node, 7), positions);
     rotation.sines = graph_binary(graph, OP_GATHER, onnx_input(node, 8), positions);
     rotation.width =
@@ -103,7 +103,10 @@ static void mask_grouped(onnx_node *node, graph_attention *attention, const cach
     graph_value *keys = graph_key_positions(graph, attention);
     graph_value *queries = graph_query_positions(graph, attention, extent->starts);
 
-    graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS_EQUAL, keys, queries));
+    if (onnx_flag(node, "causal", true))
+        graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS_EQUAL, keys, queries));
+    else if (window >= 0)
+        (void)ONNX_UNSUPPORTED(node, "local_window_size is not supported with causal = 0");
     graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS, keys, extent->ends));
     if (window >= 0) {
         graph_value *too_old = graph_with_number(graph, OP_SUBTRACT, queries, window);
@@ -126,10 +129,10 @@ static graph_value *lower_group_query_attention(onnx_node *node)
     onnx_choice(node, "v_quant_type", (const char *[]){"NONE", NULL});
     if (onnx_int(node, "qk_output", 0))
         return ONNX_UNSUPPORTED(node, "qk_output is not supported");
-    if (!attention.sink && onnx_int(node, "smooth_softmax", 0) == 1)
+    if (onnx_int(node, "smooth_softmax", 0) == 1 && !attention.sink)
         attention.sink = graph_number(graph, INGOT_F32, 0);
     read_grouped_heads(node, parts);
-    if (onnx_int(node, "do_rotary", 0) == 1)
+    if (onnx_flag(node, "do_rotary", false))
         rotate_new_tokens(node, &extent, parts);
     attention.query = parts[0];
     attention.key = updated_cache(node, &extent, onnx_optional(node, 3), parts[1]);

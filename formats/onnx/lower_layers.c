@@ -27,7 +27,7 @@ static graph_value *lower_conv(onnx_node *node)
     graph_value *x = onnx_input(node, 0);
     graph_value *weights = onnx_input(node, 1);
     window_attributes window =
-        onnx_window(node, (weights->shape.rank < 0 ? x : weights)->shape.rank - 2);
+        onnx_conv_window(node, weights, (weights->shape.rank < 0 ? x : weights)->shape.rank - 2);
 
     return graph_conv(node->graph, x, weights, onnx_optional(node, 2), onnx_int(node, "group", 1),
                       &window);

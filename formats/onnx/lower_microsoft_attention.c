@@ -51,7 +51,7 @@ static graph_value *attend_with_padding(onnx_node *node, graph_attention *attent
     attention->sees_a_key = !attention->bias && isfinite(penalty);
     if (mask)
         graph_bias_attention(graph, attention, padding_bias(node, attention, mask, penalty));
-    if (onnx_int(node, "unidirectional", 0) == 1) {
+    if (onnx_flag(node, "unidirectional", false)) {
         graph_value *first = past_key ? graph_size(graph, past_key, 2) : GRAPH_INTEGERS(graph, 0);
         graph_value *is_alone =
             graph_with_number(graph, OP_EQUAL, graph_size(graph, attention->query, 2), 1);

@@ -2,15 +2,19 @@
 #include "formats/graph/inventory.h"
 #include "formats/graph/parts.h"
 #include "formats/onnx/node.h"
-#include "formats/onnx/schema.h"
 
 static graph_value *lower_constant(onnx_node *node)
 {
+    static const char *const forms[] = {"value",     "value_float", "value_floats",
+                                        "value_int", "value_ints",  "sparse_value"};
+
     if (onnx_has(node, "value_string") || onnx_has(node, "value_strings"))
         return ONNX_UNSUPPORTED(node, "string tensors are not supported");
-
-    pb_bytes attribute = onnx_resolve_attribute(node, pb_find(node->proto, NODE_ATTRIBUTE).bytes);
-    return graph_count_parameters(node->graph, onnx_attribute_value(node, attribute));
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (onnx_has(node, forms[i]))
+            return graph_count_parameters(
+                node->graph, onnx_attribute_value(node, onnx_attribute(node, forms[i])));
+    return ONNX_INVALID(node, "it has no value");
 }
 
 static graph_value *lower_constant_of_shape(onnx_node *node)
@@ -34,9 +38,13 @@ static graph_value *lower_dropout(onnx_node *node)
 {
     model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
-    graph_value *is_training = onnx_optional(node, 2);
+    graph_value *is_training = node->opset < 7 ? NULL : onnx_optional(node, 2);
+    bool drops = node->opset < 7
+                     ? !onnx_int(node, "is_test", 1) && onnx_float(node, "ratio", 0.5f) != 0
+                     : is_training && !graph_holds(is_training, 0) &&
+                           !graph_holds(onnx_optional(node, 1), 0);
 
-    if (is_training && !graph_holds(is_training, 0) && !graph_holds(onnx_optional(node, 1), 0))
+    if (drops)
         return ONNX_UNSUPPORTED(node, "training mode is supported only with a constant ratio of 0");
     if (node->output_count > 1) {
         graph_value *kept = graph_number(graph, node->opset < 10 ? x->type : INGOT_BOOL, 1);
@@ -97,8 +105,9 @@ static graph_value *lower_transpose(onnx_node *node)
 static graph_value *lower_concat(onnx_node *node)
 {
     axis_attributes attributes = {onnx_int32(node, "axis", 1)};
+    value_list parts = onnx_inputs_from(node, 0);
 
-    return graph_add(node->graph, OP_CONCAT, &attributes, node->inputs, node->input_count);
+    return graph_add(node->graph, OP_CONCAT, &attributes, parts.items, parts.count);
 }
 
 static graph_value *lower_split(onnx_node *node)
@@ -106,6 +115,8 @@ static graph_value *lower_split(onnx_node *node)
     graph_value *x = onnx_input(node, 0);
     graph_value *sizes = onnx_list(node, "split", 1);
 
+    if (onnx_int(node, "num_outputs", (int64_t)node->output_count) != (int64_t)node->output_count)
+        return ONNX_INVALID(node, "num_outputs is not the number of its outputs");
     return graph_split(node->graph, x, onnx_int32(node, "axis", 0), sizes, node->outputs,
                        node->output_count);
 }
@@ -140,7 +151,7 @@ static graph_value *lower_pad(onnx_node *node)
     graph_value *amounts = onnx_list(node, "pads", 1);
     graph_value *value = onnx_optional(node, 2);
 
-    if (onnx_has(node, "value"))
+    if (!value && onnx_has(node, "value"))
         value = graph_number(node->graph, x->type, onnx_float(node, "value", 0));
     return GRAPH_ADD(node->graph, OP_PAD, &attributes, x, amounts, value,
                      onnx_list(node, "axes", 3));

@@ -72,7 +72,7 @@ static graph_value *lower_mean_variance_norm(onnx_node *node)
 {
     model_graph *graph = node->graph;
     graph_value *x = onnx_input(node, 0);
-    graph_value *listed = onnx_list(node, "axes", 1);
+    graph_value *listed = onnx_list(node, "axes", SIZE_MAX);
     graph_value *axes = listed ? listed : GRAPH_INTEGERS(graph, 0, 2, 3);
     reduce_attributes keeping = {.keep_axes = true};
 

@@ -7,7 +7,7 @@ static graph_value *pool_of(onnx_node *node, op_code code, graph_value *x)
 {
     pool_index_attributes attributes = {.pool.count_padding =
                                             onnx_int(node, "count_include_pad", 0) != 0,
-                                        .column_major = onnx_int(node, "storage_order", 0) != 0};
+                                        .column_major = onnx_flag(node, "storage_order", false)};
     int spatial = (int)onnx_int32s(node, "kernel_shape", attributes.pool.kernel, MAX_SPATIAL_RANK);
 
     attributes.pool.window = onnx_window(node, spatial);

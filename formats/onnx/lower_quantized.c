@@ -141,7 +141,8 @@ static graph_value *lower_qlinear_matmul(onnx_node *node)
 
 static graph_value *integer_conv_of(onnx_node *node, graph_value **inputs)
 {
-    window_attributes window = onnx_window(node, onnx_rank(node, inputs[INTEGER_WEIGHTS]) - 2);
+    const graph_value *weights = inputs[INTEGER_WEIGHTS];
+    window_attributes window = onnx_conv_window(node, weights, onnx_rank(node, weights) - 2);
 
     for (size_t i = INTEGER_X_ZERO; i <= INTEGER_WEIGHT_ZERO; i++)
         inputs[i] = graph_layer_zero(node->graph, inputs[i]);

@@ -77,7 +77,7 @@ static graph_value *batch_second(onnx_node *node, graph_value *x)
     if (x && x->shape.rank != 3)
         return ONNX_INVALID(node, "expected rank 3, got %s",
                             describe_tensor(x->type, &x->shape).text);
-    return x && onnx_int(node, "layout", 0) ? graph_move_axis(graph, x, 3, 0, 1) : x;
+    return x && onnx_flag(node, "layout", false) ? graph_move_axis(graph, x, 3, 0, 1) : x;
 }
 
 static graph_value *of_direction(model_graph *graph, graph_value *x, int direction)
@@ -101,15 +101,16 @@ static recurrent_layer read_direction(onnx_node *node, cell_kind kind, int direc
         .kind = kind,
         .hidden = onnx_int(node, "hidden_size", recurrence->rank == 3 ? recurrence->dims[2] : 0),
         .clip = onnx_float(node, "clip", INFINITY),
-        .couples_gates = onnx_int(node, "input_forget", 0) != 0,
-        .resets_product = onnx_int(node, "linear_before_reset", 0) != 0,
+        .couples_gates = kind == CELL_LSTM && onnx_int(node, "input_forget", 0),
+        .resets_product = kind == CELL_GRU && onnx_int(node, "linear_before_reset", 0),
         .lengths = onnx_optional(node, RNN_LENGTHS)};
 
     layer.weights = of_direction(graph, onnx_input(node, RNN_WEIGHTS), direction);
     layer.recurrence = of_direction(graph, onnx_input(node, RNN_RECURRENCE), direction);
-    layer.peepholes = of_direction(graph, onnx_optional(node, RNN_PEEPHOLES), direction);
+    if (kind == CELL_LSTM)
+        layer.peepholes = of_direction(graph, onnx_optional(node, RNN_PEEPHOLES), direction);
     split_biases(graph, &layer, of_direction(graph, onnx_optional(node, RNN_BIASES), direction));
-    for (size_t i = 0; i < COUNT_OF(layer.initial); i++)
+    for (size_t i = 0; i < (kind == CELL_LSTM ? COUNT_OF(layer.initial) : 1); i++)
         layer.initial[i] = of_direction(
             graph, batch_second(node, onnx_optional(node, RNN_INITIAL + i)), direction);
     for (int i = 0; i < cell_activation_count(kind); i++)
@@ -144,7 +145,7 @@ static graph_value *lower_recurrent(onnx_node *node, cell_kind kind)
             node->outputs[i] = direction ? GRAPH_CONCAT(graph, axis, node->outputs[i], y) : y;
         }
     }
-    for (size_t i = 0; i < count && onnx_int(node, "layout", 0); i++)
+    for (size_t i = 0; i < count && onnx_flag(node, "layout", false); i++)
         node->outputs[i] = graph_move_axis(graph, node->outputs[i], i ? 3 : 4, i ? 1 : 2, 0);
     return node->outputs[0];
 }

@@ -182,6 +182,9 @@ static graph_value *lower_resize(onnx_node *node)
 
     if (!request.scales && !request.sizes)
         return ONNX_INVALID(node, "it needs scales or sizes");
+    if (request.scales && request.sizes && shape_is_known(&request.scales->shape) &&
+        shape_is_known(&request.sizes->shape))
+        return ONNX_INVALID(node, "it has both scales and sizes");
     if (request.attributes.mapping == MAPPING_CROP)
         request.crop = unless_empty(onnx_optional(node, 1));
     read_resized_axes(node, &request, request.sizes ? request.sizes : request.scales);

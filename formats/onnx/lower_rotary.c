@@ -33,7 +33,7 @@ static graph_value *embed_rotary(onnx_node *node, size_t first_table, graph_valu
 
     graph_rotation rotation = {tables[0], tables[1],
                                width ? GRAPH_INTEGERS(graph, width) : graph_sizes(graph, x, 3, 4),
-                               onnx_int(node, "interleaved", 0) != 0};
+                               onnx_flag(node, "interleaved", false)};
     x = graph_rotate(graph, x, &rotation);
     return rank == 3 ? graph_join_features(graph, x) : x;
 }

@@ -5,7 +5,7 @@
 
 static grid_units units_of(onnx_node *node)
 {
-    return onnx_int(node, "align_corners", 0) ? GRID_CENTRES : GRID_EDGES;
+    return onnx_flag(node, "align_corners", false) ? GRID_CENTRES : GRID_EDGES;
 }
 
 static graph_value *lower_grid_sample(onnx_node *node)
@@ -50,7 +50,8 @@ static graph_value *lower_roi_align(onnx_node *node)
         .bins = {onnx_int32(node, "output_height", 1), onnx_int32(node, "output_width", 1)},
         .samples = onnx_int32(node, "sampling_ratio", 0),
         .takes_max = onnx_choice(node, "mode", (const char *[]){"avg", "max", NULL}),
-        .half_pixel = node->opset >= 16 && !is_unshifted,
+        .half_pixel = !is_unshifted &&
+                      (node->opset >= 16 || onnx_has(node, "coordinate_transformation_mode")),
         .scale = onnx_float(node, "spatial_scale", 1)};
     graph_value *x = graph_channels_last(graph, onnx_input(node, 0), 4);
 
@@ -59,16 +60,16 @@ static graph_value *lower_roi_align(onnx_node *node)
 }
 
 /* Where each tap of each window lies before it is moved: [taps, windows, spatial]. */
-static graph_value *regular_taps(onnx_node *node, graph_value *kernel, graph_value *counts,
+static graph_value *regular_taps(onnx_node *node, graph_value *weights, graph_value *counts,
                                  int spatial)
 {
     model_graph *graph = node->graph;
-    window_attributes window = onnx_window(node, spatial);
+    window_attributes window = onnx_conv_window(node, weights, spatial);
     graph_value *strides = graph_per_axis(graph, window.strides, spatial);
     graph_value *dilations = graph_per_axis(graph, window.dilations, spatial);
     graph_value *before = graph_per_axis(graph, window.before, spatial);
     graph_value *starts = graph_lattice(graph, counts, spatial);
-    graph_value *taps = graph_lattice(graph, kernel, spatial);
+    graph_value *taps = graph_lattice(graph, graph_sizes(graph, weights, 2, INT64_MAX), spatial);
 
     starts = graph_binary(graph, OP_MULTIPLY, starts, graph_cast(graph, strides, INGOT_F32));
     taps = graph_binary(graph, OP_MULTIPLY, taps, graph_cast(graph, dilations, INGOT_F32));
@@ -110,8 +111,7 @@ static graph_value *lower_deform_conv(onnx_node *node)
     graph_value *one = GRAPH_INTEGERS(graph, 1);
     graph_value *points = graph_reshape(
         graph, offsets, GRAPH_CONCAT(graph, 0, front, GRAPH_INTEGERS(graph, spatial), windows));
-    graph_value *regular =
-        regular_taps(node, graph_sizes(graph, weights, 2, INT64_MAX), counts, spatial);
+    graph_value *regular = regular_taps(node, weights, counts, spatial);
     points = graph_binary(graph, OP_ADD, graph_move_axis(graph, points, 4, 2, 3), regular);
 
     graph_value *y = GRAPH_ADD(graph, OP_SAMPLE, &(sample_attributes){.filter = FILTER_LINEAR},

@@ -106,7 +106,7 @@ static graph_value *input_or_zero(onnx_node *node, size_t index, ingot_type type
 static graph_value *lower_non_max_suppression(onnx_node *node)
 {
     model_graph *graph = node->graph;
-    select_boxes_attributes attributes = {onnx_int(node, "center_point_box", 0) != 0};
+    select_boxes_attributes attributes = {onnx_flag(node, "center_point_box", false)};
     graph_value *boxes = onnx_input(node, 0);
     graph_value *most = input_or_zero(node, 2, INGOT_I64);
     graph_value *overlap = input_or_zero(node, 3, INGOT_F32);

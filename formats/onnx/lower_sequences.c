@@ -20,9 +20,9 @@ static graph_value *lower_empty(onnx_node *node)
 
 static graph_value *lower_construct(onnx_node *node)
 {
-    for (size_t i = 0; i < node->input_count; i++)
-        node->inputs[i] = onnx_input(node, i);
-    return sequence_of(node->graph, onnx_input(node, 0)->type, node->inputs, node->input_count);
+    value_list elements = onnx_inputs_from(node, 0);
+
+    return sequence_of(node->graph, onnx_input(node, 0)->type, elements.items, elements.count);
 }
 
 static graph_value *lower_length(onnx_node *node)
@@ -103,7 +103,7 @@ static graph_value *lower_split(onnx_node *node)
 
 static graph_value *concat_part(onnx_node *node, graph_value *element)
 {
-    if (!onnx_int(node, "new_axis", 0))
+    if (!onnx_flag(node, "new_axis", false))
         return element;
     return graph_binary(node->graph, OP_UNSQUEEZE, element,
                         GRAPH_INTEGERS(node->graph, onnx_int(node, "axis", 0)));

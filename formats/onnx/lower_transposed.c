@@ -9,7 +9,8 @@ static graph_value *lower_conv_transpose(onnx_node *node)
     graph_value *x = onnx_input(node, 0);
     graph_value *weights = onnx_input(node, 1);
     int spatial = onnx_spatial_rank(node, weights->shape.rank < 0 ? x : weights);
-    transposed_geometry geometry = {.window = onnx_window(node, spatial), .spatial_rank = spatial};
+    transposed_geometry geometry = {.window = onnx_conv_window(node, weights, spatial),
+                                    .spatial_rank = spatial};
 
     geometry.groups = onnx_int(node, "group", 1);
     geometry.extra = onnx_list(node, "output_padding", SIZE_MAX);

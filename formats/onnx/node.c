@@ -53,12 +53,20 @@ void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
 
 graph_value *onnx_lower_as_it_is(onnx_node *node)
 {
-    return graph_add(node->graph, node->code, NULL, node->inputs, node->input_count);
+    size_t count = op_signature_of(node->code)->fewest_inputs;
+
+    for (size_t i = 0; i < count; i++)
+        onnx_input(node, i);
+    return graph_add(node->graph, node->code, NULL, node->inputs,
+                     size_min(count, node->input_count));
 }
 
 graph_value *onnx_optional(const onnx_node *node, size_t index)
 {
-    return index < node->input_count ? node->inputs[index] : NULL;
+    if (index >= node->input_count)
+        return NULL;
+    node->read_inputs[index] = true;
+    return node->inputs[index];
 }
 
 graph_value *onnx_input(onnx_node *node, size_t index)
@@ -66,6 +74,15 @@ graph_value *onnx_input(onnx_node *node, size_t index)
     graph_value *x = onnx_optional(node, index);
 
     return x ? x : ONNX_INVALID(node, "input %zu is missing", index);
+}
+
+value_list onnx_inputs_from(onnx_node *node, size_t first)
+{
+    if (first >= node->input_count)
+        return (value_list){0};
+    for (size_t i = first; i < node->input_count; i++)
+        node->inputs[i] = onnx_input(node, i);
+    return (value_list){node->inputs + first, node->input_count - first};
 }
 
 graph_value *onnx_as_f32(onnx_node *node, graph_value *x)

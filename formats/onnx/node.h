@@ -1,4 +1,8 @@
-/* What a lowering sees of an ONNX node, and the tables of lowerings. */
+/* What a lowering sees of an ONNX node, and the tables of lowerings.
+ *
+ * The functions here note which inputs and attributes a lowering asks for, and the node is refused
+ * if it has others. So a lowering asks for just those that it obeys; unread.c has the exceptions.
+ */
 #ifndef INGOT_ONNX_NODE_H
 #define INGOT_ONNX_NODE_H
 
@@ -39,6 +43,8 @@ struct onnx_node {
     graph_value **outputs;
     size_t output_count;
     ingot_type result_type; /* a lowering clears it if its result is not to be cast back */
+    bool *read_inputs;      /* these two have a flag for each that the node has */
+    bool *read_attributes;
 };
 
 /* "Type", or outside the default domain, "domain.Type". */
@@ -79,6 +85,9 @@ void onnx_offer(onnx_node *node, size_t index, graph_value *y);
 graph_value *onnx_input(onnx_node *node, size_t index);
 graph_value *onnx_optional(const onnx_node *node, size_t index);
 
+/* The inputs from `first` on, of an operator that takes any number. None may be missing. */
+value_list onnx_inputs_from(onnx_node *node, size_t first);
+
 /* For lowerings whose inputs come as given, because their float types may differ. */
 graph_value *onnx_as_f32(onnx_node *node, graph_value *x);
 
@@ -93,10 +102,14 @@ pb_bytes onnx_attribute(const onnx_node *node, const char *name);
 /* In a function, an attribute may stand for one of the caller's. */
 pb_bytes onnx_resolve_attribute(const onnx_node *node, pb_bytes attribute);
 
+/* In the functions below, a value of another type than the one asked for is an error. */
 bool onnx_has(const onnx_node *node, const char *name);
 int64_t onnx_int(const onnx_node *node, const char *name, int64_t fallback);
 int32_t onnx_int32(onnx_node *node, const char *name, int32_t fallback);
 float onnx_float(const onnx_node *node, const char *name, float fallback);
+
+/* An integer that picks one of two modes, and so must be 0 or 1. */
+bool onnx_flag(const onnx_node *node, const char *name, bool fallback);
 
 /* An attribute that is an element type. Without a fallback, it must be there. */
 ingot_type onnx_type(onnx_node *node, const char *name, ingot_type fallback);
@@ -121,5 +134,8 @@ int onnx_spatial_rank(onnx_node *node, const graph_value *x);
 
 /* The attributes of a convolution's or a pooling's window, apart from its size. */
 window_attributes onnx_window(onnx_node *node, int spatial_rank);
+
+/* The same for a convolution, whose kernel_shape must agree with its weights. */
+window_attributes onnx_conv_window(onnx_node *node, const graph_value *weights, int spatial_rank);
 
 #endif

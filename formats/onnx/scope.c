@@ -37,15 +37,17 @@ static void apply(onnx_node *node)
     local_function *function = onnx_find_function(node->scope->importer, node->proto);
     const onnx_lowering *lowering = onnx_find_lowering(node->proto);
 
-    if (function)
+    if (function) {
         onnx_lower_call(node, function);
-    else if (!lowering)
+    } else if (!lowering) {
         onnx_lower_custom(node);
-    else if (node->opset == NO_OPSET &&
-             onnx_is_default_domain(pb_find(node->proto, NODE_DOMAIN).bytes))
+    } else if (node->opset == NO_OPSET &&
+               onnx_is_default_domain(pb_find(node->proto, NODE_DOMAIN).bytes)) {
         (void)ONNX_INVALID(node, "the model names no opset for standard operators");
-    else
+    } else {
         onnx_lower(node, lowering);
+        onnx_refuse_unread(node);
+    }
 }
 
 static void lower_node(const onnx_scope *scope, const source_node *source)
@@ -62,6 +64,9 @@ static void lower_node(const onnx_scope *scope, const source_node *source)
 
     node.inputs = graph_allocate(graph, pb_count(node.proto, NODE_INPUT), sizeof(graph_value *));
     node.outputs = graph_allocate(graph, node.output_count, sizeof(graph_value *));
+    node.read_inputs = graph_allocate(graph, pb_count(node.proto, NODE_INPUT), sizeof(bool));
+    node.read_attributes =
+        graph_allocate(graph, pb_count(node.proto, NODE_ATTRIBUTE), sizeof(bool));
     while (node.inputs && pb_next_of(&rest, NODE_INPUT, &field))
         node.inputs[node.input_count++] = field.bytes.size ? find_value(scope, field.bytes) : NULL;
     if (!node.outputs || graph->status != INGOT_OK)
@@ -123,7 +128,7 @@ void onnx_lower_subgraph(onnx_node *node, const char *attribute, value_list inpu
 {
     onnx_scope scope = *node->scope;
 
-    scope.source = node->source->subgraphs;
+    scope.source = onnx_has(node, attribute) ? node->source->subgraphs : NULL;
     while (scope.source && !pb_is(scope.source->attribute, attribute))
         scope.source = scope.source->next_sibling;
     if (scope.source)

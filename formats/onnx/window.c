@@ -35,14 +35,28 @@ window_attributes onnx_window(onnx_node *node, int spatial_rank)
 
     if (spatial_rank < 1 || spatial_rank > MAX_SPATIAL_RANK)
         return window; /* the layer refuses that */
-    if (mode == NOTSET)
-        read_per_axis(node, "pads", pads, 2 * spatial);
+    read_per_axis(node, "pads", pads, 2 * spatial);
     read_per_axis(node, "strides", window.strides, spatial);
     read_per_axis(node, "dilations", window.dilations, spatial);
-    window.ceil_mode = window.padding == PADDING_EXPLICIT && onnx_int(node, "ceil_mode", 0);
+    window.ceil_mode = onnx_flag(node, "ceil_mode", false) && window.padding == PADDING_EXPLICIT;
     for (size_t i = 0; i < spatial; i++) {
         window.before[i] = pads[i];
         window.after[i] = pads[spatial + i];
+        if (mode != NOTSET && (window.before[i] || window.after[i]))
+            (void)ONNX_INVALID(node, "it has both pads and auto_pad");
     }
     return window;
+}
+
+window_attributes onnx_conv_window(onnx_node *node, const graph_value *weights, int spatial_rank)
+{
+    const tensor_shape *shape = &weights->shape;
+    int32_t kernel[INGOT_MAX_RANK] = {0};
+    int count = (int)onnx_int32s(node, "kernel_shape", kernel, INGOT_MAX_RANK);
+
+    for (int i = 0; i < count && shape->rank != RANK_UNKNOWN; i++)
+        if (count != shape->rank - 2 || !dims_may_match(shape->dims[i + 2], kernel[i]))
+            (void)ONNX_INVALID(node, "kernel_shape is not that of the weights %s",
+                               describe_tensor(weights->type, shape).text);
+    return onnx_window(node, spatial_rank);
 }
