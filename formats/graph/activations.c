@@ -94,7 +94,7 @@ graph_value *graph_zero_unless_above(model_graph *graph, graph_value *x, double 
     graph_value *is_above =
         graph_binary(graph, OP_LESS, graph_number(graph, x->type, threshold), x);
 
-    return GRAPH_ADD(graph, OP_WHERE, NULL, is_above, y, graph_number(graph, x->type, 0));
+    return GRAPH_ADD(graph, OP_WHERE, NULL, is_above, y, graph_number(graph, y->type, 0));
 }
 
 graph_value *graph_zero_below(model_graph *graph, graph_value *x, double threshold)

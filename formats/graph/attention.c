@@ -71,7 +71,7 @@ graph_value *graph_pad_bias(model_graph *graph, const graph_attention *attention
         return bias;
 
     graph_value *amounts = GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, 0), after);
-    return GRAPH_ADD(graph, OP_PAD, NULL, bias, amounts, graph_number(graph, INGOT_F32, -INFINITY),
+    return GRAPH_ADD(graph, OP_PAD, NULL, bias, amounts, graph_number(graph, bias->type, -INFINITY),
                      GRAPH_INTEGERS(graph, -1));
 }
 
@@ -80,7 +80,7 @@ graph_value *graph_scale_queries(model_graph *graph, graph_value *query, float s
     if (scale != 0)
         return graph_with_number(graph, OP_MULTIPLY, query, scale);
 
-    graph_value *size = graph_cast(graph, graph_size(graph, query, -1), INGOT_F32);
+    graph_value *size = graph_cast(graph, graph_size(graph, query, -1), query->type);
     return graph_binary(graph, OP_MULTIPLY, query, graph_with_number(graph, OP_POWER, size, -0.5));
 }
 
@@ -118,9 +118,10 @@ static graph_value *whole_bias(model_graph *graph, const graph_attention *attent
     if (!attention->allowed)
         return attention->bias;
 
-    graph_value *bias = attention->bias ? attention->bias : graph_number(graph, INGOT_F32, 0);
+    ingot_type type = attention->query->type;
+    graph_value *bias = attention->bias ? attention->bias : graph_number(graph, type, 0);
     return GRAPH_ADD(graph, OP_WHERE, NULL, attention->allowed, bias,
-                     graph_number(graph, INGOT_F32, -INFINITY));
+                     graph_number(graph, type, -INFINITY));
 }
 
 static graph_value *normalized_scores(model_graph *graph, graph_value *scores, graph_value *sink)
@@ -157,7 +158,7 @@ graph_value *graph_attend(model_graph *graph, graph_attention *attention)
     graph_value *axes = bias->shape.rank ? GRAPH_INTEGERS(graph, -1) : NULL;
     graph_value *best = graph_reduce(graph, OP_REDUCE_MAX, bias, axes, true);
     graph_value *is_blind = graph_with_number(graph, OP_EQUAL, best, -INFINITY);
-    graph_value *zero = graph_number(graph, INGOT_F32, 0);
+    graph_value *zero = graph_number(graph, y->type, 0);
     scores[SCORES_NORMALIZED] =
         GRAPH_ADD(graph, OP_WHERE, NULL, is_blind, zero, scores[SCORES_NORMALIZED]);
     return GRAPH_ADD(graph, OP_WHERE, NULL, is_blind, zero, y);

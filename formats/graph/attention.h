@@ -1,5 +1,6 @@
-/* Scaled dot-product attention in f32, and the pieces that surround it. A tensor "in heads" is
- * [batch, heads, tokens, size]. A size that is passed as a value is an i64 vector of length 1. */
+/* Scaled dot-product attention in f32 or f64, and the pieces that surround it. A tensor "in heads"
+ * is [batch, heads, tokens, size]. A size that is passed as a value is an i64 vector of length 1.
+ */
 #ifndef INGOT_ATTENTION_H
 #define INGOT_ATTENTION_H
 

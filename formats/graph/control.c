@@ -120,21 +120,72 @@ bool graph_begin_loop(model_graph *graph, graph_loop *loop)
     return graph->status == INGOT_OK;
 }
 
-/* Starts a stack as an empty one of such results, and appends this turn's. */
-static graph_value *add_to_stack(model_graph *graph, graph_node *start, size_t slot,
+/* What a value of the body is before the first turn; NULL if the body computes it. */
+static graph_value *before_loop(const graph_node *start, graph_value *x)
+{
+    if (x->producer == start)
+        return start->inputs[x - start->outputs];
+    return x->producer && x->producer->depth > start->depth ? NULL : x;
+}
+
+/* A symbol of the body's, as a vector of the size that it has in the first turn; or NULL if only
+ * running that turn could tell. The body ends at `end`. */
+static graph_value *first_turn_size(model_graph *graph, const graph_node *start,
+                                    const graph_node *end, int64_t symbol)
+{
+    for (const graph_node *node = start->next; node != end; node = node->next) {
+        for (size_t i = 0; i < node->input_count; i++) {
+            graph_value *x = node->inputs[i];
+            graph_value *first = x ? before_loop(start, x) : NULL;
+            for (int axis = 0; first && axis < x->shape.rank; axis++)
+                if (x->shape.dims[axis] == symbol)
+                    return graph_sizes(graph, first, axis, axis + 1);
+        }
+    }
+    return NULL;
+}
+
+/* A stack of no results, which a loop of no turns gives. Its other sizes are those that the first
+ * turn's result would have, or else the declared ones, or else 0. Its nodes go before the loop. */
+static graph_value *empty_stack(model_graph *graph, graph_node *start, const graph_value *result,
+                                const tensor_shape *declared)
+{
+    const tensor_shape *shape = result->shape.rank == RANK_UNKNOWN ? declared : &result->shape;
+    graph_node *end = graph->cursor;
+    graph_value *sizes = GRAPH_INTEGERS(graph, 0);
+
+    graph->cursor = start;
+    graph->depth--;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int64_t own = shape->dims[axis];
+        graph_value *size = own < DIM_UNKNOWN ? first_turn_size(graph, start, end, own) : NULL;
+        if (own < 0 && declared->rank == shape->rank)
+            own = declared->dims[axis];
+        sizes =
+            GRAPH_CONCAT(graph, 0, sizes, size ? size : GRAPH_INTEGERS(graph, own < 0 ? 0 : own));
+    }
+
+    graph_value *empty = graph_fill(graph, result->type, 0, sizes);
+    graph->depth++;
+    graph->cursor = end;
+    return empty;
+}
+
+/* Starts stack number `index` as an empty one, and appends this turn's result. */
+static graph_value *add_to_stack(model_graph *graph, const graph_loop *loop, size_t index,
                                  graph_value *result)
 {
+    static const tensor_shape undeclared = {.rank = RANK_UNKNOWN};
+    graph_node *start = loop->start;
+    size_t slot = OWN_VALUES + loop->carried_count + index;
     graph_value *layer = graph_binary(graph, OP_UNSQUEEZE, result, GRAPH_INTEGERS(graph, 0));
-    tensor_shape empty = layer->shape.rank > 0 ? layer->shape : (tensor_shape){.rank = 1};
     graph_value *stack = &start->outputs[slot];
 
     if (result->container.flags)
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "only tensors can be stacked");
-    for (int axis = 0; axis < empty.rank; axis++)
-        if (axis == 0 || empty.dims[axis] < 0)
-            empty.dims[axis] = 0;
     start->inputs[slot]->uses--;
-    start->inputs[slot] = graph_constant(graph, layer->type, &empty, LAYOUT_ROWS);
+    start->inputs[slot] =
+        empty_stack(graph, start, result, loop->declared ? &loop->declared[index] : &undeclared);
     start->inputs[slot]->uses++;
     stack->type = layer->type;
     stack->shape = layer->shape;
@@ -151,7 +202,7 @@ graph_value *graph_end_loop(model_graph *graph, const graph_loop *loop, graph_va
                                        graph_with_number(graph, OP_ADD, loop->index, 1), results);
 
     for (size_t i = first_stack; values && i < start->output_count; i++)
-        values[i] = add_to_stack(graph, start, i, results[i - OWN_VALUES]);
+        values[i] = add_to_stack(graph, loop, i - first_stack, results[i - OWN_VALUES]);
     graph->depth--;
 
     graph_node *end = values ? graph_new_node(graph, OP_END_LOOP, NULL, values, start->input_count,

@@ -20,6 +20,7 @@ typedef struct {
     size_t carried_count;
     size_t stacked_count; /* results that are kept from every turn, along a new first axis */
     bool keeps_shapes;    /* the carried values never change theirs; their ranks never may */
+    const tensor_shape *declared; /* of each result to stack, as the source has it; or NULL */
 
     /* graph_begin_loop sets these, for the body. */
     graph_value *index;   /* an i64 scalar */

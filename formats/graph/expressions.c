@@ -87,7 +87,8 @@ graph_value *graph_with_number(model_graph *graph, op_code code, graph_value *x,
 
 graph_value *graph_clip(model_graph *graph, graph_value *x, double low, double high)
 {
-    if (x->type == INGOT_F32)
+    /* The operator would take a NaN for no bound, where the maximum and the minimum pass it on. */
+    if (x->type == INGOT_F32 && !isnan(low) && !isnan(high))
         return GRAPH_ADD(graph, OP_CLIP, (&(clip_attributes){(float)low, (float)high}), x);
     if (low != -INFINITY)
         x = graph_with_number(graph, OP_MAXIMUM, x, low);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/flat/reader.h"
+#include "formats/graph/doubles.h"
 
 /* Larger constants wait for the folding pass, which releases their sources as it goes. */
 enum { SMALL_CONSTANT_BYTES = 4096 };
@@ -282,6 +283,10 @@ graph_value *graph_add(model_graph *graph, op_code code, const void *attributes,
 
     if (!node)
         return &graph->broken;
+
+    graph_value *spelled = graph_spell_doubles(graph, node);
+    if (spelled)
+        return spelled;
     evaluate(graph, node, NULL);
     if (graph_can_compute(node) && graph_value_bytes(node->outputs) <= SMALL_CONSTANT_BYTES)
         graph_compute(graph, node);

@@ -43,8 +43,9 @@ graph_value *graph_conv(model_graph *graph, graph_value *x, graph_value *weights
     const tensor_shape *shape = &weights->shape;
     int rank = shape->rank == RANK_UNKNOWN ? x->shape.rank : shape->rank;
     conv_attributes attributes = {.window = *window};
-    bool is_depthwise = groups > 1 && shape->rank >= 3 && shape->rank <= 2 + MAX_SPATIAL_RANK &&
-                        shape->dims[0] == groups && shape->dims[1] == 1;
+    bool is_depthwise = x->type != INGOT_F64 && groups > 1 && shape->rank >= 3 &&
+                        shape->rank <= 2 + MAX_SPATIAL_RANK && shape->dims[0] == groups &&
+                        shape->dims[1] == 1;
 
     weights = is_depthwise ? depthwise_weights(graph, weights, rank)
                            : graph_grouped_weights(graph, weights, rank, groups);

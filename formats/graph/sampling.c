@@ -26,7 +26,7 @@ graph_value *graph_lattice(model_graph *graph, graph_value *sizes, int spatial_r
 static graph_value *in_pixels(model_graph *graph, graph_value *x, graph_value *points,
                               grid_units units)
 {
-    graph_value *spans = graph_cast(graph, graph_sizes(graph, x, 2, INT64_MAX), INGOT_F32);
+    graph_value *spans = graph_cast(graph, graph_sizes(graph, x, 2, INT64_MAX), points->type);
 
     if (units == GRID_CENTRES)
         spans = graph_with_number(graph, OP_SUBTRACT, spans, 1);

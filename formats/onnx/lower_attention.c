@@ -21,13 +21,14 @@ static void mask_attention(onnx_node *node, graph_attention *attention)
     graph_value *past = onnx_optional(node, 4);
     graph_value *lengths = onnx_optional(node, 6);
     graph_value *keys = graph_key_positions(graph, attention);
+    ingot_type type = attention->query->type;
 
     attention->sees_a_key = !mask && !lengths;
     if (mask && mask->type == INGOT_BOOL)
-        mask = GRAPH_ADD(graph, OP_WHERE, NULL, mask, graph_number(graph, INGOT_F32, 0),
-                         graph_number(graph, INGOT_F32, -INFINITY));
+        mask = GRAPH_ADD(graph, OP_WHERE, NULL, mask, graph_number(graph, type, 0),
+                         graph_number(graph, type, -INFINITY));
     if (mask) {
-        mask = onnx_as_f32(node, mask);
+        mask = onnx_as_real(node, mask, type);
         attention->bias =
             node->opset >= 24 && mask->shape.rank ? graph_pad_bias(graph, attention, mask) : mask;
     }
@@ -56,9 +57,11 @@ static graph_value *lower_attention(onnx_node *node)
 
     if (stage < 0 || stage >= SCORES_COUNT)
         return ONNX_INVALID(node, "qk_matmul_output_mode = %lld is out of range", (long long)stage);
-    attention.query = onnx_as_f32(node, query);
-    attention.key = onnx_as_f32(node, key);
-    attention.value = onnx_as_f32(node, value);
+    attention.query = onnx_in_precision(node, query, "softmax_precision");
+    if (value->type == INGOT_F64)
+        attention.query = graph_cast(graph, attention.query, INGOT_F64);
+    attention.key = onnx_as_real(node, key, attention.query->type);
+    attention.value = onnx_as_real(node, value, attention.query->type);
     if (onnx_float(node, "scale", 1) == 0) /* here that is no default */
         attention.query = graph_with_number(graph, OP_MULTIPLY, attention.query, 0);
     mask_attention(node, &attention);

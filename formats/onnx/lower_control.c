@@ -38,6 +38,7 @@ static graph_value *lower_loop(onnx_node *node)
 
     if (results < carried || results < node->output_count)
         return ONNX_INVALID(node, "its body has too few outputs");
+    loop.declared = onnx_subgraph_shapes(node, "body", 1 + carried, loop.stacked_count);
 
     graph_value **inputs = graph_allocate(graph, CARRIED + carried, sizeof(graph_value *));
     graph_value **outputs = graph_allocate(graph, 1 + results, sizeof(graph_value *));
@@ -89,7 +90,8 @@ static void scan(onnx_node *node, graph_value **values, size_t states, size_t sc
                        .initial = values,
                        .carried_count = states,
                        .stacked_count = stacks,
-                       .keeps_shapes = true};
+                       .keeps_shapes = true,
+                       .declared = onnx_subgraph_shapes(node, "body", states, stacks)};
 
     if (!graph_begin_loop(graph, &loop))
         return;

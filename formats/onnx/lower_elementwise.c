@@ -12,9 +12,12 @@ static graph_value *lower_unary(onnx_node *node)
     return graph_unary(node->graph, node->code, onnx_input(node, 0));
 }
 
-static graph_value *lower_real_function(onnx_node *node)
+static graph_value *lower_erf(onnx_node *node)
 {
-    return graph_real_function(node->graph, node->code, onnx_input(node, 0));
+    graph_value *x = onnx_input(node, 0);
+    graph_value *real = onnx_as_real(node, x, onnx_real_type(x->type));
+
+    return graph_narrow(node->graph, graph_unary(node->graph, OP_ERF, real), x->type);
 }
 
 /* Before opset 7, the second input could be lined up with any axis of the first. */
@@ -125,18 +128,31 @@ static graph_value *lower_mean(onnx_node *node)
                              (double)node->input_count);
 }
 
+/* The narrowest type that operators compute in, and that holds both operands. */
+static ingot_type power_type(const graph_value *base, const graph_value *exponent)
+{
+    double number = 0;
+
+    if (!type_is_float(base->type))
+        return type_is_float(exponent->type) ? INGOT_F64 : INGOT_I64;
+    if (onnx_real_type(exponent->type) == INGOT_F32 ||
+        (graph_is_number(exponent, &number) && fabs(number) <= FLT_MAX && number == (float)number))
+        return onnx_real_type(base->type);
+    return INGOT_F64;
+}
+
 static graph_value *lower_pow(onnx_node *node)
 {
-    model_graph *graph = node->graph;
     graph_value *base = onnx_input(node, 0);
     graph_value *exponent = second_operand(node);
-    ingot_type type =
-        base->type == INGOT_I64 && exponent->type != INGOT_I64 ? INGOT_F64 : base->type;
-    graph_value *wide_base = graph_cast(graph, base, type);
+    ingot_type type = power_type(base, exponent);
+    graph_value *wide_base = onnx_as_real(node, base, type);
+    graph_value *y =
+        graph_binary(node->graph, OP_POWER, wide_base, onnx_as_real(node, exponent, type));
 
-    return graph_cast(graph,
-                      graph_binary(graph, OP_POWER, wide_base, graph_cast(graph, exponent, type)),
-                      base->type);
+    if (type == INGOT_F64 && base->type != INGOT_U64 && !type_is_float(base->type))
+        y = graph_cast(node->graph, y, INGOT_I64); /* so that it wraps, as other arithmetic does */
+    return graph_narrow(node->graph, y, base->type);
 }
 
 static graph_value *lower_reciprocal(onnx_node *node)
@@ -234,41 +250,41 @@ const onnx_lowering onnx_elementwise_lowerings[] = {
     {"Atanh", lower_unary, OP_ATANH, WIDENED},
     {"Cast", lower_cast, OP_NONE, AS_GIVEN},
     {"CastLike", lower_cast_like, OP_NONE, AS_GIVEN},
-    {"Ceil", lower_unary, OP_CEIL, WIDENED},
+    {"Ceil", lower_unary, OP_CEIL, ROUNDED},
     {"Clip", lower_clip, OP_NONE, ORDERED},
     {"Cos", lower_unary, OP_COS, WIDENED},
     {"Cosh", lower_unary, OP_COSH, WIDENED},
     {"Div", lower_div, OP_NONE, WIDENED},
-    {"Equal", lower_equal, OP_NONE, WIDENED},
-    {"Erf", lower_real_function, OP_ERF, WIDENED},
+    {"Equal", lower_equal, OP_NONE, ROUNDED},
+    {"Erf", lower_erf, OP_NONE, AS_GIVEN},
     {"Exp", lower_unary, OP_EXP, WIDENED},
-    {"Floor", lower_unary, OP_FLOOR, WIDENED},
+    {"Floor", lower_unary, OP_FLOOR, ROUNDED},
     {"Gelu", lower_gelu, OP_NONE, WIDENED},
-    {"Greater", lower_swapped, OP_LESS, ORDERED},
-    {"GreaterOrEqual", lower_swapped, OP_LESS_EQUAL, ORDERED},
+    {"Greater", lower_swapped, OP_LESS, COMPARED},
+    {"GreaterOrEqual", lower_swapped, OP_LESS_EQUAL, COMPARED},
     {"HardSigmoid", lower_hard_sigmoid, OP_NONE, WIDENED},
     {"HardSwish", lower_unary, OP_HARD_SWISH, WIDENED},
     {"IsInf", lower_is_inf, OP_NONE, AS_GIVEN},
     {"IsNaN", lower_is_nan, OP_NONE, AS_GIVEN},
     {"LeakyRelu", lower_leaky_relu, OP_NONE, WIDENED},
-    {"Less", lower_binary, OP_LESS, ORDERED},
-    {"LessOrEqual", lower_binary, OP_LESS_EQUAL, ORDERED},
+    {"Less", lower_binary, OP_LESS, COMPARED},
+    {"LessOrEqual", lower_binary, OP_LESS_EQUAL, COMPARED},
     {"Log", lower_unary, OP_LOG, WIDENED},
     {"Max", lower_variadic, OP_MAXIMUM, ORDERED},
     {"Mean", lower_mean, OP_ADD, WIDENED},
     {"Min", lower_variadic, OP_MINIMUM, ORDERED},
-    {"Mod", lower_mod, OP_NONE, WIDENED},
+    {"Mod", lower_mod, OP_NONE, ROUNDED},
     {"Mul", lower_binary, OP_MULTIPLY, WIDENED},
     {"Neg", lower_unary, OP_NEGATE, WIDENED},
     {"Not", lower_not, OP_NONE, AS_GIVEN},
     {"Or", lower_binary, OP_OR, AS_GIVEN},
     {"PRelu", lower_prelu, OP_NONE, WIDENED},
-    {"Pow", lower_pow, OP_NONE, WIDENED},
+    {"Pow", lower_pow, OP_NONE, AS_GIVEN},
     {"Reciprocal", lower_reciprocal, OP_NONE, WIDENED},
     {"Relu", lower_relu, OP_NONE, WIDENED},
-    {"Round", lower_unary, OP_ROUND, WIDENED},
+    {"Round", lower_unary, OP_ROUND, ROUNDED},
     {"Sigmoid", lower_unary, OP_SIGMOID, WIDENED},
-    {"Sign", lower_sign, OP_NONE, WIDENED},
+    {"Sign", lower_sign, OP_NONE, ROUNDED},
     {"Sin", lower_unary, OP_SIN, WIDENED},
     {"Sinh", lower_unary, OP_SINH, WIDENED},
     {"Sqrt", lower_unary, OP_SQRT, WIDENED},

@@ -130,7 +130,7 @@ static graph_value *lower_group_query_attention(onnx_node *node)
     if (onnx_int(node, "qk_output", 0))
         return ONNX_UNSUPPORTED(node, "qk_output is not supported");
     if (onnx_int(node, "smooth_softmax", 0) == 1 && !attention.sink)
-        attention.sink = graph_number(graph, INGOT_F32, 0);
+        attention.sink = graph_number(graph, onnx_input(node, 0)->type, 0);
     read_grouped_heads(node, parts);
     if (onnx_flag(node, "do_rotary", false))
         rotate_new_tokens(node, &extent, parts);

@@ -102,7 +102,7 @@ static graph_value *lower_one_hot(onnx_node *node)
 
     if (coding.axis >= 0)
         (void)onnx_rank(node, indices);
-    if (node->opset >= 11) {
+    if (node->opset >= 11 && onnx_input(node, 0)->type != INGOT_U64) {
         graph_value *count = graph_as_scalar(graph, depth);
         graph_value *is_negative = graph_with_number(graph, OP_LESS, indices, 0);
         indices = GRAPH_ADD(graph, OP_WHERE, NULL, is_negative,

@@ -1,8 +1,18 @@
 /* Products, convolution and normalization. */
+#include <math.h>
+
 #include "formats/graph/arithmetic.h"
 #include "formats/graph/layers.h"
 #include "formats/graph/norms.h"
 #include "formats/onnx/node.h"
+
+/* A factor that is not whole takes integers by way of doubles. */
+static graph_value *gemm_term(onnx_node *node, graph_value *x, float factor, bool is_real)
+{
+    if (is_real && x->type == INGOT_I64)
+        x = graph_cast(node->graph, graph_cast(node->graph, x, node->result_type), INGOT_F64);
+    return graph_with_number(node->graph, OP_MULTIPLY, x, factor);
+}
 
 static graph_value *lower_gemm(onnx_node *node)
 {
@@ -10,16 +20,18 @@ static graph_value *lower_gemm(onnx_node *node)
     matmul_attributes attributes = {onnx_int(node, "transB", 0) != 0};
     graph_value *a = onnx_input(node, 0);
     graph_value *c = onnx_optional(node, 2);
+    float alpha = onnx_float(node, "alpha", 1);
     float beta = onnx_float(node, "beta", 1);
+    bool is_real = alpha != floorf(alpha) || (c && beta != floorf(beta));
 
     if (onnx_int(node, "transA", 0))
         a = graph_move_axis(graph, a, 2, 0, 1);
 
     graph_value *y = GRAPH_ADD(graph, OP_MATMUL, &attributes, a, onnx_input(node, 1));
-    y = graph_with_number(graph, OP_MULTIPLY, y, onnx_float(node, "alpha", 1));
-    if (!c || beta == 0)
-        return y;
-    return graph_binary(graph, OP_ADD, y, graph_with_number(graph, OP_MULTIPLY, c, beta));
+    y = gemm_term(node, y, alpha, is_real);
+    if (c && beta != 0)
+        y = graph_binary(graph, OP_ADD, y, gemm_term(node, c, beta, is_real));
+    return y->type == a->type ? y : graph_cast(graph, y, node->result_type);
 }
 
 static graph_value *lower_conv(onnx_node *node)
@@ -90,11 +102,12 @@ static void layer_norm_statistics(onnx_node *node, graph_value *x, layer_norm_at
     graph_value *offset = graph_binary(graph, OP_SUBTRACT, x, mean);
     graph_value *variance = graph_reduce(
         graph, OP_REDUCE_MEAN, graph_binary(graph, OP_MULTIPLY, offset, offset), axes, true);
+    graph_value *inverse = graph_with_number(
+        graph, OP_POWER, graph_with_number(graph, OP_ADD, variance, norm.epsilon), -0.5);
+    ingot_type type = onnx_type(node, "stash_type", INGOT_F32);
 
-    node->outputs[1] = mean;
-    if (node->output_count > 2)
-        node->outputs[2] = graph_with_number(
-            graph, OP_POWER, graph_with_number(graph, OP_ADD, variance, norm.epsilon), -0.5);
+    onnx_offer(node, 1, graph_narrow(graph, mean, type));
+    onnx_offer(node, 2, graph_narrow(graph, inverse, type));
 }
 
 /* Whether a parameter has one element for each that is normalized together. */
@@ -118,9 +131,10 @@ static graph_value *lower_layer_norm(onnx_node *node)
 {
     model_graph *graph = node->graph;
     layer_norm_attributes norm = {onnx_int32(node, "axis", -1), onnx_float(node, "epsilon", 1e-5f)};
-    graph_value *x = onnx_input(node, 0);
-    graph_value *scale = onnx_input(node, 1);
-    graph_value *bias = onnx_optional(node, 2);
+    graph_value *x = onnx_in_precision(node, onnx_input(node, 0), "stash_type");
+    graph_value *scale = onnx_as_real(node, onnx_input(node, 1), x->type);
+    graph_value *bias =
+        onnx_optional(node, 2) ? onnx_as_real(node, onnx_input(node, 2), x->type) : NULL;
     graph_value *y = NULL;
 
     if (node->output_count > 1)
@@ -129,16 +143,14 @@ static graph_value *lower_layer_norm(onnx_node *node)
         y = GRAPH_ADD(graph, OP_LAYER_NORM, &norm, x, scale, bias);
     else
         y = graph_scale_shift(graph, GRAPH_ADD(graph, OP_LAYER_NORM, &norm, x), scale, bias);
-    y = graph_narrow(graph, y, node->result_type);
-    node->result_type = INGOT_NO_TYPE; /* the statistics stay f32 */
-    return y;
+    return graph_narrow(graph, y, onnx_input(node, 0)->type);
 }
 
 const onnx_lowering onnx_layer_lowerings[] = {
     {"BatchNormalization", lower_batch_norm, OP_NONE, AS_GIVEN},
     {"Conv", lower_conv, OP_NONE, AS_FLOATS},
     {"Gemm", lower_gemm, OP_NONE, WIDENED},
-    {"LayerNormalization", lower_layer_norm, OP_NONE, AS_FLOATS},
+    {"LayerNormalization", lower_layer_norm, OP_NONE, AS_GIVEN},
     {"MatMul", onnx_lower_as_it_is, OP_MATMUL, WIDENED},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

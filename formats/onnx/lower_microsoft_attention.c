@@ -36,8 +36,8 @@ static graph_value *padding_bias(onnx_node *node, const graph_attention *attenti
     mask = rank == 1 ? keys_in_bounds(graph, attention, mask)
                      : graph_binary(graph, OP_LESS, graph_number(graph, mask->type, 0), mask);
     mask = graph_binary(graph, OP_UNSQUEEZE, mask, graph_axes(graph, 1, rank == 3 ? 2 : 3));
-    return GRAPH_ADD(graph, OP_WHERE, NULL, mask, graph_number(graph, INGOT_F32, 0),
-                     graph_number(graph, INGOT_F32, penalty));
+    return GRAPH_ADD(graph, OP_WHERE, NULL, mask, graph_number(graph, attention->query->type, 0),
+                     graph_number(graph, attention->query->type, penalty));
 }
 
 /* What Attention and MultiHeadAttention share. The keys include the past ones. */

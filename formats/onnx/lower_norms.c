@@ -6,17 +6,17 @@
 #include "formats/graph/norms.h"
 #include "formats/onnx/node.h"
 
-static graph_norm read_norm(onnx_node *node)
+static graph_norm read_norm(onnx_node *node, ingot_type type)
 {
-    return (graph_norm){.scale = onnx_input(node, 1),
-                        .bias = onnx_input(node, 2),
+    return (graph_norm){.scale = onnx_as_real(node, onnx_input(node, 1), type),
+                        .bias = onnx_as_real(node, onnx_input(node, 2), type),
                         .epsilon = onnx_float(node, "epsilon", 1e-5f)};
 }
 
 static graph_value *lower_instance_norm(onnx_node *node)
 {
     graph_value *x = onnx_input(node, 0);
-    graph_norm norm = read_norm(node);
+    graph_norm norm = read_norm(node, x->type);
 
     return graph_instance_norm(node->graph, x, &norm, onnx_rank(node, x) - 2);
 }
@@ -25,7 +25,7 @@ static graph_value *lower_instance_norm(onnx_node *node)
 static graph_value *lower_group_norm(onnx_node *node)
 {
     model_graph *graph = node->graph;
-    graph_value *x = onnx_input(node, 0);
+    graph_value *x = onnx_in_precision(node, onnx_input(node, 0), "stash_type");
     int32_t groups = onnx_int32(node, "num_groups", 0);
 
     if (groups < 1)
@@ -36,16 +36,16 @@ static graph_value *lower_group_norm(onnx_node *node)
     graph_value *area = graph_size_product(graph, x, 2, INT64_MAX);
     graph_value *grouped =
         GRAPH_CONCAT(graph, 0, batch, GRAPH_INTEGERS(graph, groups), members, area);
-    graph_norm norm = read_norm(node);
+    graph_norm norm = read_norm(node, x->type);
     graph_norm plain = {.epsilon = norm.epsilon};
     graph_value *y = graph_reshape(graph, x, grouped);
 
     y = graph_instance_norm(graph, y, node->opset < 21 ? &norm : &plain, 2);
     y = graph_reshape(graph, y, graph_unary(graph, OP_SHAPE, x));
-    if (node->opset < 21)
-        return y;
-    return graph_scale_shift(graph, y, graph_per_channel(graph, norm.scale, onnx_rank(node, x)),
-                             graph_per_channel(graph, norm.bias, onnx_rank(node, x)));
+    if (node->opset >= 21)
+        y = graph_scale_shift(graph, y, graph_per_channel(graph, norm.scale, onnx_rank(node, x)),
+                              graph_per_channel(graph, norm.bias, onnx_rank(node, x)));
+    return graph_narrow(graph, y, onnx_input(node, 0)->type);
 }
 
 static graph_value *lower_lp_norm(onnx_node *node)
@@ -85,7 +85,7 @@ static graph_value *lower_mean_variance_norm(onnx_node *node)
 }
 
 const onnx_lowering onnx_norm_lowerings[] = {
-    {"GroupNormalization", lower_group_norm, OP_NONE, AS_FLOATS},
+    {"GroupNormalization", lower_group_norm, OP_NONE, AS_GIVEN},
     {"InstanceNormalization", lower_instance_norm, OP_NONE, AS_FLOATS},
     {"LpNormalization", lower_lp_norm, OP_NONE, WIDENED},
     {"MeanVarianceNormalization", lower_mean_variance_norm, OP_NONE, WIDENED},

@@ -16,9 +16,15 @@ static graph_value *pool_of(onnx_node *node, op_code code, graph_value *x)
 
 static graph_value *lower_pool(onnx_node *node)
 {
-    if (node->code == OP_MAX_POOL && node->output_count > 1)
-        node->outputs[1] = pool_of(node, OP_MAX_POOL_INDEX, onnx_input(node, 0));
-    return pool_of(node, node->code, onnx_input(node, 0));
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+
+    if (node->code == OP_MAX_POOL && node->output_count > 1) {
+        /* Short floats may tie once they are rounded. */
+        graph_value *rounded = graph_cast(graph, graph_cast(graph, x, node->result_type), x->type);
+        node->outputs[1] = pool_of(node, OP_MAX_POOL_INDEX, rounded);
+    }
+    return pool_of(node, node->code, x);
 }
 
 static graph_value *lower_lp_pool(onnx_node *node)

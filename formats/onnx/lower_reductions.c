@@ -1,6 +1,7 @@
 /* Reductions, and what is built on them. */
 #include <math.h>
 
+#include "formats/graph/arithmetic.h"
 #include "formats/graph/positions.h"
 #include "formats/graph/reductions.h"
 #include "formats/onnx/node.h"
@@ -48,6 +49,49 @@ static graph_value *lower_reduce_l1(onnx_node *node)
 {
     return reduce(node, node->result_type == INGOT_U64 ? OP_REDUCE_SUM : REDUCE_L1,
                   onnx_input(node, 0));
+}
+
+/* Integers go by way of doubles, where their squares and sums cannot wrap. */
+static graph_value *lower_real_reduce(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    ingot_type type = type_is_float(x->type) ? onnx_real_type(x->type) : INGOT_F64;
+
+    return graph_narrow(node->graph, reduce(node, node->code, onnx_as_real(node, x, type)),
+                        x->type);
+}
+
+/* The sum of 64-bit integers may wrap where their mean does not. So each is divided first, and what
+ * that leaves over is summed by itself. */
+static graph_value *mean_of_long_integers(onnx_node *node, graph_value *x)
+{
+    model_graph *graph = node->graph;
+    bool is_signed = node->result_type == INGOT_I64;
+    graph_value *ones = graph_fill(graph, INGOT_I64, 1, graph_unary(graph, OP_SHAPE, x));
+    graph_value *count =
+        graph_reduce(graph, OP_REDUCE_MAX, reduce(node, OP_REDUCE_SUM, ones), NULL, false);
+    graph_value *parts = graph_binary(graph, is_signed ? OP_DIVIDE : OP_DIVIDE_U64, x, count);
+    graph_value *rests = graph_binary(graph, is_signed ? OP_REMAINDER : OP_MODULO_U64, x, count);
+    graph_value *rest = reduce(node, OP_REDUCE_SUM, rests);
+    graph_value *mean = reduce(node, OP_REDUCE_SUM, parts);
+
+    mean = graph_binary(graph, OP_ADD, mean, graph_floor_divide(graph, rest, count));
+    if (!is_signed)
+        return mean;
+
+    /* That was rounded down, and division rounds toward zero. */
+    graph_value *is_inexact =
+        graph_cast(graph, graph_binary(graph, OP_MODULO, rest, count), INGOT_BOOL);
+    graph_value *is_low =
+        graph_binary(graph, OP_AND, is_inexact, graph_with_number(graph, OP_LESS, mean, 0));
+    return graph_binary(graph, OP_ADD, mean, graph_cast(graph, is_low, INGOT_I64));
+}
+
+static graph_value *lower_reduce_mean(onnx_node *node)
+{
+    if (node->result_type == INGOT_I64 || node->result_type == INGOT_U64)
+        return mean_of_long_integers(node, onnx_input(node, 0));
+    return lower_reduce(node);
 }
 
 static graph_value *lower_arg_extreme(onnx_node *node)
@@ -100,18 +144,18 @@ static graph_value *lower_softmax(onnx_node *node)
 }
 
 const onnx_lowering onnx_reduction_lowerings[] = {
-    {"ArgMax", lower_arg_extreme, OP_ARG_MAX, ORDERED},
-    {"ArgMin", lower_arg_extreme, OP_ARG_MIN, ORDERED},
+    {"ArgMax", lower_arg_extreme, OP_ARG_MAX, COMPARED},
+    {"ArgMin", lower_arg_extreme, OP_ARG_MIN, COMPARED},
     {"GlobalAveragePool", lower_global_pool, OP_REDUCE_MEAN, WIDENED},
     {"GlobalMaxPool", lower_global_pool, OP_REDUCE_MAX, WIDENED},
-    {"Hardmax", lower_softmax, OP_ARG_MAX, WIDENED},
+    {"Hardmax", lower_softmax, OP_ARG_MAX, ROUNDED},
     {"LogSoftmax", lower_softmax, OP_NONE, WIDENED},
     {"ReduceL1", lower_reduce_l1, OP_NONE, WIDENED},
-    {"ReduceL2", lower_reduce, REDUCE_L2, WIDENED},
-    {"ReduceLogSum", lower_reduce, REDUCE_LOG_SUM, WIDENED},
-    {"ReduceLogSumExp", lower_reduce, REDUCE_LOG_SUM_EXP, WIDENED},
+    {"ReduceL2", lower_real_reduce, REDUCE_L2, AS_GIVEN},
+    {"ReduceLogSum", lower_real_reduce, REDUCE_LOG_SUM, AS_GIVEN},
+    {"ReduceLogSumExp", lower_real_reduce, REDUCE_LOG_SUM_EXP, AS_GIVEN},
     {"ReduceMax", lower_extreme, OP_REDUCE_MAX, ORDERED},
-    {"ReduceMean", lower_reduce, OP_REDUCE_MEAN, WIDENED},
+    {"ReduceMean", lower_reduce_mean, OP_REDUCE_MEAN, WIDENED},
     {"ReduceMin", lower_extreme, OP_REDUCE_MIN, ORDERED},
     {"ReduceProd", lower_reduce, OP_REDUCE_PRODUCT, WIDENED},
     {"ReduceSum", lower_reduce, OP_REDUCE_SUM, WIDENED},

@@ -37,6 +37,20 @@ static graph_value *resized_size(model_graph *graph, const resize_request *reque
     return graph_scaled_size(graph, old, resize_entry(graph, request->scales, i), length);
 }
 
+/* A crop is spread over the unrounded length, so this one ends just far enough past the input for
+ * the last of `size` pixels to fall on the input's last. A single pixel falls on the first. */
+static graph_value *crop_to_corners(model_graph *graph, graph_value *size, graph_value *length)
+{
+    graph_value *zero = graph_fill(graph, INGOT_F64, 0, GRAPH_INTEGERS(graph, 1));
+    graph_value *gaps =
+        graph_with_number(graph, OP_SUBTRACT, graph_cast(graph, size, INGOT_F64), 1);
+    graph_value *end =
+        graph_binary(graph, OP_DIVIDE, graph_with_number(graph, OP_SUBTRACT, length, 1), gaps);
+
+    end = GRAPH_ADD(graph, OP_WHERE, NULL, graph_binary(graph, OP_LESS, zero, gaps), end, zero);
+    return GRAPH_CONCAT(graph, 0, zero, end);
+}
+
 static graph_value *resize_one_axis(model_graph *graph, const resize_request *request, int i,
                                     graph_value *x)
 {
@@ -52,6 +66,13 @@ static graph_value *resize_one_axis(model_graph *graph, const resize_request *re
     if (size == old && !crop)
         return x;
     attributes.axis = request->axes[i];
+    /* The corners are those of the whole pixels. Only antialiasing needs the fraction. */
+    if (length && attributes.mapping == MAPPING_CORNERS && attributes.antialias) {
+        attributes.mapping = MAPPING_CROP;
+        crop = crop_to_corners(graph, size, length);
+    } else if (attributes.mapping == MAPPING_CORNERS) {
+        length = NULL;
+    }
     return graph_resize_axis(graph, x, &attributes, size, length, crop);
 }
 
@@ -108,7 +129,7 @@ static graph_value *resize_all_axes(onnx_node *node, const resize_request *reque
     graph_value *y = x->unrounded ? x->unrounded : x;
 
     if (request->attributes.filter != FILTER_NEAREST)
-        y = graph_cast(graph, y, INGOT_F32);
+        y = graph_cast(graph, y, x->type == INGOT_F64 ? INGOT_F64 : INGOT_F32);
     /* The last axes have the shortest slices, so they go first, while an enlarged image is small.
      */
     for (int i = request->count; i--;)

@@ -25,7 +25,14 @@ static graph_value *lower_grid_sample(onnx_node *node)
 
     if (attributes.border == BORDER_MIRROR_CENTRE && units == GRID_EDGES)
         attributes.border = BORDER_MIRROR_EDGE;
-    return graph_grid_sample(node->graph, x, grid, rank, units, attributes);
+
+    /* Whole pixels are only moved, so 64-bit integers keep all their bits. */
+    bool is_moved =
+        attributes.filter == FILTER_NEAREST && (x->type == INGOT_I64 || x->type == INGOT_U64);
+    graph_value *y = onnx_as_real(node, x, is_moved ? INGOT_I64 : onnx_real_type(x->type));
+    grid = onnx_as_real(node, grid, y->type == INGOT_F64 ? INGOT_F64 : onnx_real_type(grid->type));
+    return graph_narrow(node->graph,
+                        graph_grid_sample(node->graph, y, grid, rank, units, attributes), x->type);
 }
 
 static graph_value *lower_affine_grid(onnx_node *node)
@@ -53,7 +60,7 @@ static graph_value *lower_roi_align(onnx_node *node)
         .half_pixel = !is_unshifted &&
                       (node->opset >= 16 || onnx_has(node, "coordinate_transformation_mode")),
         .scale = onnx_float(node, "spatial_scale", 1)};
-    graph_value *x = graph_channels_last(graph, onnx_input(node, 0), 4);
+    graph_value *x = graph_channels_last(graph, onnx_as_f32(node, onnx_input(node, 0)), 4);
 
     x = GRAPH_ADD(graph, OP_ROI_ALIGN, &attributes, x, onnx_input(node, 1), onnx_input(node, 2));
     return graph_channels_first(graph, x, 4);
@@ -64,16 +71,18 @@ static graph_value *regular_taps(onnx_node *node, graph_value *weights, graph_va
                                  int spatial)
 {
     model_graph *graph = node->graph;
+    ingot_type type = weights->type;
     window_attributes window = onnx_conv_window(node, weights, spatial);
     graph_value *strides = graph_per_axis(graph, window.strides, spatial);
     graph_value *dilations = graph_per_axis(graph, window.dilations, spatial);
     graph_value *before = graph_per_axis(graph, window.before, spatial);
-    graph_value *starts = graph_lattice(graph, counts, spatial);
-    graph_value *taps = graph_lattice(graph, graph_sizes(graph, weights, 2, INT64_MAX), spatial);
+    graph_value *starts = graph_cast(graph, graph_lattice(graph, counts, spatial), type);
+    graph_value *taps = graph_cast(
+        graph, graph_lattice(graph, graph_sizes(graph, weights, 2, INT64_MAX), spatial), type);
 
-    starts = graph_binary(graph, OP_MULTIPLY, starts, graph_cast(graph, strides, INGOT_F32));
-    taps = graph_binary(graph, OP_MULTIPLY, taps, graph_cast(graph, dilations, INGOT_F32));
-    taps = graph_binary(graph, OP_SUBTRACT, taps, graph_cast(graph, before, INGOT_F32));
+    starts = graph_binary(graph, OP_MULTIPLY, starts, graph_cast(graph, strides, type));
+    taps = graph_binary(graph, OP_MULTIPLY, taps, graph_cast(graph, dilations, type));
+    taps = graph_binary(graph, OP_SUBTRACT, taps, graph_cast(graph, before, type));
     taps = graph_binary(graph, OP_UNSQUEEZE, taps, GRAPH_INTEGERS(graph, 1));
     return graph_binary(graph, OP_ADD, taps, starts);
 }
@@ -132,7 +141,7 @@ static graph_value *lower_deform_conv(onnx_node *node)
 const onnx_lowering onnx_sampling_lowerings[] = {
     {"AffineGrid", lower_affine_grid, OP_NONE, WIDENED},
     {"DeformConv", lower_deform_conv, OP_NONE, AS_FLOATS},
-    {"GridSample", lower_grid_sample, OP_NONE, AS_FLOATS},
+    {"GridSample", lower_grid_sample, OP_NONE, AS_GIVEN},
     {"RoiAlign", lower_roi_align, OP_NONE, AS_FLOATS},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

@@ -126,7 +126,7 @@ static graph_value *lower_causal_conv(onnx_node *node)
     if (!past) {
         graph_value *kept =
             graph_with_number(graph, OP_SUBTRACT, graph_sizes(graph, weights, 2, 3), 1);
-        past = graph_fill(graph, INGOT_F32, 0,
+        past = graph_fill(graph, x->type, 0,
                           GRAPH_CONCAT(graph, 0, graph_sizes(graph, x, 0, 2), kept));
     }
 

@@ -16,7 +16,7 @@ static graph_value *inverse_rms(model_graph *graph, graph_value *x, graph_value 
 static graph_value *lower_rms_norm(onnx_node *node)
 {
     model_graph *graph = node->graph;
-    graph_value *x = graph_widen(graph, onnx_input(node, 0));
+    graph_value *x = onnx_in_precision(node, onnx_input(node, 0), "stash_type");
     graph_value *scale = onnx_input(node, 1);
     int32_t axis = onnx_int32(node, "axis", -1);
     int end = axis < 0 ? 0 : onnx_rank(node, x);
@@ -27,9 +27,12 @@ static graph_value *lower_rms_norm(onnx_node *node)
     graph_value *inverse =
         inverse_rms(graph, x, graph_axes(graph, axis, end), onnx_float(node, "epsilon", 1e-5f));
     graph_value *y = graph_binary(graph, OP_MULTIPLY, x, inverse);
-    bool stashes_f64 = onnx_int(node, "stash_type", 1) == 11; /* ONNX's number for it */
-    onnx_offer(node, 1, graph_cast(graph, inverse, stashes_f64 ? INGOT_F64 : INGOT_F32));
-    y = graph_binary(graph, OP_MULTIPLY, y, graph_cast(graph, graph_widen(graph, scale), y->type));
+    ingot_type type = scale->type == INGOT_F64 ? INGOT_F64 : y->type;
+
+    if (node->output_count > 1)
+        node->outputs[1] = graph_narrow(graph, inverse, onnx_type(node, "stash_type", INGOT_F32));
+    y = graph_cast(graph, y, type);
+    y = graph_binary(graph, OP_MULTIPLY, y, onnx_as_real(node, scale, type));
     return graph_narrow(graph, y, scale->type);
 }
 
@@ -57,8 +60,8 @@ static graph_value *lower_skip_norm(onnx_node *node)
     ingot_type type = node->result_type;
 
     node->result_type = INGOT_NO_TYPE; /* the statistics stay f32 */
-    onnx_offer(node, 1, mean);
-    onnx_offer(node, 2, inverse);
+    onnx_offer(node, 1, graph_cast(graph, mean, INGOT_F32));
+    onnx_offer(node, 2, graph_cast(graph, inverse, INGOT_F32));
     onnx_offer(node, 3, graph_narrow(graph, x, type));
     return graph_narrow(graph, y, type);
 }

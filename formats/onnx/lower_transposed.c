@@ -50,9 +50,13 @@ static graph_value *lower_col2im(onnx_node *node)
                                       GRAPH_INTEGERS(graph, 1));
     graph_value *windows = graph_reshape(graph, graph_move_axis(graph, x, 3, 1, 2), shape);
 
-    return graph_overlap_add(
+    if (x->type == INGOT_BOOL)
+        windows = graph_cast(graph, windows, INGOT_I64);
+
+    graph_value *y = graph_overlap_add(
         graph, windows, &window, spatial,
         (graph_value *[]){kernel, graph_per_axis(graph, window.before, spatial), sizes});
+    return graph_cast(graph, y, x->type);
 }
 
 static bool comes_from_pooling(const graph_value *indices)
@@ -91,7 +95,7 @@ static graph_value *lower_max_unpool(onnx_node *node)
 }
 
 const onnx_lowering onnx_transposed_lowerings[] = {
-    {"Col2Im", lower_col2im, OP_NONE, AS_FLOATS},
+    {"Col2Im", lower_col2im, OP_NONE, WIDENED},
     {"ConvTranspose", lower_conv_transpose, OP_NONE, AS_FLOATS},
     {"MaxUnpool", lower_max_unpool, OP_NONE, AS_FLOATS},
     {NULL, NULL, OP_NONE, AS_GIVEN},

@@ -6,8 +6,15 @@ static graph_value *flip_top_bit(model_graph *graph, graph_value *x)
     return graph_with_number(graph, OP_ADD, x, (double)INT64_MIN);
 }
 
-static graph_value *cast_input(model_graph *graph, input_casts casts, graph_value *x, bool is_first)
+static bool flips_order(input_casts casts, ingot_type type)
 {
+    return (casts == ORDERED || casts == COMPARED) && type == INGOT_U64;
+}
+
+static graph_value *cast_input(onnx_node *node, input_casts casts, graph_value *x, bool is_first)
+{
+    model_graph *graph = node->graph;
+
     if (x->container.flags && casts != CONTAINERS)
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL,
                           "it takes tensors, not sequences or optional values");
@@ -15,9 +22,11 @@ static graph_value *cast_input(model_graph *graph, input_casts casts, graph_valu
         return x;
     if (casts == UNPACKED)
         return graph_unpacked(graph, x);
-    if (casts == AS_FLOATS && (is_first || x->type == INGOT_F64))
-        return graph_cast(graph, x->unrounded ? x->unrounded : x, INGOT_F32);
-    if (casts == ORDERED && x->type == INGOT_U64)
+    if (casts == AS_FLOATS && (is_first || type_is_float(x->type)))
+        return onnx_as_real(node, x, onnx_real_type(node->result_type));
+    if ((casts == ROUNDED || casts == COMPARED) && x->unrounded)
+        return graph_cast(graph, x, INGOT_F32);
+    if (flips_order(casts, x->type))
         return flip_top_bit(graph, graph_widen(graph, x));
     return graph_widen(graph, x);
 }
@@ -36,7 +45,7 @@ void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
         graph_value *x = node->inputs[i];
         if (x && moves_unrounded && x->type == node->result_type && !x->container.flags)
             x = graph_widen(graph, x);
-        node->inputs[i] = x ? cast_input(graph, lowering->casts, x, i == 0) : NULL;
+        node->inputs[i] = x ? cast_input(node, lowering->casts, x, i == 0) : NULL;
     }
 
     ingot_type wide = node->result_type ? onnx_input(node, 0)->type : INGOT_NO_TYPE;
@@ -45,7 +54,7 @@ void onnx_lower(onnx_node *node, const onnx_lowering *lowering)
         graph_value *y = node->outputs[i];
         if (!y || y->type != wide || (lowering->casts == RESHAPED && !moves_unrounded))
             continue;
-        if (lowering->casts == ORDERED && node->result_type == INGOT_U64)
+        if (flips_order(lowering->casts, node->result_type))
             y = flip_top_bit(graph, y);
         node->outputs[i] = graph_narrow(graph, y, node->result_type);
     }
@@ -85,9 +94,29 @@ value_list onnx_inputs_from(onnx_node *node, size_t first)
     return (value_list){node->inputs + first, node->input_count - first};
 }
 
+ingot_type onnx_real_type(ingot_type type)
+{
+    return type != INGOT_F32 && ingot_type_bits(type) >= 32 ? INGOT_F64 : INGOT_F32;
+}
+
+graph_value *onnx_as_real(onnx_node *node, graph_value *x, ingot_type type)
+{
+    return graph_cast(node->graph, x->unrounded ? x->unrounded : x, type);
+}
+
 graph_value *onnx_as_f32(onnx_node *node, graph_value *x)
 {
-    return graph_cast(node->graph, graph_widen(node->graph, x), INGOT_F32);
+    if (x->type == INGOT_F64)
+        return ONNX_UNSUPPORTED(node, "f64 is not supported");
+    return onnx_as_real(node, x, INGOT_F32);
+}
+
+graph_value *onnx_in_precision(onnx_node *node, graph_value *x, const char *attribute)
+{
+    bool wants_f64 =
+        onnx_int(node, attribute, 0) && onnx_type(node, attribute, INGOT_F32) == INGOT_F64;
+
+    return onnx_as_real(node, x, wants_f64 ? INGOT_F64 : onnx_real_type(x->type));
 }
 
 int onnx_rank(onnx_node *node, const graph_value *x)

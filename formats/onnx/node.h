@@ -21,7 +21,9 @@ typedef enum {
     UNPACKED,   /* likewise, and elements of under 8 bits are cast to whole bytes */
     WIDENED,    /* the inputs are cast to types that operators compute in */
     ORDERED,    /* likewise, for an operator that only compares: a u64 keeps its order as an i64 */
-    AS_FLOATS,  /* input 0 and all other floats are cast to f32, which alone the operator takes */
+    ROUNDED,    /* widened, for a result that jumps: short floats are first rounded to their type */
+    COMPARED,   /* both ordered and rounded */
+    AS_FLOATS,  /* input 0 and all other floats are cast to the former's onnx_real_type */
 } input_casts;
 
 typedef struct {
@@ -72,6 +74,10 @@ void onnx_lower_subgraph(onnx_node *node, const char *attribute, value_list inpu
                          graph_value **outputs, size_t count);
 size_t onnx_subgraph_outputs(const onnx_node *node, const char *attribute);
 
+/* The shapes that it declares for `count` outputs, from `first` on; NULL on failure. */
+const tensor_shape *onnx_subgraph_shapes(onnx_node *node, const char *attribute, size_t first,
+                                         size_t count);
+
 /* Takes an array of values, or NULL after a failure, as the node's outputs. Returns the first. */
 graph_value *onnx_take_outputs(onnx_node *node, graph_value *values);
 
@@ -88,8 +94,17 @@ graph_value *onnx_optional(const onnx_node *node, size_t index);
 /* The inputs from `first` on, of an operator that takes any number. None may be missing. */
 value_list onnx_inputs_from(onnx_node *node, size_t first);
 
-/* For lowerings whose inputs come as given, because their float types may differ. */
+/* The float type to compute in: f32, unless that would lose some of this type's values. */
+ingot_type onnx_real_type(ingot_type type);
+
+/* For lowerings whose inputs come as given, because their float types may differ. The second is
+ * for an operator that is not defined for doubles, and refuses them. */
+graph_value *onnx_as_real(onnx_node *node, graph_value *x, ingot_type type);
 graph_value *onnx_as_f32(onnx_node *node, graph_value *x);
+
+/* Likewise in its own real type, or in f64 if that attribute asks for it. A lower precision than
+ * the operator's own is not worth obeying. */
+graph_value *onnx_in_precision(onnx_node *node, graph_value *x, const char *attribute);
 
 /* A rank that is not known while converting is an error, and gives 0. */
 int onnx_rank(onnx_node *node, const graph_value *x);

@@ -38,6 +38,24 @@ void onnx_read_declaration(model_graph *graph, pb_bytes type, graph_port *port)
     port->type = element ? onnx_element_type(graph, element) : INGOT_NO_TYPE;
 }
 
+const tensor_shape *onnx_subgraph_shapes(onnx_node *node, const char *attribute, size_t first,
+                                         size_t count)
+{
+    pb_bytes rest = pb_find(onnx_attribute(node, attribute), ATTRIBUTE_GRAPH).bytes;
+    tensor_shape *shapes = graph_allocate(node->graph, count, sizeof *shapes);
+    pb_field output;
+
+    for (size_t i = 0; shapes && i < first + count && pb_next_of(&rest, GRAPH_OUTPUT, &output);
+         i++) {
+        graph_port port = {0};
+        if (i < first)
+            continue;
+        onnx_read_declaration(node->graph, pb_find(output.bytes, INFO_TYPE).bytes, &port);
+        shapes[i - first] = port.shape;
+    }
+    return shapes;
+}
+
 static graph_port named_port(model_graph *graph, pb_bytes name)
 {
     return (graph_port){.name = graph_text(graph, name.data, name.size)};

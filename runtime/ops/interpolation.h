@@ -38,4 +38,18 @@ static inline void add_weighted(float *restrict y, const float *restrict x, floa
         y[i] += weight * x[i];
 }
 
+/* The same for f32 or f64; or for i64, with a weight of 1. */
+static inline void add_weighted_elements(ingot_type type, void *y, const void *x, double weight,
+                                         size_t count)
+{
+    if (HAS_TYPE(INGOT_F64) && type == INGOT_F64)
+        for (size_t i = 0; i < count; i++)
+            ((double *)y)[i] += weight * ((const double *)x)[i];
+    else if (HAS_TYPE(INGOT_I64) && type == INGOT_I64)
+        for (size_t i = 0; i < count; i++)
+            ((uint64_t *)y)[i] += ((const uint64_t *)x)[i];
+    else
+        add_weighted(y, x, (float)weight, count);
+}
+
 #endif

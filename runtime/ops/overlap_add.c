@@ -13,6 +13,8 @@ typedef struct {
     size_t groups;
     size_t taps;
     size_t channels; /* of a group */
+    ingot_type type;
+    size_t group_bytes;
 } overlap_job;
 
 static bool overlap_is_between(int64_t value, int64_t least)
@@ -66,7 +68,7 @@ static ingot_status overlap_add_prepare(op_context *op)
     overlap_job job;
     size_t taps = 0;
 
-    TRY(op_expect_type(op, x, INGOT_F32));
+    TRY(op_expect_types(op, x, NUMBER_TYPES));
     TRY(overlap_measure(op, &job));
     for (int i = 0; i < WINDOW_AXES; i++)
         kernel.dims[i] = job.axes[i].kernel;
@@ -80,7 +82,7 @@ static ingot_status overlap_add_prepare(op_context *op)
     int64_t channels = shape.dims[spatial + 3];
     shape.dims[spatial + 1] = groups < 0 || channels < 0 ? DIM_UNKNOWN : groups * channels;
     shape.rank = spatial + 2;
-    return op_set_output(op, 0, INGOT_F32, &shape);
+    return op_set_output(op, 0, x->type, &shape);
 }
 
 /* The windows along one axis that span a place, from the last to the first. */
@@ -109,8 +111,8 @@ static overlap_cursor overlap_start(const window_axis *axis, size_t position)
     return (overlap_cursor){past, place - past * axis->stride};
 }
 
-static void overlap_add_tap(const overlap_job *job, const overlap_cursor *at, const float *x,
-                            float *y)
+static void overlap_add_tap(const overlap_job *job, const overlap_cursor *at, const char *x,
+                            char *y)
 {
     size_t window = 0;
     size_t tap = 0;
@@ -120,9 +122,10 @@ static void overlap_add_tap(const overlap_job *job, const overlap_cursor *at, co
         tap = tap * (size_t)job->axes[i].kernel + (size_t)(at[i].offset / job->axes[i].dilation);
     }
     for (size_t group = 0; group < job->groups; group++)
-        add_weighted(y + group * job->channels,
-                     x + ((window * job->groups + group) * job->taps + tap) * job->channels, 1,
-                     job->channels);
+        add_weighted_elements(job->type, y + group * job->group_bytes,
+                              x + ((window * job->groups + group) * job->taps + tap) *
+                                      job->group_bytes,
+                              1, job->channels);
 }
 
 static void overlap_add_pixels(const work_share *share)
@@ -130,22 +133,22 @@ static void overlap_add_pixels(const work_share *share)
     const overlap_job *job = share->job;
     const window_axis *axes = job->axes;
     const tensor *windows = op_required(share->op, 0);
-    size_t image = shape_product(&windows->shape, 1, windows->shape.rank);
-    size_t channels = job->groups * job->channels;
+    size_t image = shape_product(&windows->shape, 1, windows->shape.rank) * element_bytes(windows);
+    size_t pixel_bytes = job->groups * job->group_bytes;
 
     for (size_t pixel = share->first; pixel < share->end; pixel++) {
-        float *y = (float *)op_output(share->op, 0)->data + pixel * channels;
+        char *y = (char *)op_output(share->op, 0)->data + pixel * pixel_bytes;
         overlap_cursor start[WINDOW_AXES];
         overlap_cursor at[WINDOW_AXES];
         size_t rest = pixel;
 
         for (int i = WINDOW_AXES; i--; rest /= (size_t)axes[i].output)
             start[i] = overlap_start(&axes[i], rest % (size_t)axes[i].output);
-        memset(y, 0, channels * sizeof *y);
+        memset(y, 0, pixel_bytes);
         for (at[0] = start[0]; image && overlap_next(&axes[0], &at[0]);)
             for (at[1] = start[1]; overlap_next(&axes[1], &at[1]);)
                 for (at[2] = start[2]; overlap_next(&axes[2], &at[2]);)
-                    overlap_add_tap(job, at, (const float *)windows->data + rest * image, y);
+                    overlap_add_tap(job, at, (const char *)windows->data + rest * image, y);
     }
 }
 
@@ -157,6 +160,8 @@ static ingot_status overlap_add_run(op_context *op)
     for (int i = 0; i < WINDOW_AXES; i++) /* a constant may look like a symbol to the converter */
         if (job.axes[i].kernel < 1 || job.axes[i].before < 0)
             return OP_FAIL(op, "a kernel size or a padding is negative");
+    job.type = op_output(op, 0)->type;
+    job.group_bytes = job.channels * element_bytes(op_output(op, 0));
 
     size_t channels = job.groups * job.channels;
     op_parallel(op, overlap_add_pixels, &job, op_output(op, 0)->count / channels,

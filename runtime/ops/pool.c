@@ -1,5 +1,8 @@
 /* Pooling, channels last. max_pool_index gives the place of each maximum, counted as if the
- * channels came before the spatial axes; or -1 for a window that misses the input. */
+ * channels came before the spatial axes; or -1 for a window that misses the input. A
+ * maximum passes over NaNs. */
+#include <math.h>
+
 #include "runtime/ops/window.h"
 
 static ingot_status measure_pool(op_context *op, sliding_window *window)
@@ -17,7 +20,7 @@ static ingot_status pool_prepare(op_context *op)
 
     if (x->shape.rank == RANK_UNKNOWN) /* only max_pool_index gets here */
         return op_output_unknown(op, INGOT_I64, RANK_UNKNOWN);
-    TRY(op_expect_type(op, x, INGOT_F32));
+    TRY(op_expect_types(op, x, FLOAT_TYPES));
     TRY(measure_pool(op, &window));
     TRY(window_set_output(op, &window, x->shape.dims[x->shape.rank - 1]));
     if (op->code == OP_MAX_POOL_INDEX)
@@ -25,27 +28,85 @@ static ingot_status pool_prepare(op_context *op)
     return INGOT_OK;
 }
 
+static bool has_doubles(const tensor *x)
+{
+    return HAS_TYPE(INGOT_F64) && x->type == INGOT_F64;
+}
+
+static size_t tap_count(const window_stretch *stretch)
+{
+    return stretch->taps[0] * stretch->taps[1] * stretch->taps[2];
+}
+
+/* Where a tap of the stretch's first window lies in the input. */
+static size_t tap_offset(const window_stretch *stretch, size_t tap)
+{
+    size_t offset = stretch->offset;
+
+    for (int i = WINDOW_AXES; i--; tap /= stretch->taps[i])
+        offset += tap % stretch->taps[i] * stretch->tap_steps[i];
+    return offset;
+}
+
+static size_t pool_divisor(const op_context *op, const window_stretch *stretch)
+{
+    const pool_attributes *attributes = op_attributes(op);
+
+    if (op->code != OP_AVERAGE_POOL)
+        return 1;
+    return attributes->count_padding ? stretch->padded_taps : tap_count(stretch);
+}
+
+static void pool_doubles(const work_share *share)
+{
+    const op_context *op = share->op;
+    const sliding_window *window = share->job;
+    bool takes_max = op->code == OP_MAX_POOL;
+
+    for (size_t pixel = share->first; pixel < share->end; pixel++) {
+        window_stretch stretch = window_stretch_at(window, pixel, pixel + 1);
+        double *y = (double *)op_output(op, 0)->data + pixel * window->channels;
+
+        for (size_t i = 0; i < window->channels; i++)
+            y[i] = takes_max ? -INFINITY : 0;
+        for (size_t tap = 0; tap < tap_count(&stretch); tap++) {
+            const double *x = (const double *)op_required(op, 0)->data + tap_offset(&stretch, tap);
+            for (size_t i = 0; i < window->channels; i++)
+                y[i] = !takes_max ? y[i] + x[i] : x[i] > y[i] ? x[i] : y[i];
+        }
+        for (size_t i = 0; i < window->channels; i++)
+            y[i] /= (double)pool_divisor(op, &stretch);
+    }
+}
+
 static void pool_pixels(const work_share *share)
 {
     const op_context *op = share->op;
-    const pool_attributes *attributes = op_attributes(op);
     const sliding_window *window = share->job;
 
     for (size_t pixel = share->first; pixel < share->end;) {
         window_stretch stretch = window_stretch_at(window, pixel, share->end);
         window_run run = window_run_of(op, window, &stretch, pixel);
 
-        run.divisor = (float)(attributes->count_padding ? stretch.padded_taps
-                                                        : run.taps[0] * run.taps[1] * run.taps[2]);
-        if (op->code == OP_SUM_POOL)
-            run.divisor = 1;
+        run.divisor = (float)pool_divisor(op, &stretch);
         op_kernels(op)->window_f32(op->code == OP_MAX_POOL ? WINDOW_MAX : WINDOW_AVERAGE, &run);
         pixel += stretch.pixels;
     }
 }
 
+/* Whether element a of x is greater than b, or is a number where b is none. */
+static bool beats(const tensor *x, size_t a, size_t b)
+{
+    const double *doubles = x->data;
+    const float *floats = x->data;
+
+    if (has_doubles(x))
+        return !isnan(doubles[a]) && !(doubles[a] <= doubles[b]);
+    return !isnan(floats[a]) && !(floats[a] <= floats[b]);
+}
+
 /* The offset of the first maximum in a window that has taps. */
-static size_t offset_of_maximum(const float *x, const window_stretch *stretch, size_t channel)
+static size_t offset_of_maximum(const tensor *x, const window_stretch *stretch, size_t channel)
 {
     const size_t *steps = stretch->tap_steps;
     size_t best = stretch->offset + channel;
@@ -55,7 +116,7 @@ static size_t offset_of_maximum(const float *x, const window_stretch *stretch, s
             for (size_t c = 0; c < stretch->taps[2]; c++) {
                 size_t offset =
                     stretch->offset + channel + a * steps[0] + b * steps[1] + c * steps[2];
-                best = x[offset] > x[best] ? offset : best;
+                best = beats(x, offset, best) ? offset : best;
             }
         }
     }
@@ -81,7 +142,7 @@ static void pool_indices(const work_share *share)
 {
     const pool_index_attributes *attributes = op_attributes(share->op);
     const sliding_window *window = share->job;
-    const float *x = op_required(share->op, 0)->data;
+    const tensor *x = op_required(share->op, 0);
     int64_t *y = (int64_t *)op_output(share->op, 0)->data + share->first * window->channels;
 
     for (size_t pixel = share->first; pixel < share->end; pixel++) {
@@ -99,8 +160,12 @@ static ingot_status pool_run(op_context *op)
     sliding_window window;
 
     TRY(measure_pool(op, &window));
-    op_parallel(op, op->code == OP_MAX_POOL_INDEX ? pool_indices : pool_pixels, &window,
-                op_output(op, 0)->count / window.channels, window_taps(&window) * window.channels);
+    op_parallel(op,
+                op->code == OP_MAX_POOL_INDEX     ? pool_indices
+                : has_doubles(op_required(op, 0)) ? pool_doubles
+                                                  : pool_pixels,
+                &window, op_output(op, 0)->count / window.channels,
+                window_taps(&window) * window.channels);
     return INGOT_OK;
 }
 

@@ -110,3 +110,26 @@ TEST(the_deepest_nesting_converts_on_a_stack_of_128_kilobytes)
     pthread_attr_destroy(&attributes);
     ck_assert_ptr_nonnull(result);
 }
+
+#define STACKING(step)                                                                        \
+    "input n i64[]; input x f32[?]; input m f32[?,?]; l,y = Loop(n,,x) body=(input i i64[]; " \
+    "input c bool[]; input v f32[?]; u = Neg(v); " step "); output y;"
+#define NO_TURNS "i64[] 0; f32[2] 1 2; f32[3,1] 1 2 3"
+
+TEST(a_loop_of_no_turns_stacks_nothing_in_the_shape_that_a_turn_would_give)
+{
+    assert_model_gives(STACKING("output c; output u; output v;") "z = ReduceSum(y,k) keepdims=0;"
+                                                                 "weight k i64[1] 0; output z;",
+                       NO_TURNS, "f32[0,2]; f32[2] 0 0");
+    assert_model_gives(STACKING("s = Exp(m); output c; output u; output s;"), NO_TURNS,
+                       "f32[0,3,1]");
+    assert_model_gives(STACKING("s = Concat(v,v) axis=0; output c; output u; output s f32[4];"),
+                       NO_TURNS, "f32[0,4]");
+}
+
+TEST(a_scan_of_nothing_keeps_the_free_sizes_of_its_input)
+{
+    assert_model_gives("input x f32[?,?]; y = Scan(x) num_scan_inputs=1 "
+                       "body=(input r f32[?]; s = Neg(r); output s;); output y;",
+                       "f32[0,3]", "f32[0,3]");
+}

@@ -76,3 +76,11 @@ TEST(special_values_are_recognized)
     assert_nodes_give("opset 20; s = Add(a,a); y = IsInf(s);", "f16[2] 0x7bff 0x3c00",
                       "bool[2] 1 0");
 }
+
+TEST(a_bound_that_is_nan_clips_everything_to_nan)
+{
+    assert_nodes_give("y = Clip(a,b,c); z = Clip(a,c,b); w = Clip(a,c);",
+                      "f32[2] 0.5 -3; f32[] 0; f32[] nan",
+                      "f32[2] nan nan; f32[2] nan nan; f32[2] nan nan");
+    assert_nodes_give("y = Clip(a,,b);", "f64[1] 0.5; f64[] nan", "f64[1] nan");
+}

@@ -18,3 +18,11 @@ TEST(an_even_response_window_reaches_further_up_the_channels)
     assert_nodes_give("y = LRN(a) size=2 alpha=2.0 beta=0.5 bias=0.0;", "f32[1,2,1] 3 4",
                       "f32[1,2,1] .6 1");
 }
+
+TEST(a_maximum_and_its_index_both_pass_over_a_nan)
+{
+    assert_nodes_give("y,z = MaxPool(a) kernel_shape=[2];", "f32[1,1,3] nan 1 nan",
+                      "f32[1,1,2] 1 1; i64[1,1,2] 1 1");
+    assert_nodes_give("y,z = MaxPool(a) kernel_shape=[2];", "f64[1,1,3] nan 1 nan",
+                      "f64[1,1,2] 1 1; i64[1,1,2] 1 1");
+}

@@ -38,3 +38,15 @@ TEST(enlarging_to_a_fractional_size_keeps_the_corners_aligned)
         "y = Resize(a,,b) mode='linear' coordinate_transformation_mode='align_corners';",
         "f32[3] 0 3 6; f32[1] 1.5", "f32[4] 0 2 4 6");
 }
+
+TEST(aligned_corners_are_those_of_the_whole_pixels_whatever_the_scale)
+{
+    assert_nodes_give(
+        "y = Resize(a,,b) mode='linear' coordinate_transformation_mode='align_corners';",
+        "f32[7] 0 1 2 3 4 5 6; f32[1] 0.5", "f32[3] 0 3 6");
+    /* The filter is two pixels to a side, so the first has weights 1/4, 1/2 and 1/4 on 0, 0 and 1.
+     */
+    assert_nodes_give("opset 18; y = Resize(a,,b) mode='linear' antialias=1 "
+                      "coordinate_transformation_mode='align_corners';",
+                      "f32[7] 0 1 2 3 4 5 6; f32[1] 0.5", "f32[3] 0.25 3 5.75");
+}

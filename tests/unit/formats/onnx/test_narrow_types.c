@@ -1,4 +1,4 @@
-#include "tests/unit/support/models.h"
+#include "tests/unit/runtime/ops/nodes.h"
 
 static const struct {
     const char *cast;
@@ -42,4 +42,14 @@ TEST(packed_integers_keep_their_places_in_a_long_array)
                        "output p; output y;",
                        test_format("i8[71] %s", elements),
                        test_format("i4[71] %s; i32[71] %s", elements, elements));
+}
+
+/* The halves are 2048 and 1, whose sum rounds to 2048; and 1024 and 0.75, whose sum to 1025. */
+TEST(a_result_that_jumps_is_that_of_the_rounded_half)
+{
+    assert_nodes_give("t = Add(a,b); y = Equal(t,a); z = Greater(t,a); w = Mod(t,a) fmod=1;",
+                      "f16[] 26624; f16[] 15360", "bool[] 1; bool[] 0; f16[] 0");
+    assert_nodes_give("t = Add(a,b); y = Floor(t);", "f16[] 25600; f16[] 14848", "f16[] 25601");
+    assert_nodes_give("t = Add(a,b); y = ArgMax(t) axis=2; u,z = MaxPool(t) kernel_shape=[2];",
+                      "f16[1,1,2] 26624 26624; f16[2] 0 15360", "i64[1,1,1] 0; i64[1,1,1] 0");
 }
