@@ -34,15 +34,20 @@ void fix_input_sizes(model_graph *graph, const import_options *options, graph_po
 {
     for (int axis = 0; axis < input->shape.rank; axis++) {
         int64_t *size = &input->shape.dims[axis];
-        if (*size >= 0 && !input->symbols[axis])
-            continue;
-
+        bool is_fixed = *size >= 0 && !(input->symbols[axis] && *input->symbols[axis]);
         const char *name = input_size_name(graph, input, axis);
+
         for (size_t i = 0; i < options->fixed_size_count; i++) {
-            if (strcmp(name, options->fixed_sizes[i].name) == 0) {
-                options->fixed_sizes[i].is_used = true;
-                *size = options->fixed_sizes[i].size;
-            }
+            fixed_size *asked = &options->fixed_sizes[i];
+            if (strcmp(name, asked->name) != 0)
+                continue;
+            /* The model's constants may have been worked out for its own size. */
+            if (is_fixed && asked->size != *size)
+                (void)GRAPH_FAIL(graph, INGOT_BAD_ARGUMENT,
+                                 "the model fixes \"%s\" at %lld, so it cannot be %lld", name,
+                                 (long long)*size, (long long)asked->size);
+            asked->is_used = true;
+            *size = asked->size;
         }
         if (*size >= 0 || !options->wants_fixed_sizes)
             continue;

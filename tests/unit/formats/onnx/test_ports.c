@@ -121,3 +121,16 @@ LOOP_TEST(a_port_that_cannot_be_is_named, COUNT_OF(refused))
     ASSERT_FAILS(try_model(refused[_i].model, "", &error), error, refused[_i].status,
                  refused[_i].words);
 }
+
+TEST(a_size_that_the_model_fixes_cannot_be_changed)
+{
+    const char *model = "input x f32[2,?]; y = Neg(x); output y;";
+    ingot_fixed_size sizes[] = {{.name = "x.0", .size = 2}, {.name = "x.1", .size = 3}};
+    ingot_convert_options options = {.fixed_sizes = sizes, .fixed_size_count = 2};
+    ingot_error error;
+
+    ck_assert_str_eq(ports_of(model, &options), "x f32[2,3] -> y f32[2,3]");
+    sizes[0].size = 4;
+    ASSERT_FAILS(try_convert(model, &options, &(byte_string){0}, &error), error, INGOT_BAD_ARGUMENT,
+                 "the model fixes \"x.0\" at 2, so it cannot be 4");
+}
