@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper
+from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
 
 from tests.models import libingot, zoo
 from tests.models.reference import reference_session, relative_error
@@ -167,6 +168,42 @@ def test_a_node_matches_with_fixed_and_free_sizes(scratch, kind, inputs, outputs
     expected = reference_session(scratch / "fixed.onnx", 1, optimize=False).run(None, feeds)
     for name in ("fixed.onnx", "free.onnx"):
         assert relative_error(run_converted(scratch / name, feeds), expected) <= 1e-4, name
+
+
+# The value at which an attribute does nothing, where that is not a 0 of its type.
+NEUTRAL = {
+    "activation": "",
+    "activation_params": [0.0],
+    "alpha": 1.0,
+    "auto_pad": "NOTSET",
+    "beta": 1.0,
+    "dilations": [1, 1],
+    "group": 1,
+    "k_quant_type": "NONE",
+    "kernel_shape": [3, 3],
+    "local_window_size": -1,
+    "pads": [0] * 4,
+    "qkv_hidden_sizes": [8] * 3,
+    "scale": 1.0,
+    "strides": [1, 1],
+    "v_quant_type": "NONE",
+}
+
+
+def test_every_attribute_of_a_schema_is_taken(scratch):
+    schemas = {
+        each.name: each for each in get_all_operator_schema() if each.domain == "com.microsoft"
+    }
+    for kind, inputs, outputs, given in (each.values for each in CASES):
+        if kind not in schemas:
+            continue
+        attributes = {
+            name: NEUTRAL.get(name, 0.0 if attribute.type.name == "FLOAT" else 0)
+            for name, attribute in schemas[kind].attributes.items()
+        }
+        save_node(scratch / "all.onnx", kind, inputs, outputs, attributes | given)
+        result = libingot.command("convert", scratch / "all.onnx", "-o", scratch / "all.ingot")
+        assert result.returncode == 0, result.stderr
 
 
 def test_a_padded_prompt_matches_at_its_real_tokens(scratch):
