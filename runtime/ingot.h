@@ -297,16 +297,27 @@ enum {
     INGOT_FILTER_BILINEAR = 1,
     INGOT_FILTER_BICUBIC,
     INGOT_FILTER_NEAREST,
-    INGOT_FILTER_LANCZOS
+    INGOT_FILTER_LANCZOS,
+    INGOT_FILTER_BOX,
+    INGOT_FILTER_HAMMING
 };
 enum { INGOT_ORDER_RGB = 1, INGOT_ORDER_BGR };
+
+/* The picture keeps its proportions, and becomes just large enough to cover the height and width to
+ * resize to, or just small enough to fit within them. Its sides are rounded, with ties to even. */
+enum { INGOT_RESIZE_COVER = 1, INGOT_RESIZE_FIT };
+
+/* Half of an odd margin is rounded to even, and of an odd padding down, as torchvision does. With 0
+ * they are rounded down and up, as Transformers does. */
+enum { INGOT_CROP_TO_EVEN = 1 };
 
 /* How a picture or a sound is made ready for the model. Zero means that this is not known. It is
  * for whoever fills the inputs, as the command line does: ingot_run applies none of it.
  *
  * A picture is resized, and its middle cut out. Then each sample, from 0 to 255, becomes
- * (sample * scale - mean) / deviation, with the channels in the model's order. A scale of 0 counts
- * as 1/255, or as 1 if a mean or a deviation is over 1. */
+ * (sample * scale - mean) / deviation, with the channels in the model's order. A scale of 0 is not
+ * known, unless the rest shows its units: it is 1/255 if the means are between 0 and 1 and no
+ * deviation is over 1, and 1 if the means are over 1, or are 0 with deviations of 127 or more. */
 typedef struct ingot_preprocessing {
     uint32_t resize_height;
     uint32_t resize_width;
@@ -319,10 +330,16 @@ typedef struct ingot_preprocessing {
     float scale;
     float mean[3];
     float deviation[3];
-    uint32_t sample_rate; /* of a sound, in Hz */
-    int32_t standardize;  /* INGOT_YES: a sound gets the mean 0 and the variance 1 */
+    uint32_t sample_rate;   /* of a sound, in Hz */
+    int32_t standardize;    /* INGOT_YES: a sound gets the mean 0 and the variance 1 */
+    uint32_t resize_mode;   /* an INGOT_RESIZE_; 0 stretches the picture */
+    uint32_t crop_rounding; /* an INGOT_CROP_, or 0 */
+    uint8_t padding[4]; /* red, green, blue and opacity, where a crop is larger than the picture */
+    /* INGOT_YES: the model was published with a step that this cannot express, which its metadata
+     * "ingot.unsupported" names. Of the other fields only the sample rate is then set. */
+    int32_t is_unsupported;
     uint32_t unused;
-    uint64_t reserved[8];
+    uint64_t reserved[6];
 } ingot_preprocessing;
 
 /* An index past the count gives INGOT_BAD_ARGUMENT. */

@@ -1,15 +1,18 @@
-"""Pictures on the command line, against Pillow, Transformers and timm."""
+"""Pictures on the command line, against Pillow."""
 
 import io
 import json
 import shutil
+import struct
+import zlib
 
 import numpy as np
-import onnx
 import pytest
 from PIL import Image, ImageOps
 
 from tests.models import libingot, zoo
+from tests.models.pictures import as_input, distance, echo, noise, refusal, run
+from tests.models.tflite.builder import Model
 
 FILTERS = {
     "bilinear": Image.BILINEAR,
@@ -19,35 +22,8 @@ FILTERS = {
 }
 
 
-def echo(folder, tensor="uint8[H,W,3]"):
-    text = f'<ir_version: 8, opset_import: ["" : 17]> g ({tensor} x) => ({tensor} y) '
-    onnx.save(onnx.parser.parse_model(text + "{ y = Identity(x) }"), folder / "model.onnx")
-    return folder / "model.onnx"
-
-
-def run(*arguments):
-    result = libingot.command("run", *arguments)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
-def as_input(model, picture, *options):
-    run(model, picture, "-o", model.parent / "x.npy", *options)
-    return np.load(model.parent / "x.npy")
-
-
-def noise(height, width, channels=3):
-    random = np.random.default_rng(height * width)
-    return Image.fromarray(random.integers(0, 256, (height, width, channels), np.uint8))
-
-
 def smooth(height, width):
     return noise(4, 5).resize((width, height), Image.BICUBIC)
-
-
-def distance(a, b):
-    assert np.shape(a) == np.shape(b)
-    return np.abs(np.asarray(a, np.float64) - np.asarray(b)).max()
 
 
 @pytest.mark.parametrize("name", FILTERS)
@@ -58,6 +34,72 @@ def test_resizing_gives_pillows_samples(name, size, scratch):
     options = "--resize", "{}x{}".format(*size), "--filter", name
     actual = as_input(echo(scratch), scratch / "p.png", *options)
     assert np.array_equal(actual, image.resize(size, FILTERS[name]))
+
+
+@pytest.mark.parametrize("name", FILTERS)
+@pytest.mark.parametrize("size", [(50, 40), (23, 31), (64, 20)])
+def test_a_color_counts_in_resizing_as_far_as_it_is_opaque(name, size, scratch):
+    image = noise(40, 50, 4)
+    image.save(scratch / "p.png")
+    options = "--resize", "{}x{}".format(*size), "--filter", name
+    actual = as_input(echo(scratch, "uint8[H,W,4]"), scratch / "p.png", *options)
+    assert np.array_equal(actual, image.resize(size, FILTERS[name]))
+
+
+def quantized_echo(folder, kind, scale, zero_point):
+    model = Model()
+    x = model.input((1, 1, 1, 3), kind, scale=scale, zero=zero_point)
+    y = model.tensor((3,), kind, scale=scale, zero=zero_point)
+    model.operator("RESHAPE", [x, model.constant([3])], [y])
+    model.output(y)
+    (folder / "m.tflite").write_bytes(model.pack())
+    Image.new("RGB", (1, 1), (0, 100, 255)).save(folder / "p.png")
+    return folder / "m.tflite"
+
+
+@pytest.mark.parametrize(("scale", "zero_point"), [(1 / 255, -128), (1 / 127.5, -1), (1, -128)])
+def test_bytes_that_span_black_to_white_take_the_samples(scale, zero_point, scratch):
+    model = quantized_echo(scratch, "int8", scale, zero_point)
+    assert as_input(model, scratch / "p.png").tolist() == [-128, -28, 127]
+
+
+@pytest.mark.parametrize(("kind", "zero_point"), [("int8", -14), ("int16", 0)])
+def test_any_other_quantized_input_asks_for_its_normalization(kind, zero_point, scratch):
+    model = quantized_echo(scratch, kind, 0.02, zero_point)
+    assert "--scale" in refusal(model, scratch / "p.png")
+    actual = as_input(model, scratch / "p.png", "--mean", 100, "--std", 125)
+    assert (actual - zero_point).tolist() == [-40, 0, 62]
+
+
+def png_chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+def save_png_row(path, header, row, before=b"", window_bits=15):
+    """`header` has the width, the depth and the color type."""
+    width, depth, colors = header
+    packer = zlib.compressobj(wbits=window_bits)
+    chunks = png_chunk(b"IHDR", struct.pack(">IIBB3x", width, 1, depth, colors))
+    chunks += png_chunk(b"IDAT", packer.compress(b"\0" + row) + packer.flush())
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + before + chunks + png_chunk(b"IEND", b""))
+    return path
+
+
+def test_colors_of_16_bits_are_narrowed_as_by_pillow(scratch):
+    path = save_png_row(scratch / "p.png", (2, 16, 2), bytes(range(3, 243, 20)))
+    assert np.array_equal(as_input(echo(scratch), path), Image.open(path))
+
+
+@pytest.mark.parametrize("tensor", ["float[1,1,H,W]", "uint16[H,W]", "uint16[H,W,3]"])
+def test_16_bits_are_not_cut_for_an_input_that_may_want_them_all(tensor, scratch):
+    path = save_png_row(scratch / "p.png", (2, 16, 0), struct.pack(">HH", 200, 4095))
+    assert "have 16 bits" in refusal(echo(scratch, tensor), path, "--scale", 1)
+
+
+def test_a_png_as_xcode_saves_it_is_refused_by_name(scratch):
+    mark = png_chunk(b"CgBI", b"\x50\0\x20\2")
+    red = save_png_row(scratch / "p.png", (1, 8, 6), b"\0\0\xff\xff", mark, window_bits=-15)
+    assert "CgBI" in refusal(echo(scratch), red)
 
 
 @pytest.mark.parametrize(
@@ -124,72 +166,10 @@ def test_damaged_files_are_refused_or_read_and_never_stop_the_rest(kind, scratch
 def test_pillow_reads_a_saved_picture(channels, scratch):
     image = noise(700, 601, channels)  # so that it takes several chunks
     np.save(scratch / "x.npy", np.moveaxis(np.float32(image), 2, 0)[None] / 255)
-    run(echo(scratch, f"float[1,{channels},H,W]"), scratch / "x.npy", "-o", scratch / "y.png")
+    model = echo(scratch, f"float[1,{channels},H,W]")
+    run(model, scratch / "x.npy", "-o", scratch / "y.png", "--range", "0,1")
     Image.open(scratch / "y.png").verify()
     assert np.array_equal(Image.open(scratch / "y.png"), image)
-
-
-FAMILIES = "BeitImageProcessor BitImageProcessor BlipImageProcessor CLIPImageProcessor "
-FAMILIES += "ConvNextImageProcessor DeiTImageProcessor DetrImageProcessor DPTImageProcessor "
-FAMILIES += "EfficientNetImageProcessor LevitImageProcessor MobileNetV2ImageProcessor "
-FAMILIES += "MobileViTImageProcessor PoolFormerImageProcessor SegformerImageProcessor "
-FAMILIES += "SiglipImageProcessor ViTImageProcessor VivitImageProcessor"
-
-
-def assert_made_ready_as_by(processor, folder):
-    model = echo(folder, "float[batch,num_channels,height,width]")
-    for height, width in (301, 451), (520, 270):
-        image = noise(height, width)
-        image.save(folder / "p.png")
-        expected = processor(image, return_tensors="np")["pixel_values"]
-        assert distance(as_input(model, folder / "p.png")[0], expected.squeeze()) <= 1e-5
-
-
-@pytest.mark.parametrize("family", FAMILIES.split())
-def test_a_familys_settings_give_what_transformers_gives(family, scratch):
-    import transformers
-
-    processor = getattr(transformers, family)()
-    processor.save_pretrained(scratch)
-    assert_made_ready_as_by(processor, scratch)
-
-
-def test_perceiver_crops_to_its_size_and_not_to_its_crop_size(scratch):
-    from transformers import PerceiverImageProcessor
-
-    processor = PerceiverImageProcessor()
-    processor.save_pretrained(scratch)
-    image = noise(256, 320)  # it crops before it resizes, which at this size makes no difference
-    image.save(scratch / "p.png")
-    actual = as_input(echo(scratch, "float[1,3,H,W]"), scratch / "p.png")
-    assert distance(actual, processor(image, return_tensors="np")["pixel_values"]) <= 1e-5
-
-
-@pytest.mark.parametrize(
-    "name", ["microsoft/resnet-50", "google/vit-base-patch16-224", "facebook/dinov2-small"]
-)
-def test_published_settings_give_what_transformers_gives(name, scratch):
-    from huggingface_hub import hf_hub_download
-    from transformers import AutoImageProcessor
-
-    for file in "preprocessor_config.json", "config.json":
-        shutil.copy(hf_hub_download(name, file), scratch)
-    assert_made_ready_as_by(AutoImageProcessor.from_pretrained(scratch, use_fast=False), scratch)
-
-
-def test_timms_settings_give_what_timm_gives(scratch):
-    import timm
-    from huggingface_hub import hf_hub_download
-
-    path = shutil.copy(hf_hub_download("timm/resnet18.a1_in1k", "config.json"), scratch)
-    with open(path) as file:
-        settings = timm.data.resolve_data_config(json.load(file)["pretrained_cfg"])
-    transform = timm.data.create_transform(**settings)
-    image = noise(300, 300)
-    image.save(scratch / "p.png")
-    actual = as_input(echo(scratch, "float[3,H,W]"), scratch / "p.png")
-    # The crop leaves 11 pixels over. Transformers and Ingot take 5 of them first, and timm 6.
-    assert distance(actual[:, 1:, 1:], transform(image)[:, :-1, :-1]) <= 1e-5
 
 
 def best_of(lines):
@@ -233,5 +213,6 @@ def test_a_folder_of_digits_is_read_in_order(model, corpus):
 
 
 def test_a_recurrent_model_reads_each_digit_afresh(corpus):
-    lines = run(corpus / "tflite/mnist_lstm_float.tflite", corpus / "media/digits", "--top", 1)
+    options = "--scale", "1/255", "--top", 1
+    lines = run(corpus / "tflite/mnist_lstm_float.tflite", corpus / "media/digits", *options)
     assert [best["index"] for best in best_of(lines)] == list(range(10))

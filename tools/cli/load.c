@@ -10,7 +10,6 @@
 #include "formats/graph/preprocessing.h"
 #include "formats/graph/wrong_file.h"
 #include "tools/cli/labels.h"
-#include "tools/cli/print.h"
 #include "tools/convert/paths.h"
 
 typedef const ingot_custom_operator *plugin_entry(size_t *count);
@@ -126,14 +125,6 @@ static ingot_status open_converted(cli *program, const char *path,
     return status;
 }
 
-/* Of the converter's notes, only these tell that the results may not be the publisher's. */
-static void warn_of_ignored_setting(void *context, const char *key, const char *text)
-{
-    (void)context;
-    if (strcmp(key, "ignored") == 0)
-        print_warning("%s is ignored", text);
-}
-
 static ingot_status open_or_convert(cli *program, load_purpose purpose,
                                     const ingot_model_options *options, loaded_model *model)
 {
@@ -148,7 +139,6 @@ static ingot_status open_or_convert(cli *program, load_purpose purpose,
                            converter_option(&convert, purpose), path);
     if (is_ready)
         return open_converted(program, path, options, &model->handle);
-    convert.note = warn_of_ignored_setting;
     convert.allow_custom |= options->operator_count != 0;
     TRY(ingot_convert_to_memory(program->arena, path, &convert, &converted, &program->error));
     model->converted_bytes = heap_block_cost(converted.bytes);
@@ -213,6 +203,18 @@ static ingot_status adopt_labels(cli *program, loaded_model *model)
                                &program->error);
 }
 
+static const char *find_unsupported_step(const loaded_model *model)
+{
+    ingot_metadata entry;
+
+    if (!model->preprocessing.is_unsupported)
+        return NULL;
+    for (size_t i = 0; ingot_model_metadata(model->handle, i, &entry, NULL) == INGOT_OK; i++)
+        if (strcmp(entry.key, CHOICE_PREFIX UNSUPPORTED_STEP) == 0)
+            return entry.value;
+    return "a step of the model's recipe";
+}
+
 ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
 {
     ingot_model_options options = {.verify_weights = program->options.verify,
@@ -227,6 +229,7 @@ ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
     TRY(ingot_model_preprocessing(model->handle, &model->preprocessing, error));
     model->preprocessing =
         preprocessing_override(model->preprocessing, &program->options.convert.preprocessing);
+    model->unsupported_step = find_unsupported_step(model);
     model->inputs = arena_allocate(&program->memory, model->info.input_count, sizeof(ingot_port));
     model->outputs = arena_allocate(&program->memory, model->info.output_count, sizeof(ingot_port));
     model->results =

@@ -10,7 +10,8 @@ typedef struct {
     ingot_model_info info;
     size_t converted_bytes; /* of the arena, which a model from a .ingot file would not take */
     ingot_preprocessing preprocessing; /* the model's, under the command line's */
-    label_list given_labels;           /* the command line's, for outputs with as many */
+    const char *unsupported_step; /* why that cannot make a picture or a sound ready, or NULL */
+    label_list given_labels;      /* the command line's, for outputs with as many */
     ingot_port *inputs;
     ingot_port *outputs;
     ingot_tensor *results; /* one for each output, named */

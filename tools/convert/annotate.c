@@ -62,13 +62,15 @@ static void attach_published_labels(model_graph *graph, const char *name, const 
 }
 
 /* A file of so common a name may be another program's, and is then none of our business. */
-static const json_value *read_model_config(model_graph *graph, const char *name)
+static const json_value *read_model_config(model_graph *graph, const model_source *source)
 {
+    const char *name = source->model_config;
     member_bytes file = {0};
 
     if (name)
         graph->status = graph->host.open_member(graph->host.context, name, &file.data, &file.bytes);
-    if (member_mentions(file, "\"id2label\"") || member_mentions(file, "\"" TIMM_SETTINGS "\""))
+    if (member_mentions(file, "\"id2label\"") || may_be_timm_config(file) ||
+        (source->preprocessor_config && member_mentions(file, "\"model_type\"")))
         return graph_parse_json(graph, name, file);
     return graph_read_json(graph, NULL);
 }
@@ -86,27 +88,43 @@ static bool takes_real_values(const model_graph *graph)
            (type_is_float(port->type) || port->scale != 0);
 }
 
-static void read_published_recipe(model_graph *graph, const model_source *source,
-                                  const json_value *config)
+/* It replaces the model's own recipe whole, since that one's mean may be in other units. */
+static published_recipe read_published_recipe(model_graph *graph, const model_source *source,
+                                              const json_value *config, const char **origin)
 {
-    const json_value *timm = json_member(config, TIMM_SETTINGS);
     const char *name = source->preprocessor_config;
-    ingot_preprocessing *recipe = &graph->preprocessing;
+    const json_value *settings = graph_read_json(graph, name);
 
-    if (name || json_is_set(timm))
-        *recipe = (ingot_preprocessing){0}; /* the model's own mean may be in other units */
+    *origin = name ? name : source->model_config;
+    if (is_timm_config(name ? settings : config))
+        return timm_config_read(graph, *origin, name ? settings : config);
     if (name)
-        preprocessor_read(graph, name, graph_read_json(graph, name), recipe);
-    else if (json_is_set(timm))
-        preprocessor_read_timm(graph, name = source->model_config, timm, recipe);
+        return preprocessor_read(graph, name, settings, config);
+    *origin = "the model's metadata";
+    return (published_recipe){.steps = graph->preprocessing};
+}
+
+static void attach_published_recipe(model_graph *graph, const model_source *source,
+                                    const json_value *config, const ingot_preprocessing *given)
+{
+    const char *origin = NULL;
+    published_recipe published = read_published_recipe(graph, source, config, &origin);
+    ingot_preprocessing *steps = &published.steps;
+
     if (!takes_real_values(graph)) {
-        recipe->scale = 0;
-        recipe->color_order = 0;
-        memset(recipe->mean, 0, sizeof recipe->mean);
-        memset(recipe->deviation, 0, sizeof recipe->deviation);
+        steps->scale = 0;
+        steps->color_order = 0;
+        memset(steps->mean, 0, sizeof steps->mean);
+        memset(steps->deviation, 0, sizeof steps->deviation);
     }
-    if (!preprocessing_is_empty(recipe))
-        GRAPH_CHOICE(graph, "preprocessing", "from %s", name ? name : "the model's metadata");
+    if (*published.unsupported) /* a part of a recipe would pass for the whole */
+        *steps =
+            (ingot_preprocessing){.sample_rate = steps->sample_rate, .is_unsupported = INGOT_YES};
+    else if (!preprocessing_is_empty(steps))
+        GRAPH_CHOICE(graph, "preprocessing", "from %s", origin);
+    graph->preprocessing = *steps;
+    if (preprocessing_override(*steps, given).is_unsupported && *published.unsupported)
+        GRAPH_CHOICE(graph, UNSUPPORTED_STEP, "%s", published.unsupported);
 }
 
 ingot_status annotate_graph(model_graph *graph, const model_source *source,
@@ -116,8 +134,8 @@ ingot_status annotate_graph(model_graph *graph, const model_source *source,
 
     TRY(graph->status);
     if (!graph->embedder) {
-        const json_value *config = read_model_config(graph, source->model_config);
-        read_published_recipe(graph, source, config);
+        const json_value *config = read_model_config(graph, source);
+        attach_published_recipe(graph, source, config, &options->preprocessing);
         if (!given.count)
             attach_published_labels(graph, source->model_config, config);
     }

@@ -19,6 +19,11 @@ ingot_status allocate_samples(const input_file *file, uint64_t count, sound *cli
     return clip->samples ? INGOT_OK : INGOT_NO_MEMORY;
 }
 
+static bool takes_pcm(const ingot_port *port)
+{
+    return port->type == INGOT_I16 && !is_quantized(port);
+}
+
 /* The port's last axis that is not 1; or -1 if it has none, or another with a meaning of its own.
  * Before a free length, free axes are a batch and channels. Before a fixed one, a free axis that is
  * not the first counts frames. */
@@ -26,6 +31,8 @@ static int time_axis(const ingot_port *port)
 {
     int last = port->rank - 1;
 
+    if (port->rank == RANK_UNKNOWN)
+        return 0;
     while (last >= 0 && port->shape[last] == 1)
         last--;
     for (int axis = 0; axis < last; axis++)
@@ -34,19 +41,42 @@ static int time_axis(const ingot_port *port)
     return last;
 }
 
+static ingot_status check_sound_input(const input_file *file, uint32_t own_rate)
+{
+    const ingot_preprocessing *wanted = &file->model->preprocessing;
+    const ingot_port *port = file->port;
+
+    if (file->model->unsupported_step)
+        return FAIL(&file->program->error, INGOT_UNSUPPORTED,
+                    "Ingot cannot follow %s; give an array, or your own recipe for the sound by "
+                    "--sample-rate and --standardize",
+                    file->model->unsupported_step);
+    if (!type_is_float(port->type) && port->type != INGOT_I16 && !is_quantized(port))
+        return BAD_FILE(file, "\"%s\" is %s, but the samples of a sound are floats or i16",
+                        port->name, describe_port(port).text);
+    if (time_axis(port) < 0)
+        return BAD_FILE(file,
+                        "\"%s\" is %s: it takes no single row of samples, but perhaps " FEATURES,
+                        port->name, describe_port(port).text);
+    if (!wanted->sample_rate)
+        return BAD_FILE(file,
+                        "the model does not say which sample rate it takes; give that by "
+                        "--sample-rate (the sound has %u Hz)",
+                        (unsigned)own_rate);
+    if (takes_pcm(port) && wanted->standardize == INGOT_YES)
+        return BAD_FILE(file,
+                        "\"%s\" takes 16-bit PCM, which cannot hold a standardized sound; "
+                        "--standardize no leaves that step out",
+                        port->name);
+    return INGOT_OK;
+}
+
 static ingot_status shape_sound(const input_file *file, uint64_t count, uint32_t rate,
                                 ingot_tensor *tensor)
 {
     const ingot_port *port = file->port;
-    int time = port->rank == RANK_UNKNOWN ? 0 : time_axis(port);
+    int time = time_axis(port);
 
-    if (!type_is_float(port->type) && port->type != INGOT_I16 && !is_quantized(port))
-        return BAD_FILE(file, "\"%s\" is %s, but the samples of a sound are floats or i16",
-                        port->name, describe_port(port).text);
-    if (time < 0)
-        return BAD_FILE(file,
-                        "\"%s\" is %s: it takes no single row of samples, but perhaps " FEATURES,
-                        port->name, describe_port(port).text);
     if (port->rank > 0 && port->shape[time] >= 0 && (uint64_t)port->shape[time] != count)
         return BAD_FILE(file,
                         "the sound has %llu samples at %u Hz, but \"%s\" is %s; cut or pad it to "
@@ -96,13 +126,14 @@ static void scale_to_i16(const sound *clip)
 ingot_status fit_sound(const input_file *file, sound clip, ingot_tensor *tensor)
 {
     const ingot_preprocessing *wanted = &file->model->preprocessing;
-    uint32_t rate = wanted->sample_rate ? wanted->sample_rate : clip.rate;
+    uint32_t rate = wanted->sample_rate;
     number_list numbers;
 
+    TRY(check_sound_input(file, clip.rate));
     TRY(shape_sound(file, resampled_count(&clip, rate), rate, tensor));
     if (rate != clip.rate)
         TRY(change_rate(file, rate, &clip));
-    if (file->port->type == INGOT_I16 && !is_quantized(file->port))
+    if (takes_pcm(file->port))
         scale_to_i16(&clip);
     else if (wanted->standardize == INGOT_YES)
         standardize(&clip);

@@ -2,13 +2,11 @@
 
 #include <stdio.h>
 
-#include "formats/flat/sizes.h"
+#include "formats/graph/preprocessing.h"
 #include "tools/cli/print.h"
 
-static const char *const filters[] = {[INGOT_FILTER_BILINEAR] = "bilinear",
-                                      [INGOT_FILTER_BICUBIC] = "bicubic",
-                                      [INGOT_FILTER_NEAREST] = "nearest",
-                                      [INGOT_FILTER_LANCZOS] = "lanczos"};
+static const char *const modes[] = {[INGOT_RESIZE_COVER] = "cover", [INGOT_RESIZE_FIT] = "fit"};
+static const char *const roundings[] = {[INGOT_CROP_TO_EVEN] = "even"};
 static const char *const orders[] = {[INGOT_ORDER_RGB] = "rgb", [INGOT_ORDER_BGR] = "bgr"};
 
 typedef struct {
@@ -32,13 +30,22 @@ static void print_count(step_list *list, const char *key, uint32_t count)
     printf("%u", (unsigned)count);
 }
 
-static void print_choice(step_list *list, const char *key, uint32_t choice,
-                         const char *const *words, size_t count)
+#define WORD_FOR(choice, words) ((choice) < COUNT_OF(words) ? (words)[choice] : NULL)
+
+static void print_choice(step_list *list, const char *key, uint32_t choice, const char *word)
 {
     if (!choice)
         return;
     print_key(list, key);
-    printf(list->json ? "\"%s\"" : "%s", choice < count ? words[choice] : "unknown");
+    printf(list->json ? "\"%s\"" : "%s", word ? word : "unknown");
+}
+
+static void print_switch(step_list *list, const char *key, int32_t choice)
+{
+    if (!choice)
+        return;
+    print_key(list, key);
+    fputs(choice == INGOT_YES ? "true" : "false", stdout);
 }
 
 static void print_numbers(step_list *list, const char *key, const float *numbers, size_t count)
@@ -61,23 +68,26 @@ static void print_numbers(step_list *list, const char *key, const float *numbers
 void print_preprocessing(const ingot_preprocessing *steps, bool json)
 {
     step_list list = {.json = json};
+    const float padding[] = {steps->padding[0], steps->padding[1], steps->padding[2]};
 
     print_count(&list, "resize_height", steps->resize_height);
     print_count(&list, "resize_width", steps->resize_width);
+    print_choice(&list, "resize_mode", steps->resize_mode, WORD_FOR(steps->resize_mode, modes));
     print_count(&list, "shorter_side", steps->shorter_side);
     print_count(&list, "longer_side", steps->longer_side);
-    print_choice(&list, "filter", steps->filter, filters, COUNT_OF(filters));
+    print_choice(&list, "filter", steps->filter, filter_name(steps->filter));
     print_count(&list, "crop_height", steps->crop_height);
     print_count(&list, "crop_width", steps->crop_width);
-    print_choice(&list, "colors", steps->color_order, orders, COUNT_OF(orders));
+    print_choice(&list, "crop_rounding", steps->crop_rounding,
+                 WORD_FOR(steps->crop_rounding, roundings));
+    print_numbers(&list, "padding", padding, COUNT_OF(padding));
+    print_choice(&list, "colors", steps->color_order, WORD_FOR(steps->color_order, orders));
     print_numbers(&list, "scale", &steps->scale, 1);
     print_numbers(&list, "mean", steps->mean, COUNT_OF(steps->mean));
     print_numbers(&list, "std", steps->deviation, COUNT_OF(steps->deviation));
     print_count(&list, "sample_rate", steps->sample_rate);
-    if (steps->standardize) {
-        print_key(&list, "standardize");
-        fputs(steps->standardize == INGOT_YES ? "true" : "false", stdout);
-    }
+    print_switch(&list, "standardize", steps->standardize);
+    print_switch(&list, "unsupported", steps->is_unsupported);
     if (list.has_begun)
         fputs(json ? "}, " : "\n", stdout);
 }

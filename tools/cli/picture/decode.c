@@ -81,7 +81,7 @@ static void decode_pixels(byte_feed feed, picture_outline *outline, picture *res
     int width = 0;
     uint8_t *pixels =
         stbi_load_from_callbacks(&feed_callbacks, &feed, &width, &height, NULL, PIXEL_BYTES);
-    picture stored = {pixels, (size_t)height, (size_t)width};
+    picture stored = {.pixels = pixels, .height = (size_t)height, .width = (size_t)width};
 
     outline->is_cut_short = feed.ran_dry;
     if (!pixels)
@@ -119,6 +119,7 @@ ingot_status picture_decode(arena_call *memory, const void *data, size_t bytes, 
     /* Our copy comes first, so that the memory limit is met before the decoder takes as much. */
     TRY(picture_allocate(memory, result));
     decode_pixels((byte_feed){data, bytes, false}, &outline, result);
+    result->was_16_bit = outline.is_16_bit;
     return check_outline(format, &outline, memory->error);
 }
 

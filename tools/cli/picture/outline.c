@@ -41,7 +41,7 @@ static picture_outline outline_bmp(file_bytes file)
  * type that begins with a capital. */
 static picture_outline outline_png(file_bytes file)
 {
-    enum { SIGNATURE_BYTES = 8, FRAME_BYTES = 12 };
+    enum { SIGNATURE_BYTES = 8, FRAME_BYTES = 12, DEPTH_AT = 16 };
     picture_outline outline = {0};
 
     for (size_t at = SIGNATURE_BYTES; !has_mark(file, at + 4, "IEND", 4);) {
@@ -52,6 +52,11 @@ static picture_outline outline_png(file_bytes file)
         const uint8_t *type = file.data + at + 4;
         if (isupper(*type) && crc32_add(0, type, 4 + length) != number_at(file, at + 8 + length, 4))
             return flawed("it does not match its checksum");
+        if (has_mark(file, at + 4, "CgBI", 4))
+            return flawed(
+                "Xcode's CgBI variant; `pngcrush -revert-iphone-optimizations` undoes it");
+        if (has_mark(file, at + 4, "IHDR", 4))
+            outline.is_16_bit = number_at(file, at + DEPTH_AT, 1) == 16;
         if (has_mark(file, at + 4, "eXIf", 4))
             outline.exif = (file_bytes){.data = type + 4, .bytes = length};
         at += FRAME_BYTES + length;

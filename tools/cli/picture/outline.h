@@ -14,6 +14,7 @@ typedef struct {
     file_bytes exif;  /* empty if there is none */
     const char *flaw; /* why it must not be decoded, or NULL */
     bool is_cut_short;
+    bool is_16_bit;
 } picture_outline;
 
 /* NULL unless it begins as PNG, JPEG or BMP does. */

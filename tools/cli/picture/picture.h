@@ -5,12 +5,13 @@
 #include "formats/flat/report.h"
 #include "runtime/arena.h"
 
-enum { PIXEL_BYTES = 4 };
+enum { OPACITY = 3, PIXEL_BYTES = 4 };
 
 typedef struct {
     uint8_t *pixels;
     size_t height;
     size_t width;
+    bool was_16_bit; /* in its file; the low 8 are lost */
 } picture;
 
 /* Gives it `pixels` with no particular contents, as a block of that memory. */

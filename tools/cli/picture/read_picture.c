@@ -8,44 +8,65 @@
 #include "tools/cli/picture/axes.h"
 #include "tools/cli/picture/decode.h"
 #include "tools/cli/picture/resample.h"
-#include "tools/cli/print.h"
+#include "tools/cli/ports.h"
 
-enum { SAMPLE_VALUES = 256, OPACITY = 3 };
+enum { SAMPLE_VALUES = 256 };
 
 /* ---- Its size -------------------------------------------------------------------------------- */
 
-static void keep_proportions(const ingot_preprocessing *recipe, const picture *image,
-                             resample_plan *plan)
+/* Under a limit, the arithmetic is that of Transformers' detectors, whose rounding often leaves the
+ * longer side a pixel short of it. */
+static void resize_shorter_side(const ingot_preprocessing *recipe, const picture *image,
+                                resample_plan *plan)
 {
     bool is_tall = image->height > image->width;
     double shorter = (double)(is_tall ? image->width : image->height);
     double longer = (double)(is_tall ? image->height : image->width);
-    double new_shorter = recipe->shorter_side;
-    double new_longer = floor(new_shorter * longer / shorter);
+    double exact = recipe->shorter_side;
 
-    if (recipe->longer_side && new_longer > recipe->longer_side) {
-        new_longer = recipe->longer_side;
-        new_shorter = fmax(1, round(new_longer * shorter / longer));
-    }
+    if (recipe->longer_side && longer / shorter * exact > recipe->longer_side)
+        exact = recipe->longer_side * shorter / longer;
+
+    double new_shorter = fmax(1, nearbyint(exact));
+    double new_longer = nearbyint(exact) == shorter ? longer : fmax(1, exact * longer / shorter);
     new_longer = fmin(new_longer, INT32_MAX);
     plan->height.resized = (size_t)(is_tall ? new_longer : new_shorter);
     plan->width.resized = (size_t)(is_tall ? new_shorter : new_longer);
 }
 
-/* Where the recipe is silent, an input's fixed size speaks: for the crop if the picture is to keep
- * its proportions, and else for the size. A detector's recipe, which has a longer side, never
- * crops. */
+static void resize_to_box(const ingot_preprocessing *recipe, const picture *image,
+                          resample_plan *plan)
+{
+    double height = (double)image->height;
+    double width = (double)image->width;
+    double ratio = (recipe->resize_mode == INGOT_RESIZE_FIT ? fmax : fmin)(
+        height / recipe->resize_height, width / recipe->resize_width);
+
+    plan->height.resized = (size_t)fmin(fmax(1, nearbyint(height / ratio)), INT32_MAX);
+    plan->width.resized = (size_t)fmin(fmax(1, nearbyint(width / ratio)), INT32_MAX);
+}
+
+/* Where the recipe is silent, an input's fixed size speaks: for the crop after resizing the shorter
+ * side, and else for the size. A detector's recipe, which has a longer side, implies no crop. */
 static resample_plan plan_resampling(const ingot_preprocessing *recipe, const picture_axes *axes,
                                      const picture *image)
 {
-    resample_plan plan = {{image->height, 0}, {image->width, 0}, recipe->filter};
-    bool is_fixed = axes->height > 0 || axes->width > 0;
+    resample_plan plan = {.height.resized = image->height,
+                          .width.resized = image->width,
+                          .filter = recipe->filter,
+                          .crop_rounding = recipe->crop_rounding,
+                          .padding = recipe->padding,
+                          .has_opacity = axes->channels > OPACITY};
 
-    if (recipe->resize_height) {
+    if (recipe->resize_mode) {
+        resize_to_box(recipe, image, &plan);
+    } else if (recipe->resize_height) {
         plan.height.resized = recipe->resize_height;
         plan.width.resized = recipe->resize_width;
-    } else if (recipe->shorter_side && !(recipe->longer_side && is_fixed)) {
-        keep_proportions(recipe, image, &plan);
+    } else if (recipe->longer_side) {
+        resize_shorter_side(recipe, image, &plan);
+    } else if (recipe->shorter_side) {
+        resize_shorter_side(recipe, image, &plan);
         plan.height.kept = axes->height > 0 ? (size_t)axes->height : 0;
         plan.width.kept = axes->width > 0 ? (size_t)axes->width : 0;
     } else if (!recipe->crop_height) {
@@ -97,26 +118,36 @@ static void turn_gray(picture *image)
 
 static double normalized(const ingot_preprocessing *recipe, size_t channel, double sample)
 {
-    bool is_in_bytes = false;
-
-    for (size_t i = 0; i < 3; i++)
-        is_in_bytes |= recipe->mean[i] > 1 || recipe->deviation[i] > 1;
-    sample *= recipe->scale != 0 ? recipe->scale : is_in_bytes ? 1 : 1.0 / 255;
+    sample *= preprocessing_scale(recipe);
     if (channel == OPACITY || recipe->deviation[channel] == 0)
         return sample;
     return (sample - recipe->mean[channel]) / recipe->deviation[channel];
 }
 
-/* With no word on normalizing, bytes have just the room for the samples, whatever they stand for.
- */
+/* Whether the 256 values of a quantized byte stand for black to white, in one of the usual ranges.
+ * After a mean and a deviation for each channel, they do not. */
+static bool spans_black_to_white(const ingot_port *port)
+{
+    static const value_range usual[] = {{0, 1}, {-1, 1}, {-0.5, 0.5}, {0, 255}, {-128, 127}};
+    double step = port->scale;
+    double low = ((double)range_of_type(port->type).least - port->zero_point) * step;
+    double high = low + UINT8_MAX * step;
+
+    for (size_t i = 0; i < COUNT_OF(usual) && ingot_type_bits(port->type) == 8; i++)
+        if (fabs(low - usual[i].low) < 2 * step && fabs(high - usual[i].high) < 2 * step)
+            return true;
+    return false;
+}
+
 static bool takes_bare_samples(const input_file *file)
 {
     const ingot_port *port = file->port;
-    bool is_real =
-        type_is_float(port->type) || (is_quantized(port) && ingot_type_bits(port->type) > 8);
 
-    return !preprocessing_normalizes(&file->model->preprocessing) &&
-           (!is_real || port->flags & INGOT_PORT_IMAGE);
+    if (preprocessing_normalizes(&file->model->preprocessing))
+        return false;
+    if (port->flags & INGOT_PORT_IMAGE)
+        return true;
+    return is_quantized(port) ? spans_black_to_white(port) : !type_is_float(port->type);
 }
 
 static double element_for(const input_file *file, size_t channel, double sample)
@@ -153,41 +184,85 @@ static void fill_elements(const input_file *file, const picture *image, const pi
     }
 }
 
-static void warn_of_doubtful_scale(const input_file *file)
+/* ---- What cannot be known, or done ----------------------------------------------------------- */
+
+static ingot_status check_scale(const input_file *file)
 {
     enum { FEWEST_SHADES = 32 };
+    const ingot_preprocessing *recipe = &file->model->preprocessing;
     const ingot_port *port = file->port;
-    double shades = 1 + fabs(element_for(file, 0, UINT8_MAX) - element_for(file, 0, 0));
+    int shades = 1;
 
-    if (file->program->has_warned_of_scale || takes_bare_samples(file))
-        return;
-    if (!preprocessing_normalizes(&file->model->preprocessing))
-        print_warning(
-            "the model does not say how to normalize a picture, so its samples go from 0 to "
-            "1; --scale, --mean and --std set that");
-    else if ((!type_is_float(port->type) || port->flags & INGOT_PORT_IMAGE) &&
-             shades < FEWEST_SHADES)
-        print_warning("normalizing leaves input \"%s\" only %.0f shades; it may need no --scale, "
-                      "--mean or --std",
-                      port->name, shades);
-    file->program->has_warned_of_scale = true;
+    if (takes_bare_samples(file))
+        return INGOT_OK;
+    if (!preprocessing_normalizes(recipe))
+        return BAD_FILE(file,
+                        "the model does not say how to scale a picture for \"%s\"; give --scale "
+                        "1/255 for 0 to 1, --scale 1 for 0 to 255, or its --mean and --std",
+                        port->name);
+    if (preprocessing_scale(recipe) == 0)
+        return BAD_FILE(file, "the mean and the deviation do not show their units; give --scale "
+                              "1/255 if they are for 0 to 1, or --scale 1 for 0 to 255");
+    if (type_is_float(port->type) && !(port->flags & INGOT_PORT_IMAGE))
+        return INGOT_OK;
+    shades += (int)fmin(UINT8_MAX, fabs(element_for(file, 0, UINT8_MAX) - element_for(file, 0, 0)));
+    if (shades < FEWEST_SHADES)
+        return BAD_FILE(file,
+                        "normalizing leaves input \"%s\" only %d shades; it may need another "
+                        "--scale, --mean and --std, or none",
+                        port->name, shades);
+    return INGOT_OK;
+}
+
+static ingot_status find_input_axes(const input_file *file, picture_axes *axes)
+{
+    const ingot_port *port = file->port;
+
+    if (!picture_axes_of(port, axes) || ingot_type_bits(port->type) < 8 || port->type == INGOT_BOOL)
+        return BAD_FILE(file, "a picture, but input \"%s\" is %s", port->name,
+                        describe_port(port).text);
+    if (axes->axis_count == 1 && axes->channels > 1)
+        return BAD_FILE(file,
+                        "input \"%s\" is %s, which does not show whether colors come by pixel or "
+                        "by plane; give an array",
+                        port->name, describe_port(port).text);
+    return INGOT_OK;
+}
+
+/* A model of colors is trained on 8 bits. One of grays, or of wide integers, may take depths or
+ * densities, which have their meaning in all 16. */
+static ingot_status check_depth(const input_file *file, const picture_axes *axes,
+                                const picture *image)
+{
+    const ingot_port *port = file->port;
+    bool is_wide =
+        !type_is_float(port->type) && !is_quantized(port) && ingot_type_bits(port->type) > 8;
+
+    if (image->was_16_bit && (axes->channels == 1 || is_wide))
+        return BAD_FILE(file,
+                        "its samples have 16 bits, of which input \"%s\" would get only 8; give "
+                        "them as an array, or save the picture with 8 bits",
+                        port->name);
+    return INGOT_OK;
 }
 
 ingot_status read_picture(const input_file *file, ingot_tensor *tensor)
 {
     arena_call *memory = &file->program->memory;
-    const ingot_port *port = file->port;
-    tensor_shape shape = shape_of(port->rank < 0 ? 0 : port->rank, port->shape);
     picture_axes axes;
     picture whole;
     picture image;
 
-    if (!picture_axes_of(port, &axes) || ingot_type_bits(port->type) < 8 ||
-        port->type == INGOT_BOOL)
-        return BAD_FILE(file, "a picture, but input \"%s\" is %s", port->name,
-                        describe_tensor(port->type, &shape).text);
+    if (file->model->unsupported_step)
+        return FAIL(memory->error, INGOT_UNSUPPORTED,
+                    "Ingot cannot follow %s; give an array, or your own recipe for the picture by "
+                    "--resize, --scale, --mean and --std",
+                    file->model->unsupported_step);
+    TRY(find_input_axes(file, &axes));
     TRY(preprocessing_check(&file->model->preprocessing, memory->error));
     TRY(picture_decode(memory, file->data, file->bytes, &whole));
+    TRY(check_depth(file, &axes, &whole));
+    TRY(check_scale(file));
     if (axes.channels == 1)
         turn_gray(&whole);
 
@@ -195,15 +270,15 @@ ingot_status read_picture(const input_file *file, ingot_tensor *tensor)
     TRY(settle_sides(file, &whole, &plan, &axes));
     TRY(picture_resample(memory, &whole, &plan, &image));
     arena_release_block(memory, whole.pixels);
-    shape = picture_shape(&axes);
-    *tensor = (ingot_tensor){.type = port->type};
+
+    tensor_shape shape = picture_shape(&axes);
+    *tensor = (ingot_tensor){.type = file->port->type};
     set_shape(tensor, &shape);
 
     char *elements = allocate_elements(file->program, tensor);
     if (!elements)
         return INGOT_NO_MEMORY;
     fill_elements(file, &image, &axes, elements);
-    warn_of_doubtful_scale(file);
     file->program->has_read_media = true;
     return INGOT_OK;
 }

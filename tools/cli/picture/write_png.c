@@ -1,6 +1,7 @@
 #include "tools/cli/picture/write_png.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "formats/flat/element.h"
@@ -8,7 +9,6 @@
 #include "tools/cli/data/deflate.h"
 #include "tools/cli/picture/axes.h"
 #include "tools/cli/ports.h"
-#include "tools/cli/print.h"
 
 static bool find_picture(const loaded_model *model, const ingot_tensor *output, picture_axes *axes)
 {
@@ -27,13 +27,24 @@ bool is_picture(const loaded_model *model, const ingot_tensor *output)
     return find_picture(model, output, &axes);
 }
 
+/* Black and white, as far as the model tells. Otherwise the range is empty. */
+static value_range own_range(const ingot_port *port, const ingot_tensor *output)
+{
+    if (output->type == INGOT_U8 || (port && port->flags & INGOT_PORT_IMAGE))
+        return (value_range){0, UINT8_MAX};
+    if (output->type == INGOT_I8)
+        return (value_range){INT8_MIN, INT8_MAX};
+    return (value_range){0, output->type == INGOT_BOOL};
+}
+
 /* Detections and token vectors come as [1,84,8400], and latents as [1,4,64,64]. */
 bool is_evidently_picture(const loaded_model *model, const ingot_tensor *output)
 {
     const ingot_port *port = find_output(model, output->name);
+    value_range range = own_range(port, output);
     picture_axes axes;
 
-    if (!find_picture(model, output, &axes))
+    if (range.low == range.high || !find_picture(model, output, &axes))
         return false;
     return (port && port->flags & INGOT_PORT_IMAGE) || axes.channels == 3 ||
            (axes.channels == 1 && axes.axis_count == 3 && axes.first_axis > 0);
@@ -53,36 +64,24 @@ static value_range range_of_values(const ingot_tensor *output, size_t count)
     return range;
 }
 
-/* The first usual range that holds the values, give or take what a network overshoots. */
-static value_range guess_range(const ingot_tensor *output, size_t count)
+/* The values alone cannot tell: a dark picture of -1 to 1 is a gray one of 0 to 1. */
+static ingot_status choose_range(cli *program, const ingot_port *port, const ingot_tensor *output,
+                                 size_t count, value_range *range)
 {
-    static const value_range usual[] = {{0, 1}, {-1, 1}, {0, 255}};
-    value_range found = range_of_values(output, count);
+    char found[64];
 
-    for (size_t i = 0; i < COUNT_OF(usual); i++) {
-        double slack = (usual[i].high - usual[i].low) / 2;
-        if (found.low >= usual[i].low - slack && found.high <= usual[i].high + slack)
-            return usual[i];
-    }
-    return found;
-}
+    *range = program->options.range;
+    if (range->low == range->high)
+        *range = own_range(port, output);
+    if (range->low != range->high)
+        return INGOT_OK;
 
-static value_range choose_range(cli *program, const ingot_port *port, const ingot_tensor *output,
-                                size_t count)
-{
-    value_range range = program->options.range;
-
-    if (range.low != range.high)
-        return range;
-    if (output->type == INGOT_U8 || (port && port->flags & INGOT_PORT_IMAGE))
-        return (value_range){0, UINT8_MAX};
-    if (output->type == INGOT_I8)
-        return (value_range){INT8_MIN, INT8_MAX};
-    range = guess_range(output, count);
-    if (range.low != program->guessed_range.low || range.high != program->guessed_range.high)
-        print_warning("in \"%s\", %.6g is taken for black and %.6g for white; --range sets that",
-                      output->name, range.low, range.high);
-    return program->guessed_range = range;
+    value_range values = range_of_values(output, count);
+    snprintf(found, sizeof found, "%.4g to %.4g", values.low, values.high);
+    return FAIL(&program->error, INGOT_BAD_ARGUMENT,
+                "the model does not say which values of \"%s\" are black and white; give them as "
+                "in --range 0,1 (this time they go from %s)",
+                output->name, found);
 }
 
 /* ---- The file -------------------------------------------------------------------------------- */
@@ -149,6 +148,7 @@ ingot_status write_png(cli *program, const loaded_model *model, const ingot_tens
                        byte_sink *sink, void *context)
 {
     picture_axes axes = {0};
+    value_range range;
     void *packed = NULL;
     size_t packed_bytes = 0;
 
@@ -156,11 +156,12 @@ ingot_status write_png(cli *program, const loaded_model *model, const ingot_tens
 
     size_t count = (size_t)(axes.height * axes.width) * axes.channels;
     size_t bytes = count + (size_t)axes.height;
+    TRY(choose_range(program, find_output(model, output->name), output, count, &range));
+
     uint8_t *rows = arena_take_block(&program->memory, bytes);
     if (!rows)
         return INGOT_NO_MEMORY;
-    fill_rows(output, &axes, choose_range(program, find_output(model, output->name), output, count),
-              model->preprocessing.color_order, rows);
+    fill_rows(output, &axes, range, model->preprocessing.color_order, rows);
     TRY(deflate_zlib(&program->memory, rows, bytes, &packed, &packed_bytes));
     return write_chunks(&axes, packed, packed_bytes, sink, context);
 }

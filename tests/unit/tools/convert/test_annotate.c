@@ -1,4 +1,4 @@
-/* tests/models/test_pictures.py compares the published settings with Transformers and timm. */
+/* tests/models/test_recipes.py compares the published settings with Transformers and timm. */
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -168,6 +168,7 @@ static const char *const foreign_settings[] = {
     "{\"size\": {\"shortest_edge\": 3136, \"longest_edge\": 12845056}, \"merge_size\": 2}",
     "{\"size\": {\"min_pixels\": 4, \"max_pixels\": 9}}",
     "{\"size\": {\"max_height\": 640, \"max_width\": 640}}",
+    "{\"size\": 8, \"image_mean\": [1, 2], \"image_std\": 1}",
     "{\"image_mean\": [1, 2, 3, 4], \"image_std\": [1, 2, 3, 4]}",
 };
 
@@ -177,7 +178,7 @@ LOOP_TEST(sound_settings_that_no_recipe_holds_do_not_stop_a_conversion, COUNT_OF
     put_text("preprocessor_config.json", foreign_settings[_i]);
 
     ingot_preprocessing recipe = notes_of("m.onnx", NULL).recipe;
-    ck_assert(!recipe.shorter_side && !recipe.resize_height && recipe.deviation[0] == 0);
+    ck_assert_mem_eq(&recipe, &(ingot_preprocessing){.is_unsupported = INGOT_YES}, sizeof recipe);
 }
 
 TEST(a_sound_gets_its_rate_and_is_standardized)
@@ -200,11 +201,11 @@ static const struct {
     {"preprocessor_config.json", "[]", "expected an object of settings"},
     {"preprocessor_config.json", "{\"size\": -1}", "expected sides from 1 to 65536 for \"size\""},
     {"preprocessor_config.json", "{\"size\": {\"height\": 2}}", "a height and a width"},
-    {"preprocessor_config.json", "{\"image_mean\": [1, 2]}", "one number or three"},
+    {"preprocessor_config.json", "{\"do_resize\": \"no\"}", "true or false"},
     {"preprocessor_config.json", "{\"image_mean\": 1, \"image_std\": 0}", "other than 0"},
     {"config.json", "{\"id2label\": {\"0\": \"a\"", "config.json"},
     {"config.json", "{\"id2label\": {\"0\": \"a\", \"b\": 1}}", "entry 2 of \"id2label\""},
-    {"config.json", "{\"pretrained_cfg\": {}}", "\"input_size\""},
+    {"config.json", "{\"pretrained_cfg\": {\"input_size\": [8, 8]}}", "\"input_size\""},
 };
 
 LOOP_TEST(damaged_settings_are_named, COUNT_OF(bad_settings))
@@ -231,9 +232,18 @@ TEST(a_folder_for_pictures_needs_one_export)
 }
 
 static const ingot_preprocessing bad_recipes[] = {
-    {.resize_height = 2}, {.crop_width = 2},        {.shorter_side = 1 << 20}, {.longer_side = 2},
-    {.mean = {1}},        {.deviation = {1, 0, 1}}, {.scale = INFINITY},       {.filter = 5},
-    {.color_order = 3},   {.reserved = {0, 0, 1}},
+    {.resize_height = 2},
+    {.crop_width = 2},
+    {.shorter_side = 1 << 20},
+    {.longer_side = 2},
+    {.mean = {1}},
+    {.deviation = {1, 0, 1}},
+    {.scale = INFINITY},
+    {.filter = 7},
+    {.color_order = 3},
+    {.resize_mode = INGOT_RESIZE_FIT},
+    {.crop_rounding = 2},
+    {.reserved = {0, 0, 1}},
 };
 
 LOOP_TEST(a_recipe_that_cannot_be_followed_is_refused, COUNT_OF(bad_recipes))

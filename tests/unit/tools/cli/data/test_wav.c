@@ -4,6 +4,7 @@
 #include "tests/unit/tools/cli/data/echo.h"
 
 #define TAU 6.283185307179586
+#define AT_ITS_RATE "s.wav --sample-rate 8000"
 
 typedef struct {
     uint16_t codec;
@@ -74,8 +75,8 @@ static const struct {
 LOOP_TEST(every_encoding_gives_the_same_samples, COUNT_OF(encodings))
 {
     given_wav(encodings[_i].style, encodings[_i].samples, encodings[_i].bytes);
-    assert_read_as("f32[N,T]", "s.wav", "f32[1,2] -1 .5", NULL);
-    assert_read_as("i16[1,2,1]", "s.wav", "i16[1,2,1] -32768 16384", NULL);
+    assert_read_as("f32[N,T]", AT_ITS_RATE, "f32[1,2] -1 .5", NULL);
+    assert_read_as("i16[1,2,1]", AT_ITS_RATE, "i16[1,2,1] -32768 16384", NULL);
 }
 
 static const float *samples_read(const char *options, size_t count)
@@ -96,7 +97,7 @@ TEST(a_standardized_sound_has_the_mean_0_and_the_variance_1)
 {
     given_wav(plain, SAMPLES("\0\x80\0\x40"));
 
-    const float *samples = samples_read("--standardize yes", 2);
+    const float *samples = samples_read("--sample-rate 8000 --standardize yes", 2);
     ck_assert_double_eq_tol(samples[0], -.75 / sqrt(.75 * .75 + 1e-7), 1e-7);
     ck_assert_double_eq_tol(samples[1], .75 / sqrt(.75 * .75 + 1e-7), 1e-7);
 }
@@ -124,10 +125,27 @@ LOOP_TEST(resampling_keeps_the_tones_that_the_new_rate_can_hold, COUNT_OF(rates)
 TEST(an_input_that_cannot_take_the_sound_is_explained)
 {
     given_wav(plain, SAMPLES("\0\x80\0\x40"));
-    assert_not_read("f32[1,5]", "s.wav", "2 samples at 8000 Hz, but \"x\" is f32[1,5]; cut or pad");
+    assert_not_read("f32[1,5]", AT_ITS_RATE,
+                    "2 samples at 8000 Hz, but \"x\" is f32[1,5]; cut or pad");
     assert_not_read("f32[1,80,T]", "s.wav", "features, such as a spectrogram");
     assert_not_read("f32[N,T,2]", "s.wav", "no single row of samples");
     assert_not_read("i64[T]", "s.wav", "are floats or i16");
+    assert_not_read("i16[T]", AT_ITS_RATE " --standardize yes", "cannot hold a standardized sound");
+}
+
+TEST(a_rate_that_the_model_does_not_tell_is_asked_for)
+{
+    given_wav(plain, SAMPLES("\0\x80\0\x40"));
+    assert_not_read("f32[T]", "s.wav", "give that by --sample-rate (the sound has 8000 Hz)");
+    assert_not_read("i16[1,2]", "s.wav --standardize no", "--sample-rate");
+}
+
+TEST(a_recipe_that_cannot_be_followed_stops_a_sound_that_has_no_other)
+{
+    given_wav(plain, SAMPLES("\0\x80\0\x40"));
+    given_text("preprocessor_config.json", "{\"sampling_rate\": 8000, \"preemphasis\": 0.97}");
+    assert_not_read("f32[T]", "s.wav", "\"preemphasis\" in preprocessor_config.json");
+    assert_read_as("f32[T]", AT_ITS_RATE, "f32[2] -1 .5", NULL);
 }
 
 static const struct {
@@ -154,6 +172,6 @@ TEST(each_sound_starts_with_no_state)
 {
     given_wav(plain, SAMPLES("\0\x80\0\x40"));
     given_onnx("sum.onnx", "input h f32[2]; input x f32[2]; y = Add(h,x); output y;");
-    output_of("run sum.onnx --state y=h s.wav s.wav -o y.npz");
+    output_of("run sum.onnx --state y=h s.wav s.wav --sample-rate 8000 -o y.npz");
     assert_npz_is(test_read_file(test_path("y.npz")), "0/y=f32[2] -1 .5; 1/y=f32[2] -1 .5");
 }

@@ -30,6 +30,7 @@ static const struct {
     {"f32[N,channels,H,W]", "--scale 1/2", "f32[1,3,1,2] 5 100 10 50 15 0"},
     {"f32[3,H,W]", "--mean 10,20,30 --std 10", "f32[3,1,2] 0 19 0 8 0 -3"},
     {"f64[3,H,W]", "--mean 30 --colors bgr", "f64[3,1,2] 0 -30 -10 70 -20 170"},
+    {"f32[1,H,W]", "--std 128", "f32[1,1,2] .140625 .921875"},
     {"u8[1,H,W,4]", "", "u8[1,1,2,4] 10 20 30 255 200 100 0 255"},
     {"i16[H,W]", "--scale 1000", "i16[1,2] 18000 32767"},
     {"u8[N,H,W]", "", "u8[1,1,2] 18 118"},
@@ -59,21 +60,6 @@ TEST(options_override_what_is_stored_and_keep_the_rest)
     assert_npy_is(test_read_file(test_path("x.npy")), "f32[3,1,1] 30 120 210");
 }
 
-TEST(a_normalization_that_nobody_told_is_warned_of_once)
-{
-    given_echo("f32[1,1,1,2]");
-    output_with_remark("run m.onnx p.bmp p.bmp", "its samples go from 0 to 1");
-
-    const char *errors = (const char *)test_read_file(test_path("stderr")).data;
-    ck_assert_str_eq(strchr(errors, '\n'), "\n");
-}
-
-TEST(bytes_that_are_normalized_to_a_few_shades_are_warned_of)
-{
-    given_echo("u8[H,W,3]");
-    output_with_remark("run m.onnx p.bmp --mean 127.5 --std 127.5", "\"x\" only 2 shades");
-}
-
 static const struct {
     const char *input;
     const char *options;
@@ -81,6 +67,15 @@ static const struct {
     const char *words;
 } refusals[] = {
     {"f32[1,10]", "", 1, "p.bmp: a picture, but input \"x\" is f32[1,10]"},
+    {"f32[1,3,H,W]", "", 1, "how to scale a picture for \"x\"; give --scale"},
+    {"f16[H,W]", "--resize 4 --colors bgr", 1, "give --scale"},
+    {"f32[3,H,W]", "--mean .5 --std 2", 1, "do not show their units; give --scale"},
+    {"f32[3,H,W]", "--mean 0 --std 1", 1, "do not show their units"},
+    {"f32[3,H,W]", "--mean 1", 1, "do not show their units"},
+    {"u8[H,W,3]", "--mean 127.5 --std 127.5", 1, "\"x\" only 2 shades"},
+    {"u8[N,12]", "", 1, "whether colors come by pixel or by plane"},
+    {"f32[3,2,2]", "--scale 1 -o x.png", 1, "--range 0,1 (this time they go from 0 to 200)"},
+    {"i32[3,2,2]", "-o x.png", 1, "are black and white"},
     {"f32[2,3,4,4]", "", 1, "a picture, but"},
     {"u8[1,3,8,8]", "--crop 4x2", 1, "makes it 4x2, and input \"x\" takes 8x8"},
     {"u8[3,H,W]", "--resize 40000", 1, "resizing makes it 80000x40000"},
@@ -152,11 +147,57 @@ LOOP_TEST(what_the_decoder_would_pass_over_or_crash_on_is_refused, COUNT_OF(dama
     assert_refused("run m.onnx damaged", 1, damaged_files[_i].words);
 }
 
-TEST(a_step_that_is_left_out_is_warned_of_when_a_source_runs)
+static const struct {
+    const char *file;
+    const char *settings;
+    const char *step;
+} unsupported[] = {
+    {"preprocessor_config.json", "{\"do_pad\": true}", "\"do_pad\" in preprocessor_config.json"},
+    {"preprocessor_config.json", "{\"do_sharpen\": true}", "\"do_sharpen\""},
+    {"preprocessor_config.json", "{\"do_normalize\": true}", "\"image_mean\""},
+    {"preprocessor_config.json", "{\"mean\": [0.5], \"std\": [0.5]}", "\"mean\""},
+    {"preprocessor_config.json", "{\"resample\": 6}", "\"resample\""},
+    {"preprocessor_config.json", "{\"size\": {\"longest_edge\": 4}}", "\"size\""},
+    {"preprocessor_config.json", "{\"image_processor_type\": \"ViTNextImageProcessor\"}",
+     "the steps of ViTNextImageProcessor"},
+    {"config.json", "{\"pretrained_cfg\": {\"crop_mode\": \"tiles\"}}",
+     "\"crop_mode\" in config.json"},
+    {"config.json", "{\"pretrained_cfg\": {\"crop_border_pixels\": 2}}", "\"crop_border_pixels\""},
+    {"config.json", "{\"pretrained_cfg\": {}, \"model_args\": {\"img_size\": 8}}", "\"img_size\""},
+};
+
+LOOP_TEST(a_recipe_that_cannot_be_followed_stops_only_pictures, COUNT_OF(unsupported))
 {
     given_echo("f32[3,H,W]");
-    given_text("preprocessor_config.json", "{\"do_pad\": true}");
-    output_with_remark("run m.onnx p.bmp", "\"do_pad\" in preprocessor_config.json is ignored");
+    given_text(unsupported[_i].file, unsupported[_i].settings);
+    given_npy("x.npy", "f32[3,1,1] 1 2 3");
+    output_with_remark("convert m.onnx -o m.ingot", unsupported[_i].step);
+    assert_contains(output_of("info m.ingot --json"), "{\"unsupported\": true}");
+    assert_refused("run m.onnx p.bmp", 1, unsupported[_i].step);
+    assert_refused("run m.ingot p.bmp --filter nearest", 1, unsupported[_i].step);
+    output_of("run m.ingot x.npy -o y.npy");
+    assert_npy_is(test_read_file(test_path("y.npy")), "f32[3,1,1] 1 2 3");
+}
+
+TEST(a_recipe_of_ones_own_replaces_all_of_one_that_cannot_be_followed)
+{
+    given_echo("f32[3,H,W]");
+    given_text("preprocessor_config.json", "{\"size\": 9, \"image_mean\": 1, \"resample\": 6}");
+    output_with_remark("convert m.onnx -o m.ingot", "resample");
+    assert_refused("run m.ingot p.bmp --resize 1x1", 1, "give --scale");
+    output_of("run m.ingot p.bmp --scale 1 -o given.npy");
+    assert_npy_is(test_read_file(test_path("given.npy")), "f32[3,1,2] 10 200 20 100 30 0");
+    output_of("convert m.onnx -o m.ingot --scale 1");
+    output_of("run m.ingot p.bmp -o stored.npy");
+    assert_npy_is(test_read_file(test_path("stored.npy")), "f32[3,1,2] 10 200 20 100 30 0");
+}
+
+TEST(a_detectors_picture_is_not_stretched_to_a_fixed_size)
+{
+    given_echo("f32[1,3,4,4]");
+    given_text("preprocessor_config.json",
+               "{\"size\": {\"shortest_edge\": 4, \"longest_edge\": 6}}");
+    assert_refused("run m.onnx p.bmp", 1, "makes it 6x3, and input \"x\" takes 4x4");
 }
 
 #ifdef INGOT_ZLIB
@@ -173,6 +214,8 @@ static const struct {
     {"u8[1,4,8,8]", "", "p.npz"},
     {"u8[8,8]", "", "p.npz"},
     {"u8[1,8,8]", "--range 0,255", "p.png"},
+    {"f32[1,3,8,8]", "--scale 1", "p.npz"},
+    {"f32[1,3,8,8]", "--scale 1 --range 0,255", "p.png"},
 };
 
 LOOP_TEST(a_folder_gets_the_values_of_what_may_be_no_picture, COUNT_OF(results))
@@ -185,16 +228,14 @@ LOOP_TEST(a_folder_gets_the_values_of_what_may_be_no_picture, COUNT_OF(results))
 static const struct {
     const char *tensor;
     const char *options;
-    const char *remark;
     const char *samples;
 } shades[] = {
-    {"u8[2,2] 0 1 2 255", "", "", "0 1 2 255"},
-    {"i8[1,2,2,1] -128 0 1 127", "", "", "0 128 129 255"},
-    {"f32[1,1,2,2] -.1 .2 nan 1.2", "", "0 is taken for black and 1 for", "0 51 0 255"},
-    {"f32[2,2] -1 -.6 .6 1", "", "-1 is taken for black and 1 for", "0 51 204 255"},
-    {"f32[2,2] -9 2 3.4 270", "", "0 is taken for black and 255 for", "0 2 3 255"},
-    {"f32[2,2] 1000 1200 1800 2000", "", "1000 is taken for black", "0 51 204 255"},
-    {"i64[2,2] 0 1 4 5", "--range 5,0", "", "255 204 51 0"},
+    {"u8[2,2] 0 1 2 255", "", "0 1 2 255"},
+    {"i8[1,2,2,1] -128 0 1 127", "", "0 128 129 255"},
+    {"bool[2,2] 0 1 1 0", "", "0 255 255 0"},
+    {"f32[1,1,2,2] -.1 .2 nan 1.2", "--range 0,1", "0 51 0 255"},
+    {"f32[2,2] -1 -.6 .6 1", "--range -1,1", "0 51 204 255"},
+    {"i64[2,2] 0 1 4 5", "--range 5,0", "255 204 51 0"},
 };
 
 LOOP_TEST(an_output_is_saved_between_black_and_white, COUNT_OF(shades))
@@ -203,8 +244,7 @@ LOOP_TEST(an_output_is_saved_between_black_and_white, COUNT_OF(shades))
 
     given_echo(test_format("%.*s", (int)strcspn(tensor, " "), tensor));
     given_npy("x.npy", tensor);
-    output_with_remark(test_format("run m.onnx x.npy -o x.png %s", shades[_i].options),
-                       shades[_i].remark);
+    output_of(test_format("run m.onnx x.npy -o x.png %s", shades[_i].options));
     given_echo("u8[H,W]");
     output_of("run m.onnx x.png -o back.npy");
     assert_npy_is(test_read_file(test_path("back.npy")),
