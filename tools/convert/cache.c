@@ -7,6 +7,7 @@
 #include "formats/flat/checksum.h"
 #include "formats/flat/reader.h"
 #include "tools/convert/cache_folder.h"
+#include "tools/convert/columns.h"
 #include "tools/convert/output_file.h"
 #include "tools/convert/pipeline.h"
 
@@ -78,6 +79,9 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
     add_number(&sum, options->label_count);
     for (size_t i = 0; i < options->label_count; i++)
         add_text(&sum, options->labels[i]);
+    add_number(&sum, options->column_count);
+    for (size_t i = 0; i < options->column_count; i++)
+        add_text(&sum, options->columns[i]);
     checksum_add(&sum, &options->preprocessing, sizeof options->preprocessing);
     add_text_options(&sum, &options->text);
     add_text(&sum, options->function);
@@ -173,6 +177,7 @@ static ingot_status make_entry(cache_lookup *lookup)
     if (lookup->was_cached)
         return INGOT_OK;
     TRY(pipeline_build(&work, &lookup->source, &lookup->options));
+    TRY(columns_store(&work.graph, &lookup->options));
     add_notes(&work.graph, lookup);
     TRY(pipeline_lay_out(&work, &lookup->options));
 
@@ -195,6 +200,7 @@ static ingot_status look_up(arena_call *call, const char *source, cache_lookup *
     int lock = -1;
 
     TRY(pipeline_check_options(&lookup->options, call->error));
+    TRY(columns_check(call, &lookup->options));
     TRY(pipeline_open(call, source, &lookup->options, &lookup->source));
     lookup->key = key_of(&lookup->source, &lookup->options);
     lookup->path = cache_entry_path(call, lookup->folder, lookup->key);

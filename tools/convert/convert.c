@@ -1,5 +1,6 @@
 /* Converting to a file, to C, or to memory. */
 #include "runtime/model.h"
+#include "tools/convert/columns.h"
 #include "tools/convert/firmware/emit_c.h"
 
 /* One of `path` and `data` is the source; without a `destination`, the result goes to memory. */
@@ -36,9 +37,11 @@ static ingot_status convert(arena_call *call, const request *asked, ingot_conver
     if (asked->emits_c && !options.target)
         options.target = THIS_MACHINE;
     TRY(pipeline_check_options(&options, call->error));
+    TRY(columns_check(call, &options));
     if (!asked->data)
         TRY(pipeline_open(call, asked->path, &options, &source));
     TRY(pipeline_build(&work, &source, &options));
+    TRY(columns_store(&work.graph, &options));
     TRY(pipeline_lay_out(&work, &options));
     if (asked->emits_c)
         TRY(emit_c(&work, asked->destination));

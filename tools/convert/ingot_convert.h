@@ -98,7 +98,11 @@ typedef struct ingot_convert_options {
      * what the model costs there. */
     void (*note)(void *context, const char *key, const char *text);
     void *context;
-    uint64_t reserved[8];
+    /* The names of the columns that the input takes from a table, in its order. They are kept as
+     * the metadata "ingot.columns", with commas between them and "\," for one within a name. */
+    const char *const *columns;
+    size_t column_count;
+    uint64_t reserved[8 - 2 * sizeof(size_t) / sizeof(uint64_t)];
 } ingot_convert_options;
 
 /* A converted model. The arena owns the bytes, and they last until its reset. */

@@ -319,3 +319,32 @@ TEST(a_missing_or_read_only_folder_is_named_and_a_read_only_one_still_serves)
     }
     end_unprivileged();
 }
+
+/* The model's 64 columns, of which the first has that name. */
+static ingot_convert_options with_columns(const char *first)
+{
+    const char **names = test_allocate(LAYER_WIDTH * sizeof *names);
+
+    for (int i = 0; i < LAYER_WIDTH; i++)
+        names[i] = i ? test_format("%d", i) : first;
+    return (ingot_convert_options){.columns = names, .column_count = LAYER_WIDTH};
+}
+
+TEST(the_names_of_columns_count_and_are_kept_in_the_entry)
+{
+    const char *source = save_onnx("a.onnx", layer_text(2));
+    ingot_convert_options one = with_columns("a,b");
+    ingot_convert_options other = with_columns("c");
+    ingot_arena *arena = ingot_arena_create(NULL);
+    ingot_metadata note;
+    ingot_model model;
+    ingot_error error;
+
+    ck_assert(launch_converts(source, &one, 2) && !launch_converts(source, &one, 2));
+    ASSERT_OK(ingot_model_open(arena, only_entry(), NULL, &model, &error), error);
+    ASSERT_OK(ingot_model_metadata(model, 0, &note, &error), error);
+    ck_assert_str_eq(note.key, "ingot.columns");
+    ck_assert_mem_eq(note.value, "a\\,b,1,2,", 9);
+    ck_assert(launch_converts(source, &other, 2) && launch_converts(source, NULL, 2));
+    ingot_arena_destroy(arena);
+}
