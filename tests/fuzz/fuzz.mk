@@ -16,7 +16,8 @@ SEED_SUITES = $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/runtime/ops/test
                 tests/unit/runtime/test_outputs.c tests/unit/runtime/test_state.c \
                 tests/unit/formats/flat/test_normalizer.c tests/unit/formats/coreml/test_*.c \
                 tests/unit/formats/coreml/*/test_*.c tests/unit/formats/tflite/test_*.c \
-                $(patsubst %,tests/unit/tools/cli/data/test_%.c,csv json wav) \
+                $(patsubst %,tests/unit/tools/cli/data/test_%.c,csv csv_columns json wav) \
+                tests/unit/tools/cli/test_saved_vectors.c \
                 $(patsubst %,tests/unit/formats/hub/test_%.c,hub modules recipe table tokenizer) \
                 $(patsubst %,tests/unit/runtime/text/test_%.c,added_tokens byte_pairs unigram \
                   wordpiece words)))
@@ -36,4 +37,5 @@ $(BUILD)/fuzz-%: $(call objects,tests/fuzz/fuzz_%.c $(FUZZ_HELPERS)) $(LIBRARY_O
 	@$(LINK) -fsanitize=fuzzer $^ $(CLI_LIBRARIES) -o $@
 
 $(BUILD)/fuzz-input: $(call objects,$(filter-out %/readers.c,$(wildcard tools/cli/data/*.c)) \
-                       $(addprefix tools/cli/,copy_word.c encoding.c ports.c print.c tensors.c))
+                       $(addprefix tools/cli/,copy_word.c decoder.c ports.c print.c saved_vectors.c \
+                         tensors.c))

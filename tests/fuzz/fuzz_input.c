@@ -1,10 +1,11 @@
-/* The command line's readers of tables, JSON and sounds, and its names for wrong files. What is
- * read must have the type of its port. */
+/* The command line's readers of text, tables, JSON, sounds and saved vectors, and its names for
+ * wrong files. What is read must have the type of its port. */
 #include <stdlib.h>
 
 #include "formats/graph/wrong_file.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tools/cli/data/text.h"
+#include "tools/cli/saved_vectors.h"
 
 static const ingot_port ports[] = {
     {.name = "x", .type = INGOT_F32, .rank = 2, .shape = {-1, -1}},
@@ -28,16 +29,35 @@ static void try_file(const input_file *file)
 
     if (is_wav(file->data, file->bytes))
         try_reader(file, read_wav);
-    else if (is_json(file) && list_json_members(file, &members) == INGOT_OK)
+    else if (list_text_members(file, &members) == INGOT_OK)
         for (const input_file *member = members.first; member; member = member->next)
-            try_reader(member, read_json);
-    else if (is_text(file->data, file->bytes))
-        try_reader(file, read_csv);
+            try_reader(member, member->json ? read_json : read_csv);
+}
+
+static void try_vectors(arena_call *memory, const void *data, size_t bytes)
+{
+    static const ingot_text lines[] = {{.data = "dog", .bytes = 3}, {.data = "cat", .bytes = 3}};
+    saved_vectors saved;
+    ingot_text_info info;
+    float vector[2];
+    bool is_found = false;
+
+    if (saved_vectors_read(memory, data, bytes, COUNT_OF(vector), &saved) != INGOT_OK)
+        return;
+    for (size_t i = 0; *saved.stamp.magic && i < COUNT_OF(lines); i++)
+        (void)saved_vectors_find(&saved, lines[i], vector, &info, &is_found);
+    if (saved.rows)
+        saved_vectors_copy(&saved, saved.rows - 1, 1, vector);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
-    cli program = {.options = {.quantize = true, .has_decimal_point = (int32_t)(bytes % 3) - 1}};
+    const char *names[] = {"a", "b"};
+    cli program = {.options = {.quantize = true,
+                               .has_decimal_point = (int32_t)(bytes % 3) - 1,
+                               .decoding = {bytes % 11 ? NULL : "SHIFT_JIS", (int32_t)(bytes % 2)},
+                               .skips_lines = bytes % 5 == 0,
+                               .skipped_lines = bytes % 5 ? 0 : bytes % 4}};
     loaded_model model = {.preprocessing = {.sample_rate = bytes % 7 ? 0 : 16000,
                                             .standardize = (int32_t)(bytes % 2)}};
     input_file file = {
@@ -50,8 +70,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     ingot_arena *arena = ingot_arena_create(NULL);
     if (!arena || arena_begin(&program.memory, arena, &program.error) != INGOT_OK)
         abort();
-    for (file.port = ports; file.port < ports + COUNT_OF(ports); file.port++)
+    for (size_t i = 0; i < COUNT_OF(ports) * (COUNT_OF(names) + 1); i++) {
+        file.port = &ports[i % COUNT_OF(ports)];
+        file.columns = (word_list){names, i / COUNT_OF(ports)};
         try_file(&file);
+    }
+    try_vectors(&program.memory, data, bytes);
     arena_leave(&program.memory, INGOT_OK);
     ingot_arena_destroy(arena);
     return 0;

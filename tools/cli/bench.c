@@ -7,6 +7,7 @@
 #include "tools/cli/example_inputs.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/print.h"
+#include "tools/cli/session.h"
 #include "tools/cli/tally.h"
 
 enum { DEFAULT_MILLISECONDS = 2000, FEWEST_RUNS = 5, MOST_DEFAULT_RUNS = 100000 };
@@ -90,7 +91,7 @@ static ingot_status measure(cli *program, measurements *bench)
     uint64_t start = os_nanoseconds();
 
     TRY(load_model(program, TO_RUN, &bench->model));
-    TRY(start_session(program, &bench->model));
+    TRY(create_session(program, &bench->model));
     bench->load_ms = milliseconds_since(start);
     TRY(ingot_session_describe(bench->model.session, &bench->session, &program->error));
     TRY(read_inputs(program, &bench->model, input_operands(program), &bench->inputs, NULL));

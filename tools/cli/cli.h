@@ -5,6 +5,7 @@
 #include "formats/flat/layout.h"
 #include "formats/flat/report.h"
 #include "runtime/arena.h"
+#include "tools/cli/decoder.h"
 #include "tools/convert/ingot_convert.h"
 
 typedef struct {
@@ -26,15 +27,20 @@ typedef struct {
     const char *labels;
     word_list plugins;
     ingot_convert_options convert;
+    decoding_rules decoding;
     double relative_tolerance;
     double absolute_tolerance; /* negative: not given */
     value_range range;         /* empty unless it is given */
     size_t max_bytes;
+    uint64_t seed;
+    uint64_t skipped_lines; /* of a table, if `skips_lines` */
     int32_t threads;
     int32_t has_decimal_point; /* INGOT_YES, INGOT_NO for a comma, or 0 */
     uint32_t runs;
     uint32_t top;
     int32_t carry_state; /* INGOT_YES, INGOT_NO or 0 */
+    bool skips_lines;
+    bool skips_empty_rows;
     bool json;
     bool dot;
     bool tensors;
@@ -51,10 +57,9 @@ typedef struct {
     arena_call memory;  /* a creation that lasts as long as the command, for its own needs */
     ingot_arena *arena; /* the model's, which holds nothing else */
     ingot_error error;
-    bool is_misused;          /* the error is one of usage */
-    bool has_read_media;      /* a picture or a sound, for this run */
-    bool has_warned_of_scale; /* these two keep a long run from repeating itself */
-    value_range guessed_range;
+    bool is_misused; /* the error is one of usage */
+    bool runs_many_files;
+    bool has_read_media; /* a picture or a sound, for this run */
 } cli;
 
 #define USAGE_ERROR(program, ...) \

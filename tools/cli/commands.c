@@ -27,7 +27,10 @@ static const cli_example run_examples[] = {
     {"Print the five likeliest classes of a photo", "ingot run resnet.ingot cat.jpg"},
     {"Classify a folder of them, with a line of JSON for each",
      "ingot run resnet.ingot photos/ >classes.jsonl"},
-    {"Save an output that is a picture", "ingot run upscaler.onnx cat.jpg -o large.png"},
+    {"Save an output that is a picture",
+     "ingot run upscaler.onnx cat.jpg --scale 1/255 --range 0,1 -o large.png"},
+    {"Take two columns of a table, by their names",
+     "ingot run prices.onnx houses.csv --columns rooms,area"},
     {"Give inputs by name, and save all outputs",
      "ingot run bert.onnx ids=ids.npy mask=mask.csv -o outputs.npz"},
     {0},
@@ -102,8 +105,9 @@ const cli_command cli_commands[] = {
      embed_examples},
     {"search", FOR_SEARCH, "MODEL FILE QUERY", 3, search_command,
      "Find a file's lines by their meaning",
-     "It prints the lines whose vectors have the greatest cosine with the query's: score, line "
-     "number and text, with tabs between. Blank lines are left out.",
+     "It prints the lines whose vectors are closest to the query's, by the model's own measure, "
+     "which is mostly the cosine: score, line number and text, with tabs between. Blank lines are "
+     "left out.",
      search_examples},
     {0},
 };

@@ -1,6 +1,8 @@
 /* ingot convert */
+#include "tools/cli/cleanup.h"
 #include "tools/cli/labels.h"
 #include "tools/cli/print.h"
+#include "tools/convert/firmware/emit_c.h"
 #include "tools/convert/paths.h"
 
 enum { KEY_COLUMNS = 15 };
@@ -9,6 +11,18 @@ static void print_choice(void *context, const char *key, const char *text)
 {
     (void)context;
     print_note(key, KEY_COLUMNS, text);
+}
+
+static ingot_status prepare_for_c(arena_call *memory, const char *prefix)
+{
+    const char *folder = path_folder(memory, prefix);
+
+    TRY(folder ? make_output_folder(memory, folder) : INGOT_NO_MEMORY);
+    for (size_t part = 0; part < C_FILE_COUNT; part++) {
+        const char *path = emit_c_path(memory, prefix, part);
+        TRY(path ? expect_output(memory, path) : INGOT_NO_MEMORY);
+    }
+    return INGOT_OK;
 }
 
 ingot_status convert_command(cli *program)
@@ -21,14 +35,14 @@ ingot_status convert_command(cli *program)
     TRY(read_labels(program));
     options->convert.note = print_choice;
     if (options->c_prefix) {
-        const char *folder = path_folder(&program->memory, options->c_prefix);
-        TRY(folder ? make_folders(&program->memory, folder) : INGOT_NO_MEMORY);
+        TRY(prepare_for_c(&program->memory, options->c_prefix));
         TRY(ingot_convert_to_c(program->arena, source, options->c_prefix, &options->convert,
                                &program->error));
         options->convert.note = NULL;
     }
     if (!options->output)
         return INGOT_OK;
+    TRY(expect_output(&program->memory, options->output));
     return ingot_convert_to_file(program->arena, source, options->output, &options->convert,
                                  &program->error);
 }

@@ -1,17 +1,21 @@
 #include "tools/cli/corpus.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include "formats/flat/checksum.h"
 #include "formats/graph/wrong_file.h"
+#include "runtime/model.h"
 #include "tools/cli/print.h"
+#include "tools/cli/session.h"
 
 enum { FIRST_PACE = 8, PACE_NANOSECONDS = 400000000 };
 
 ingot_status corpus_open(cli *program, const char *path, text_corpus *corpus)
 {
     *corpus = (text_corpus){.program = program, .pace = MOST_BATCH_LINES};
-    TRY(lines_open(&program->memory, path, &corpus->reader));
+    TRY(lines_open(&program->memory, path, program->options.decoding, &corpus->reader));
     TRY(load_model(program, TO_EMBED, &corpus->model));
 
     ingot_status status =
@@ -28,7 +32,7 @@ ingot_status corpus_open(cli *program, const char *path, text_corpus *corpus)
     corpus->infos = arena_allocate(&program->memory, MOST_BATCH_LINES, sizeof *corpus->infos);
     if (!corpus->vectors || !corpus->infos)
         return INGOT_NO_MEMORY;
-    return start_session(program, &corpus->model);
+    return create_session(program, &corpus->model);
 }
 
 /* The bar moves between batches, so under one they are kept to about half a second. */
@@ -47,7 +51,7 @@ static void doubt_first_batch(const line_reader *reader)
 {
     ingot_error doubt;
 
-    if (refuse_stand_in(reader->name, reader->text, reader->batch_bytes, &doubt) != INGOT_OK)
+    if (refuse_stand_in(reader->name, reader->lines->data, reader->batch_bytes, &doubt) != INGOT_OK)
         print_warning("%s", doubt.message);
 }
 
@@ -78,11 +82,6 @@ static void print_remarks(const text_corpus *corpus)
 
     if (!reader->lines_before)
         print_warning("%s is empty", reader->name);
-    if (reader->broken_lines)
-        print_warning("%s: line %llu is not valid UTF-%d (%llu such in all); each broken sequence "
-                      "counts as U+FFFD",
-                      reader->name, (unsigned long long)reader->first_broken_line,
-                      8 * reader->encoding.unit_bytes, (unsigned long long)reader->broken_lines);
     if (corpus->cut_count)
         print_warning("%llu of %llu texts cut at the limit of %u tokens",
                       (unsigned long long)corpus->cut_count,
@@ -114,20 +113,88 @@ const char *corpus_prompt(const text_corpus *corpus, bool is_query)
     return is_query && (recipe->query_prompt || has_two) ? recipe->query_prompt : recipe->prompt;
 }
 
+/* The space leaves out what only rounds differently: the weights' type, the kernels, the release.
+ */
+ingot_status corpus_stamp(const text_corpus *corpus, bool is_query, vectors_stamp *stamp)
+{
+    cli *program = corpus->program;
+    const flat_header *head = ((const open_model *)corpus->model.handle.object)->file.header;
+    uint64_t numbers[] = {head->graph_checksum, head->weights_checksum, program->options.seed};
+    const char *prompt = corpus_prompt(corpus, is_query);
+    checksum maker = checksum_begin();
+    ingot_session_info session;
+
+    TRY(ingot_session_describe(corpus->model.session, &session, &program->error));
+    checksum_add(&maker, numbers, sizeof numbers);
+    checksum_add(&maker, INGOT_VERSION, sizeof INGOT_VERSION);
+    checksum_add(&maker, session.kernels, strlen(session.kernels));
+    if (!prompt)
+        prompt = is_query ? corpus->embedder.query_prompt : corpus->embedder.prompt;
+    *stamp = (vectors_stamp){.space = corpus->embedder.space,
+                             .prompt = checksum_of(prompt, strlen(prompt)),
+                             .maker = checksum_end(&maker)};
+    memcpy(stamp->magic, VECTORS_MAGIC, sizeof stamp->magic);
+    return INGOT_OK;
+}
+
+ingot_status corpus_open_saved(text_corpus *corpus, const char *path)
+{
+    cli *program = corpus->program;
+
+    TRY(arena_map(&program->memory, path, &corpus->saved_file));
+
+    ingot_status status =
+        saved_vectors_read(&program->memory, corpus->saved_file->data, corpus->saved_file->bytes,
+                           corpus->embedder.dimensions, &corpus->saved);
+    if (status != INGOT_OK)
+        report_prepend(&program->error, "%s: ", path);
+    return status;
+}
+
+void corpus_release_saved(const text_corpus *corpus)
+{
+    madvise((void *)corpus->saved_file->data, corpus->saved_file->bytes, MADV_DONTNEED);
+}
+
+static ingot_status embed_lines(text_corpus *corpus, bool is_query, size_t first, size_t end)
+{
+    const line_reader *reader = corpus->reader;
+    size_t width = corpus->embedder.dimensions;
+    ingot_embed_options options = {.is_query = is_query, .prompt = corpus_prompt(corpus, is_query)};
+
+    if (first == end)
+        return INGOT_OK;
+
+    ingot_status status = ingot_embed(corpus->model.session, reader->lines + first, end - first,
+                                      corpus->vectors + first * width, (end - first) * width,
+                                      corpus->infos + first, &options, &corpus->program->error);
+    if (status != INGOT_OK)
+        report_prepend(&corpus->program->error, "%s: lines %llu to %llu: ", reader->name,
+                       (unsigned long long)reader->lines_before + first + 1,
+                       (unsigned long long)reader->lines_before + end);
+    corpus->embedded_count += end - first;
+    return status;
+}
+
+/* Each run of lines with no saved vector is embedded together. */
 ingot_status corpus_embed_batch(text_corpus *corpus, bool is_query)
 {
     const line_reader *reader = corpus->reader;
-    ingot_embed_options options = {.is_query = is_query, .prompt = corpus_prompt(corpus, is_query)};
-    ingot_status status = ingot_embed(corpus->model.session, reader->lines, reader->count,
-                                      corpus->vectors, reader->count * corpus->embedder.dimensions,
-                                      corpus->infos, &options, &corpus->program->error);
+    size_t first = 0;
 
-    if (status != INGOT_OK) {
-        report_prepend(&corpus->program->error, "%s: lines %llu to %llu: ", reader->name,
-                       (unsigned long long)reader->lines_before + 1,
-                       (unsigned long long)reader->lines_before + reader->count);
-        return status;
+    for (size_t i = 0; corpus->reuses_saved && i < reader->count; i++) {
+        bool is_found = false;
+        TRY(saved_vectors_find(&corpus->saved, reader->lines[i],
+                               corpus->vectors + i * corpus->embedder.dimensions, &corpus->infos[i],
+                               &is_found));
+        if (is_found) {
+            TRY(embed_lines(corpus, is_query, first, i));
+            first = i + 1;
+        }
     }
+    if (corpus->reuses_saved)
+        corpus_release_saved(corpus);
+    TRY(embed_lines(corpus, is_query, first, reader->count));
     for (size_t i = 0; i < reader->count; i++)
         corpus->cut_count += corpus->infos[i].was_cut != 0;
     return INGOT_OK;

@@ -1,11 +1,13 @@
 /* ingot embed */
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "formats/npy/npy.h"
+#include "tools/cli/cleanup.h"
 #include "tools/cli/corpus.h"
 #include "tools/cli/decimal.h"
 #include "tools/convert/output_file.h"
@@ -18,6 +20,7 @@ typedef struct {
     output_file *file; /* NULL for standard output */
     char *text;        /* what is formatted and not written yet, up to `end` */
     char *end;
+    FILE *records; /* of a .npy file's rows, until the last row is written */
     uint32_t *ids;
     size_t id_capacity;
 } embed_job;
@@ -136,27 +139,90 @@ static ingot_status make_header(const text_corpus *corpus, npy_header *header)
     return npy_make_header(&matrix, header, &corpus->program->error);
 }
 
+static ingot_status records_failed(const embed_job *job)
+{
+    return os_fail(&job->corpus.program->error, errno, "write", job->file->path);
+}
+
+static void close_records(void *records)
+{
+    (void)fclose(records);
+}
+
+/* They wait in a file with no name, beside the output, so that memory does not grow with them. */
+static ingot_status open_records(embed_job *job)
+{
+    arena_call *memory = &job->corpus.program->memory;
+    char *path = path_join(memory, job->file->folder, ".ingot-XXXXXX");
+
+    if (!path)
+        return INGOT_NO_MEMORY;
+
+    sigset_t before = hold_signals();
+    int descriptor = mkstemp(path);
+    if (descriptor >= 0 && unlink(path) == 0)
+        job->records = fdopen(descriptor, "w+b");
+
+    ingot_status status = job->records ? INGOT_OK : records_failed(job);
+    release_signals(&before);
+    TRY(status);
+    return arena_on_release(memory, close_records, job->records);
+}
+
+static ingot_status append_records(embed_job *job)
+{
+    char piece[1 << 14];
+
+    if (fseek(job->records, 0, SEEK_SET) != 0)
+        return records_failed(job);
+    while (!feof(job->records)) {
+        size_t bytes = fread(piece, 1, sizeof piece, job->records);
+        TRY(ferror(job->records) ? records_failed(job) : output_write(job->file, piece, bytes));
+    }
+    return INGOT_OK;
+}
+
 static ingot_status write_npy_batch(void *context)
 {
     embed_job *job = context;
     text_corpus *corpus = &job->corpus;
+    size_t width = corpus->embedder.dimensions;
 
     TRY(corpus_embed_batch(corpus, corpus->program->options.query));
-    return output_write(job->file, corpus->vectors,
-                        corpus->reader->count * corpus->embedder.dimensions * sizeof(float));
+    for (size_t i = 0; i < corpus->reader->count; i++) {
+        row_record record = record_row(corpus->reader->lines[i], corpus->vectors + i * width, width,
+                                       corpus->infos[i].was_cut);
+        if (fwrite(&record, sizeof record, 1, job->records) != 1)
+            return records_failed(job);
+    }
+    return output_write(job->file, corpus->vectors, corpus->reader->count * width * sizeof(float));
+}
+
+/* Only vectors with the very bits that this run would give. What a plug-in computes is unknown. */
+static bool can_reuse(text_corpus *corpus, const char *path, const vectors_stamp *stamp)
+{
+    return !corpus->program->options.plugins.count && corpus_open_saved(corpus, path) == INGOT_OK &&
+           memcmp(&corpus->saved.stamp, stamp, sizeof *stamp) == 0;
 }
 
 static ingot_status write_npy(embed_job *job)
 {
+    text_corpus *corpus = &job->corpus;
+    vectors_stamp stamp;
     npy_header header;
 
     if (!job->file->partial)
-        return FAIL(&job->corpus.program->error, INGOT_BAD_ARGUMENT,
+        return FAIL(&corpus->program->error, INGOT_BAD_ARGUMENT,
                     "%s is not a regular file, and a .npy header is written last", job->file->path);
-    TRY(make_header(&job->corpus, &header));
+    TRY(corpus_stamp(corpus, corpus->program->options.query, &stamp));
+    corpus->reuses_saved = can_reuse(corpus, job->file->path, &stamp);
+    TRY(open_records(job));
+    TRY(make_header(corpus, &header));
     TRY(output_write(job->file, header.bytes, header.size));
-    TRY(corpus_walk(&job->corpus, true, write_npy_batch, job));
-    TRY(make_header(&job->corpus, &header));
+    TRY(corpus_walk(corpus, true, write_npy_batch, job));
+    TRY(append_records(job));
+    TRY(output_write(job->file, &stamp, sizeof stamp));
+    TRY(make_header(corpus, &header));
     return output_rewrite_start(job->file, header.bytes, header.size);
 }
 
@@ -228,6 +294,7 @@ ingot_status embed_command(cli *program)
     TRY(check_destination(program, job.corpus.reader));
     if (!options->output)
         return write_text(&job);
+    TRY(expect_output(&program->memory, options->output));
     TRY(output_open(&program->memory, options->output, &file));
     job.file = &file;
     return output_close(&file, saves_npy(options) ? write_npy(&job) : write_text(&job));

@@ -4,12 +4,16 @@
 #include <unistd.h>
 
 #include "formats/flat/shape.h"
+#include "formats/graph/inventory.h"
 #include "formats/graph/spelling.h"
 #include "tools/cli/copy_word.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
+#include "tools/cli/inner_tensors.h"
+#include "tools/cli/option_values.h"
 #include "tools/cli/ports.h"
 #include "tools/cli/print.h"
+#include "tools/convert/columns.h"
 
 /* The length of NAME in NAME=FILE, or 0. Both may have '=' in them, so what exists decides. */
 static size_t name_length(const loaded_model *model, const char *operand)
@@ -111,6 +115,41 @@ static ingot_status read_into(const input_file *file, bool is_input, tensor_set 
     return tensor_set_add(file->program, set, tensor);
 }
 
+/* The command line's, or else those that the model was converted with. */
+static ingot_status choose_columns(input_file *file)
+{
+    cli *program = file->program;
+    const ingot_convert_options *given = &program->options.convert;
+
+    file->columns = (word_list){(const char **)given->columns, given->column_count};
+    for (size_t i = 0; !file->columns.count && i < file->model->info.metadata_count; i++) {
+        ingot_metadata note;
+        TRY(ingot_model_metadata(file->model->handle, i, &note, &program->error));
+        if (strcmp(note.key, COLUMNS_NOTE) == 0)
+            TRY(append_words(program, &file->columns, note.value));
+    }
+    return INGOT_OK;
+}
+
+/* With --outputs, the source may have inputs that the model has not. But if a mistyped name passed
+ * for one of those, an input with a default would quietly take that. */
+static ingot_status leave_out(const input_file *file)
+{
+    const model_graph *source = NULL;
+
+    if (has_input_with(file->model, INGOT_PORT_DEFAULT | INGOT_PORT_STATE)) {
+        TRY(import_inner_tensors(file->program, &source));
+
+        const source_tensor *each = source->source_tensors;
+        while (each && strcmp(each->name, file->name) != 0)
+            each = each->next;
+        if (!each)
+            return refuse_name(file);
+    }
+    print_warning("\"%s\" is left out: the chosen outputs need no such input", file->name);
+    return INGOT_OK;
+}
+
 static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *others)
 {
     if (!file.name)
@@ -120,13 +159,13 @@ static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *o
     const ingot_port *input = find_input(file.model, file.name);
     const ingot_port *output = find_output(file.model, file.name);
     ingot_port any = {.name = file.name, .type = INGOT_F32, .rank = RANK_UNKNOWN};
-    if (!input && !others && file.program->options.convert.output_count) {
-        print_warning("\"%s\" is left out: the chosen outputs need no such input", file.name);
-        return INGOT_OK;
-    }
+    if (!input && !others && file.program->options.convert.output_count)
+        return leave_out(&file);
     if (!input && !others)
         return refuse_name(&file);
     file.port = input ? input : output ? output : &any;
+    if (input && file.is_text)
+        TRY(choose_columns(&file));
 
     ingot_status status = read_into(&file, input != NULL, input ? inputs : others);
     ingot_embedder_info embedder;

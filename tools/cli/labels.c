@@ -29,7 +29,8 @@ static ingot_status read_lines(cli *program, line_reader *reader, ingot_convert_
     do {
         TRY(lines_next(reader, MOST_BATCH_LINES));
         if (!labels.count && reader->count)
-            TRY(refuse_stand_in(reader->name, reader->text, reader->batch_bytes, &program->error));
+            TRY(refuse_stand_in(reader->name, reader->lines->data, reader->batch_bytes,
+                                &program->error));
         for (size_t i = 0; i < reader->count; i++) {
             const char *label = trimmed(program, reader->lines[i]);
             TRY(label ? append_word(program, &labels, label) : INGOT_NO_MEMORY);
@@ -52,13 +53,9 @@ ingot_status read_labels(cli *program)
     if (has_suffix(path, ".json"))
         return FAIL(&program->error, INGOT_BAD_INPUT, "%s: expected a label on each line, not JSON",
                     path);
-    TRY(lines_open(&program->memory, path, &reader));
+    TRY(lines_open(&program->memory, path, program->options.decoding, &reader));
     TRY(read_lines(program, reader, convert));
     if (!convert->label_count)
         return FAIL(&program->error, INGOT_BAD_INPUT, "%s: the file has no labels", path);
-    if (reader->broken_lines)
-        return FAIL(&program->error, INGOT_BAD_INPUT,
-                    "%s: line %llu is not UTF-8; `iconv -f cp1252 -t utf-8` may convert the file",
-                    path, (unsigned long long)reader->first_broken_line);
     return INGOT_OK;
 }

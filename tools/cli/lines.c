@@ -12,7 +12,7 @@
 
 enum {
     RAW_BYTES = 1 << 16,
-    MOST_GROWTH = 3, /* a stray byte becomes U+FFFD */
+    SAMPLE_BYTES = 512, /* enough for a byte-order mark, or the signature of a binary file */
     ENOUGH_BATCH_BYTES = 1 << 22,
     LONGEST_LINE = 1 << 30,
     /* A writer that sends this much at once has more, and is worth a short wait. */
@@ -25,16 +25,19 @@ static void close_file(void *reader)
     close(((line_reader *)reader)->descriptor);
 }
 
-ingot_status lines_open(arena_call *memory, const char *path, line_reader **result)
+ingot_status lines_open(arena_call *memory, const char *path, decoding_rules rules,
+                        line_reader **result)
 {
     line_reader *reader = arena_allocate(memory, 1, sizeof *reader);
-    uint8_t *raw = arena_allocate(memory, RAW_BYTES, 1);
+    text_decoder *decoder = decoder_create(memory, rules);
+    char *raw = arena_allocate(memory, RAW_BYTES, 1);
     ingot_text *lines = arena_allocate(memory, MOST_BATCH_LINES, sizeof *lines);
     struct stat file;
 
-    if (!reader || !raw || !lines)
+    if (!reader || !decoder || !raw || !lines)
         return INGOT_NO_MEMORY;
-    *reader = (line_reader){.memory = memory, .name = "standard input", .raw = raw, .lines = lines};
+    *reader = (line_reader){
+        .memory = memory, .name = "standard input", .raw = raw, .decoder = decoder, .lines = lines};
     if (strcmp(path, "-") != 0) {
         reader->name = path;
         reader->descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -61,7 +64,7 @@ bool lines_come_from(const line_reader *reader, const char *path)
 uint64_t lines_position(const line_reader *reader)
 {
     double given = (double)(reader->bytes_given + reader->batch_bytes);
-    double decoded = (double)(reader->bytes_given + reader->text_bytes);
+    double decoded = (double)(reader->bytes_given + reader->decoder->text_bytes);
 
     return decoded > 0 ? (uint64_t)((double)reader->bytes_read * (given / decoded)) : 0;
 }
@@ -93,115 +96,55 @@ static ingot_status read_more(line_reader *reader)
     return INGOT_OK;
 }
 
-/* Makes room for all that is raw, and a last line end. */
-static ingot_status reserve_text(line_reader *reader)
-{
-    size_t needed = reader->text_bytes + MOST_GROWTH * reader->raw_bytes + 1;
-
-    if (needed <= reader->text_capacity)
-        return INGOT_OK;
-
-    size_t capacity = needed + needed / 2;
-    char *larger = arena_take_block(reader->memory, capacity);
-    if (!larger)
-        return INGOT_NO_MEMORY;
-    if (reader->text) {
-        memcpy(larger, reader->text, reader->text_bytes);
-        arena_release_block(reader->memory, reader->text);
-    }
-    reader->text = larger;
-    reader->text_capacity = capacity;
-    return INGOT_OK;
-}
-
-static void note_broken_line(line_reader *reader)
-{
-    uint64_t line = reader->lines_decoded + 1;
-
-    if (!reader->broken_lines)
-        reader->first_broken_line = line;
-    reader->broken_lines += line != reader->last_broken_line;
-    reader->last_broken_line = line;
-}
-
-/* A return ends its line at once, so that nothing waits to see whether a line feed follows. */
-static void append_character(line_reader *reader, uint32_t point)
-{
-    bool ends_line = point == '\r' || point == '\n';
-
-    if (point != '\n' || !reader->follows_return) {
-        reader->text_bytes +=
-            utf8_encode(ends_line ? '\n' : point, (uint8_t *)reader->text + reader->text_bytes);
-        reader->lines_decoded += ends_line;
-    }
-    reader->follows_return = point == '\r';
-}
-
-/* Copies the ordinary ASCII that UTF-8 goes on with, which is most of most files. */
-static size_t append_ascii(line_reader *reader, const uint8_t *raw, size_t left)
-{
-    size_t count = 0;
-
-    while (count < left && raw[count] > '\r' && raw[count] < 0x80)
-        count++;
-    memcpy(reader->text + reader->text_bytes, raw, count);
-    reader->text_bytes += count;
-    reader->follows_return &= !count;
-    return count;
-}
-
-/* Decodes what is raw from `at` on, but for a character that is still arriving. */
-static void decode(line_reader *reader, size_t at)
-{
-    while (at < reader->raw_bytes) {
-        decoded_character next =
-            decode_character(reader->encoding, reader->raw + at, reader->raw_bytes - at);
-        if (next.is_unfinished && !reader->has_ended)
-            break;
-        if (next.is_broken)
-            note_broken_line(reader);
-        append_character(reader, next.point);
-        at += next.bytes;
-        if (reader->encoding.unit_bytes == 1)
-            at += append_ascii(reader, reader->raw + at, reader->raw_bytes - at);
-    }
-    reader->raw_bytes -= at;
-    memmove(reader->raw, reader->raw + at, reader->raw_bytes);
-    if (reader->has_ended && reader->text_bytes && reader->text[reader->text_bytes - 1] != '\n')
-        append_character(reader, '\n');
-}
-
 /* A whole line must do as a sample, since its writer may be waiting for the answer. */
 static bool has_sample(const line_reader *reader)
 {
     bool has_line = memchr(reader->raw, '\n', reader->raw_bytes) ||
                     memchr(reader->raw, '\r', reader->raw_bytes);
 
-    return reader->has_ended || reader->raw_bytes >= ENCODING_SAMPLE_BYTES ||
+    return reader->has_ended || reader->raw_bytes >= SAMPLE_BYTES ||
            (has_line && !has_input_ready(reader));
+}
+
+static ingot_status decode(line_reader *reader)
+{
+    text_decoder *decoder = reader->decoder;
+    ingot_text rest = {.data = reader->raw, .bytes = reader->raw_bytes};
+    ingot_status status = decoder_add(decoder, &rest, reader->has_ended);
+
+    if (status != INGOT_OK) {
+        report_prepend(reader->memory->error, "%s: ", reader->name);
+        return status;
+    }
+    memmove(reader->raw, rest.data, rest.bytes);
+    reader->raw_bytes = rest.bytes;
+    if (reader->has_ended && decoder->text_bytes &&
+        decoder->text.data[decoder->text_bytes - 1] != '\n') {
+        decoder->text.data[decoder->text_bytes++] = '\n';
+        decoder->line_ends++;
+    }
+    return INGOT_OK;
 }
 
 static ingot_status take_input(line_reader *reader)
 {
-    bool is_start = !reader->encoding.unit_bytes;
+    bool is_start = !reader->bytes_read;
 
     do
         TRY(read_more(reader));
     while (is_start && !has_sample(reader));
-    if (is_start) {
+    if (is_start)
         TRY(refuse_as_lines(reader->name, reader->raw, reader->raw_bytes, reader->memory->error));
-        reader->encoding = detect_encoding(reader->raw, reader->raw_bytes);
-    }
-    TRY(reserve_text(reader));
-    decode(reader, is_start ? reader->encoding.mark_bytes : 0);
-    return INGOT_OK;
+    return decode(reader);
 }
 
 static void drop_batch(line_reader *reader)
 {
-    reader->text_bytes -= reader->batch_bytes;
+    text_decoder *decoder = reader->decoder;
+
+    decoder->text_bytes -= reader->batch_bytes;
     if (reader->batch_bytes)
-        memmove(reader->text, reader->text + reader->batch_bytes, reader->text_bytes);
+        memmove(decoder->text.data, decoder->text.data + reader->batch_bytes, decoder->text_bytes);
     reader->bytes_given += reader->batch_bytes;
     reader->lines_before += reader->count;
     reader->batch_bytes = reader->count = 0;
@@ -209,22 +152,24 @@ static void drop_batch(line_reader *reader)
 
 ingot_status lines_next(line_reader *reader, size_t most)
 {
+    const text_decoder *decoder = reader->decoder;
+
     most = size_min(most, MOST_BATCH_LINES);
     drop_batch(reader);
     while (!reader->has_ended) {
-        uint64_t ready = reader->lines_decoded - reader->lines_before;
-        if (ready &&
-            (ready >= most || reader->text_bytes >= ENOUGH_BATCH_BYTES || !has_input_ready(reader)))
+        uint64_t ready = decoder->line_ends - reader->lines_before;
+        if (ready && (ready >= most || decoder->text_bytes >= ENOUGH_BATCH_BYTES ||
+                      !has_input_ready(reader)))
             break;
-        if (reader->text_bytes > LONGEST_LINE)
+        if (decoder->text_bytes > LONGEST_LINE)
             return FAIL(reader->memory->error, INGOT_BAD_INPUT,
                         "%s: line %llu is over the limit of 1 GiB", reader->name,
                         (unsigned long long)reader->lines_before + 1);
         TRY(take_input(reader));
     }
-    while (reader->count < most && reader->lines_before + reader->count < reader->lines_decoded) {
-        const char *start = reader->text + reader->batch_bytes;
-        const char *end = memchr(start, '\n', reader->text_bytes - reader->batch_bytes);
+    while (reader->count < most && reader->lines_before + reader->count < decoder->line_ends) {
+        const char *start = decoder->text.data + reader->batch_bytes;
+        const char *end = memchr(start, '\n', decoder->text_bytes - reader->batch_bytes);
         reader->lines[reader->count++] =
             (ingot_text){.data = start, .bytes = (size_t)(end - start)};
         reader->batch_bytes += (size_t)(end - start) + 1;

@@ -3,8 +3,7 @@
 #ifndef INGOT_LINES_H
 #define INGOT_LINES_H
 
-#include "runtime/arena.h"
-#include "tools/cli/encoding.h"
+#include "tools/cli/decoder.h"
 
 enum { MOST_BATCH_LINES = 4096 };
 
@@ -17,20 +16,10 @@ typedef struct {
     uint64_t bytes_read;
     size_t last_read;
 
-    uint8_t *raw; /* read, and not decoded yet */
+    char *raw; /* read, and not decoded yet */
     size_t raw_bytes;
-    text_encoding encoding; /* all zero until it is known */
-    bool follows_return;
-
-    char *text; /* decoded, with a '\n' after each line */
-    size_t text_bytes;
-    size_t text_capacity;
-    uint64_t lines_decoded;
+    text_decoder *decoder; /* its text starts with the batch */
     uint64_t bytes_given;
-
-    uint64_t broken_lines; /* in which something became U+FFFD */
-    uint64_t first_broken_line;
-    uint64_t last_broken_line;
 
     ingot_text *lines; /* the batch, without line ends */
     size_t count;
@@ -39,7 +28,8 @@ typedef struct {
 } line_reader;
 
 /* "-" is standard input. `memory` is a creation, which owns the reader and closes its file. */
-ingot_status lines_open(arena_call *memory, const char *path, line_reader **result);
+ingot_status lines_open(arena_call *memory, const char *path, decoding_rules rules,
+                        line_reader **result);
 
 /* Replaces the batch by the next, of up to `most` lines; it is empty only at the end. It waits for
  * one line, and for no more than come readily. A file of a known binary format is refused. */

@@ -1,11 +1,13 @@
 /* The `ingot` program. Exit status: 0 done, 1 failed, 2 wrong usage. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "tools/cli/arguments.h"
+#include "tools/cli/cleanup.h"
 #include "tools/cli/help/help.h"
 #include "tools/cli/print.h"
 
@@ -22,7 +24,7 @@ static size_t memory_limit(const cli *program)
 /* The model has an arena, and the command another, which is limited too if it holds inputs. */
 static ingot_status run_in_arenas(cli *worker, const cli_command *command)
 {
-    ingot_arena_options limited = {.max_bytes = memory_limit(worker)};
+    ingot_arena_options limited = {.max_bytes = worker->options.max_bytes};
     ingot_arena *own = ingot_arena_create(command->flag & FOR_READERS ? &limited : NULL);
     ingot_status status = FAIL(&worker->error, INGOT_NO_MEMORY, "out of memory");
 
@@ -45,7 +47,11 @@ static ingot_status obey(cli *program, const cli_command *command, int count, ch
     }
 
     cli worker = {.options = program->options};
+    worker.options.max_bytes = memory_limit(program);
+
     ingot_status status = run_in_arenas(&worker, command);
+    if (status != INGOT_OK)
+        clean_up();
     program->error = worker.error;
     program->is_misused = worker.is_misused;
     return status;
@@ -110,10 +116,25 @@ static ingot_status serve(cli *program, int count, char **arguments)
     return status;
 }
 
+/* The next file to be opened would take a closed one's number, and what is printed would land in
+ * it. These stand-ins are open the wrong way round, so that using one fails as it would have. */
+static bool occupy_standard_descriptors(void)
+{
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0 &&
+            open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY) != number)
+            return false;
+    return true;
+}
+
 int main(int count, char **arguments)
 {
     cli program = {.options = {.relative_tolerance = 1e-3, .absolute_tolerance = -1}};
 
+    if (!occupy_standard_descriptors()) {
+        perror("ingot: cannot open \"/dev/null\"");
+        return 1;
+    }
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* so that a message is written in one piece */
     if (count < 2) {
         print_overview(stderr);
@@ -121,6 +142,7 @@ int main(int count, char **arguments)
     }
     program.options.convert.text.importer = ingot_text_importer();
     signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then an error like a full disk */
+    clean_up_on_signals();
     if (serve(&program, count - 1, arguments + 1) == INGOT_OK)
         return 0;
     print_error(&program.error);

@@ -6,6 +6,7 @@
 
 #include "kernels/kernels.h"
 #include "tools/cli/copy_word.h"
+#include "tools/convert/columns.h"
 #include "tools/convert/passes.h"
 
 enum { LARGEST_COUNT = 10000000 };
@@ -42,8 +43,7 @@ ingot_status append_word(cli *program, word_list *list, const char *word)
     return INGOT_OK;
 }
 
-/* Splits a copy of `text` at its commas. One with a backslash before it belongs to a word. */
-static ingot_status append_words(cli *program, word_list *list, const char *text)
+ingot_status append_words(cli *program, word_list *list, const char *text)
 {
     char *copy = copy_word(program, text, strlen(text));
 
@@ -80,6 +80,53 @@ ingot_status take_text(cli *program, const option_row *option, const char *value
 {
     *(const char **)field_of(program, option) = value;
     return INGOT_OK;
+}
+
+ingot_status require_utf8(cli *program, const char *what, const char *text)
+{
+    if (!is_utf8(text))
+        return USAGE_ERROR(program, "%s is not valid UTF-8; --encoding is only for files", what);
+    return INGOT_OK;
+}
+
+ingot_status take_utf8(cli *program, const option_row *option, const char *value)
+{
+    TRY(require_utf8(program, option->name, value));
+    return take_text(program, option, value);
+}
+
+ingot_status take_encoding(cli *program, const option_row *option, const char *value)
+{
+    if (!is_known_encoding(value))
+        return USAGE_ERROR(program,
+                           "%s takes a name that `iconv -l` lists, such as WINDOWS-1252 or "
+                           "UTF-16LE, not \"%s\"",
+                           option->name, value);
+    return take_text(program, option, value);
+}
+
+static ingot_status read_unsigned(cli *program, const option_row *option, const char *value,
+                                  uint64_t *number)
+{
+    char *end = NULL;
+
+    errno = 0;
+    *number = strtoull(value, &end, 10);
+    if (end == value || *end || errno || strchr(value, '-'))
+        return USAGE_ERROR(program, "%s takes a number from 0 to %llu, not \"%s\"", option->name,
+                           (unsigned long long)UINT64_MAX, value);
+    return INGOT_OK;
+}
+
+ingot_status take_seed(cli *program, const option_row *option, const char *value)
+{
+    return read_unsigned(program, option, value, field_of(program, option));
+}
+
+ingot_status take_skipped_lines(cli *program, const option_row *option, const char *value)
+{
+    program->options.skips_lines = true;
+    return read_unsigned(program, option, value, &program->options.skipped_lines);
 }
 
 ingot_status take_file_name(cli *program, const option_row *option, const char *value)
@@ -241,6 +288,21 @@ ingot_status take_outputs(cli *program, const option_row *option, const char *va
     convert->outputs = names.items;
     convert->output_count = names.count;
     return INGOT_OK;
+}
+
+ingot_status take_columns(cli *program, const option_row *option, const char *value)
+{
+    ingot_convert_options *convert = &program->options.convert;
+    word_list names = {(const char **)convert->columns, convert->column_count};
+
+    TRY(require_utf8(program, option->name, value));
+    TRY(append_words(program, &names, value));
+    convert->columns = names.items;
+    convert->column_count = names.count;
+
+    ingot_status status = columns_check(&program->memory, convert);
+    program->is_misused = status == INGOT_BAD_ARGUMENT;
+    return status;
 }
 
 #define PASS_FLAG(name, flag, rule) flag,

@@ -7,6 +7,9 @@
 /* The plain kinds, and the types of their fields. */
 option_taker take_switch;      /* bool */
 option_taker take_text;        /* const char * */
+option_taker take_utf8;        /* const char *, which is valid UTF-8 */
+option_taker take_encoding;    /* const char *, which iconv knows */
+option_taker take_seed;        /* uint64_t */
 option_taker take_file_name;   /* const char *, which is not "-" */
 option_taker take_listed;      /* const char *, one of the option's choices */
 option_taker take_word;        /* word_list */
@@ -26,7 +29,15 @@ option_taker take_kernels;
 option_taker take_dimension;
 option_taker take_outputs;
 option_taker take_skipped;
+option_taker take_skipped_lines;
+option_taker take_columns;
 
 ingot_status append_word(cli *program, word_list *list, const char *word);
+
+/* Splits a copy of `text` at its commas. One with a backslash before it belongs to a word. */
+ingot_status append_words(cli *program, word_list *list, const char *text);
+
+/* Refuses a text of the command line that is not UTF-8. `what` names it. */
+ingot_status require_utf8(cli *program, const char *what, const char *text);
 
 #endif

@@ -43,3 +43,11 @@ tensor_text describe_port(const ingot_port *port)
     text_append(shown.text, sizeof shown.text, "]");
     return shown;
 }
+
+bool has_input_with(const loaded_model *model, uint32_t flags)
+{
+    for (size_t i = 0; i < model->info.input_count; i++)
+        if (model->inputs[i].flags & flags)
+            return true;
+    return false;
+}

@@ -10,6 +10,9 @@
 const ingot_port *find_input(const loaded_model *model, const char *name);
 const ingot_port *find_output(const loaded_model *model, const char *name);
 
+/* Whether any input has one of these INGOT_PORT_ flags. */
+bool has_input_with(const loaded_model *model, uint32_t flags);
+
 /* Offers their names as what a mistyped one may have meant. */
 void offer_ports(spelling_guess *guess, const ingot_port *ports, size_t count);
 

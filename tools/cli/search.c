@@ -1,56 +1,28 @@
 /* ingot search */
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats/npy/npy.h"
 #include "tools/cli/corpus.h"
 #include "tools/cli/decimal.h"
+#include "tools/cli/option_values.h"
 #include "tools/cli/print.h"
 #include "tools/cli/ranking.h"
+#include "tools/cli/similarity.h"
 #include "tools/convert/paths.h"
 
 enum { DEFAULT_TOP = 10, CHECKED_LINES = 16 };
 
-/* A saved vector may come from other kernels. An int8 model magnifies their rounding, to cosines
- * as low as 0.994. */
-static const float LEAST_AGREEMENT = 0.98f;
+/* How far a vector from other kernels may be from ours, as a part of its length. */
+static const double MOST_ROUNDING = 1e-3;
 
 typedef struct {
     text_corpus corpus;
-    float *query;
+    vector_scorer query;
     line_ranking best;
-    npy_array saved;      /* for --vectors */
-    line_ranking samples; /* the lines that those are checked by */
+    line_ranking samples; /* the lines that a bare array of vectors is checked by */
 } search_job;
-
-/* Eight running sums, so that no addition waits for the one before. */
-static double dot(const float *a, const float *b, size_t count)
-{
-    enum { LANES = 8 };
-    double sums[LANES] = {0};
-    double sum = 0;
-    size_t i = 0;
-
-    for (; i + LANES <= count; i += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            sums[lane] += (double)a[i + lane] * b[i + lane];
-    for (; i < count; i++)
-        sum += (double)a[i] * b[i];
-    for (size_t lane = 0; lane < LANES; lane++)
-        sum += sums[lane];
-    return sum;
-}
-
-/* 0 if a vector has no direction. */
-static float cosine(const float *a, double a_squared, const float *b, size_t count)
-{
-    double result = dot(a, b, count) / sqrt(a_squared * dot(b, b, count));
-
-    return isfinite(result) ? (float)result : 0;
-}
 
 /* The text ends in a line feed or a NUL, which stops the span. */
 static bool is_blank(ingot_text text)
@@ -64,20 +36,19 @@ static ingot_status rank_lines(search_job *job)
 {
     const line_reader *reader = job->corpus.reader;
     size_t width = job->corpus.embedder.dimensions;
-    double squared = dot(job->query, job->query, width);
 
     for (size_t i = 0; i < reader->count; i++) {
         if (is_blank(reader->lines[i]))
             continue;
 
-        float score = cosine(job->query, squared, job->corpus.vectors + i * width, width);
+        float score = score_vector(&job->query, job->corpus.vectors + i * width);
         TRY(ranking_offer(&job->best,
                           (scored_line){score, reader->lines_before + i, reader->lines[i]}));
     }
     return INGOT_OK;
 }
 
-static ingot_status rank_fresh_batch(void *context)
+static ingot_status rank_batch(void *context)
 {
     search_job *job = context;
 
@@ -85,111 +56,118 @@ static ingot_status rank_fresh_batch(void *context)
     return rank_lines(job);
 }
 
-/* ---- Saved vectors --------------------------------------------------------------------------- */
-
-static ingot_status open_saved(search_job *job, const char *path)
+static ingot_status search_lines(search_job *job)
 {
-    cli *program = job->corpus.program;
-    npy_array *saved = &job->saved;
-    os_mapping *file = NULL;
-
-    TRY(arena_map(&program->memory, path, &file));
-
-    ingot_status status = npy_read(file->data, file->bytes, saved, &program->error);
-    if (status != INGOT_OK) {
-        report_prepend(&program->error, "%s: ", path);
-        return status;
-    }
-    if (saved->type != INGOT_F32 || saved->shape.rank != 2 ||
-        saved->shape.dims[1] != job->corpus.embedder.dimensions)
-        return FAIL(&program->error, INGOT_BAD_INPUT,
-                    "%s: expected this model's f32[lines,%u], got %s", path,
-                    (unsigned)job->corpus.embedder.dimensions,
-                    describe_tensor(saved->type, &saved->shape).text);
-    if (saved->is_column_major)
-        return FAIL(&program->error, INGOT_BAD_INPUT, "%s: expected C order, got Fortran order",
-                    path);
+    TRY(corpus_walk(&job->corpus, true, rank_batch, job));
+    ranking_sort(&job->best);
     return INGOT_OK;
 }
 
-/* Their pages are then given back, so that the process does not grow with the file. */
-static void copy_rows(const npy_array *saved, uint64_t first, size_t count, float *to)
+/* ---- A bare array, which does not know its lines --------------------------------------------- */
+
+/* False too for a pipe, whose age is unknown and which could not be read again. */
+static bool is_no_newer(const char *text_path, const char *vectors_path)
 {
-    size_t row_bytes = (size_t)saved->shape.dims[1] * sizeof(float);
-    npy_array rows = *saved;
+    struct stat text;
+    struct stat vectors;
 
-    rows.data += (size_t)first * row_bytes;
-    rows.bytes = count * row_bytes;
-    npy_copy(&rows, to);
-
-    size_t before = (uintptr_t)rows.data % (size_t)sysconf(_SC_PAGESIZE);
-    madvise((void *)(rows.data - before), before + rows.bytes, MADV_DONTNEED);
+    if (strcmp(text_path, "-") == 0 || stat(text_path, &text) != 0 || !S_ISREG(text.st_mode) ||
+        stat(vectors_path, &vectors) != 0)
+        return false;
+    if (text.st_mtim.tv_sec != vectors.st_mtim.tv_sec)
+        return text.st_mtim.tv_sec < vectors.st_mtim.tv_sec;
+    return text.st_mtim.tv_nsec <= vectors.st_mtim.tv_nsec;
 }
 
-static ingot_status rank_saved_batch(void *context)
+static ingot_status rank_batch_by_position(void *context)
 {
     search_job *job = context;
-    const line_reader *reader = job->corpus.reader;
-    uint64_t rows = (uint64_t)job->saved.shape.dims[0];
+    text_corpus *corpus = &job->corpus;
+    const line_reader *reader = corpus->reader;
+    uint64_t rows = corpus->saved.rows;
     uint64_t stride = rows / (CHECKED_LINES - 1) + 1;
 
     if (reader->lines_before + reader->count > rows)
-        return INGOT_OK; /* the lines are only counted, for the error */
+        return INGOT_OK; /* the lines are only counted */
     for (size_t i = 0; i < reader->count; i++) {
         uint64_t index = reader->lines_before + i;
         if (index % stride == 0 || index == rows - 1)
             TRY(ranking_offer(&job->samples, (scored_line){0, index, reader->lines[i]}));
     }
-    copy_rows(&job->saved, reader->lines_before, reader->count, job->corpus.vectors);
+    saved_vectors_copy(&corpus->saved, (size_t)reader->lines_before, reader->count,
+                       corpus->vectors);
+    corpus_release_saved(corpus);
     return rank_lines(job);
 }
 
-/* Embeds the leading lines of a ranking again. */
-static ingot_status check_saved_lines(search_job *job, const line_ranking *ranking)
+/* Embeds the leading lines of a ranking again, as long as they agree with what was saved. */
+static ingot_status check_lines(text_corpus *corpus, line_ranking *ranking, bool *agrees)
 {
-    cli *program = job->corpus.program;
-    size_t width = job->corpus.embedder.dimensions;
-    float *fresh = job->corpus.vectors;
+    size_t width = corpus->embedder.dimensions;
+    float *fresh = corpus->vectors;
     float *saved = fresh + width;
 
-    for (size_t i = 0; i < ranking->count && i < CHECKED_LINES; i++) {
-        const scored_line *line = &ranking->lines[i];
-        TRY(corpus_embed_text(&job->corpus, line->text, false, fresh, NULL));
-        copy_rows(&job->saved, line->index, 1, saved);
-        if (memcmp(fresh, saved, width * sizeof *saved) != 0 &&
-            cosine(fresh, dot(fresh, fresh, width), saved, width) < LEAST_AGREEMENT)
-            return FAIL(&program->error, INGOT_BAD_INPUT,
-                        "%s does not have the vector of line %llu of %s: it was made from other "
-                        "lines, or with another model or prompt",
-                        program->options.vectors, (unsigned long long)line->index + 1,
-                        job->corpus.reader->name);
+    ranking_sort(ranking);
+    for (size_t i = 0; *agrees && i < ranking->count && i < CHECKED_LINES; i++) {
+        TRY(corpus_embed_text(corpus, ranking->lines[i].text, false, fresh, NULL));
+        saved_vectors_copy(&corpus->saved, (size_t)ranking->lines[i].index, 1, saved);
+
+        vector_scorer distance = scorer_for(INGOT_SIMILARITY_EUCLIDEAN, fresh, width);
+        *agrees = -score_vector(&distance, saved) <= MOST_ROUNDING * distance.length;
     }
     return INGOT_OK;
 }
 
-static ingot_status search_saved(search_job *job, const char *path)
+static ingot_status search_afresh(search_job *job, const char *reason)
 {
-    const line_reader *reader = job->corpus.reader;
+    print_warning("%s %s, so all lines are embedded afresh; `ingot embed -o` renews it",
+                  job->corpus.program->options.vectors, reason);
+    return search_lines(job);
+}
 
-    TRY(open_saved(job, path));
-    TRY(corpus_walk(&job->corpus, true, rank_saved_batch, job));
-    if (reader->lines_before != (uint64_t)job->saved.shape.dims[0])
-        return FAIL(&job->corpus.program->error, INGOT_BAD_INPUT,
-                    "%s has %lld vectors, but %s has %llu lines", path,
-                    (long long)job->saved.shape.dims[0], reader->name,
-                    (unsigned long long)reader->lines_before);
-    ranking_sort(&job->samples);
-    ranking_sort(&job->best);
-    TRY(check_saved_lines(job, &job->samples));
-    return check_saved_lines(job, &job->best);
+static ingot_status search_bare_array(search_job *job)
+{
+    text_corpus *corpus = &job->corpus;
+    cli *program = corpus->program;
+    const char *path = program->options.words.items[1];
+
+    if (!is_no_newer(path, program->options.vectors))
+        return search_afresh(job, "has no record of its lines, and the text may be newer");
+    TRY(corpus_walk(corpus, true, rank_batch_by_position, job));
+
+    bool agrees = corpus->reader->lines_before == corpus->saved.rows;
+    TRY(check_lines(corpus, &job->samples, &agrees));
+    TRY(check_lines(corpus, &job->best, &agrees));
+    if (agrees)
+        return INGOT_OK;
+    job->best.count = 0;
+    TRY(lines_open(&program->memory, path, program->options.decoding, &corpus->reader));
+    return search_afresh(job, "was made from other lines, or with another model or prompt");
 }
 
 /* ---- The command ----------------------------------------------------------------------------- */
 
-static ingot_status search_fresh(search_job *job)
+static ingot_status search_saved(search_job *job, const char *path)
 {
-    TRY(corpus_walk(&job->corpus, true, rank_fresh_batch, job));
-    ranking_sort(&job->best);
+    text_corpus *corpus = &job->corpus;
+    const vectors_stamp *theirs = &corpus->saved.stamp;
+    vectors_stamp ours;
+
+    TRY(corpus_open_saved(corpus, path));
+    if (!corpus->saved.records)
+        return search_bare_array(job);
+    if (!*theirs->magic)
+        return search_afresh(job, "has a damaged record of its lines");
+    TRY(corpus_stamp(corpus, false, &ours));
+    if (theirs->space != ours.space || theirs->prompt != ours.prompt)
+        return search_afresh(job, "was made with another model or prompt");
+    corpus->reuses_saved = true;
+    TRY(search_lines(job));
+    if (corpus->embedded_count)
+        print_warning("%s lacks %llu of %llu lines, which were embedded afresh; `ingot embed -o` "
+                      "updates it",
+                      path, (unsigned long long)corpus->embedded_count,
+                      (unsigned long long)corpus->reader->lines_before);
     return INGOT_OK;
 }
 
@@ -199,12 +177,13 @@ static ingot_status embed_query(search_job *job, const char *query)
     size_t width = job->corpus.embedder.dimensions;
     ingot_text text = {.data = query, .bytes = strlen(query)};
     ingot_text_info info = {0};
+    float *vector = arena_allocate(&program->memory, width, sizeof *vector);
 
-    job->query = arena_allocate(&program->memory, width, sizeof *job->query);
-    if (!job->query)
+    if (!vector)
         return INGOT_NO_MEMORY;
-    TRY(corpus_embed_text(&job->corpus, text, true, job->query, &info));
-    if (dot(job->query, job->query, width) == 0)
+    TRY(corpus_embed_text(&job->corpus, text, true, vector, &info));
+    job->query = scorer_for(job->corpus.embedder.similarity, vector, width);
+    if (job->query.length == 0)
         return FAIL(&program->error, INGOT_BAD_INPUT,
                     "the query's vector is all zeros: it has no token that the model knows");
     if (info.was_cut)
@@ -253,7 +232,7 @@ static ingot_status check_operands(cli *program)
         !path_is_folder(query))
         return USAGE_ERROR(program, "no file is named \"%s\"; the query comes after the file",
                            path);
-    return INGOT_OK;
+    return require_utf8(program, "the query", query);
 }
 
 ingot_status search_command(cli *program)
@@ -266,7 +245,7 @@ ingot_status search_command(cli *program)
     TRY(check_operands(program));
     TRY(corpus_open(program, options->words.items[1], &job.corpus));
     TRY(embed_query(&job, options->words.items[2]));
-    TRY(options->vectors ? search_saved(&job, options->vectors) : search_fresh(&job));
+    TRY(options->vectors ? search_saved(&job, options->vectors) : search_lines(&job));
     if (options->json)
         print_json_lines(&job.best);
     else

@@ -108,6 +108,18 @@ static ingot_status name_partial(output_file *file, bool exists)
     return file->partial ? INGOT_OK : INGOT_NO_MEMORY;
 }
 
+ingot_status output_partial_path(arena_call *call, const char *path, const char **partial)
+{
+    output_file file = {.call = call, .path = path};
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+
+    if (!exists || S_ISREG(old.st_mode))
+        TRY(name_partial(&file, exists));
+    *partial = file.partial;
+    return INGOT_OK;
+}
+
 ingot_status output_open(arena_call *call, const char *path, output_file *file)
 {
     struct stat old;
@@ -185,23 +197,56 @@ static void sync_folder(const char *folder)
     }
 }
 
-static ingot_status publish(output_file *file)
+sigset_t hold_signals(void)
+{
+    sigset_t all;
+    sigset_t before;
+
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    return before;
+}
+
+void release_signals(const sigset_t *before)
+{
+    sigprocmask(SIG_SETMASK, before, NULL);
+}
+
+static ingot_status complete(output_file *file)
 {
     TRY(flush(file));
+    return file->partial && fsync(file->descriptor) != 0 ? write_failed(file) : INGOT_OK;
+}
+
+static ingot_status publish_or_discard(const output_file *file, ingot_status status)
+{
     if (!file->partial)
-        return INGOT_OK;
-    if (fsync(file->descriptor) != 0 || rename(file->partial, file->destination) != 0)
-        return write_failed(file);
-    sync_folder(file->folder);
-    return INGOT_OK;
+        return status;
+    if (status == INGOT_OK && rename(file->partial, file->destination) != 0)
+        status = write_failed(file);
+    if (status != INGOT_OK)
+        unlink(file->partial);
+    return status;
+}
+
+ingot_status output_close_all(output_file *files, size_t count, ingot_status status)
+{
+    for (size_t i = 0; i < count && status == INGOT_OK; i++)
+        status = complete(&files[i]);
+
+    sigset_t before = hold_signals(); /* or one could leave new files beside old ones */
+    for (size_t i = 0; i < count; i++)
+        status = publish_or_discard(&files[i], status);
+    release_signals(&before);
+    for (size_t i = 0; i < count; i++) {
+        if (status == INGOT_OK && files[i].partial)
+            sync_folder(files[i].folder);
+        unlock_and_close(files[i].descriptor);
+    }
+    return status;
 }
 
 ingot_status output_close(output_file *file, ingot_status status)
 {
-    if (status == INGOT_OK)
-        status = publish(file);
-    if (status != INGOT_OK && file->partial)
-        unlink(file->partial);
-    unlock_and_close(file->descriptor);
-    return status;
+    return output_close_all(file, 1, status);
 }

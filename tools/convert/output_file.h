@@ -6,6 +6,8 @@
 #ifndef INGOT_OUTPUT_FILE_H
 #define INGOT_OUTPUT_FILE_H
 
+#include <signal.h>
+
 #include "runtime/arena.h"
 
 #define PARTIAL_SUFFIX ".partial"
@@ -24,6 +26,10 @@ typedef struct {
 /* `call` is a creation. After success, output_close must follow. */
 ingot_status output_open(arena_call *call, const char *path, output_file *file);
 
+/* The partial file that output_open would write; NULL for a destination that is written in place.
+ */
+ingot_status output_partial_path(arena_call *call, const char *path, const char **partial);
+
 /* `context` is an output_file. */
 ingot_status output_write(void *context, const void *data, size_t bytes);
 
@@ -32,5 +38,12 @@ ingot_status output_rewrite_start(output_file *file, const void *data, size_t by
 
 /* Publishes the file if `status` is INGOT_OK, and otherwise discards it. Returns the outcome. */
 ingot_status output_close(output_file *file, ingot_status status);
+
+/* The same for files that belong together: all are whole before any appears. */
+ingot_status output_close_all(output_file *files, size_t count, ingot_status status);
+
+/* Between these two, signals to this thread wait. No handler is installed or changed. */
+sigset_t hold_signals(void);
+void release_signals(const sigset_t *before);
 
 #endif

@@ -60,21 +60,6 @@ bool path_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-ingot_status make_folders(arena_call *call, const char *folder)
-{
-    char *path = path_join(call, folder, "");
-
-    if (!path)
-        return INGOT_NO_MEMORY;
-    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (!path_is_folder(path) && mkdir(path, 0777) != 0 && errno != EEXIST)
-            return os_fail(call->error, errno, "create the folder", path);
-        *slash = '/';
-    }
-    return INGOT_OK;
-}
-
 bool paths_are_one_file(const char *a, const char *b)
 {
     struct stat first;

@@ -18,9 +18,6 @@ char *path_resolve(arena_call *call, const char *path, ingot_status *status);
 
 bool path_is_folder(const char *path);
 
-/* Creates a folder and those that lead to it, unless they exist. */
-ingot_status make_folders(arena_call *call, const char *folder);
-
 /* Whether both exist, and are one file. */
 bool paths_are_one_file(const char *a, const char *b);
 

@@ -85,6 +85,14 @@ static void print_stranger(const char *name, const loaded_model *model, const mo
     putchar('\n');
 }
 
+static bool has_item(const agenda *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
 ingot_status agenda_report_rest(cli *program, agenda *list, const loaded_model *model,
                                 const model_graph *source)
 {
@@ -101,5 +109,11 @@ ingot_status agenda_report_rest(cli *program, agenda *list, const loaded_model *
     }
     for (size_t i = 0; i < list->rest.count; i++)
         print_stranger(list->rest.tensors[i].name, model, source, i < MOST_SUGGESTIONS);
+    for (size_t i = 0; i < model->info.output_count; i++) {
+        if (has_item(list, model->outputs[i].name))
+            continue;
+        print_text(model->outputs[i].name);
+        puts(": not compared, since the data has no values for it");
+    }
     return INGOT_OK;
 }

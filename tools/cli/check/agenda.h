@@ -30,8 +30,9 @@ ingot_status agenda_add_outputs(cli *program, agenda *list, const loaded_model *
 ingot_status agenda_add_inner(cli *program, agenda *list, const loaded_model *model,
                               const model_graph *source, loaded_model *opened);
 
-/* Prints a line for each of the rest. Weights, and tensors that no output needs, are then dropped;
- * what stays names nothing. `source` is NULL if there is none. */
+/* Prints a line for each of the rest, and for each output with no item. Weights, and tensors that
+ * no output needs, are then dropped; what stays names nothing. `source` is NULL if there is none.
+ */
 ingot_status agenda_report_rest(cli *program, agenda *list, const loaded_model *model,
                                 const model_graph *source);
 

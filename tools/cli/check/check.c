@@ -7,6 +7,7 @@
 #include "tools/cli/check/test_case.h"
 #include "tools/cli/inner_tensors.h"
 #include "tools/cli/print.h"
+#include "tools/cli/session.h"
 
 #define ONNX_ABSOLUTE_TOLERANCE 1e-7
 
@@ -41,7 +42,7 @@ static ingot_status run_case(cli *program, loaded_model *model, const test_case 
         for (size_t given = 0; given < test->inputs.count; given++)
             if (strcmp(test->inputs.tensors[given].name, model->inputs[i].name) == 0)
                 TRY(tensor_set_add(program, &inputs, test->inputs.tensors[given]));
-    TRY(start_session(program, model));
+    TRY(create_session(program, model));
     return ingot_run(model->session, inputs.tensors, inputs.count, model->results,
                      model->info.output_count, NULL, &program->error);
 }

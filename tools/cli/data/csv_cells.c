@@ -84,7 +84,7 @@ bool next_cell(csv_cursor *cursor, text_piece *cell)
 }
 
 /* Not just any '#' starts one: a spreadsheet writes #N/A for a value that it lacks. */
-static bool is_comment(const char *line)
+bool is_comment(const char *line)
 {
     return line[0] == '#' && (line[1] == ' ' || line[1] == '\n');
 }
@@ -102,7 +102,7 @@ bool next_row(csv_cursor *cursor)
     for (;;) {
         for (text_piece cell; next_cell(cursor, &cell);)
             continue;
-        for (; is_comment(cursor->next); cursor->line++) {
+        for (; !cursor->keeps_comments && is_comment(cursor->next); cursor->line++) {
             cursor->next += strcspn(cursor->next, "\n");
             cursor->next += *cursor->next == '\n';
         }
@@ -110,6 +110,7 @@ bool next_row(csv_cursor *cursor)
         cursor->is_in_row = *cursor->next != '\0';
         if (!cursor->is_in_row || has_content(*cursor))
             return cursor->is_in_row;
+        cursor->empty_line = cursor->line;
     }
 }
 
@@ -156,12 +157,17 @@ static separator_score score_separator(csv_cursor cursor, char separator)
     return score;
 }
 
+const char *separators(bool has_decimal_comma)
+{
+    return has_decimal_comma ? ";\t| ," : ",;\t| ";
+}
+
 char guess_separator(csv_cursor start, bool has_decimal_comma)
 {
     separator_score best = {0};
     char result = ',';
 
-    for (const char *each = has_decimal_comma ? ";\t| ," : ",;\t| "; *each; each++) {
+    for (const char *each = separators(has_decimal_comma); *each; each++) {
         separator_score score = score_separator(start, *each);
         if (*each == ',' && has_decimal_comma && best.clean)
             break;

@@ -1,4 +1,4 @@
-/* The rows and cells of a table's text, as decode_text gives it. */
+/* The rows and cells of a table's text, once it is decoded. */
 #ifndef INGOT_CSV_CELLS_H
 #define INGOT_CSV_CELLS_H
 
@@ -11,6 +11,8 @@ typedef struct {
     size_t column;  /* the cells taken from this row */
     char separator; /* ' ' stands for any run of white space */
     bool is_in_row;
+    bool keeps_comments; /* as rows */
+    size_t empty_line;   /* the last row that was skipped for being empty, or 0 */
 } csv_cursor;
 
 typedef struct {
@@ -20,6 +22,9 @@ typedef struct {
     size_t numbers; /* cells that are numbers */
     size_t words;   /* the other cells that are not empty */
 } row_outline;
+
+/* Whether the line that starts there is one. */
+bool is_comment(const char *line);
 
 /* Moves to the start of the next row that is neither empty nor a comment. False at the end. */
 bool next_row(csv_cursor *cursor);
@@ -31,6 +36,9 @@ bool next_cell(csv_cursor *cursor, text_piece *cell);
 text_piece cell_at(csv_cursor row, size_t index);
 
 row_outline outline_row(csv_cursor row);
+
+/* Those that a table may have, the likeliest first. */
+const char *separators(bool has_decimal_comma);
 
 /* The one under which the first rows have the most numbers. */
 char guess_separator(csv_cursor start, bool has_decimal_comma);

@@ -15,13 +15,10 @@ static size_t count_characters(text_piece cell, const char *characters)
     return count;
 }
 
-size_t count_cells_with(csv_cursor row, const char *characters)
+bool may_be_mistyped_number(text_piece cell)
 {
-    size_t count = 0;
-
-    for (text_piece cell; next_cell(&row, &cell);)
-        count += count_characters(cell, characters) != 0;
-    return count;
+    return count_characters(cell, "0123456789") &&
+           count_characters(cell, "0123456789.,+-OolI") == cell.size;
 }
 
 bool is_numbering(csv_cursor row, size_t first)
@@ -124,5 +121,15 @@ csv_heading find_heading(csv_cursor start)
     found.data = is_full && (width > 1 || outline_row(first).end > 1) ? below : first;
     found.has_two_headers &= is_full;
     found.has_index = found.header.line < found.data.line && heads_index(found.header);
+    return found;
+}
+
+csv_heading heading_of_lines(csv_cursor start, uint64_t lines)
+{
+    csv_heading found = {.data = start};
+
+    while (next_row(&found.data) && found.data.line <= lines)
+        found.header = found.data;
+    found.has_index = heads_index(found.header);
     return found;
 }

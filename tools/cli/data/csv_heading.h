@@ -2,6 +2,8 @@
 #ifndef INGOT_CSV_HEADING_H
 #define INGOT_CSV_HEADING_H
 
+#include <stdint.h>
+
 #include "tools/cli/data/csv_cells.h"
 
 typedef struct {
@@ -14,10 +16,13 @@ typedef struct {
 /* A row that may be numbers with a fault in them counts as data, so that the fault is reported. */
 csv_heading find_heading(csv_cursor start);
 
+/* The same, where the user has said how many lines are above the numbers. */
+csv_heading heading_of_lines(csv_cursor start, uint64_t lines);
+
 /* Whether its cells from `first` on are 0, 1, 2 and so on, as pandas names columns by default. */
 bool is_numbering(csv_cursor row, size_t first);
 
-/* How many of its cells have any of these characters. */
-size_t count_cells_with(csv_cursor row, const char *characters);
+/* Whether it has digits, and no letter but those that are mistaken for one, as "O.5" has. */
+bool may_be_mistyped_number(text_piece cell);
 
 #endif

@@ -15,7 +15,9 @@ typedef struct input_file {
     const char *name;   /* the tensor's, or NULL while that is open */
     const void *data;
     size_t bytes;
-    const json_value *json; /* its value, if it is JSON; `data` is then the whole text, decoded */
+    bool is_text; /* `data` is then decoded, a string in a block of the program's memory */
+    const json_value *json; /* its value, if it is JSON */
+    word_list columns;      /* to take by name, if it is a table */
     struct input_file *next;
 } input_file;
 
@@ -60,7 +62,6 @@ ingot_status list_json_members(const input_file *file, input_list *list);
 ingot_status list_npz_members(const input_file *file, input_list *list);
 ingot_status list_onnx_tensor(const input_file *file, input_list *list);
 
-bool is_json(const input_file *file);
 bool is_onnx_tensor(const void *data, size_t bytes);
 bool is_wav(const void *data, size_t bytes);
 

@@ -1,21 +1,9 @@
 /* JSON as an input: a number, nested arrays of them, or an object of those by the inputs' names. */
 #include <string.h>
 
-#include "formats/graph/listing.h"
 #include "tools/cli/copy_word.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
-#include "tools/cli/data/text.h"
-
-/* A table's title may start with a bracket, and then only its name tells. */
-bool is_json(const input_file *file)
-{
-    if (!is_text(file->data, file->bytes) || has_suffix(file->path, ".csv"))
-        return false;
-
-    uint32_t first = first_character(file);
-    return first == '[' || first == '{' || has_suffix(file->path, ".json");
-}
 
 static void *allocate(void *memory, size_t count, size_t size)
 {
@@ -35,13 +23,10 @@ static ingot_status add_member(input_file member, const json_value *value, input
 ingot_status list_json_members(const input_file *file, input_list *list)
 {
     input_file parsed = *file;
-    char *text;
 
-    TRY(decode_text(file, &text));
-    parsed.data = text;
-    parsed.bytes = strlen(text);
-    TRY(json_parse((json_text){text, parsed.bytes}, (json_memory){allocate, &file->program->memory},
-                   &parsed.json, &file->program->error));
+    TRY(json_parse((json_text){file->data, file->bytes},
+                   (json_memory){allocate, &file->program->memory}, &parsed.json,
+                   &file->program->error));
     if (parsed.json->kind != JSON_OBJECT)
         return input_list_add(list, &parsed);
     if (file->name && parsed.json->count != 1)

@@ -8,26 +8,25 @@
 #include "tools/cli/data/text.h"
 #include "tools/cli/picture/decode.h"
 
-/* The first that recognizes a file reads it. Any text will do for the last. */
-static const struct {
-    bool (*recognizes)(const void *data, size_t bytes);
-    ingot_status (*read)(const input_file *file, ingot_tensor *tensor);
-} readers[] = {
-    {npy_has_magic, read_npy}, {picture_has_magic, read_picture},
-    {is_wav, read_wav},        {is_onnx_tensor, read_onnx_tensor},
-    {is_text, read_csv},
-};
+typedef ingot_status file_reader(const input_file *file, ingot_tensor *tensor);
 
-ingot_status list_members(const input_file *file, input_list *list)
+/* NULL if it is in none of the binary formats. */
+static file_reader *binary_reader(const input_file *file)
 {
-    TRY(refuse_as_input("the file", file->data, file->bytes, &file->program->error));
-    if (zip_has_magic(file->data, file->bytes))
-        return list_npz_members(file, list);
-    if (is_onnx_tensor(file->data, file->bytes))
-        return list_onnx_tensor(file, list);
-    if (is_json(file))
-        return list_json_members(file, list);
-    return input_list_add(list, file);
+    static const struct {
+        bool (*recognizes)(const void *data, size_t bytes);
+        file_reader *read;
+    } readers[] = {
+        {npy_has_magic, read_npy},
+        {picture_has_magic, read_picture},
+        {is_wav, read_wav},
+        {is_onnx_tensor, read_onnx_tensor},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (readers[i].recognizes(file->data, file->bytes))
+            return readers[i].read;
+    return NULL;
 }
 
 /* These two formats have no signature, and so are only told from what else is left. */
@@ -40,15 +39,25 @@ static bool is_protobuf_model(const input_file *file)
            (pb_find(model, MODEL_IR_VERSION).scalar && pb_find(model, MODEL_GRAPH).number);
 }
 
-ingot_status read_tensor(const input_file *file, ingot_tensor *tensor)
+ingot_status list_members(const input_file *file, input_list *list)
 {
-    if (file->json)
-        return read_json(file, tensor);
-    for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (readers[i].recognizes(file->data, file->bytes))
-            return readers[i].read(file, tensor);
+    TRY(refuse_as_input("the file", file->data, file->bytes, &file->program->error));
+    if (zip_has_magic(file->data, file->bytes))
+        return list_npz_members(file, list);
+    if (is_onnx_tensor(file->data, file->bytes))
+        return list_onnx_tensor(file, list);
+    if (binary_reader(file))
+        return input_list_add(list, file);
     if (is_protobuf_model(file))
         return BAD_FILE(file, "the file is a model; " MODEL_FIRST);
-    return BAD_FILE(file, "the file is in no known format; an input is PNG, JPEG, BMP, WAV, CSV, "
-                          "JSON, .npy, .npz or an ONNX tensor's .pb");
+    return list_text_members(file, list);
+}
+
+ingot_status read_tensor(const input_file *file, ingot_tensor *tensor)
+{
+    if (file->is_text)
+        return file->json ? read_json(file, tensor) : read_csv(file, tensor);
+
+    file_reader *read = binary_reader(file);
+    return read ? read(file, tensor) : BAD_FILE(file, "it is in no known format");
 }

@@ -1,88 +1,53 @@
 #include "tools/cli/data/text.h"
 
-#include "tools/cli/encoding.h"
+#include <string.h>
 
-enum {
-    MOST_GROWTH = 3,    /* a stray byte becomes U+FFFD */
-    END_OF_FILE = 0x1A, /* as DOS marked it */
-};
+#include "formats/graph/listing.h"
 
-typedef struct {
-    text_encoding encoding;
-    const uint8_t *next;
-    const uint8_t *end;
-} character_reader;
+enum { END_OF_FILE = 0x1A /* as DOS marked it */ };
 
-static character_reader characters_of(const uint8_t *data, size_t bytes)
+static bool is_named_as_text(const char *path)
 {
-    text_encoding encoding = detect_encoding(data, bytes);
-
-    return (character_reader){encoding, data + encoding.mark_bytes, data + bytes};
+    return has_suffix(path, ".csv") || has_suffix(path, ".tsv") || has_suffix(path, ".txt") ||
+           has_suffix(path, ".json");
 }
 
-static uint32_t next_character(character_reader *reader)
+static ingot_status decode(input_file *file)
 {
-    decoded_character character =
-        decode_character(reader->encoding, reader->next, (size_t)(reader->end - reader->next));
+    cli *program = file->program;
+    text_decoder *decoder = decoder_create(&program->memory, program->options.decoding);
+    ingot_text raw = {.data = file->data, .bytes = file->bytes};
+    ingot_status status = decoder ? decoder_add(decoder, &raw, true) : INGOT_NO_MEMORY;
 
-    reader->next += character.bytes;
-    return character.point == END_OF_FILE && reader->next == reader->end ? '\n' : character.point;
-}
+    if (status == INGOT_BAD_INPUT && !is_named_as_text(file->path))
+        report_prepend(&program->error,
+                       "the file is in no known format (PNG, JPEG, BMP, WAV, .npy, .npz or an ONNX "
+                       "tensor's .pb), and as CSV or JSON, its ");
+    TRY(status);
 
-static bool is_white(uint32_t point)
-{
-    return point == ' ' || (point >= '\t' && point <= '\r');
-}
-
-bool is_text(const void *data, size_t bytes)
-{
-    character_reader reader = characters_of(data, size_min(bytes, ENCODING_SAMPLE_BYTES));
-    size_t ascii = 0;
-    size_t others = 0;
-
-    while (reader.next < reader.end) {
-        uint32_t point = next_character(&reader);
-        if (point < ' ' && !is_white(point))
-            return false;
-        ++*(point < 0x80 ? &ascii : &others);
-    }
-
-    /* Nearly any two bytes are a character of UTF-16. */
-    return reader.encoding.mark_bytes || reader.encoding.unit_bytes == 1 || ascii > others;
-}
-
-uint32_t first_character(const input_file *file)
-{
-    for (character_reader reader = characters_of(file->data, file->bytes);
-         reader.next < reader.end;) {
-        uint32_t point = next_character(&reader);
-        if (!is_white(point))
-            return point;
-    }
-    return 0;
-}
-
-ingot_status decode_text(const input_file *file, char **text)
-{
-    character_reader reader = characters_of(file->data, file->bytes);
-    size_t room = file->bytes + 1;
-    uint32_t previous = 0;
-
-    if (!size_multiply(&room, MOST_GROWTH))
-        return BAD_FILE(file, "the file is too large");
-
-    uint8_t *next = arena_take_block(&file->program->memory, room);
-    if (!next)
-        return INGOT_NO_MEMORY;
-    *text = (char *)next;
-    while (reader.next < reader.end) {
-        uint32_t point = next_character(&reader);
-        if (point == '\r')
-            *next++ = '\n';
-        else if (point != '\n' || previous != '\r')
-            next += utf8_encode(point ? point : REPLACEMENT_CHARACTER, next);
-        previous = point;
-    }
-    *next = '\0';
+    char *text = decoder->text.data;
+    file->bytes = decoder->text_bytes;
+    file->bytes -= file->bytes && text[file->bytes - 1] == END_OF_FILE;
+    text[file->bytes] = '\0';
+    file->data = text;
+    file->is_text = true;
     return INGOT_OK;
+}
+
+/* A table's title may start with a bracket, and then only its name tells. */
+static bool is_json(const input_file *file)
+{
+    const char *text = file->data;
+    char first = text[strspn(text, " \t\n")];
+
+    return !has_suffix(file->path, ".csv") &&
+           (first == '[' || first == '{' || has_suffix(file->path, ".json"));
+}
+
+ingot_status list_text_members(const input_file *file, input_list *list)
+{
+    input_file decoded = *file;
+
+    TRY(decode(&decoded));
+    return is_json(&decoded) ? list_json_members(&decoded, list) : input_list_add(list, &decoded);
 }

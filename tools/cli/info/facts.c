@@ -1,6 +1,7 @@
 #include "tools/cli/info/facts.h"
 
 #include "tools/cli/example_inputs.h"
+#include "tools/cli/session.h"
 
 static ingot_status plan_example(cli *program, loaded_model *model, model_facts *facts)
 {
@@ -12,7 +13,7 @@ static ingot_status plan_example(cli *program, loaded_model *model, model_facts 
     for (size_t i = 0; i < count; i++)
         inputs[i] = example_shape(program, model, &model->inputs[i]);
     facts->examples = inputs;
-    if (start_session(program, model) == INGOT_OK &&
+    if (create_session(program, model) == INGOT_OK &&
         ingot_session_plan(model->session, inputs, count, NULL, 0, &facts->plan, &program->error) ==
             INGOT_OK)
         facts->plan.arena_bytes -= model->converted_bytes;

@@ -6,6 +6,7 @@
 #include "tools/cli/info/preprocessing.h"
 #include "tools/cli/info/types.h"
 #include "tools/cli/print.h"
+#include "tools/cli/similarity.h"
 
 static const char *truth(bool is_true)
 {
@@ -61,7 +62,7 @@ static void print_embedder(const ingot_embedder_info *embedder)
     print_json_text(embedder->prompt);
     fputs(", \"query_prompt\": ", stdout);
     print_json_text(embedder->query_prompt);
-    fputs("}, ", stdout);
+    printf(", \"similarity\": \"%s\"}, ", similarity_name(embedder->similarity));
 }
 
 static void print_operators(const model_facts *facts)

@@ -8,6 +8,7 @@
 #include "tools/cli/info/preprocessing.h"
 #include "tools/cli/info/types.h"
 #include "tools/cli/print.h"
+#include "tools/cli/similarity.h"
 
 static void print_heading(const char *heading)
 {
@@ -63,6 +64,7 @@ static void print_embedder(const ingot_embedder_info *embedder)
     else
         puts("any number of tokens");
     printf("space       %016" PRIx64 "\n", embedder->space);
+    printf("similarity  %s\n", similarity_name(embedder->similarity));
     print_prompt("prompt", embedder->prompt);
     print_prompt("for queries", embedder->query_prompt);
 }

@@ -30,12 +30,19 @@ static ingot_status list_outputs(cli *program, const loaded_model *model, tensor
     return INGOT_OK;
 }
 
-/* Arrays are the pieces of a stream. A photo's class must not depend on the photo before it. */
-static bool carries_state(const cli *program)
+/* A photo's class must not depend on the photo before it. Arrays may as well be the pieces of one
+ * stream as samples of their own. */
+static ingot_status settle_state(cli *program, const loaded_model *model)
 {
     int32_t choice = program->options.carry_state;
 
-    return choice ? choice == INGOT_YES : !program->has_read_media;
+    if (!choice && program->runs_many_files && !program->has_read_media &&
+        has_input_with(model, INGOT_PORT_STATE))
+        return USAGE_ERROR(program, "the model has a state; add --carry-state yes if the files are "
+                                    "the pieces of one stream, or --carry-state no if each stands "
+                                    "alone");
+    return choice == INGOT_YES ? INGOT_OK
+                               : ingot_session_reset_state(model->session, &program->error);
 }
 
 ingot_status run_on_operands(cli *program, const loaded_model *model, word_list operands,
@@ -45,8 +52,7 @@ ingot_status run_on_operands(cli *program, const loaded_model *model, word_list 
 
     program->has_read_media = false;
     TRY(read_inputs(program, model, operands, &inputs, NULL));
-    if (!carries_state(program))
-        TRY(ingot_session_reset_state(model->session, &program->error));
+    TRY(settle_state(program, model));
 
     ingot_status status = ingot_run(model->session, inputs.tensors, inputs.count, model->results,
                                     model->info.output_count, NULL, &program->error);

@@ -2,6 +2,7 @@
 #include "tools/cli/inputs.h"
 #include "tools/cli/run/print_outputs.h"
 #include "tools/cli/run/run_each.h"
+#include "tools/cli/session.h"
 
 static ingot_status run_once(cli *program, const loaded_model *model, word_list operands)
 {
@@ -41,7 +42,7 @@ ingot_status run_command(cli *program)
     TRY(expand_folders(program, input_operands(program), &files, &had_folder));
     TRY(check_destination(program, files, &destination));
     TRY(load_model(program, TO_RUN, &model));
-    TRY(start_session(program, &model));
+    TRY(create_session(program, &model));
     if (had_folder || is_a_run_each(&model, files) ||
         (destination == SAVES_IN_FOLDER && files.count == 1)) {
         TRY(refuse_named_files(program, &model));

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "tools/cli/cleanup.h"
+#include "tools/cli/ports.h"
 #include "tools/cli/print.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/run/print_outputs.h"
@@ -55,19 +57,36 @@ static ingot_status run_file(run_series *series, size_t run)
     return print_json_outputs(worker, series->model, &outputs, *file, saved);
 }
 
+/* A stream that has lost a piece would give wrong results from there on. */
+static ingot_status note_failure(run_series *series, size_t run)
+{
+    cli *program = series->program;
+    const cli *worker = &series->worker;
+
+    if (worker->is_misused && !program->options.carry_state &&
+        has_input_with(series->model, INGOT_PORT_STATE))
+        return USAGE_ERROR(program, "%s", worker->error.message);
+    progress_erase(&series->bar);
+    print_json_failure(series->files.items[run], &worker->error);
+    if (!series->prints_on_terminal)
+        print_error(&worker->error);
+    series->failures++;
+    if (program->options.carry_state == INGOT_YES &&
+        has_input_with(series->model, INGOT_PORT_STATE))
+        return FAIL(&program->error, INGOT_BAD_INPUT,
+                    "%s failed, and the files after it would need its state",
+                    series->files.items[run]);
+    return INGOT_OK;
+}
+
 static ingot_status run_files(run_series *series)
 {
     cli *worker = &series->worker;
 
     for (size_t run = 0; run < series->files.count; run++) {
         TRY(arena_begin(&worker->memory, series->scratch, &worker->error));
-        if (arena_leave(&worker->memory, run_file(series, run)) != INGOT_OK) {
-            progress_erase(&series->bar);
-            print_json_failure(series->files.items[run], &worker->error);
-            if (!series->prints_on_terminal)
-                print_error(&worker->error);
-            series->failures++;
-        }
+        if (arena_leave(&worker->memory, run_file(series, run)) != INGOT_OK)
+            TRY(note_failure(series, run));
         ingot_arena_reset(series->scratch);
         if (fflush(stdout) != 0)
             return os_fail(&series->program->error, errno, "write to standard output", NULL);
@@ -94,11 +113,12 @@ ingot_status run_each(cli *program, const loaded_model *model, word_list files,
     if (destination == SAVES_NPZ && files.count * model->info.output_count >= UINT16_MAX)
         return USAGE_ERROR(program, "a .npz file holds 65,534 arrays at most; use a FOLDER/");
     if (destination == SAVES_IN_FOLDER)
-        TRY(make_folders(&program->memory, program->options.output));
+        TRY(make_output_folder(&program->memory, program->options.output));
     series.scratch =
         ingot_arena_create(&(ingot_arena_options){.max_bytes = program->options.max_bytes});
     if (!series.scratch)
         return FAIL(&program->error, INGOT_NO_MEMORY, "out of memory");
+    series.worker.runs_many_files = files.count > 1;
     progress_start(&series.bar, "files", files.count);
 
     ingot_status status = run_files(&series);

@@ -8,6 +8,7 @@
 
 #include "formats/flat/shape.h"
 #include "formats/npy/npz.h"
+#include "tools/cli/cleanup.h"
 #include "tools/cli/picture/write_png.h"
 #include "tools/convert/output_file.h"
 #include "tools/convert/paths.h"
@@ -154,6 +155,7 @@ ingot_status save_outputs(cli *program, const loaded_model *model, const tensor_
                            outputs->count);
     if (kind == SAVES_PNG)
         TRY(find_only_picture(program, model, outputs, &first));
+    TRY(expect_output(&program->memory, path));
     TRY(output_open(&program->memory, path, &file));
     if (kind == SAVES_PNG)
         return output_close(&file, write_png(program, model, first, output_write, &file));

@@ -48,7 +48,8 @@ static void emit_array(c_writer *out)
 static const struct {
     const char *suffix;
     void (*emit)(c_writer *out);
-} parts[] = {{".c", emit_array}, {".h", emit_header}, {"_config.h", emit_configuration}};
+} parts[C_FILE_COUNT] = {
+    {".c", emit_array}, {".h", emit_header}, {"_config.h", emit_configuration}};
 
 static bool is_letter(char c)
 {
@@ -82,20 +83,15 @@ static ingot_status choose_names(c_writer *out, ingot_error *error)
     return INGOT_OK;
 }
 
-static ingot_status open_part(const conversion *work, const char *prefix, const char *suffix,
-                              output_file *file)
+const char *emit_c_path(arena_call *call, const char *prefix, size_t part)
 {
-    size_t length = strlen(prefix);
-    char *path = arena_allocate(work->source->call, length + strlen(suffix) + 1, 1);
+    char *path = arena_allocate(call, strlen(prefix) + strlen(parts[part].suffix) + 1, 1);
 
-    if (!path)
-        return INGOT_NO_MEMORY;
-    memcpy(path, prefix, length + 1);
-    memcpy(path + length, suffix, strlen(suffix) + 1);
-    return pipeline_open_output(work, path, file);
+    if (path)
+        stpcpy(stpcpy(path, prefix), parts[part].suffix);
+    return path;
 }
 
-/* All three are opened before any is published, and the largest goes first. */
 ingot_status emit_c(const conversion *work, const char *prefix)
 {
     c_writer out = {.work = work, .file_name = path_name(prefix)};
@@ -104,14 +100,13 @@ ingot_status emit_c(const conversion *work, const char *prefix)
 
     TRY(choose_names(&out, work->source->call->error));
     while (opened < COUNT_OF(parts) && out.status == INGOT_OK) {
+        const char *path = emit_c_path(work->source->call, prefix, opened);
         out.file = &files[opened];
-        out.status = open_part(work, prefix, parts[opened].suffix, out.file);
+        out.status = path ? pipeline_open_output(work, path, out.file) : INGOT_NO_MEMORY;
         if (out.status != INGOT_OK)
             break;
         emit_text(&out, "/* Written by `ingot convert`. Do not edit. */\n");
         parts[opened++].emit(&out);
     }
-    for (size_t i = 0; i < opened; i++)
-        out.status = output_close(&files[i], out.status);
-    return out.status;
+    return output_close_all(files, opened, out.status);
 }

@@ -45,6 +45,15 @@ void given_embedder(const char *options)
     output_with_remark(test_format("convert table.npy -o m.ingot %s", options), "dimensions");
 }
 
+const char *dogs_with(size_t number, const char *line)
+{
+    char *texts = test_allocate(40001);
+
+    for (size_t i = 0; i < 10000; i++)
+        stpcpy(texts + 4 * i, i + 1 == number ? line : "dog\n");
+    return texts;
+}
+
 static program_result run_program(const char *arguments)
 {
     /* A sanitizer's report must not pass for a refusal, whose exit status is 1 too. */

@@ -15,6 +15,9 @@ void given_text(const char *name, const char *text);
  * mean of its words', which are, from id 0: [UNK] 0 0, cat 1 0, dog 0 1, é 3 4, ask -1 0. */
 void given_embedder(const char *options);
 
+/* 10,000 lines "dog", but for that one, counted from 1, which has three letters and its end. */
+const char *dogs_with(size_t number, const char *line);
+
 /* The arguments are a shell's, in which $BUILD is the build folder. */
 
 /* Asserts exit status 0 and nothing on standard error, and returns the standard output. */

@@ -49,7 +49,7 @@ static const byte_string spellings[] = {
           "cat\r\n\r\né dog"),
     BYTES("\xFF\xFE"
           "c\0a\0t\0\r\0\n\0\r\0\n\0\xE9\0 \0d\0o\0g\0"),
-    BYTES("\0c\0a\0t\0\r\0\r\0\xE9\0 \0d\0o\0g\0\r"),
+    BYTES("\xFE\xFF\0c\0a\0t\0\r\0\r\0\xE9\0 \0d\0o\0g\0\r"),
 };
 
 LOOP_TEST(a_file_saved_in_any_way_gives_the_same_array, COUNT_OF(spellings))
@@ -141,13 +141,33 @@ TEST(cut_texts_are_marked_and_counted)
                      "1\n\n2\n");
 }
 
-TEST(the_first_broken_line_is_named)
+TEST(text_in_another_encoding_is_refused_until_that_is_named)
 {
-    given_embedder("");
-    given_text("texts", "cat\n\xE9 \xE9 dog\n\xFF");
-    ck_assert_str_eq(output_with_remark("embed m.ingot texts --tokens",
-                                        "texts: line 2 is not valid UTF-8 (2 such in all)"),
-                     "1\n0 0 2\n0\n");
+    given_embedder("--normalize no");
+    given_text("texts", "cat\n\n\xE9 dog\n");
+    assert_refused("embed m.ingot texts -o out.npy", 1,
+                   "texts: line 3 is not valid UTF-8; name the encoding, as in --encoding");
+    ck_assert_int_ne(access(test_path("out.npy"), F_OK), 0);
+    assert_refused("search m.ingot texts cat", 1, "texts: line 3 is not valid UTF-8");
+    ck_assert_str_eq(output_of("embed m.ingot texts --encoding cp1252"), JSON_LINES);
+    ck_assert_str_eq(output_of("embed m.ingot texts --tokens --broken-text replace"), "1\n\n0 2\n");
+    assert_contains(output_of("search m.ingot texts é --encoding cp1252 --top 1"), "\t3\té dog\n");
+}
+
+static const char *const bad_arguments[][2] = {
+    {"search m.ingot texts 'cat \xE9' --encoding cp1252", "the query is not valid UTF-8"},
+    {"search m.ingot texts cat --query-prompt '\xF4\x90\x80\x80'", "--query-prompt is not valid"},
+    {"embed m.ingot texts --prompt 'caf\xC3'", "--prompt is not valid UTF-8"},
+    {"convert table.npy -o other.ingot --prompt '\xE9 '", "--prompt is not valid UTF-8"},
+    {"embed m.ingot texts --encoding klingon", "a name that `iconv -l` lists"},
+    {"embed m.ingot texts --encoding UTF-8//IGNORE", "a name that `iconv -l` lists"},
+    {"embed m.ingot texts --encoding ''", "a name that `iconv -l` lists"},
+};
+
+LOOP_TEST(arguments_are_utf8_and_an_encoding_is_a_known_one, COUNT_OF(bad_arguments))
+{
+    given_texts();
+    assert_refused(bad_arguments[_i][0], 2, bad_arguments[_i][1]);
 }
 
 static const char *const overwrites[] = {

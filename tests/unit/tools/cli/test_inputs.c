@@ -69,6 +69,18 @@ TEST(a_sequence_is_one_onnx_sequence_or_several_tensors)
     ck_assert_str_eq(output_of("run m.onnx s=two.pb s=three.pb"), expected);
 }
 
+TEST(a_mistyped_name_is_not_taken_for_an_input_that_the_outputs_do_without)
+{
+    given_onnx("m.onnx", "input x f32[2]; input h f32[2]; input other f32[2]; y = Add(h,x);"
+                         "z = Neg(other); output y; output z;");
+    given_text("p.csv", "5,7");
+    ck_assert_str_eq(
+        output_with_remark("run m.onnx --outputs y --state y=h x=p.csv h=p.csv other=p.csv",
+                           "\"other\" is left out"),
+        "y: f32[2]\n  10 14\n");
+    assert_refused("run m.onnx --outputs y --state y=h x=p.csv H=p.csv", 1, "no input is named");
+}
+
 TEST(real_values_are_quantized_on_request)
 {
     test_write_file(

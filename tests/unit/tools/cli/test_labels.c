@@ -25,6 +25,14 @@ LOOP_TEST(labels_are_stored_or_given_to_a_run, COUNT_OF(label_files))
     ck_assert_str_eq(output_of("run m.onnx x.npy --labels names"), RANKED);
 }
 
+TEST(labels_are_read_in_the_encoding_that_is_named)
+{
+    given_classifier();
+    given_text("names", "cat\nsea lion\n\xF1u\n");
+    output_of("convert m.onnx -o named.ingot --labels names --encoding WINDOWS-1252");
+    ck_assert_str_eq(output_of("run named.ingot x.npy"), RANKED);
+}
+
 TEST(given_labels_replace_stored_ones_and_stay_plain_text)
 {
     given_classifier();
@@ -47,7 +55,7 @@ static const struct {
     {"\n<!DOCTYPE html>\n<html></html>\n", "names is an HTML page"},
     {"a\n", "there are 1 labels, and no output has as many places: \"y\" has 3"},
     {"background\na\nb\nc\n", "a class for the background"},
-    {"a\n\xe9\nc\n", "names: line 2 is not UTF-8"},
+    {"a\n\xe9\nc\n", "names: line 2 is not valid UTF-8; name the encoding, as in --encoding"},
 };
 
 LOOP_TEST(labels_that_do_not_fit_are_refused, COUNT_OF(bad_labels))

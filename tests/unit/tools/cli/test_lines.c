@@ -17,20 +17,20 @@ typedef struct {
     line_reader *reader;
 } reading;
 
-static reading *begin_reading(const char *path)
+static reading *begin_reading(const char *path, decoding_rules rules)
 {
     reading *state = test_allocate(sizeof *state);
 
     state->arena = ingot_arena_create(NULL);
     ASSERT_OK(arena_begin(&state->call, state->arena, &state->error), state->error);
-    ASSERT_OK(lines_open(&state->call, path, &state->reader), state->error);
+    ASSERT_OK(lines_open(&state->call, path, rules, &state->reader), state->error);
     return state;
 }
 
-static reading *begin_reading_bytes(byte_string contents)
+static reading *begin_reading_bytes(byte_string contents, decoding_rules rules)
 {
     test_write_file(test_path("lines"), contents);
-    return begin_reading(test_path("lines"));
+    return begin_reading(test_path("lines"), rules);
 }
 
 static void end_reading(reading *state)
@@ -39,7 +39,7 @@ static void end_reading(reading *state)
     ingot_arena_destroy(state->arena);
 }
 
-/* Each line with a '|' after it, and a NUL as '0'. */
+/* Each line with a '|' after it. */
 static const char *next_batch(reading *state)
 {
     const line_reader *reader = state->reader;
@@ -50,7 +50,7 @@ static const char *next_batch(reading *state)
     char *end = text;
     for (const ingot_text *line = reader->lines; line < reader->lines + reader->count; line++) {
         for (size_t i = 0; i < line->bytes; i++)
-            *end++ = (char)(line->data[i] ? line->data[i] : '0');
+            *end++ = line->data[i];
         *end++ = '|';
     }
     return text;
@@ -59,47 +59,89 @@ static const char *next_batch(reading *state)
 static const struct {
     byte_string file;
     const char *lines;
-    uint64_t first_broken;
+    const char *encoding;
 } files[] = {
-    {BYTES(""), "", 0},
-    {BYTES("\n"), "|", 0},
-    {BYTES("a\n\n\tb \n"), "a||\tb |", 0},
-    {BYTES("a\nb"), "a|b|", 0},
-    {BYTES("a\r\n\r\nb\r\n"), "a||b|", 0},
-    {BYTES("a\r\rb\rc\n\nd\r"), "a||b|c||d|", 0},
-    {BYTES("a\f\v\xC2\x85\u2028b"), "a\f\v\xC2\x85\u2028b|", 0},
-    {BYTES("\xEF\xBB\xBF"), "", 0},
-    {BYTES("\xEF\xBB\xBFé\n"), "é|", 0},
-    {BYTES("\xFF\xFEh\0\r\0\n\0\x3D\xD8\x00\xDE"), "h|😀|", 0},
-    {BYTES("\xFE\xFF\0h\0\n\xD8\x3D\xDE\x00\0\n"), "h|😀|", 0},
-    {BYTES("\xFF\xFE\0\0h\0\0\0\n\0\0\0\x00\xF6\1\0"), "h|😀|", 0},
-    {BYTES("\0\0\xFE\xFF\0\0\0h\0\1\xF6\x00"), "h😀|", 0},
-    /* With no mark. */
-    {BYTES("h\0i\0"), "hi|", 0},
-    {BYTES("\0h\0\n\0i"), "h|i|", 0},
-    {BYTES("\x34\4\x30\4\n\0"), "да|", 0},
-    {BYTES("\0\x4E\0\x4E\x0A\x4E\n\0"), "一一上|", 0},
-    {BYTES("\x4E\0\x4E\0\x4E\x0A\0\n"), "一一上|", 0},
-    {BYTES("a\0b\n"), "a0b|", 0},
-    {BYTES("\0\nthis file has a stray NUL, and is UTF-8\n"),
-     "0|this file has a stray NUL, and is UTF-8|", 0},
-    /* Broken ones. */
-    {BYTES(BROKEN "\n"), BROKEN "|", 0},
-    {BYTES("a\n\xE9t\xE9\nz\xFF"), "a|" BROKEN "t" BROKEN "|z" BROKEN "|", 2},
-    {BYTES("\xF0\x9F\x98\nz\xE2\x82"), BROKEN "|z" BROKEN "|", 1},
-    {BYTES("\xED\xA0\x80"), BROKEN BROKEN BROKEN "|", 1},
-    {BYTES("\xFF\xFE\n\0\x3D\xD8\n\0\x00\xDEh\0i"), "|" BROKEN "|" BROKEN "h" BROKEN "|", 2},
-    {BYTES("\0\0\xFE\xFF\0\x11\0\0"), BROKEN "|", 1},
+    {BYTES(""), "", NULL},
+    {BYTES("\n"), "|", NULL},
+    {BYTES("a\n\n\tb \n"), "a||\tb |", NULL},
+    {BYTES("a\nb"), "a|b|", NULL},
+    {BYTES("a\r\n\r\nb\r\n"), "a||b|", NULL},
+    {BYTES("a\r\rb\rc\n\nd\r"), "a||b|c||d|", NULL},
+    {BYTES("a\f\v\xC2\x85\u2028b"), "a\f\v\xC2\x85\u2028b|", NULL},
+    {BYTES(BROKEN "\n"), BROKEN "|", NULL},
+    {BYTES("\xEF\xBB\xBF"), "", NULL},
+    {BYTES("\xEF\xBB\xBFé\n"), "é|", NULL},
+    {BYTES("\xFF\xFEh\0\r\0\n\0\x3D\xD8\x00\xDE"), "h|😀|", NULL},
+    {BYTES("\xFE\xFF\0h\0\n\xD8\x3D\xDE\x00\0\n"), "h|😀|", NULL},
+    {BYTES("\xFF\xFE\0\0h\0\0\0\n\0\0\0\x00\xF6\1\0"), "h|😀|", NULL},
+    {BYTES("\0\0\xFE\xFF\0\0\0h\0\1\xF6\x00"), "h😀|", NULL},
+    {BYTES("Cr\xE8me br\xFBl\xE9\x65 \x80\r\n"), "Crème brûlée €|", "windows-1252"},
+    {BYTES("\x93\xFA\x96\x7B\n"), "日本|", "SHIFT_JIS"},
+    {BYTES("ta"), "ta|", "CP1258"}, /* which holds a letter back, for an accent that may follow */
+    {BYTES("\x34\4\x30\4\n\0"), "да|", "UTF-16LE"},
+    {BYTES("\x4E\0\x4E\0\x4E\x0A\0\n"), "一一上|", "UTF-16BE"},
+    {BYTES("\xEF\xBB\xBFé\n"), "é|", "WINDOWS-1252"}, /* the mark comes first */
 };
 
 LOOP_TEST(a_file_gives_clean_lines, COUNT_OF(files))
 {
-    reading *state = begin_reading_bytes(files[_i].file);
+    reading *state = begin_reading_bytes(files[_i].file, (decoding_rules){files[_i].encoding, 0});
 
     ck_assert_str_eq(next_batch(state), files[_i].lines);
     ck_assert_str_eq(next_batch(state), "");
-    ck_assert_uint_eq(state->reader->first_broken_line, files[_i].first_broken);
     end_reading(state);
+}
+
+static const struct {
+    byte_string file;
+    const char *encoding;
+    const char *words;
+    const char *replaced; /* NULL if it is refused even then */
+} broken_files[] = {
+    {BYTES("a\r\n\xE9t\xE9\nz\xFF"), NULL, "line 2 is not valid UTF-8",
+     "a|" BROKEN "t" BROKEN "|z" BROKEN "|"},
+    {BYTES("\xF0\x9F\x98\nz\xE2\x82"), NULL, "line 1 is not", BROKEN "|z" BROKEN "|"},
+    {BYTES("a\nz\xE2\x82"), NULL, "line 2 is not", "a|z" BROKEN "|"},
+    {BYTES("\xED\xA0\x80"), NULL, "line 1 is not", BROKEN BROKEN BROKEN "|"},
+    {BYTES("\xC0\xAF"), NULL, "line 1 is not", BROKEN BROKEN "|"},
+    {BYTES("\xFF\xFE\n\0\x3D\xD8\n\0\x00\xDEh\0i"), NULL, "line 2 is not valid UTF-16LE",
+     "|" BROKEN "|" BROKEN "h" BROKEN "|"},
+    {BYTES("\0\0\xFE\xFF\0\x11\0\0\0\0\0h"), NULL, "line 1 is not valid UTF-32BE", BROKEN "h|"},
+    {BYTES("a\n\xE9z"), "ASCII", "line 2 is not valid ASCII", "a|" BROKEN "z|"},
+    {BYTES("a\nb\0c\n"), "UTF-8", "line 2 has a NUL", "a|b" BROKEN "c|"},
+    {BYTES("h\0i\0"), NULL, "line 1 has a NUL", NULL},
+    {BYTES("\0h\0\n\0i"), NULL, "line 1 has a NUL", NULL},
+    {BYTES("\x34\4\x30\4\n\0"), NULL, "line 2 has a NUL", NULL},
+};
+
+static void assert_broken(byte_string file, decoding_rules rules, const char *words)
+{
+    reading *state = begin_reading_bytes(file, rules);
+
+    ASSERT_FAILS(lines_next(state->reader, MOST_BATCH_LINES), state->error, INGOT_BAD_INPUT, words);
+    ck_assert_ptr_nonnull(strstr(state->error.message, "--encoding"));
+    end_reading(state);
+}
+
+LOOP_TEST(broken_text_is_refused_with_its_line_or_replaced_on_request, COUNT_OF(broken_files))
+{
+    decoding_rules rules = {broken_files[_i].encoding, 0};
+
+    assert_broken(broken_files[_i].file, rules, broken_files[_i].words);
+    rules.replaces = INGOT_YES;
+    if (!broken_files[_i].replaced) {
+        assert_broken(broken_files[_i].file, rules, broken_files[_i].words);
+        return;
+    }
+
+    reading *state = begin_reading_bytes(broken_files[_i].file, rules);
+    ck_assert_str_eq(next_batch(state), broken_files[_i].replaced);
+    end_reading(state);
+}
+
+TEST(what_lies_past_the_last_code_point_is_broken)
+{
+    assert_broken((byte_string)BYTES("\xF4\x90\x80\x80\n"), (decoding_rules){0}, "line 1 is not");
 }
 
 /* Lines of an odd number of units, so that reads end at every place in one. */
@@ -117,7 +159,7 @@ LOOP_TEST(a_read_may_end_inside_a_character_or_a_line_end_and_memory_stays_flat,
     for (size_t i = 0; i < COUNT; i++)
         memcpy(file.data + i * line.size, line.data, line.size);
 
-    reading *state = begin_reading_bytes(file);
+    reading *state = begin_reading_bytes(file, (decoding_rules){_i ? "UTF-16LE" : NULL, 0});
     const line_reader *reader = state->reader;
     do {
         REQUIRE(lines_next(state->reader, 1000) == INGOT_OK && reader->count <= 1000);
@@ -137,7 +179,7 @@ TEST(a_line_of_ten_megabytes_comes_whole)
 
     file.data[LENGTH] = '\n';
 
-    reading *state = begin_reading_bytes(file);
+    reading *state = begin_reading_bytes(file, (decoding_rules){0});
     ck_assert_uint_eq(strspn(next_batch(state), "x"), LENGTH);
     ck_assert_str_eq(next_batch(state), "x|");
     end_reading(state);
@@ -156,7 +198,7 @@ TEST(a_pipe_gives_each_line_without_waiting_for_the_next)
 
     REQUIRE(pipe(ends) == 0 && dup2(ends[0], STDIN_FILENO) == STDIN_FILENO);
 
-    reading *state = begin_reading("-");
+    reading *state = begin_reading("-", (decoding_rules){0});
     for (size_t i = 0; i < COUNT_OF(turns); i++) {
         REQUIRE(write(ends[1], turns[i].written.data, turns[i].written.size) > 0);
         ck_assert_str_eq(next_batch(state), turns[i].lines);

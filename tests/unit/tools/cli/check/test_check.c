@@ -3,6 +3,7 @@
 #include "tests/unit/tools/cli/program.h"
 
 #define NEGATION "input x f32[N]; y = Neg(x); output y;"
+#define UNCHECKED ": not compared, since the data has no values for it\n"
 
 static const struct {
     const char *expected;
@@ -45,6 +46,13 @@ TEST(integers_are_compared_exactly)
     given_npz("case.npz", "x=i64[] -9007199254740993; y=i64[] 9007199254740992");
     assert_refused("check m.onnx case.npz --atol 5 >verdict", 1, "differ");
     assert_contains(verdict(), "at []: expected 9007199254740992, got 9007199254740993");
+}
+
+TEST(an_output_that_the_data_lacks_is_said_to_be_left_out)
+{
+    given_onnx("m.onnx", "input x f32[1]; y = Neg(x); z = Abs(x); output y; output z;");
+    given_npz("case.npz", "x=f32[1] 1; y=f32[1] -1");
+    ck_assert_str_eq(output_of("check m.onnx case.npz"), "z" UNCHECKED "y: ok\n");
 }
 
 TEST(a_check_needs_something_to_compare_with)
@@ -134,7 +142,7 @@ TEST(inner_tensors_are_compared_in_the_order_of_execution)
     given_npz("case.npz", Y RECTIFIED X PRODUCT);
     ck_assert_str_eq(output_of("check m.onnx case.npz"), "product: ok\nrectified: ok\ny: ok\n");
     given_npz("case.npz", X RECTIFIED);
-    ck_assert_str_eq(output_of("check m.onnx case.npz"), "rectified: ok\n");
+    ck_assert_str_eq(output_of("check m.onnx case.npz"), "y" UNCHECKED "rectified: ok\n");
 }
 
 TEST(the_first_to_differ_is_named_with_its_operator_and_its_worst_element)
@@ -184,7 +192,8 @@ TEST(a_state_and_an_inner_sequence_are_no_obstacle)
                "input x f32[1]; input h f32[1]; a = Neg(x); s = SequenceConstruct(a,x);"
                "c = ConcatFromSequence(s) axis=0; next = Add(h,x); output c; output next;");
     given_npz("case.npz", "x=f32[1] 2; s/0=f32[1] -2; s/1=f32[1] 2; a=f32[1] -2");
-    ck_assert_str_eq(output_of("check m.onnx case.npz --state next=h"), "a: ok\ns: ok\n");
+    ck_assert_str_eq(output_of("check m.onnx case.npz --state next=h"),
+                     "c" UNCHECKED "next" UNCHECKED "a: ok\ns: ok\n");
 }
 
 /* The median magnitude is 4, whatever the mask, so the default allows 4e-4 beside zero. */
@@ -213,7 +222,7 @@ TEST(a_sigmoid_near_zero_may_be_as_coarse_as_other_runtimes_make_it)
 {
     given_onnx("m.onnx", "input x f32[1]; a = Sigmoid(x); y = Neg(a); output y;");
     given_npz("case.npz", "x=f32[1] -15.79; a=f32[1] 0");
-    ck_assert_str_eq(output_of("check m.onnx case.npz"), "a: ok\n");
+    ck_assert_str_eq(output_of("check m.onnx case.npz"), "y" UNCHECKED "a: ok\n");
     given_npz("case.npz", "x=f32[1] -15.79; a=f32[1] 2e-6");
     assert_refused("check m.onnx case.npz >verdict", 1, "the first is \"a\"");
 }

@@ -10,7 +10,7 @@ static const char *const spellings[] = {
     "BMI,ID3,x1\n1.5,-2,1234.25\n4,0.5,6\n",
     "Results of 2024\n\nExported,2024-01-05\nRows,2,of them\na,b,c\n1.5,-2,1234.25\n4,0.5,6\n",
     "[draft] Results,,\n1.5,-2,1234.25\n4,0.5,6\n",
-    "\"a, \"\"b\"\"\",\"two\nlines\",gr\366\337e\n1.5,-2,1234.25\n4,0.5,6\n",
+    "\"a, \"\"b\"\"\",\"two\nlines\",größe\n1.5,-2,1234.25\n4,0.5,6\n",
     "\"1.5\",\"-2\",\"1,234.25\"\n\"4\",\"0.5\",\"6\"\n",
     "a;b;c\n1,5;-2;1234,25\n4;0,5;6\n",
     "1,5;\u22122;1.234,25;\n4;0,5;6;\n",
@@ -41,51 +41,85 @@ TEST(utf16_is_decoded)
     assert_read_as("f32[N,M]", "t.txt", "f32[1,2] 1 2", NULL);
 }
 
+TEST(another_encoding_must_be_named)
+{
+    given_text("t.csv", "a;b\n1;2\n1\xA0"
+                        "234,5;2\n");
+    assert_not_read("f32[N,M]", "t.csv", "t.csv: line 3 is not valid UTF-8; name the encoding");
+    assert_read_as("f32[N,M]", "t.csv --encoding cp1252", "f32[2,2] 1 2 1234.5 2", NULL);
+    GIVEN_BYTES("t.json", "[\0001\0]\0");
+    assert_not_read("f32[N]", "t.json", "line 1 has a NUL; name the encoding");
+    assert_read_as("f32[N]", "t.json --encoding UTF-16LE", "f32[1] 1", NULL);
+}
+
 static const struct {
     const char *text;
     const char *port;
     const char *options;
     const char *tensor;
-    const char *remark;
 } readings[] = {
-    {"7\n", "i64[]", "", "i64[] 7", NULL},
-    {"1,2,3", "f32[N]", "", "f32[3] 1 2 3", NULL},
-    {"height\n1\n2\n3", "f32[N]", "", "f32[3] 1 2 3", NULL},
-    {"1\n2\n3", "f32[N,1]", "", "f32[3,1] 1 2 3", NULL},
-    {"1\n2\n3", "f32[N,3]", "", "f32[1,3] 1 2 3", NULL},
-    {"1,2\n3,4", "f32[N,2]", "", "f32[2,2] 1 2 3 4", NULL},
-    {"1,2\n3,4", "f32[1,2,2,1]", "", "f32[1,2,2,1] 1 2 3 4", NULL},
-    {"1,2,3,4\n5,6,7,8", "f32[N,1,2,2]", "", "f32[2,1,2,2] 1 2 3 4 5 6 7 8", NULL},
-    {"1,2\n3,4\n5,6", "f32[N,T,2]", "", "f32[1,3,2] 1 2 3 4 5 6", NULL},
-    {"-Inf,TRUE,false", "f32[3]", "", "f32[3] -inf 1 0", NULL},
+    {"7\n", "i64[]", "", "i64[] 7"},
+    {"1,2,3", "f32[N]", "", "f32[3] 1 2 3"},
+    {"height\n1\n2\n3", "f32[N]", "", "f32[3] 1 2 3"},
+    {"1\n2\n3", "f32[N,1]", "", "f32[3,1] 1 2 3"},
+    {"1\n2\n3", "f32[N,3]", "", "f32[1,3] 1 2 3"},
+    {"1,2\n3,4", "f32[N,2]", "", "f32[2,2] 1 2 3 4"},
+    {"1,2\n3,4", "f32[1,2,2,1]", "", "f32[1,2,2,1] 1 2 3 4"},
+    {"1,2,3,4\n5,6,7,8", "f32[N,1,2,2]", "", "f32[2,1,2,2] 1 2 3 4 5 6 7 8"},
+    {"1,2\n3,4\n5,6", "f32[N,T,2]", "", "f32[1,3,2] 1 2 3 4 5 6"},
+    {"-Inf,TRUE,false", "f32[3]", "", "f32[3] -inf 1 0"},
     {"9007199254740993,-9223372036854775808,2.0,1e3", "i64[4]", "",
-     "i64[4] 9007199254740993 -9223372036854775808 2 1000", NULL},
-    {"1,125;2,250", "f32[2]", "", "f32[2] 1.125 2.25", NULL},
-    {"1.125;2", "f32[2]", "--decimal point", "f32[2] 1.125 2", NULL},
-    {"1.125;2", "f32[2]", "--decimal comma", "f32[2] 1125 2", NULL},
-    {"1,5\n2\n3,25", "f32[N]", "--decimal comma", "f32[3] 1.5 2 3.25", NULL},
-    {"1 234,5\t2 000\n3 000\t4 000,25", "f32[N,M]", "", "f32[2,2] 1234.5 2000 3000 4000.25", NULL},
-    {"100\t200\n1 2", "f32[N,M]", "", "f32[2,2] 100 200 1 2", NULL},
-    {"A long title here\n1 2 \n3 4 \n", "f32[N,2]", "", "f32[2,2] 1 2 3 4", NULL},
-    {"height\n1,5", "f32[N]", "", "f32[2] 1 5", "read as two columns"},
-    {"\"a\" \"b\"\n\"1\" 5 6", "f32[N,M]", "", "f32[1,3] 1 5 6",
-     "line 1 is taken for a title, since it has 2 columns and the rows have 3"},
-    {"a,b\n\"1,2\"\n\"3,4\"", "f64[N,2]", "", "f64[1,2] 1.2 3.4", "line 1 is taken for a title"},
-    {"1,5\n3,25", "f32[N,M]", "", "f32[2,2] 1 5 3 25", "read as two columns"},
-    {"0,1\n0.5,1.5", "f32[N,2]", "", "f32[1,2] .5 1.5", "line 1 is taken for a header"},
-    {"0,1\n5,6", "f32[1,2]", "", "f32[1,2] 5 6", "line 1 is taken for a header"},
-    {"0,1\n5,6", "f32[N,2]", "", "f32[2,2] 0 1 5 6", "line 1 is taken for data"},
-    {"0,1\n0.5,1.5", "f32[2,2]", "", "f32[2,2] 0 1 .5 1.5", NULL},
-    {"a\nmissing\n2", "f32[N]", "", "f32[1] 2", "line 2, \"missing\", is taken for a header"},
-    {"a\n1\n\"\"\n2\n\n", "f32[N]", "", "f32[2] 1 2", "line 3 has no number, and is skipped"},
-    {"O.5\n2", "f32[N]", "", "f32[1] 2", "line 1, \"O.5\", is taken for a header"},
+     "i64[4] 9007199254740993 -9223372036854775808 2 1000"},
+    {"1,125;2,25", "f32[2]", "", "f32[2] 1.125 2.25"},
+    {"1.125;2", "f32[2]", "--decimal point", "f32[2] 1.125 2"},
+    {"1.125;2", "f32[2]", "--decimal comma", "f32[2] 1125 2"},
+    {"1,5\n2\n3,25", "f32[N]", "--decimal comma", "f32[3] 1.5 2 3.25"},
+    {"1 234,5\t2 000\n3 000\t4 000,25", "f32[N,M]", "", "f32[2,2] 1234.5 2000 3000 4000.25"},
+    {"100\t200\n1 2", "f32[N,M]", "", "f32[2,2] 100 200 1 2"},
+    {"A long title here\n1 2 \n3 4 \n", "f32[N,2]", "", "f32[2,2] 1 2 3 4"},
+    {"0,1\n0.5,1.5", "f32[2,2]", "", "f32[2,2] 0 1 .5 1.5"},
+    {"x1\n1\n# note\n2\n\n", "f32[N]", "", "f32[2] 1 2"},
+    {"2019,2020\n1.5,2", "f32[N,2]", "--skip-lines 1", "f32[1,2] 1.5 2"},
+    {"Run 7\n,2019,2020\nrain,1.5,2", "f32[N,2]", "--skip-lines 2", "f32[1,2] 1.5 2"},
 };
 
-LOOP_TEST(a_table_takes_its_inputs_shape_and_doubts_are_told, COUNT_OF(readings))
+LOOP_TEST(a_table_takes_its_inputs_shape, COUNT_OF(readings))
 {
     given_text("t.csv", readings[_i].text);
     assert_read_as(readings[_i].port, test_format("t.csv %s", readings[_i].options),
-                   readings[_i].tensor, readings[_i].remark);
+                   readings[_i].tensor, NULL);
+}
+
+static const struct {
+    const char *text;
+    const char *port;
+    const char *option;
+    const char *tensor;
+} doubts[] = {
+    {"height\n1,5", "f32[N]", "--decimal comma", "f32[1] 1.5"},
+    {"1,5\n3,25", "f32[N,M]", "--decimal point", "f32[2,2] 1 5 3 25"},
+    {"1,125;2,250", "f32[2]", "--decimal comma", "f32[2] 1.125 2.25"},
+    {"1,125;2,250", "f32[2]", "--decimal point", "f32[2] 1125 2250"},
+    {"\"a\" \"b\"\n\"1\" 5 6", "f32[N,M]", "--skip-lines 1", "f32[1,3] 1 5 6"},
+    {"a,b\n\"1,2\"\n\"3,4\"", "f64[N,2]", "--skip-lines 1", "f64[1,2] 1.2 3.4"},
+    {"0,1\n0.5,1.5", "f32[N,2]", "--skip-lines 1", "f32[1,2] .5 1.5"},
+    {"0,1\n0.5,1.5", "f32[N,2]", "--skip-lines 0", "f32[2,2] 0 1 .5 1.5"},
+    {"0,1\n5,6", "f32[1,2]", "--skip-lines 1", "f32[1,2] 5 6"},
+    {"\n0,1\n5,6", "f32[N,2]", "--skip-lines 2", "f32[1,2] 5 6"},
+    {"0\n5\n6", "i64[N]", "--skip-lines 1", "i64[2] 5 6"},
+    {"a\nmissing\n2", "f32[N]", "--skip-lines 2", "f32[1] 2"},
+    {"a,b\ncm,kg\n1.5,2", "f32[N,2]", "--skip-lines 2", "f32[1,2] 1.5 2"},
+    {"O.5\n2", "f32[N]", "--skip-lines 1", "f32[1] 2"},
+    {"a\n1\n\"\"\n2\n\n", "f32[N]", "--skip-empty-rows", "f32[2] 1 2"},
+    {"a\n\n1\n2", "f32[N]", "--skip-empty-rows", "f32[2] 1 2"},
+};
+
+LOOP_TEST(a_table_with_two_readings_is_refused_with_the_option_that_decides, COUNT_OF(doubts))
+{
+    given_text("t.csv", doubts[_i].text);
+    assert_not_read(doubts[_i].port, "t.csv", doubts[_i].option);
+    assert_read_as(doubts[_i].port, test_format("t.csv %s", doubts[_i].option), doubts[_i].tensor,
+                   NULL);
 }
 
 static const struct {

@@ -13,6 +13,8 @@ static void given_plain_model(void)
     /* A TensorProto of f32[1,1], which is 2 or -2. */
     given_member("test_data_set_0/input_0.pb", BYTES("\x08\1\x08\1\x10\1\x4a\4\0\0\0\x40"));
     given_member("test_data_set_0/output_0.pb", BYTES("\x08\1\x08\1\x10\1\x4a\4\0\0\0\xc0"));
+    given_text("houses.csv", "id,area,rooms\nA1,70,3\n");
+    given_onnx("prices.onnx", "input x f32[N,2]; y = Neg(x); output y;");
     given_npz("reference.npz", "x=f32[1,1] 3; y=f32[1,1] -3");
     given_onnx("model.onnx",
                "input x f32[batch,1]; weight w f32[1,1] -1; y = MatMul(x,w); output y;");
@@ -34,7 +36,7 @@ static void given_picture_models(void)
     given_onnx("upscaler.onnx", "input x f32[1,3,8,8]; y = Concat(x,x) axis=3; output y;");
     given_onnx("resnet.onnx",
                "input x f32[1,3,224,224]; a = GlobalAveragePool(x); y = Flatten(a); output y;");
-    output_with_remark("convert resnet.onnx -o resnet.ingot --labels classes.txt", "");
+    output_with_remark("convert resnet.onnx -o resnet.ingot --labels classes.txt --scale 1", "");
 }
 
 static void given_text_models(void)

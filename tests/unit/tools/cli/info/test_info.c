@@ -184,11 +184,12 @@ TEST(an_embedder_is_described)
     const char *text = output_of("info m.ingot");
     assert_contains(text,
                     "embedder    static, 2 dimensions, normalized, at most 9 tokens\nspace   ");
-    assert_contains(text, "prompt      \"cat \"\nfor queries \"ask \"\n");
+    assert_contains(text, "similarity  cosine\nprompt      \"cat \"\nfor queries \"ask \"\n");
     assert_contains(output_of("info m.ingot --json"),
                     test_format("{\"embedder\": {\"space\": \"%.16s\", \"dimensions\": 2, "
                                 "\"max_tokens\": 9, \"static\": true, \"normalized\": true, "
-                                "\"prompt\": \"cat \", \"query_prompt\": \"ask \"}, \"inputs\": ",
+                                "\"prompt\": \"cat \", \"query_prompt\": \"ask \", "
+                                "\"similarity\": \"cosine\"}, \"inputs\": ",
                                 strstr(text, "space       ") + strlen("space       ")));
     assert_contains(output_of("info table.npy --normalize no"),
                     "not normalized, any number of tokens");

@@ -139,7 +139,8 @@ TEST(a_state_passes_from_each_run_to_the_next)
 {
     given_files();
     given_onnx("sum.onnx", "input h f32[2]; input x f32[2]; y = Add(h,x); output y;");
-    assert_contains(output_of("run sum.onnx --state y=h p.npy q.npy"), "\"values\":[6.0,9.5]");
+    assert_contains(output_of("run sum.onnx --state y=h p.npy q.npy --carry-state yes"),
+                    "\"values\":[6.0,9.5]");
     ck_assert_str_eq(output_of("run sum.onnx --state y=h h=p.npy p.npy"), "y: f32[2]\n  10 14\n");
     assert_refused("run sum.onnx --state y p.npy", 2, "--state");
 }
@@ -153,4 +154,17 @@ TEST(a_sequence_is_one_name_repeated_and_an_optional_may_be_left_out)
                      "t/0: f32[2]\n  5 7\nt/1: f32[3]\n  1 2 3\n");
     output_of("run list.onnx s=p.npy o=q.npy -o out.npz");
     assert_npz_is(test_read_file(test_path("out.npz")), "t/0=f32[2] 5 7; p=f32[2] 1 2.5");
+}
+
+TEST(the_seed_decides_what_random_operators_draw)
+{
+    given_onnx("m.onnx", "input x f32[N]; y = RandomUniformLike(x); output y;");
+    given_npy("x.npy", "f32[4] 0 0 0 0");
+
+    const char *usual = output_of("run m.onnx x.npy");
+    const char *seeded = output_of("run m.onnx x.npy --seed 18446744073709551615");
+    ck_assert_str_eq(output_of("run m.onnx x.npy --seed 0"), usual);
+    ck_assert_str_eq(output_of("run m.onnx x.npy --seed 18446744073709551615"), seeded);
+    ck_assert_str_ne(seeded, usual);
+    assert_refused("run m.onnx x.npy --seed -1", 2, "--seed takes a number from 0 to");
 }

@@ -85,12 +85,25 @@ TEST(what_a_folder_lacks_or_hides_is_told)
                      LINE_A LINE_C);
 }
 
-TEST(arrays_can_be_kept_from_sharing_their_state)
+TEST(arrays_must_say_whether_they_share_their_state)
 {
     given_folder();
     given_onnx("sum.onnx", "input h f32[2]; input x f32[2]; y = Add(h,x); output y;");
+    assert_refused("run sum.onnx --state y=h in/a.npy in/a.npy", 2, "add --carry-state yes");
+    assert_refused("run sum.onnx --state y=h in", 2, "or --carry-state no");
     ck_assert_str_eq(output_of("run sum.onnx --state y=h in/a.npy in/a.npy --carry-state no"),
                      LINE("in/a.npy", "2", "5.0,7.0") LINE("in/a.npy", "2", "5.0,7.0"));
+}
+
+TEST(a_stream_ends_at_a_piece_that_fails)
+{
+    given_folder();
+    given_onnx("sum.onnx", "input h f32[2]; input x f32[2]; y = Add(h,x); output y;");
+
+    const char *lines =
+        output_with_status("run sum.onnx --state y=h in/a.npy gone in/a.npy --carry-state yes", 1,
+                           "gone failed, and the files after it would need its state");
+    ck_assert_ptr_null(strstr(lines, "10.0"));
 }
 
 TEST(a_pipe_in_a_folder_holds_nothing_up)
