@@ -5,12 +5,13 @@
 #include <stdint.h>
 
 enum {
-    EMBEDDER_ADDS_SPECIAL = 1, /* the tokens of the tokenizer's template */
-    EMBEDDER_DROPS_LAST = 2,   /* the dropped id counts against the limit */
-    EMBEDDER_SKIPS_PROMPT = 4, /* its tokens are not pooled */
-    EMBEDDER_NORMALIZES = 8,   /* last of all */
-    EMBEDDER_RUNS_ALONE = 16,  /* the network cannot keep several texts apart */
-    EMBEDDER_KNOWN_FLAGS = 31,
+    EMBEDDER_ADDS_SPECIAL = 1,      /* the tokens of the tokenizer's template */
+    EMBEDDER_DROPS_LAST = 2,        /* the dropped id counts against the limit */
+    EMBEDDER_SKIPS_PROMPT = 4,      /* its tokens are not pooled */
+    EMBEDDER_NORMALIZES = 8,        /* last of all */
+    EMBEDDER_RUNS_ALONE = 16,       /* the network cannot keep several texts apart */
+    EMBEDDER_NORMALIZES_UNCUT = 32, /* before `dimensions` cuts the vector */
+    EMBEDDER_KNOWN_FLAGS = 63,
 };
 
 enum {
@@ -53,7 +54,8 @@ typedef struct {
     uint32_t tanh_layers; /* a bit for each layer that ends in tanh */
     uint32_t dimensions;  /* the leading ones that are kept */
     uint32_t tables[EMBEDDER_TABLE_COUNT]; /* constants, by their tensor numbers; or FLAT_ABSENT */
-    uint32_t reserved[4];
+    uint32_t similarity;                   /* INGOT_SIMILARITY_ */
+    uint32_t reserved[3];
 } flat_embedder;
 
 _Static_assert(sizeof(flat_embedder) == 128, "the record has no padding");

@@ -32,12 +32,17 @@ enum {
 };
 
 enum { CUTTER_WORDPIECE, CUTTER_UNIGRAM, CUTTER_BYTE_PAIRS, CUTTER_COUNT };
-enum { PAIRS_FUSE_UNKNOWN = 1, PAIRS_TRY_WHOLE_WORD = 2, PAIRS_FLAGS = 3 };
+enum {
+    PAIRS_FUSE_UNKNOWN = 1,
+    PAIRS_TRY_WHOLE_WORD = 2,
+    CUTTER_REFUSES_UNKNOWN = 4, /* a text that needs the absent `unknown` is an error */
+    CUTTER_FLAGS = 7
+};
 
 typedef struct flat_tokenizer {
     uint32_t version;
     uint32_t cutter;       /* what cuts a word into tokens */
-    uint32_t flags;        /* PAIRS_ */
+    uint32_t flags;        /* those above */
     uint32_t unknown;      /* an id, or FLAT_ABSENT to leave out what is unknown */
     uint32_t lookahead;    /* in bytes: how far the patterns and added tokens reach */
     uint32_t longest_word; /* in code points: WordPiece's longest word, or BPE's longest token */

@@ -1,5 +1,6 @@
 /* The added tokens of tokenizer.json. */
 #include "formats/flat/normalizer.h"
+#include "formats/hub/known_keys.h"
 #include "formats/hub/tokenizer_baker.h"
 
 typedef struct {
@@ -20,6 +21,8 @@ static void read_added_token(tokenizer_baker *baker, const json_value *token, ad
     added_source *source = &list->sources[list->count];
     uint32_t flags = 0;
 
+    refuse_unknown_keys(baker->graph, "an added token", token,
+                        "content special normalized lstrip rstrip single_word id __type");
     source->text = expect_text(baker, json_member(token, "content"), "an added token's content");
     source->is_special = expect_flag(baker, token, "special", false);
     source->is_normalized = expect_flag(baker, token, "normalized", !source->is_special);
@@ -32,17 +35,56 @@ static void read_added_token(tokenizer_baker *baker, const json_value *token, ad
     list->count += source->text.size != 0;
 }
 
+/* To the index of the last token with each text. `count` is that of the keys that it leaves. */
+static byte_trie index_by_text(tokenizer_baker *baker, added_list *list, size_t *count)
+{
+    *count = list->count;
+    for (uint32_t i = 0; i < list->count; i++)
+        list->keys[i] = (trie_key){.text = list->sources[i].text, .value = i};
+    return build_trie(baker, list->keys, count);
+}
+
+static uint32_t behaviour_of(const added_list *list, uint32_t index)
+{
+    return list->tokens[index].flags << 1 | list->sources[index].is_normalized;
+}
+
+/* Keeps those tokens of another file that change something. */
+static void read_more_tokens(tokenizer_baker *baker, const json_value *tokens, bool replaces,
+                             added_list *list)
+{
+    size_t count = 0;
+
+    if (!tokens || !tokens->count)
+        return;
+
+    byte_trie earlier = index_by_text(baker, list, &count);
+    for (const json_value *token = tokens->first; token && baker_is_ok(baker);
+         token = token->next) {
+        uint32_t index = list->count;
+
+        read_added_token(baker, token, list);
+
+        text_span text = list->sources[index].text;
+        uint32_t behaviour = behaviour_of(list, index);
+        uint32_t same = trie_find(earlier, text);
+        if (same != FLAT_ABSENT && (!replaces || behaviour_of(list, same) == behaviour)) {
+            list->count = index;
+        } else {
+            note_amendment(baker, text.data, text.size);
+            note_amendment(baker, &behaviour, sizeof behaviour);
+        }
+    }
+}
+
 /* Like `tokenizers`, this ignores the ids in the file. A token has its id in the vocabulary, or
  * else the next one. Of tokens with one text, the last has the say. */
 static void number_added_tokens(tokenizer_baker *baker, added_list *list)
 {
     uint32_t next_id = baker->vocabulary_size;
-    size_t count = list->count;
+    size_t count = 0;
+    byte_trie last_with_text = index_by_text(baker, list, &count);
 
-    for (uint32_t i = 0; i < list->count; i++)
-        list->keys[i] = (trie_key){.text = list->sources[i].text, .value = i};
-
-    byte_trie last_with_text = build_trie(baker, list->keys, &count);
     for (uint32_t i = 0; i < list->count && baker_is_ok(baker); i++) {
         text_span text = list->sources[i].text;
         flat_added_token *token = &list->tokens[trie_find(last_with_text, text)];
@@ -76,7 +118,7 @@ static flat_table add_search_trie(tokenizer_baker *baker, const added_list *list
     size_t count = 0;
     size_t longest = 0;
 
-    for (int special = 0; special < 2; special++) {
+    for (int special = 0; special <= !baker->source->splits_special; special++) {
         for (uint32_t i = list->count; i--;) {
             const added_source *source = &list->sources[i];
 
@@ -96,17 +138,24 @@ static flat_table add_search_trie(tokenizer_baker *baker, const added_list *list
 void bake_added_tokens(tokenizer_baker *baker, const json_value *tokens)
 {
     flat_table *tables = baker->header.tables;
+    const tokenizer_source *source = baker->source;
+    size_t most = (size_t)tokens->count + (source->more_tokens ? source->more_tokens->count : 0) +
+                  (source->special_tokens ? source->special_tokens->count : 0);
     added_list list = {0};
 
     if (json_is_set(tokens) && tokens->kind != JSON_ARRAY)
         BAKER_FAIL(baker, INGOT_BAD_MODEL, "added_tokens must be a list");
-    list.sources = graph_allocate(baker->graph, tokens->count, sizeof *list.sources);
-    list.tokens = graph_allocate(baker->graph, tokens->count, sizeof *list.tokens);
-    list.keys = graph_allocate(baker->graph, tokens->count, sizeof *list.keys);
+    list.sources = graph_allocate(baker->graph, most, sizeof *list.sources);
+    list.tokens = graph_allocate(baker->graph, most, sizeof *list.tokens);
+    list.keys = graph_allocate(baker->graph, most, sizeof *list.keys);
     if (!baker_is_ok(baker))
         return;
     for (const json_value *token = tokens->first; token; token = token->next)
         read_added_token(baker, token, &list);
+    read_more_tokens(baker, source->more_tokens, source->replaces_tokens, &list);
+    read_more_tokens(baker, source->special_tokens, false, &list);
+    if (source->splits_special)
+        note_amendment(baker, &source->splits_special, sizeof source->splits_special);
     number_added_tokens(baker, &list);
     /* These were the last to ask for classes, and normalizing them needs the table. */
     tables[TOKENIZER_CLASSES] = add_class_table(baker);

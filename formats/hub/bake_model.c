@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "formats/hub/known_keys.h"
 #include "formats/hub/tokenizer_baker.h"
 
 static void add_vocabulary(tokenizer_baker *baker, trie_key *keys, size_t count)
@@ -102,6 +103,7 @@ static void bake_unigram(tokenizer_baker *baker, const json_value *model)
     add_vocabulary(baker, keys, id);
     baker->vocabulary_size = id; /* here a token that comes twice counts twice */
     baker->header.unknown = (uint32_t)unknown_id;
+    baker->header.flags = json_is_set(unknown) ? 0 : CUTTER_REFUSES_UNKNOWN;
     baker->header.unknown_score = lowest - UNKNOWN_PENALTY;
     baker->header.tables[TOKENIZER_SCORES] = add_table(baker, scores, id * sizeof *scores);
     bake_byte_fallback(baker, model);
@@ -162,17 +164,9 @@ static void bake_merges(tokenizer_baker *baker, const json_value *merges)
 
 static void bake_byte_pairs(tokenizer_baker *baker, const json_value *model)
 {
-    static const char *const refused[] = {"continuing_subword_prefix", "end_of_word_suffix",
-                                          "dropout"};
     const json_value *unknown = json_member(model, "unk_token");
     flat_tokenizer *header = &baker->header;
 
-    for (size_t i = 0; i < COUNT_OF(refused); i++) {
-        const json_value *option = json_member(model, refused[i]);
-
-        if (option->text.size || option->number != 0)
-            BAKER_FAIL(baker, INGOT_UNSUPPORTED, "%s is not supported", refused[i]);
-    }
     bake_numbered_vocabulary(baker, json_member(model, "vocab"));
     for (uint32_t length = 0; length < COUNT_OF(baker->lengths); length++)
         if (baker->lengths[length])
@@ -182,6 +176,8 @@ static void bake_byte_pairs(tokenizer_baker *baker, const json_value *model)
     header->unknown = json_is_set(unknown)
                           ? trie_find(baker->vocabulary, expect_text(baker, unknown, "unk_token"))
                           : FLAT_ABSENT;
+    if (json_is_set(unknown) && header->unknown == FLAT_ABSENT)
+        header->flags |= CUTTER_REFUSES_UNKNOWN;
     header->flags |= expect_flag(baker, model, "fuse_unk", false) ? PAIRS_FUSE_UNKNOWN : 0;
     header->flags |= expect_flag(baker, model, "ignore_merges", false) ? PAIRS_TRY_WHOLE_WORD : 0;
 }
@@ -206,10 +202,15 @@ void bake_model(tokenizer_baker *baker, const json_value *model)
     static const struct {
         const char *type;
         void (*bake)(tokenizer_baker *baker, const json_value *model);
+        const char *keys;
     } cutters[CUTTER_COUNT] = {
-        [CUTTER_WORDPIECE] = {"WordPiece", bake_wordpiece},
-        [CUTTER_UNIGRAM] = {"Unigram", bake_unigram},
-        [CUTTER_BYTE_PAIRS] = {"BPE", bake_byte_pairs},
+        [CUTTER_WORDPIECE] =
+            {"WordPiece", bake_wordpiece,
+             "type vocab unk_token continuing_subword_prefix max_input_chars_per_word"},
+        [CUTTER_UNIGRAM] = {"Unigram", bake_unigram, "type vocab unk_id byte_fallback"},
+        [CUTTER_BYTE_PAIRS] = {"BPE", bake_byte_pairs,
+                               "type vocab merges unk_token fuse_unk byte_fallback ignore_merges "
+                               "continuing_subword_prefix= end_of_word_suffix= dropout=0"},
     };
     json_text type = type_of_model(baker, model);
 
@@ -217,6 +218,7 @@ void bake_model(tokenizer_baker *baker, const json_value *model)
         if (json_text_is(type, cutters[i].type)) {
             baker->header.cutter = i;
             baker->result.kind = cutters[i].type;
+            refuse_unknown_keys(baker->graph, NULL, model, cutters[i].keys);
             cutters[i].bake(baker, model);
             if (!baker_is_ok(baker))
                 report_prepend(baker->graph->error, "model: %s: ", cutters[i].type);

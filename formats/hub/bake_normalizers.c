@@ -5,10 +5,9 @@
 
 enum { MOST_PATTERN_BYTES = 255, MOST_REPEATS = 99 };
 
-static void bake_bert_normalizer(tokenizer_baker *baker, const json_value *component,
-                                 unsigned variant)
+static unsigned bert_maps(tokenizer_baker *baker, const json_value *component,
+                          const json_value *settings)
 {
-    const json_value *settings = baker->settings;
     bool has_accent_setting = json_member(settings, "strip_accents")->kind != JSON_ABSENT;
     bool cleans = expect_flag(baker, component, "clean_text", true);
     bool spaces = expect_flag(baker, settings, "tokenize_chinese_chars",
@@ -17,16 +16,20 @@ static void bake_bert_normalizer(tokenizer_baker *baker, const json_value *compo
                               expect_flag(baker, component, "lowercase", true));
     bool strips =
         expect_flag(baker, has_accent_setting ? settings : component, "strip_accents", lowers);
-    unsigned first = (cleans ? MAPS_CLEAN : 0) | (spaces ? MAPS_SPACE_IDEOGRAPHS : 0);
-    unsigned last = lowers ? MAPS_LOWERCASE : 0;
+
+    return (cleans ? MAPS_CLEAN : 0) | (spaces ? MAPS_SPACE_IDEOGRAPHS : 0) |
+           (strips ? MAPS_DECOMPOSE | MAPS_DROP_NONSPACING : 0) | (lowers ? MAPS_LOWERCASE : 0);
+}
+
+static void bake_bert_normalizer(tokenizer_baker *baker, const json_value *component,
+                                 unsigned variant)
+{
+    unsigned maps = read_switches(baker, component, bert_maps);
+    unsigned last = maps & MAPS_DECOMPOSE ? maps & (MAPS_DROP_NONSPACING | MAPS_LOWERCASE) : 0;
 
     (void)variant;
-    if (strips) {
-        add_map_step(baker, first | MAPS_DECOMPOSE);
-        add_map_step(baker, last | MAPS_DROP_NONSPACING);
-    } else {
-        add_map_step(baker, first | last);
-    }
+    add_map_step(baker, maps & ~last);
+    add_map_step(baker, last);
 }
 
 static void bake_map(tokenizer_baker *baker, const json_value *component, unsigned maps)
@@ -204,24 +207,25 @@ static void bake_precompiled(tokenizer_baker *baker, const json_value *component
     add_step(baker, step);
 }
 
-void bake_normalizers(tokenizer_baker *baker, const json_value *normalizer, bool lowercases_first)
+void bake_normalizers(tokenizer_baker *baker, const json_value *normalizer)
 {
     static const component_rule rules[] = {
-        {"BertNormalizer", bake_bert_normalizer, 0},
-        {"Lowercase", bake_map, MAPS_LOWERCASE},
-        {"NFC", bake_composed_form, MAPS_DECOMPOSE},
-        {"NFD", bake_map, MAPS_DECOMPOSE},
-        {"NFKC", bake_composed_form, MAPS_DECOMPOSE | MAPS_FOR_COMPATIBILITY},
-        {"NFKD", bake_map, MAPS_DECOMPOSE | MAPS_FOR_COMPATIBILITY},
-        {"Precompiled", bake_precompiled, 0},
-        {"Prepend", bake_prepend, 0},
-        {"Replace", bake_replace, 0},
-        {"Strip", bake_strip, 0},
-        {"StripAccents", bake_map, MAPS_DROP_MARKS},
+        {"BertNormalizer", bake_bert_normalizer, 0,
+         "type clean_text handle_chinese_chars strip_accents lowercase"},
+        {"Lowercase", bake_map, MAPS_LOWERCASE, "type"},
+        {"NFC", bake_composed_form, MAPS_DECOMPOSE, "type"},
+        {"NFD", bake_map, MAPS_DECOMPOSE, "type"},
+        {"NFKC", bake_composed_form, MAPS_DECOMPOSE | MAPS_FOR_COMPATIBILITY, "type"},
+        {"NFKD", bake_map, MAPS_DECOMPOSE | MAPS_FOR_COMPATIBILITY, "type"},
+        {"Precompiled", bake_precompiled, 0, "type precompiled_charsmap"},
+        {"Prepend", bake_prepend, 0, "type prepend"},
+        {"Replace", bake_replace, 0, "type pattern content"},
+        {"Strip", bake_strip, 0, "type strip_left strip_right"},
+        {"StripAccents", bake_map, MAPS_DROP_MARKS, "type"},
     };
     static const component_family family = {"normalizer", "normalizers", rules, COUNT_OF(rules)};
 
-    add_map_step(baker, lowercases_first ? MAPS_LOWERCASE : 0);
+    add_map_step(baker, baker->source->lowercases_first ? MAPS_LOWERCASE : 0);
     bake_component(baker, &family, normalizer);
     finish_steps(baker, TOKENIZER_NORMALIZERS, FLAT_MAX_NORMALIZERS);
 }

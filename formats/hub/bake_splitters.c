@@ -83,11 +83,17 @@ static void bake_metaspace(tokenizer_baker *baker, const json_value *component, 
     add_space_marking(baker, marker, marked_starts(baker, component));
 }
 
+static unsigned adds_prefix_space(tokenizer_baker *baker, const json_value *component,
+                                  const json_value *settings)
+{
+    return expect_flag(baker, settings, "add_prefix_space",
+                       expect_flag(baker, component, "add_prefix_space", true));
+}
+
 static void bake_byte_level(tokenizer_baker *baker, const json_value *component, unsigned variant)
 {
     (void)variant;
-    if (expect_flag(baker, baker->settings, "add_prefix_space",
-                    expect_flag(baker, component, "add_prefix_space", true)))
+    if (read_switches(baker, component, adds_prefix_space))
         add_space_marking(baker, (text_span){(const uint8_t *)" ", 1},
                           STEP_MARKS_FIRST | STEP_MARKS_OTHERS);
     if (expect_flag(baker, component, "use_regex", true))
@@ -99,13 +105,14 @@ static void bake_byte_level(tokenizer_baker *baker, const json_value *component,
 void bake_splitters(tokenizer_baker *baker, const json_value *pre_tokenizer)
 {
     static const component_rule rules[] = {
-        {"BertPreTokenizer", bake_space_split, CLASS_PUNCTUATION},
-        {"ByteLevel", bake_byte_level, 0},
-        {"Digits", bake_digits, CLASS_NUMBER},
-        {"Metaspace", bake_metaspace, 0},
-        {"Punctuation", bake_punctuation, CLASS_PUNCTUATION},
-        {"Whitespace", bake_space_split, CLASS_WORD},
-        {"WhitespaceSplit", bake_space_split, 0},
+        {"BertPreTokenizer", bake_space_split, CLASS_PUNCTUATION, "type"},
+        {"ByteLevel", bake_byte_level, 0, "type add_prefix_space use_regex trim_offsets"},
+        {"Digits", bake_digits, CLASS_NUMBER, "type individual_digits"},
+        {"Metaspace", bake_metaspace, 0,
+         "type replacement add_prefix_space prepend_scheme split str_rep"},
+        {"Punctuation", bake_punctuation, CLASS_PUNCTUATION, "type behavior"},
+        {"Whitespace", bake_space_split, CLASS_WORD, "type"},
+        {"WhitespaceSplit", bake_space_split, 0, "type"},
     };
     static const component_family family = {"pre_tokenizer", "pretokenizers", rules,
                                             COUNT_OF(rules)};

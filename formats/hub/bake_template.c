@@ -96,6 +96,8 @@ static void bake_pieces(tokenizer_baker *baker, const json_value *component, uns
     (void)variant;
     for (const json_value *piece = json_member(component, "single")->first; piece;
          piece = piece->next) {
+        baker->result.has_types |=
+            piece->first && json_member(piece->first, "type_id")->number != 0;
         if (json_is(json_member(json_member(piece, "Sequence"), "id"), "A"))
             append_text(baker, &list);
         else
@@ -115,18 +117,37 @@ static void bake_nothing(tokenizer_baker *baker, const json_value *component, un
     (void)variant;
 }
 
+/* Makes a token, or for NULL none, the whole of one side of the template. */
+static void replace_side(tokenizer_baker *baker, const json_value *token, int which)
+{
+    template_ids old = {0};
+    template_ids list = {0};
+
+    append_table_ids(baker, &old, which);
+    if (token)
+        append_special(baker, &list, token, &(json_value){0});
+    if (list.count != old.count || list.ids[0] != old.ids[0])
+        note_amendment(baker, (uint32_t[]){(uint32_t)which, (uint32_t)list.count, list.ids[0]},
+                       3 * sizeof(uint32_t));
+    store_ids(baker, &list, which);
+}
+
 void bake_template(tokenizer_baker *baker, const json_value *post_processor)
 {
     static const component_rule rules[] = {
-        {"BertProcessing", bake_cls_and_sep, 0},
-        {"ByteLevel", bake_nothing, 0},
-        {"RobertaProcessing", bake_cls_and_sep, 0},
-        {"TemplateProcessing", bake_pieces, 0},
+        {"BertProcessing", bake_cls_and_sep, 0, "type cls sep"},
+        {"ByteLevel", bake_nothing, 0, "type add_prefix_space use_regex trim_offsets"},
+        {"RobertaProcessing", bake_cls_and_sep, 0, "type cls sep add_prefix_space trim_offsets"},
+        {"TemplateProcessing", bake_pieces, 0, "type single pair special_tokens"},
     };
     static const component_family family = {"post_processor", "processors", rules, COUNT_OF(rules)};
     const flat_table *tables = baker->header.tables;
 
     bake_component(baker, &family, post_processor);
+    if (baker->source->replaces_template) {
+        replace_side(baker, baker->source->opening, TOKENIZER_OPENING);
+        replace_side(baker, baker->source->closing, TOKENIZER_CLOSING);
+    }
     baker->result.special_count =
         (tables[TOKENIZER_OPENING].bytes + tables[TOKENIZER_CLOSING].bytes) / sizeof(uint32_t);
 }

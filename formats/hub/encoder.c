@@ -6,6 +6,7 @@
 
 #include "formats/graph/attention.h"
 #include "formats/hub/encoder_config.h"
+#include "formats/hub/known_keys.h"
 
 typedef struct {
     model_graph *graph;
@@ -274,6 +275,7 @@ void build_encoder(model_graph *graph, const json_value *config, const weight_se
     if (graph->status != INGOT_OK)
         return;
     graph->status = read_encoder_config(config, &model.config, graph->error);
+    refuse_unknown_keys(graph, NULL, config, known_encoder_keys);
     if (graph->status != INGOT_OK) {
         report_prepend(graph->error, "config.json: ");
         return;

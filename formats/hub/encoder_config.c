@@ -62,6 +62,30 @@ static const struct {
     {"relu", OP_CLIP}, {"silu", OP_SILU},          {"swish", OP_SILU},
 };
 
+const char known_encoder_keys[] =
+    /* Read here. */
+    "model_type hidden_size intermediate_size num_hidden_layers num_attention_heads hidden_act "
+    "layer_norm_eps dim hidden_dim n_layers n_heads activation vocab_size max_position_embeddings "
+    "type_vocab_size relative_attention_num_buckets position_embedding_type *_token_id "
+    "is_decoder=false is_encoder_decoder=false add_cross_attention=false pruned_heads= "
+    /* The weights show these. */
+    "sinusoidal_pos_embds embedding_size dtype torch_dtype tie_weights_ tie_word_embeddings "
+    "tie_encoder_decoder "
+    /* For training, and for heads. */
+    "dropout *_dropout *_dropout_prob initializer_range gradient_checkpointing finetuning_task "
+    "id2label label2id num_labels _num_labels problem_type task_specific_params directionality "
+    "pooler_fc_size pooler_num_attention_heads pooler_num_fc_layers pooler_size_per_head "
+    "pooler_type sbert_ce_default_activation_function sentence_transformers "
+    /* For generating text. */
+    "max_length min_length do_sample early_stopping num_beams num_beam_groups temperature top_k "
+    "top_p typical_p *_penalty *_ngram_size bad_words_ids eos_token_ids num_return_sequences "
+    "remove_invalid_values prefix "
+    /* How the library runs it, and where it came from. */
+    "use_cache output_past output_attentions output_hidden_states output_scores return_dict "
+    "return_dict_in_generate chunk_size_feed_forward torchscript use_bfloat16 tf_legacy_loss "
+    "attn_implementation _attn_implementation_autoset architectures tokenizer_class do_lower_case "
+    "*name_or_path _commit_hash *_version transformers.js_config";
+
 static const encoder_family *family_of(const json_value *json)
 {
     for (size_t i = 0; i < COUNT_OF(families); i++)

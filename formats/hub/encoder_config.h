@@ -61,6 +61,9 @@ typedef struct {
     op_code activation;
 } encoder_config;
 
+/* The keys that these families obey, or that cannot change their vectors; see known_keys.h. */
+extern const char known_encoder_keys[];
+
 /* Refuses what build_encoder would get wrong. */
 ingot_status read_encoder_config(const json_value *json, encoder_config *config,
                                  ingot_error *error);

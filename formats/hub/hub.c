@@ -2,17 +2,9 @@
 #include <string.h>
 
 #include "formats/hub/encoder.h"
+#include "formats/hub/folder_kind.h"
 #include "formats/hub/importer.h"
-
-static bool is_table_name(const char *name)
-{
-    return has_suffix(name, ".npy") || has_suffix(name, ".npy.zst");
-}
-
-static bool is_export_name(const char *name)
-{
-    return has_suffix(name, ".onnx");
-}
+#include "formats/hub/known_keys.h"
 
 static void import_weights(hub_importer *hub, const weight_set *weights)
 {
@@ -36,17 +28,9 @@ static void import_named(hub_importer *hub, const char *name)
     }
 }
 
-/* The ONNX export under one of its usual names, or NULL. */
-static const char *usual_export(const hub_importer *hub)
-{
-    const char *name = listing_find(hub->files, "onnx", "model.onnx");
-
-    return name ? name : listing_find(hub->files, hub->home, "model.onnx");
-}
-
 static const char *any_export(hub_importer *hub)
 {
-    return usual_export(hub) ? usual_export(hub) : hub_find_only(hub, is_export_name);
+    return find_export(hub->graph, hub->files, hub->home);
 }
 
 /* A static model's ONNX export takes other inputs than a network does. */
@@ -73,7 +57,7 @@ static void import_without_weights(hub_importer *hub)
 {
     const char *name = any_export(hub);
 
-    name = name ? name : hub_find_only(hub, is_table_name);
+    name = name ? name : find_only_model(hub->graph, hub->files, is_table_name);
     if (name)
         import_named(hub, name);
     else if (listing_find(hub->files, hub->home, "pytorch_model.bin"))
@@ -83,14 +67,22 @@ static void import_without_weights(hub_importer *hub)
         HUB_INVALID(hub, "the folder has no model: no model.safetensors, .onnx or .npy file");
 }
 
+/* The export of a model with a head gives only what the head gives, unless outputs are chosen. */
+static bool export_hides_vectors(const hub_importer *hub)
+{
+    return architecture_with_head(hub->config) && !hub->modules->count &&
+           !hub->options->output_count;
+}
+
 static void import_model(hub_importer *hub)
 {
+    const char *usual = find_usual_export(hub->files, hub->home);
     weight_set weights = {0};
 
     if (hub->overrides->model_file)
         import_named(hub, hub->overrides->model_file);
-    else if (usual_export(hub) && !may_be_static(hub))
-        hub_import_onnx(hub, usual_export(hub));
+    else if (usual && !may_be_static(hub) && !export_hides_vectors(hub))
+        hub_import_onnx(hub, usual);
     else if (hub_read_weights(hub, hub->home, &weights))
         import_weights_or_export(hub, &weights);
     else
@@ -100,7 +92,6 @@ static void import_model(hub_importer *hub)
 static void import_tokenizer(hub_importer *hub)
 {
     const char *name = hub->overrides->tokenizer;
-    bool is_network = hub->rules == RULES_TRANSFORMER;
 
     name = name ? name : listing_find(hub->files, hub->home, "tokenizer.json");
     name = name ? name : listing_find(hub->files, hub->home, "tokenizer.json.zst");
@@ -109,15 +100,17 @@ static void import_tokenizer(hub_importer *hub)
         return;
     }
     hub->tokenizer = graph_parse_json(hub->graph, name, hub_read(hub, name));
-    hub->tokenizer_config = is_network ? hub_settings(hub, hub->home, "tokenizer_config.json")
-                                       : graph_read_json(hub->graph, NULL);
+    hub->tokenizer_config = hub->tokenizer_settings = graph_read_json(hub->graph, NULL);
+    refuse_unknown_keys(hub->graph, name, hub->tokenizer,
+                        "version truncation padding added_tokens normalizer pre_tokenizer model "
+                        "post_processor decoder");
+
+    tokenizer_source source = {.tokenizer = hub->tokenizer};
+    if (hub->rules == RULES_TRANSFORMER)
+        hub_amend_tokenizer(hub, &source);
     if (hub->graph->status != INGOT_OK)
         return;
-
-    bool lowercases = json_flag(json_member(hub->sentence_config, "do_lower_case"), false);
-    hub->baked =
-        bake_tokenizer(hub->graph, &(tokenizer_source){hub->tokenizer, hub->tokenizer_config,
-                                                       is_network && lowercases});
+    hub->baked = bake_tokenizer(hub->graph, &source);
     if (hub->graph->status != INGOT_OK) {
         report_prepend(hub->graph->error, "%s: ", name);
         return;
@@ -149,25 +142,17 @@ static uint64_t space_of(hub_importer *hub)
     checksum_add(&hub->space, numbers, sizeof numbers);
     checksum_add(&hub->space, record->pooling, sizeof record->pooling);
     checksum_add(&hub->space, hub->embedder->prompt, strlen(hub->embedder->prompt));
+    if (hub->baked.amendments)
+        checksum_add(&hub->space, &hub->baked.amendments, sizeof hub->baked.amendments);
     return checksum_end(&hub->space);
 }
 
-/* What lies beside a bare table has nothing to do with it. */
-static void read_settings(hub_importer *hub)
-{
-    const char *named = hub->overrides->model_file;
-
-    hub->settings_files = named && is_table_name(named) ? (member_list){0} : hub->files;
-    hub_read_modules(hub);
-    hub->config = hub_settings(hub, hub->home, "config.json");
-    hub->sentence_config = hub_settings(hub, hub->home, "sentence_bert_config.json");
-}
-
 ingot_status hub_import(model_graph *graph, member_list files, const recipe_overrides *overrides,
-                        import_options *options)
+                        import_options *options, const char **other_model)
 {
-    static void (*const steps[])(hub_importer *) = {read_settings, import_model, import_tokenizer,
-                                                    hub_apply_modules, hub_choose_recipe};
+    static void (*const steps[])(hub_importer *) = {hub_read_settings,  import_model,
+                                                    hub_check_settings, import_tokenizer,
+                                                    hub_apply_modules,  hub_choose_recipe};
     hub_importer hub = {graph, files, overrides, options, .space = checksum_begin()};
 
     graph->embedder = hub.embedder = graph_allocate(graph, 1, sizeof *hub.embedder);
@@ -178,6 +163,7 @@ ingot_status hub_import(model_graph *graph, member_list files, const recipe_over
         hub.record->inputs[role] = FLAT_ABSENT;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         steps[i](&hub);
+        *other_model = hub.other_model;
         TRY(graph->status);
     }
     hub.record->space = space_of(&hub);

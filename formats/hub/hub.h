@@ -22,9 +22,11 @@ typedef struct {
 /* A name that `pooling` may be; NULL past the last. */
 const char *hub_pooling_name(size_t index);
 
-/* Fills an empty graph, with its `embedder`, and notes each choice. */
+/* Fills an empty graph, with its `embedder`, and notes each choice. If it fails because the
+ * folder's ONNX export is some other model, and nothing has called that an embedder, it sets
+ * `other_model` to the file's name. */
 ingot_status hub_import(model_graph *graph, member_list files, const recipe_overrides *overrides,
-                        import_options *options);
+                        import_options *options, const char **other_model);
 
 /* After the passes: finds out whether texts can share a run. */
 void hub_finish(model_graph *graph);

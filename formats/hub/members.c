@@ -55,26 +55,6 @@ bool hub_read_weights(hub_importer *hub, const char *subfolder, weight_set *weig
     return weights->files != NULL;
 }
 
-static const char *next_suiting(member_list files, const char *name, bool (*suits)(const char *))
-{
-    do
-        name = listing_next(files, name);
-    while (name && !suits(name));
-    return name;
-}
-
-const char *hub_find_only(hub_importer *hub, bool (*suits)(const char *name))
-{
-    const char *first = next_suiting(hub->files, NULL, suits);
-
-    if (first && next_suiting(hub->files, first, suits) && hub->graph->status == INGOT_OK) {
-        HUB_MISUSED(hub, "choose the weights with --model-file, from: %s", first);
-        for (const char *name = first; (name = next_suiting(hub->files, name, suits));)
-            report_append(hub->graph->error, ", %s", name);
-    }
-    return first;
-}
-
 void hub_keep(hub_importer *hub, size_t table, graph_value *value)
 {
     value = graph_fold(hub->graph, value);

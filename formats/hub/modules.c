@@ -3,6 +3,7 @@
 
 #include "formats/graph/expressions.h"
 #include "formats/hub/importer.h"
+#include "formats/hub/known_keys.h"
 
 /* Each mode's name, and its switch in the older schema, in the order in which they are joined. */
 static const struct {
@@ -29,12 +30,16 @@ static const char *text_of(hub_importer *hub, const json_value *object, const ch
     return graph_text(hub->graph, text.data, text.size);
 }
 
-/* The last part of a Python class's name. */
-static const char *class_of(hub_importer *hub, const json_value *object, const char *key)
+/* The last part of the name of a Python class in that package. Any other class keeps its whole
+ * name, since its code may do anything. */
+static const char *class_in(const char *package, const char *name)
 {
-    const char *name = text_of(hub, object, key);
+    return strncmp(name, package, strlen(package)) == 0 ? strrchr(name, '.') + 1 : name;
+}
 
-    return strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+static const char *kind_of(hub_importer *hub, const json_value *module)
+{
+    return class_in("sentence_transformers.", text_of(hub, module, "type"));
 }
 
 static const char *subfolder_of(hub_importer *hub, const json_value *module)
@@ -50,16 +55,30 @@ void hub_read_modules(hub_importer *hub)
         graph_read_json(hub->graph, listing_find(hub->settings_files, "", "modules.json"));
 
     const json_value *first = json_element(hub->modules, 0);
-    const char *kind = class_of(hub, first, "type");
+    const char *kind = kind_of(hub, first);
     hub->home = subfolder_of(hub, first);
     hub->has_static_module = strcmp(kind, "StaticEmbedding") == 0;
     if (hub->modules->kind != JSON_ABSENT && first->kind != JSON_OBJECT)
         HUB_INVALID(hub, "modules.json: expected a list of modules");
     if (json_is_set(first) && strcmp(kind, "Transformer") != 0 && !hub->has_static_module)
         HUB_UNSUPPORTED(hub, "modules.json: the first module, %s, is not supported", kind);
-    for (const json_value *module = hub->modules->first; module; module = module->next)
-        hub->has_layers |= strcmp(class_of(hub, module, "type"), "Dense") == 0;
+    for (const json_value *module = hub->modules->first; module; module = module->next) {
+        refuse_unknown_keys(hub->graph, "modules.json", module, "idx name path type kwargs");
+        hub->has_layers |= strcmp(kind_of(hub, module), "Dense") == 0;
+    }
 }
+
+#define FLAG(key) key "=true " key "=false "
+#define ON_THE_VECTOR "module_input_name=sentence_embedding module_output_name=sentence_embedding "
+
+static const char pooling_keys[] =
+    "pooling_mode embedding_dimension word_embedding_dimension " FLAG("include_prompt")
+        FLAG("pooling_mode_cls_token") FLAG("pooling_mode_max_tokens")
+            FLAG("pooling_mode_mean_tokens") FLAG("pooling_mode_mean_sqrt_len_tokens")
+                FLAG("pooling_mode_weightedmean_tokens") FLAG("pooling_mode_lasttoken");
+
+static const char dense_keys[] =
+    ON_THE_VECTOR "in_features out_features bias activation_function use_residual=false";
 
 static void add_mode(hub_importer *hub, json_text name, ingot_status if_unknown)
 {
@@ -87,7 +106,7 @@ static void read_modes(hub_importer *hub, const json_value *config)
 {
     const json_value *named = json_member(config, "pooling_mode");
 
-    if (named->kind == JSON_STRING)
+    if (json_is_set(named) && named->kind != JSON_ARRAY)
         add_mode(hub, named->text, INGOT_UNSUPPORTED);
     for (const json_value *each = named->first; each; each = each->next)
         add_mode(hub, each->text, INGOT_UNSUPPORTED);
@@ -107,6 +126,8 @@ static void choose_pooling(hub_importer *hub, const json_value *config)
     if (hub->pools_itself) {
         if (asked)
             HUB_MISUSED(hub, "the network pools by itself, so the pooling cannot be chosen");
+        if (!json_flag(json_member(config, "include_prompt"), true))
+            HUB_UNSUPPORTED(hub, "the network pools by itself, so include_prompt cannot be false");
         GRAPH_CHOICE(hub->graph, "pooling", "the network's own");
         return;
     }
@@ -115,7 +136,7 @@ static void choose_pooling(hub_importer *hub, const json_value *config)
     else
         read_modes(hub, config);
 
-    bool is_guessed = !record->pooling[0] && hub->rules == RULES_TRANSFORMER;
+    bool is_default = !record->pooling[0] && hub->rules == RULES_TRANSFORMER;
     if (!record->pooling[0])
         record->pooling[0] = POOL_MEAN;
     if (!json_flag(json_member(config, "include_prompt"), true))
@@ -126,26 +147,30 @@ static void choose_pooling(hub_importer *hub, const json_value *config)
                     modes[record->pooling[i]].name);
     GRAPH_CHOICE(hub->graph, "pooling", "%s%s%s", names,
                  record->flags & EMBEDDER_SKIPS_PROMPT ? ", without the prompt" : "",
-                 is_guessed ? " (a guess: the folder names none; see --pooling)" : "");
+                 is_default ? " (the folder names none, and this is the default of "
+                              "sentence-transformers; see --pooling)"
+                            : "");
 }
 
-static const json_value *module_config(hub_importer *hub, const json_value *module, bool is_needed)
+static const json_value *module_config(hub_importer *hub, const char *subfolder, const char *known,
+                                       bool is_needed)
 {
-    const char *subfolder = subfolder_of(hub, module);
     const json_value *config = hub_settings(hub, subfolder, "config.json");
 
     if (!json_is_set(config) && is_needed)
         HUB_INVALID(hub,
                     "%s/config.json is missing, and modules.json needs it; give the whole folder",
                     subfolder);
+    refuse_unknown_keys(hub->graph, listing_find(hub->files, subfolder, "config.json"), config,
+                        known);
     return config;
 }
 
 static void add_layer(hub_importer *hub, const json_value *module, uint32_t layer)
 {
     model_graph *graph = hub->graph;
-    const json_value *config = module_config(hub, module, true);
-    const char *function = class_of(hub, config, "activation_function");
+    const json_value *config = module_config(hub, subfolder_of(hub, module), dense_keys, true);
+    const char *function = class_in("torch.", text_of(hub, config, "activation_function"));
     bool has_tanh = !*function || strcmp(function, "Tanh") == 0;
     weight_set weights = {0};
 
@@ -176,24 +201,38 @@ static void add_layer(hub_importer *hub, const json_value *module, uint32_t laye
     hub->full_width = (uint32_t)outputs;
 }
 
+static void add_normalizing(hub_importer *hub, const json_value *module)
+{
+    const char *subfolder = subfolder_of(hub, module);
+
+    if (strcmp(subfolder, hub->home) != 0)
+        module_config(hub, subfolder, ON_THE_VECTOR, false);
+    hub->module_normalizes = true;
+}
+
 void hub_apply_modules(hub_importer *hub)
 {
     const json_value *module = json_element(hub->modules, 1);
-    bool has_pooling = strcmp(class_of(hub, module, "type"), "Pooling") == 0;
+    bool has_pooling = strcmp(kind_of(hub, module), "Pooling") == 0;
     uint32_t layers = 0;
 
-    choose_pooling(hub, has_pooling ? module_config(hub, module, !hub->overrides->pooling)
-                                    : hub_settings(hub, "1_Pooling", "config.json"));
+    if (hub->modules->count && !has_pooling && hub->rules == RULES_TRANSFORMER &&
+        !hub->pools_itself && !hub->overrides->pooling)
+        HUB_UNSUPPORTED(hub,
+                        "modules.json: the model is followed by %s, not by Pooling; see --pooling",
+                        json_is_set(module) ? kind_of(hub, module) : "nothing");
+    choose_pooling(hub, module_config(hub, has_pooling ? subfolder_of(hub, module) : "1_Pooling",
+                                      pooling_keys, has_pooling && !hub->overrides->pooling));
     for (module = json_element(hub->modules, has_pooling ? 2 : 1);
          module && module->kind != JSON_ABSENT; module = module->next) {
-        const char *kind = class_of(hub, module, "type");
+        const char *kind = kind_of(hub, module);
         bool is_dense = strcmp(kind, "Dense") == 0;
 
         if (strcmp(kind, "Normalize") == 0)
-            hub->module_normalizes = true;
+            add_normalizing(hub, module);
         else if (is_dense && !hub->module_normalizes && !hub->pools_itself)
             add_layer(hub, module, layers++);
-        else if (strcmp(kind, "Dropout") != 0 && !(is_dense && hub->pools_itself))
+        else if (strcmp(kind, "Dropout") != 0 && !(is_dense && hub->is_finished))
             HUB_UNSUPPORTED(hub, "modules.json: the module %s is not supported there", kind);
     }
 }

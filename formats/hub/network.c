@@ -11,12 +11,20 @@
 static const char *const role_names[ROLE_COUNT] = {"input_ids", "attention_mask", "token_type_ids",
                                                    "position_ids"};
 
-static void assign_input(hub_importer *hub, const graph_port *port, uint32_t index)
+/* ROLE_COUNT for an input that has none. */
+static size_t role_of(const graph_port *port)
 {
     size_t role = 0;
 
     while (role < ROLE_COUNT && strcmp(port->name, role_names[role]) != 0)
         role++;
+    return role;
+}
+
+static void assign_input(hub_importer *hub, const graph_port *port, uint32_t index)
+{
+    size_t role = role_of(port);
+
     if (role == ROLE_COUNT) {
         HUB_UNSUPPORTED(hub, "the network's input \"%s\" cannot be made from a text", port->name);
         return;
@@ -28,8 +36,14 @@ static void assign_input(hub_importer *hub, const graph_port *port, uint32_t ind
     hub->record->inputs[role] = index;
 }
 
-/* How well an output suits: the tokens' vectors by name, any such, or else one for each text. */
-static int rate_output(const graph_port *port)
+static bool is_finished_vector(const graph_port *port)
+{
+    return port->shape.rank == 2 && strcmp(port->name, "sentence_embedding") == 0;
+}
+
+/* How well an output suits, or 0. The tokens' vectors are better than one for each text, if it is
+ * known what to do with them; otherwise the export's own result is best. */
+static int rate_output(const hub_importer *hub, const graph_port *port)
 {
     const tensor_shape *shape = &port->shape;
 
@@ -37,12 +51,15 @@ static int rate_output(const graph_port *port)
         shape->rank < 2 || shape->rank > 3 || shape->dims[shape->rank - 1] < 1 ||
         shape->dims[shape->rank - 1] > INT32_MAX)
         return 0;
-    if (shape->rank == 2)
-        return 1;
+    if (is_finished_vector(port))
+        return hub->modules->count || hub->overrides->pooling ? 2 : 5;
+    if (shape->rank == 2) /* BERT's pooler is no step of any module */
+        return !hub->modules->count || hub->options->output_count ||
+               strcmp(port->name, "pooler_output") != 0;
     return strcmp(port->name, "last_hidden_state") == 0 ||
                    strcmp(port->name, "token_embeddings") == 0
-               ? 3
-               : 2;
+               ? 4
+               : 3;
 }
 
 static void assign_output(hub_importer *hub)
@@ -51,12 +68,12 @@ static void assign_output(hub_importer *hub)
     uint32_t index = 0;
 
     for (graph_port *port = best; port; port = port->next, index++) {
-        if (rate_output(port) > rate_output(best)) {
+        if (rate_output(hub, port) > rate_output(hub, best)) {
             best = port;
             hub->record->output = index;
         }
     }
-    if (!best || !rate_output(best)) {
+    if (!best || !rate_output(hub, best)) {
         HUB_UNSUPPORTED(hub, "no output of the network is a vector for each token or each text; "
                              "--outputs can name an inner tensor");
         return;
@@ -67,6 +84,7 @@ static void assign_output(hub_importer *hub)
     best->type = INGOT_F32;
     hub->record->width = (uint32_t)best->shape.dims[best->shape.rank - 1];
     hub->pools_itself = best->shape.rank == 2;
+    hub->is_finished = is_finished_vector(best);
     checksum_add(&hub->space, best->name, strlen(best->name));
 }
 
@@ -85,6 +103,18 @@ static void assign_ports(hub_importer *hub)
     assign_output(hub);
 }
 
+/* Whether it takes something else than text, or gives no vectors. */
+static bool is_other_model(const hub_importer *hub)
+{
+    for (const graph_port *port = hub->graph->inputs; port; port = port->next)
+        if (role_of(port) == ROLE_COUNT)
+            return true;
+    for (const graph_port *port = hub->graph->outputs; port; port = port->next)
+        if (rate_output(hub, port))
+            return !hub->graph->inputs;
+    return true;
+}
+
 void hub_import_onnx(hub_importer *hub, const char *name)
 {
     model_graph *graph = hub->graph;
@@ -97,6 +127,8 @@ void hub_import_onnx(hub_importer *hub, const char *name)
     hub->options->inputs_are_alike = true;
     if (onnx_import(graph, file.data, file.bytes, hub->options) != INGOT_OK)
         report_prepend(graph->error, "%s: ", name);
+    else if (!hub->modules->count && is_other_model(hub))
+        hub->other_model = name;
     assign_ports(hub);
 }
 
@@ -114,6 +146,20 @@ static void add_config_to_space(hub_importer *hub)
     checksum_add(&hub->space, &config.epsilon, sizeof config.epsilon);
 }
 
+/* A config need not name its architecture. */
+static void refuse_head(hub_importer *hub, const weight_set *weights)
+{
+    static const char *const heads[] = {"classifier.weight", "classifier.out_proj.weight",
+                                        "qa_outputs.weight"};
+
+    for (size_t i = 0; i < COUNT_OF(heads) && !hub->modules->count && !hub->overrides->pooling; i++)
+        if (safetensors_has(weights, heads[i]))
+            HUB_UNSUPPORTED(hub,
+                            "the weight \"%s\" is of a classifier, which is no embedder; export it "
+                            "to ONNX, or give --pooling to embed without its head",
+                            heads[i]);
+}
+
 void hub_import_encoder(hub_importer *hub, const weight_set *weights)
 {
     json_text type = json_member(hub->config, "model_type")->text;
@@ -123,6 +169,7 @@ void hub_import_encoder(hub_importer *hub, const weight_set *weights)
                          "they need their graph, so export the network to ONNX");
     if (hub->options->output_count)
         HUB_MISUSED(hub, "other outputs can be chosen only for an ONNX model");
+    refuse_head(hub, weights);
     if (hub->graph->status != INGOT_OK)
         return;
     GRAPH_CHOICE(hub->graph, "model", "a %.*s network, from safetensors", JSON_SHOW(type));

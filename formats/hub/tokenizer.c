@@ -30,7 +30,7 @@ baked_tokenizer bake_tokenizer(model_graph *graph, const tokenizer_source *sourc
     const json_value *file = source->tokenizer;
     tokenizer_baker baker = {
         .graph = graph,
-        .settings = source->settings ? source->settings : &(const json_value){0},
+        .source = source,
         .header = {.version = FLAT_TOKENIZER_VERSION, .lookahead = LEAST_LOOKAHEAD},
         .result = {.tables = &graph->broken, .kind = "", .unknown = UINT32_MAX},
     };
@@ -40,7 +40,7 @@ baked_tokenizer bake_tokenizer(model_graph *graph, const tokenizer_source *sourc
                    "this build cannot convert tokenizers: install libutf8proc-dev and build again");
     append_bytes(&baker, &baker.blob, NULL, sizeof baker.header);
     bake_model(&baker, json_member(file, "model"));
-    bake_normalizers(&baker, json_member(file, "normalizer"), source->lowercases_first);
+    bake_normalizers(&baker, json_member(file, "normalizer"));
     bake_splitters(&baker, json_member(file, "pre_tokenizer"));
     bake_added_tokens(&baker, json_member(file, "added_tokens"));
     bake_template(&baker, json_member(file, "post_processor"));

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "formats/flat/checksum.h"
+#include "formats/hub/known_keys.h"
+
 static void apply_rule(tokenizer_baker *baker, const component_family *family,
                        const json_value *component)
 {
@@ -9,6 +12,7 @@ static void apply_rule(tokenizer_baker *baker, const component_family *family,
 
     for (size_t i = 0; i < family->count; i++) {
         if (json_is(json_member(component, "type"), family->rules[i].type)) {
+            refuse_unknown_keys(baker->graph, NULL, component, family->rules[i].keys);
             family->rules[i].bake(baker, component, family->rules[i].variant);
             if (!baker_is_ok(baker))
                 report_prepend(baker->graph->error, "%s: ", family->rules[i].type);
@@ -43,6 +47,23 @@ void bake_component(tokenizer_baker *baker, const component_family *family,
     }
     if (!baker_is_ok(baker))
         report_prepend(baker->graph->error, "%s: ", family->name);
+}
+
+void note_amendment(tokenizer_baker *baker, const void *data, size_t bytes)
+{
+    uint64_t sums[] = {baker->result.amendments, checksum_of(data, bytes)};
+
+    baker->result.amendments = checksum_of(sums, sizeof sums);
+}
+
+unsigned read_switches(tokenizer_baker *baker, const json_value *component, switch_reader *read)
+{
+    const tokenizer_source *source = baker->source;
+    unsigned bits = read(baker, component, source->settings ? source->settings : &(json_value){0});
+
+    if (source->stated_settings && read(baker, component, source->stated_settings) != bits)
+        note_amendment(baker, &bits, sizeof bits);
+    return bits;
 }
 
 text_span expect_text(tokenizer_baker *baker, const json_value *value, const char *what)

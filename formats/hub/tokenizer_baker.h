@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     model_graph *graph;
-    const json_value *settings;
+    const tokenizer_source *source;
     growing_bytes blob; /* it starts with room for the header */
     flat_tokenizer header;
     growing_bytes steps; /* the normalizers or the splitters so far */
@@ -40,7 +40,7 @@ static inline bool baker_is_ok(const tokenizer_baker *baker)
 /* ---- The parts of tokenizer.json, in the order of their baking ------------------------------- */
 
 void bake_model(tokenizer_baker *baker, const json_value *model);
-void bake_normalizers(tokenizer_baker *baker, const json_value *normalizer, bool lowercases_first);
+void bake_normalizers(tokenizer_baker *baker, const json_value *normalizer);
 void bake_splitters(tokenizer_baker *baker, const json_value *pre_tokenizer);
 void bake_added_tokens(tokenizer_baker *baker, const json_value *tokens); /* and the classes */
 void bake_template(tokenizer_baker *baker, const json_value *post_processor);
@@ -51,6 +51,7 @@ typedef struct {
     const char *type;
     void (*bake)(tokenizer_baker *baker, const json_value *component, unsigned variant);
     unsigned variant;
+    const char *keys; /* all that it may have, as for refuse_unknown_keys */
 } component_rule;
 
 typedef struct {
@@ -64,6 +65,16 @@ typedef struct {
  */
 void bake_component(tokenizer_baker *baker, const component_family *family,
                     const json_value *component);
+
+/* Some switches of a component, as bits, under settings that may be absent. */
+typedef unsigned switch_reader(tokenizer_baker *baker, const json_value *component,
+                               const json_value *settings);
+
+/* Reads them under the source's settings. */
+unsigned read_switches(tokenizer_baker *baker, const json_value *component, switch_reader *read);
+
+/* Counts towards the result's `amendments`. */
+void note_amendment(tokenizer_baker *baker, const void *data, size_t bytes);
 
 /* A value that must be a string, or a member that must be a bool if it is set. */
 text_span expect_text(tokenizer_baker *baker, const json_value *value, const char *what);

@@ -30,7 +30,7 @@ static void add_symbol(pair_merger *merger, uint32_t id)
 
 /* One symbol for each code point, or for each of its bytes. As in `tokenizers`, an unknown one
  * waits for the next that is not spelled in bytes. */
-static void spell_symbols(const text_encoding *encoding, text_span word, pair_merger *merger)
+static void spell_symbols(text_encoding *encoding, text_span word, pair_merger *merger)
 {
     bool fuses = encoding->tokenizer->flags & PAIRS_FUSE_UNKNOWN;
     uint32_t waiting = NO_TOKEN;
@@ -49,7 +49,7 @@ static void spell_symbols(const text_encoding *encoding, text_span word, pair_me
         if (id != NO_TOKEN || !fuses)
             add_symbol(merger, waiting);
         add_symbol(merger, id);
-        waiting = id == NO_TOKEN ? encoding->tokenizer->unknown : NO_TOKEN;
+        waiting = id == NO_TOKEN ? unknown_token(encoding) : NO_TOKEN;
     }
     add_symbol(merger, waiting);
 }

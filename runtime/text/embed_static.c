@@ -8,6 +8,7 @@ typedef struct {
     size_t first;
     atomic_bool *lacks_scratch;
     atomic_bool *lacks_row;
+    atomic_bool *has_gap;
 } static_round;
 
 static void embed_share(const work_share *share)
@@ -30,6 +31,8 @@ static void embed_share(const work_share *share)
             return;
         }
         tell_tokens(job->infos, i, &tokens);
+        if (tokens.has_gap)
+            *round->has_gap = true;
 
         token_vectors rows = {embedder->tables[EMBEDDER_ROWS], tokens.ids, tokens.count};
         if (!pool_tokens(embedder, kernels_of(&session->kernels), &rows, room,
@@ -47,7 +50,8 @@ static ingot_status embed_rounds(const embed_job *job)
     session_operator(session, job->call, &op);
     atomic_bool lacks_scratch = false;
     atomic_bool lacks_row = false;
-    static_round round = {job, 0, &lacks_scratch, &lacks_row};
+    atomic_bool has_gap = false;
+    static_round round = {job, 0, &lacks_scratch, &lacks_row, &has_gap};
 
     while (round.first < job->count) {
         size_t count = size_min(job->count - round.first, TEXTS_AT_ONCE);
@@ -58,6 +62,8 @@ static ingot_status embed_rounds(const embed_job *job)
         if (lacks_row)
             return FAIL(job->call->error, INGOT_BAD_MODEL,
                         "damaged: an id has no row in the table");
+        if (has_gap)
+            return TEXT_HAS_GAP(job->call->error);
         round.first += lacks_scratch ? 0 : count;
     }
     return arena_check_cancelled(job->call);

@@ -56,6 +56,7 @@ static bool measure_vectors(text_embedder *embedder)
         length = matrix->rows;
         embedder->widest = size_max(embedder->widest, length);
     }
+    embedder->uncut = length;
     return recipe->width && recipe->dimensions && recipe->dimensions <= length &&
            embedder->widest <= MAX_ELEMENTS;
 }
@@ -93,8 +94,9 @@ ingot_status embedder_open(const flat_model *file, text_embedder *embedder, ingo
 
     if (!file->counts[FLAT_EMBEDDER])
         return FAIL(error, INGOT_UNSUPPORTED,
-                    "the model has no tokenizer; convert the folder that holds its tokenizer.json");
-    if (recipe->flags > EMBEDDER_KNOWN_FLAGS ||
+                    "the model has no tokenizer, since it is no text embedder; those come from a "
+                    "folder with a tokenizer.json, and with no head for another task");
+    if (recipe->flags > EMBEDDER_KNOWN_FLAGS || recipe->similarity > INGOT_SIMILARITY_MANHATTAN ||
         memcmp(recipe->reserved, (flat_embedder){0}.reserved, sizeof recipe->reserved) != 0)
         return FAIL(error, INGOT_UNSUPPORTED, "the recipe for text needs a newer runtime");
 
@@ -138,7 +140,8 @@ static ingot_status describe_embedder(const flat_model *file, ingot_embedder_inf
                               .is_static = embedder_is_static(&embedder),
                               .is_normalized = (embedder.recipe->flags & EMBEDDER_NORMALIZES) != 0,
                               .prompt = file->strings + embedder.recipe->prompt,
-                              .query_prompt = file->strings + embedder.recipe->query_prompt};
+                              .query_prompt = file->strings + embedder.recipe->query_prompt,
+                              .similarity = embedder.recipe->similarity};
     return INGOT_OK;
 }
 

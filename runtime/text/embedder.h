@@ -7,6 +7,10 @@
 
 #define TEXT_IS_OFF(error) FAIL(error, INGOT_UNSUPPORTED, "this build leaves out text")
 
+#define TEXT_HAS_GAP(error)      \
+    FAIL(error, INGOT_BAD_INPUT, \
+         "a text has a character that the tokenizer cannot spell, and it has no unknown token")
+
 /* A constant, with no data if the recipe has none. A vector is one column. */
 typedef struct {
     const void *data;
@@ -20,6 +24,7 @@ typedef struct {
     const flat_tokenizer *tokenizer;
     embedder_table tables[EMBEDDER_TABLE_COUNT];
     size_t widest; /* of the vectors between the pooling and the result */
+    size_t uncut;  /* the last of them */
 
     /* One call's choices; at first, the recipe's own. */
     const char *prompt;

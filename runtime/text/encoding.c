@@ -10,6 +10,12 @@ void encoding_add(text_encoding *encoding, uint32_t id)
         encoding->ids[encoding->count++] = id;
 }
 
+uint32_t unknown_token(text_encoding *encoding)
+{
+    encoding->has_gap |= (encoding->tokenizer->flags & CUTTER_REFUSES_UNKNOWN) != 0;
+    return encoding->tokenizer->unknown;
+}
+
 void *encoding_take(text_encoding *encoding, size_t count, size_t size)
 {
     uint64_t bytes = (uint64_t)count * size;

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t dropped;
     size_t top;    /* the offset of what was last taken; setting it back releases that */
     bool is_short; /* of scratch memory */
+    bool has_gap;  /* see token_list */
 } text_encoding;
 
 /* Whether more work is useless: memory has run out, or the limit is passed. */
@@ -32,6 +33,9 @@ static inline size_t encoding_room(const text_encoding *encoding)
 
 /* Adds an id, unless it is NO_TOKEN or the dropped one. */
 void encoding_add(text_encoding *encoding, uint32_t id);
+
+/* The id for what the vocabulary cannot spell, or NO_TOKEN. */
+uint32_t unknown_token(text_encoding *encoding);
 
 /* Room for an array, aligned for any number; or NULL. */
 void *encoding_take(text_encoding *encoding, size_t count, size_t size);

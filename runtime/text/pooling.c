@@ -157,8 +157,10 @@ bool pool_tokens(const text_embedder *embedder, const kernel_set *kernels,
         x = y;
     }
 
-    float square =
-        recipe->flags & EMBEDDER_NORMALIZES ? kernels->dot_f32(x, x, recipe->dimensions) : 0;
+    size_t measured = recipe->flags & EMBEDDER_NORMALIZES ? recipe->dimensions : embedder->uncut;
+    float square = recipe->flags & (EMBEDDER_NORMALIZES | EMBEDDER_NORMALIZES_UNCUT)
+                       ? kernels->dot_f32(x, x, measured)
+                       : 0;
     divide_all(kernels, x, square > 0 ? sqrtf(square) : 1, vector, recipe->dimensions);
     return true;
 }

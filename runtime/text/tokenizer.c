@@ -98,6 +98,7 @@ static void encode_text(text_encoding *encoding, text_span text)
 
     while (!encode_start(encoding, text, bytes) && !encoding->is_short) {
         encoding->count = count;
+        encoding->has_gap = false;
         bytes = bytes < text.size / GROWTH / 2 ? bytes * GROWTH : text.size;
     }
 }
@@ -139,6 +140,7 @@ bool tokenizer_encode(const flat_tokenizer *tokenizer, const tokenizer_request *
     bool was_cut = encoding.count > encoding.limit;
     encoding.count = size_min(encoding.count, encoding.limit);
     add_template_ids(&encoding, closing);
-    *tokens = (token_list){encoding.ids, size_min(encoding.count, request->limit), was_cut};
+    *tokens = (token_list){encoding.ids, size_min(encoding.count, request->limit), was_cut,
+                           encoding.has_gap};
     return !encoding.is_short;
 }

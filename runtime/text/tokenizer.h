@@ -28,6 +28,7 @@ typedef struct {
     uint32_t *ids; /* in the scratch memory */
     size_t count;
     bool was_cut; /* the limit took tokens off the end, before the template's closing ones */
+    bool has_gap; /* a character is missing, which the tokenizer takes for an error */
 } token_list;
 
 /* False if the scratch memory was too short: try again with twice as much. The time is at most in

@@ -80,7 +80,7 @@ ingot_status tokenize_text(const text_embedder *embedder, open_session *session,
     TRY(reserve_text_scratch(session, call, 1, false));
     while (!try_tokenizing(embedder, text, session->text_scratch, tokens))
         TRY(reserve_text_scratch(session, call, 1, true));
-    return INGOT_OK;
+    return tokens->has_gap ? TEXT_HAS_GAP(call->error) : INGOT_OK;
 }
 
 static ingot_status tokenize_as_asked(open_session *session, arena_call *call, ingot_text text,

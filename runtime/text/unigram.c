@@ -61,7 +61,7 @@ static void add_unknown_run(text_encoding *encoding, text_span run)
     uint32_t id = trie_find(encoding->vocabulary, run);
 
     if (id != NO_TOKEN || !has_byte_tokens(encoding, run))
-        encoding_add(encoding, id != NO_TOKEN ? id : encoding->tokenizer->unknown);
+        encoding_add(encoding, id != NO_TOKEN ? id : unknown_token(encoding));
     else
         for (size_t i = 0; i < run.size; i++)
             encoding_add(encoding, byte_token(encoding, run.data[i]));

@@ -92,8 +92,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     bool is_converted = !watchdog_stop() && status == INGOT_OK;
     while (folder.count)
         (void)remove(folder.paths[--folder.count]);
-    if (is_converted && text_trial_run(converted.data, converted.bytes, &error) != INGOT_OK) {
-        fprintf(stderr, "the converted embedder does not open: %s\n", error.message);
+    status = is_converted ? text_trial_run(converted.data, converted.bytes, &error) : INGOT_OK;
+    if (status == INGOT_UNSUPPORTED) /* the folder of another model gives a plain graph */
+        status = trial_run(converted.data, converted.bytes, &error);
+    if (status != INGOT_OK) {
+        fprintf(stderr, "the converted folder does not open: %s\n", error.message);
         abort();
     }
     ingot_arena_destroy(arena);

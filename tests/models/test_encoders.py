@@ -143,6 +143,8 @@ def test_the_graph_is_as_well_fused_as_the_onnx_export(family, scratch):
         ({"position_embedding_type": "relative_key"}, "relative_key"),
         ({"is_decoder": True}, "is_decoder"),
         ({"hidden_act": "mish"}, "mish"),
+        ({"pruned_heads": {0: [1]}}, "pruned_heads"),
+        ({"auto_map": {"AutoModel": "code.Model"}}, "auto_map"),
     ],
     ids=str,
 )

@@ -14,7 +14,7 @@ static void add_external_weights_to_space(conversion *work)
 }
 
 static ingot_status import_embedder(conversion *work, const ingot_text_options *text,
-                                    import_options *options)
+                                    import_options *options, const char **other_model)
 {
     const model_source *source = work->source;
     recipe_overrides overrides = {.model_file = source->chosen ? source->chosen : text->model_file,
@@ -28,7 +28,8 @@ static ingot_status import_embedder(conversion *work, const ingot_text_options *
                                   .special_tokens = text->special_tokens,
                                   .unknown_tokens = text->unknown_tokens};
 
-    TRY(hub_import(&work->graph, (member_list){source->data, source->bytes}, &overrides, options));
+    TRY(hub_import(&work->graph, (member_list){source->data, source->bytes}, &overrides, options,
+                   other_model));
     add_external_weights_to_space(work);
     return INGOT_OK;
 }

@@ -7,6 +7,7 @@
 #include "formats/graph/inventory.h"
 #include "formats/graph/preprocessing.h"
 #include "formats/graph/wrong_file.h"
+#include "formats/hub/folder_kind.h"
 #include "formats/onnx/onnx.h"
 #include "formats/tflite/tflite.h"
 #include "runtime/options.h"
@@ -102,11 +103,11 @@ ingot_status pipeline_open(arena_call *call, const char *path, ingot_convert_opt
     return status;
 }
 
-static bool has_text_choice(const ingot_text_options *text)
+static bool has_recipe_choice(const ingot_text_options *text)
 {
-    return text->model_file || text->tokenizer || text->pooling || text->prompt ||
-           text->query_prompt || text->max_tokens || text->dimensions || text->normalize ||
-           text->special_tokens || text->unknown_tokens;
+    return text->tokenizer || text->pooling || text->prompt || text->query_prompt ||
+           text->max_tokens || text->dimensions || text->normalize || text->special_tokens ||
+           text->unknown_tokens;
 }
 
 /* Its name tells even of one that is too damaged to tell by itself. */
@@ -126,6 +127,86 @@ static bool is_tflite(const model_source *source)
                                   tflite_is_model(source->data, source->bytes));
 }
 
+/* Converts a folder's ONNX file as if that had been named. `what` is the folder's kind of model. */
+static ingot_status import_export(conversion *work, const char *name, const char *what,
+                                  import_options *options)
+{
+    model_graph *graph = &work->graph;
+    member_bytes file = graph_read_member(graph, name);
+
+    TRY(graph->status);
+    TRY(source_choose_export(work->source, name));
+    if (!work->source->preprocessor_config)
+        GRAPH_CHOICE(graph, "model", "the graph in %s alone: %s is no text embedder", name, what);
+    graph->member = name;
+
+    ingot_status status = onnx_import(graph, file.data, file.bytes, options);
+    if (status != INGOT_OK)
+        report_prepend(graph->error, "%s: ", name);
+    return status;
+}
+
+static ingot_status import_other_model(conversion *work, const ingot_text_options *text,
+                                       const char *what, import_options *options)
+{
+    const model_source *source = work->source;
+    model_graph *graph = &work->graph;
+    const char *name = source->chosen ? source->chosen : text->model_file;
+
+    if (has_recipe_choice(text))
+        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+                    "the options for text need an embedder, or --pooling, and the folder holds %s",
+                    what);
+    name = name ? name : find_export(graph, (member_list){source->data, source->bytes}, "");
+    TRY(graph->status);
+    if (name && has_suffix(name, ".onnx"))
+        return import_export(work, name, what, options);
+    return FAIL(graph->error, INGOT_UNSUPPORTED,
+                "%s is no embedder, and needs its graph, but there is no .onnx file; `optimum-cli "
+                "export onnx` makes one%s",
+                what,
+                listing_find((member_list){source->data, source->bytes}, "", "tokenizer.json")
+                    ? ", and --pooling embeds without its head"
+                    : "");
+}
+
+/* Where the settings do not tell, a network's inputs and outputs may. */
+static ingot_status import_embedder(conversion *work, const ingot_text_options *text,
+                                    import_options *options)
+{
+    ingot_error *error = work->graph.error;
+    ingot_error before = error ? *error : (ingot_error){0};
+    import_options for_text = *options;
+    const char *other_model = NULL;
+
+    if (!text->importer)
+        return FAIL(error, INGOT_BAD_ARGUMENT,
+                    "for an embedder, set the options' text.importer to ingot_text_importer()");
+
+    ingot_status status = text->importer->import(work, text, &for_text, &other_model);
+    if (status != INGOT_UNSUPPORTED || !other_model || has_recipe_choice(text))
+        return status;
+    if (error)
+        *error = before;
+    pipeline_begin(work, work->source);
+    return import_export(work, other_model, "a network with such inputs and outputs", options);
+}
+
+static ingot_status import_folder(conversion *work, const ingot_text_options *text,
+                                  import_options *options)
+{
+    const model_source *source = work->source;
+    const char *named = source->chosen ? source->chosen : text->model_file;
+    const char *what = NULL;
+
+    if (!text->pooling && !(named && is_table_name(named)))
+        what = describe_other_model(&work->graph, (member_list){source->data, source->bytes},
+                                    text->tokenizer != NULL);
+    TRY(work->graph.status);
+    return what ? import_other_model(work, text, what, options)
+                : import_embedder(work, text, options);
+}
+
 static ingot_status import_source(conversion *work, const ingot_text_options *text,
                                   import_options *options)
 {
@@ -133,17 +214,13 @@ static ingot_status import_source(conversion *work, const ingot_text_options *te
     model_graph *graph = &work->graph;
     bool is_googles = is_tflite(source);
     bool is_apples = !is_googles && is_core_ml(source);
-    bool is_embedder = source->is_folder && !is_apples;
 
     if (options->function && !is_apples)
         return FAIL(graph->error, INGOT_BAD_ARGUMENT,
                     "only Core ML models have functions to choose");
-    if (is_embedder && !text->importer)
-        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
-                    "for an embedder, set the options' text.importer to ingot_text_importer()");
-    if (is_embedder)
-        return text->importer->import(work, text, options);
-    if (has_text_choice(text))
+    if (source->is_folder && !is_apples)
+        return import_folder(work, text, options);
+    if (text->model_file || has_recipe_choice(text))
         return FAIL(graph->error, INGOT_BAD_ARGUMENT,
                     "the options for text need an embedder's folder as the source");
     if (source->is_folder)

@@ -19,10 +19,11 @@ typedef struct {
     target_costs costs; /* if there is a target */
 } conversion;
 
-/* An importer that a program links only if it asks for it. `finish` comes after the passes. */
+/* An importer that a program links only if it asks for it. `finish` comes after the passes.
+ * `other_model` is as for hub_import. */
 struct ingot_importer {
     ingot_status (*import)(conversion *work, const ingot_text_options *text,
-                           import_options *options);
+                           import_options *options, const char **other_model);
     void (*finish)(model_graph *graph);
 };
 

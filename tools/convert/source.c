@@ -6,7 +6,6 @@
 #include "formats/flat/report.h"
 #include "formats/graph/listing.h"
 #include "formats/graph/wrong_file.h"
-#include "formats/hub/preprocessor.h"
 #include "tools/convert/list_folder.h"
 #include "tools/convert/paths.h"
 
@@ -66,50 +65,6 @@ static ingot_status open_model_file(arena_call *call, const char *path, model_so
     return find_published_settings(source);
 }
 
-/* The export under its usual name, or else the only one. */
-static ingot_status open_export(arena_call *call, const char *folder, member_list files,
-                                model_source *source)
-{
-    const char *usual = listing_find(files, "onnx", "model.onnx");
-    const char *last = NULL;
-    size_t count = 0;
-
-    usual = usual ? usual : listing_find(files, "", "model.onnx");
-    for (const char *name = NULL; (name = listing_next(files, name));) {
-        last = has_suffix(name, ".onnx") ? name : last;
-        count += last == name;
-    }
-    if (!count)
-        return FAIL(call->error, INGOT_UNSUPPORTED,
-                    "%s: a model for pictures or sounds needs its graph, and the folder has no "
-                    ".onnx file; `optimum-cli export onnx` makes one",
-                    folder);
-    if (!usual && count > 1)
-        return FAIL(call->error, INGOT_BAD_ARGUMENT,
-                    "%s: the folder has %zu models; name one, such as %s", folder, count, last);
-
-    const char *path = path_join(call, folder, usual ? usual : last);
-    return path ? open_model_file(call, path, source) : INGOT_NO_MEMORY;
-}
-
-/* Whether a folder has the settings of a model for pictures or sounds, and is no embedder's. */
-static ingot_status is_for_media(const model_source *source, member_list files, bool *result)
-{
-    os_mapping *config = NULL;
-
-    *result = false;
-    if (listing_find(files, "", "modules.json"))
-        return INGOT_OK;
-    *result = listing_find(files, "", PREPROCESSOR_CONFIG) != NULL;
-    if (*result || !listing_find(files, "", "config.json"))
-        return INGOT_OK;
-
-    const char *path = path_join(source->call, source->folder, "config.json");
-    TRY(path ? arena_map(source->call, path, &config) : INGOT_NO_MEMORY);
-    *result = member_mentions((member_bytes){config->data, config->bytes}, "\"" TIMM_SETTINGS "\"");
-    return INGOT_OK;
-}
-
 ingot_status source_open(arena_call *call, const char *path, model_source *source)
 {
     if (!path)
@@ -118,12 +73,34 @@ ingot_status source_open(arena_call *call, const char *path, model_source *sourc
         return open_model_file(call, path, source);
     *source = (model_source){.call = call, .path = path, .folder = path, .is_folder = true};
     TRY(list_folder(call, path, true, &source->data, &source->bytes));
+    return find_published_settings(source);
+}
 
+/* Those beside the export come first. What is above the folder counts only if that is "onnx". */
+static const char *settings_of_export(const model_source *source, const char *subfolder,
+                                      const char *name, const char *above)
+{
     member_list files = {source->data, source->bytes};
-    bool stands_for_export = false;
-    TRY(is_for_media(source, files, &stands_for_export));
-    return stands_for_export ? open_export(call, path, files, source)
-                             : find_published_settings(source);
+    const char *found = listing_find(files, subfolder, name);
+
+    found = found ? found : listing_find(files, "", name);
+    return found ? found : above;
+}
+
+ingot_status source_choose_export(model_source *source, const char *name)
+{
+    const char *subfolder = path_folder(source->call, name);
+    const char *onnx = subfolder ? path_join(source->call, source->folder, "../onnx") : NULL;
+
+    if (!onnx)
+        return INGOT_NO_MEMORY;
+
+    bool may_climb = paths_are_one_file(source->folder, onnx);
+    source->preprocessor_config = settings_of_export(
+        source, subfolder, PREPROCESSOR_CONFIG, may_climb ? source->preprocessor_config : NULL);
+    source->model_config = settings_of_export(source, subfolder, "config.json",
+                                              may_climb ? source->model_config : NULL);
+    return INGOT_OK;
 }
 
 static bool climbs_out(const char *name)

@@ -27,9 +27,11 @@ typedef struct {
 } model_source;
 
 /* Maps a file, for as long as the creation's memory lasts, or lists a folder. A file of weights
- * that is no model by itself stands for its folder, and the folder of a model for pictures or
- * sounds for its ONNX file. */
+ * that is no model by itself stands for its folder. */
 ingot_status source_open(arena_call *call, const char *path, model_source *source);
+
+/* For a folder that stands for one ONNX file in it: finds the settings published with that. */
+ingot_status source_choose_export(model_source *source, const char *name);
 
 /* Maps a file by a name from inside the model, once. With links followed, it must lie under the
  * model's folder, or under the one that the model's own link leads to, as in a Hugging Face cache.

@@ -157,9 +157,10 @@ static const char *const unsuited[][2] = {
     {"input input_ids i64[N,T]; y = Neg(input_ids); output y;", "no output of the network"},
 };
 
-LOOP_TEST(a_network_that_is_no_embedder_is_refused, COUNT_OF(unsuited))
+LOOP_TEST(a_network_that_is_no_embedder_is_refused_if_it_is_asked_to_be_one, COUNT_OF(unsuited))
 {
     given_network_embedder("m");
+    given_json("m/modules.json", "[{'type':'sentence_transformers.models.Transformer'}]");
     given_member("m/onnx/model.onnx", onnx_from_text(unsuited[_i][0]));
     assert_refuses("m", INGOT_UNSUPPORTED, unsuited[_i][1]);
 }

@@ -47,17 +47,18 @@ TEST(no_limit_passes_the_position_table)
                  INGOT_BAD_ARGUMENT, "no room");
 }
 
-TEST(only_the_default_prompt_applies_unasked_and_queries_have_their_own)
+TEST(texts_get_the_document_prompt_or_the_default_and_queries_have_their_own)
 {
     const ingot_tokenize_options query = {.is_query = 1};
 
     given_network_embedder("m");
-    given_json("m/config_sentence_transformers.json", "{'prompts':{'query':'q ','passage':'b '}}");
+    given_json("m/config_sentence_transformers.json", "{'prompts':{'query':'q ','document':'b '}}");
 
     byte_string model = converted_embedder("m", NULL);
-    ck_assert_ptr_nonnull(strstr(embedder_notes(), "the folder offers \"b \""));
-    ck_assert_str_eq(recipe_ids(model, "a", NULL), "1 3 2");
+    ck_assert_str_eq(recipe_ids(model, "a", NULL), "1 4 3 2");
     ck_assert_str_eq(recipe_ids(model, "a", &query), "1 6 3 2");
+    given_json("m/config_sentence_transformers.json", "{'prompts':{'document':'b '}}");
+    ck_assert_str_eq(recipe_ids(converted_embedder("m", NULL), "a", &query), "1 3 2");
     given_json("m/config_sentence_transformers.json",
                "{'prompts':{'x':'c '},'default_prompt_name':'x'}");
     model = converted_embedder("m", NULL);
@@ -90,7 +91,7 @@ TEST(the_space_changes_with_the_vectors_and_with_nothing_else)
 
     given_static_embedder("m");
     given_static_embedder("copy");
-    given_json("copy/config.json", "{ 'normalize': true, 'other': 1 }");
+    given_json("copy/config.json", "{ 'normalize': true, 'hidden_dim': 2 }");
 
     uint64_t space = described("m", NULL).space;
     ck_assert(described("copy", &(ingot_text_options){.query_prompt = "q "}).space == space);
@@ -98,4 +99,73 @@ TEST(the_space_changes_with_the_vectors_and_with_nothing_else)
         ck_assert(described("m", &changes[i]).space != space);
     given_safetensors("copy/model.safetensors", "embeddings=f32[7,2] random");
     ck_assert(described("copy", NULL).space != space);
+}
+
+LOOP_TEST(the_similarity_is_stored_and_only_cosine_lets_lengths_go, 4)
+{
+    static const char *const names[] = {"cosine", "dot", "euclidean", "manhattan"};
+
+    given_network_embedder("m");
+    given_json("m/config_sentence_transformers.json",
+               test_format("{'similarity_fn_name':'%s'}", names[_i]));
+
+    ingot_embedder_info info = described("m", NULL);
+    ck_assert_uint_eq(info.similarity, (unsigned)_i);
+    ck_assert_uint_eq(info.is_normalized, _i == INGOT_SIMILARITY_COSINE);
+}
+
+static const struct {
+    const char *file;
+    const char *settings;
+    uint32_t tokens;
+} limits[] = {
+    {"m/sentence_distilbert_config.json", "{'max_seq_length':5}", 5},
+    {"m/sentence_xlm-roberta_config.json", "{'max_seq_length':6}", 6},
+    {"m/sentence_bert_config.json",
+     "{'max_seq_length':9,'processing_kwargs':{'text':{'max_length':7}}}", 7},
+    {"m/sentence_bert_config.json", "{'max_seq_length':9,'tokenizer_args':{'model_max_length':8}}",
+     8},
+    {"m/tokenizer_config.json", "{'max_len':9}", 9},
+    {"m/config.json", "{'model_type':'t5'}", 0},
+};
+
+LOOP_TEST(a_limit_is_found_wherever_it_is_stated_and_a_config_may_state_none, COUNT_OF(limits))
+{
+    given_network_embedder("m");
+    given_json(limits[_i].file, limits[_i].settings);
+    ck_assert_uint_eq(described("m", NULL).max_tokens, limits[_i].tokens);
+}
+
+TEST(settings_change_the_space_only_if_they_change_the_ids)
+{
+    given_network_embedder("m");
+    given_json("m/tokenizer.json", sample_tokenizer("'added_tokens':[{'content':'q'}],"));
+
+    uint64_t space = described("m", NULL).space;
+    given_json("m/tokenizer_config.json", "{'added_tokens_decoder':{'6':{'content':'q'}}}");
+    ck_assert(described("m", NULL).space == space);
+    given_json("m/tokenizer_config.json", "{'added_tokens_decoder':{'5':{'content':'c'}}}");
+    ck_assert(described("m", NULL).space != space);
+}
+
+static const char *const gappy_models[] = {
+    "{'model':{'type':'Unigram','vocab':[['a',-1]]}}",
+    "{'model':{'type':'BPE','vocab':{'a':0},'merges':[],'unk_token':'?'}}",
+};
+
+LOOP_TEST(a_character_that_needs_a_missing_unknown_token_is_an_error, 2 * COUNT_OF(gappy_models))
+{
+    ingot_text text = text_of("aza");
+    float vector[2];
+    ingot_error error;
+
+    (_i % 2 ? given_network_embedder : given_static_embedder)("m");
+    given_json("m/tokenizer.json", gappy_models[_i / 2]);
+
+    byte_string model = converted_embedder("m", NULL);
+    test_model opened = open_test_model(model, NULL);
+    ck_assert_str_eq(recipe_ids(model, "aa", NULL), "0 0");
+    ASSERT_FAILS(ingot_embed(opened.session, &text, 1, vector, 2, NULL, NULL, &error), error,
+                 INGOT_BAD_INPUT, "no unknown token");
+    ingot_arena_destroy(opened.arena);
 }

@@ -47,7 +47,9 @@ TEST(model2vec_weighs_each_id_and_maps_it_to_a_row)
 
 TEST(a_static_module_keeps_unknown_tokens_and_its_tokenizers_limit)
 {
-    given_json("m/modules.json", "[{'path':'0_StaticEmbedding','type':'x.y.StaticEmbedding'}]");
+    given_json(
+        "m/modules.json",
+        "[{'path':'0_StaticEmbedding','type':'sentence_transformers.models.StaticEmbedding'}]");
     given_json("m/0_StaticEmbedding/tokenizer.json",
                sample_tokenizer("'truncation':{'max_length':2},"));
     given_safetensors("m/0_StaticEmbedding/model.safetensors", "embedding.weight=" SAMPLE_TABLE);

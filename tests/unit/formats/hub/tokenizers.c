@@ -43,8 +43,9 @@ static const json_value *parsed(const char *text)
 
 ingot_status try_baking(tokenizer_text text, baked_tokenizer *baked, ingot_error *error)
 {
-    tokenizer_source source = {parsed(text.file), parsed(text.settings ? text.settings : "null"),
-                               text.lowercases_first};
+    tokenizer_source source = {.tokenizer = parsed(text.file),
+                               .settings = parsed(text.settings ? text.settings : "null"),
+                               .lowercases_first = text.lowercases_first};
     graph_host host = {.context = &text.failing_allocation,
                        .allocate = allocate_or_fail,
                        .take_block = take_block_or_fail};
