@@ -91,6 +91,7 @@ static void measure(csv_table *table)
         table->margin = table->margin ? size_min(table->margin, outline_row(row).first) : 0;
         table->may_be_one_column = table->may_be_one_column && may_be_one_number(row);
     } while (next_row(&row));
+    table->first_gap = table->first_gap ? table->first_gap : row.quoted_line;
     if (table->heading.has_index)
         table->margin = 1;
     table->columns = first.end - table->margin;
@@ -141,6 +142,7 @@ static ingot_status lay_out_by_name(csv_table *table)
         if (!table->rows++)
             table->heading.data = row;
     }
+    table->first_gap = table->first_gap ? table->first_gap : row.quoted_line;
     table->heading.data.keeps_comments = false;
     if (!table->rows)
         return BAD_FILE(file, "it has no row under the header in line %zu",

@@ -111,6 +111,8 @@ bool next_row(csv_cursor *cursor)
         if (!cursor->is_in_row || has_content(*cursor))
             return cursor->is_in_row;
         cursor->empty_line = cursor->line;
+        if (*cursor->next == '"')
+            cursor->quoted_line = cursor->line;
     }
 }
 

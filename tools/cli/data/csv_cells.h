@@ -13,6 +13,7 @@ typedef struct {
     bool is_in_row;
     bool keeps_comments; /* as rows */
     size_t empty_line;   /* the last row that was skipped for being empty, or 0 */
+    size_t quoted_line;  /* the last of those that has quotes, as pandas writes a lone NaN */
 } csv_cursor;
 
 typedef struct {

@@ -111,6 +111,8 @@ static const struct {
     {"a,b\ncm,kg\n1.5,2", "f32[N,2]", "--skip-lines 2", "f32[1,2] 1.5 2"},
     {"O.5\n2", "f32[N]", "--skip-lines 1", "f32[1] 2"},
     {"a\n1\n\"\"\n2\n\n", "f32[N]", "--skip-empty-rows", "f32[2] 1 2"},
+    {"\"\"\n1\n2", "f32[N]", "--skip-empty-rows", "f32[2] 1 2"},
+    {"a\n1\n2\n\"\"\n", "f32[N]", "--skip-empty-rows", "f32[2] 1 2"},
     {"a\n\n1\n2", "f32[N]", "--skip-empty-rows", "f32[2] 1 2"},
 };
 
