@@ -1,3 +1,4 @@
+#include "tests/unit/support/embedders.h"
 #include "tests/unit/tools/cli/program.h"
 
 #define TEXTS "dog\né\nask\ncat\n\ncat\tcat \033\"\n"
@@ -76,4 +77,25 @@ TEST(ten_lines_of_many_are_the_default)
     given_saved_texts(dogs_with(9000, "cat\n"));
     ck_assert_str_eq(output_of("search m.ingot texts cat"), expected);
     ck_assert_str_eq(output_of("search m.ingot texts cat --vectors saved.npy"), expected);
+}
+
+/* The words a, b and c have the vectors [1,0], [0,1] and [3,-4]. */
+static const char *const similarities[][2] = {
+    {"cosine", "1.0000\t1\ta\n0.6000\t3\tc\n0.0000\t2\tb\n"},
+    {"dot", "3.0000\t3\tc\n1.0000\t1\ta\n0.0000\t2\tb\n"},
+    {"euclidean", "0.0000\t1\ta\n-1.4142\t2\tb\n-4.4721\t3\tc\n"},
+    {"manhattan", "0.0000\t1\ta\n-2.0000\t2\tb\n-6.0000\t3\tc\n"},
+};
+
+LOOP_TEST(lines_are_ranked_by_the_models_own_similarity, COUNT_OF(similarities))
+{
+    const char *name = similarities[_i][0];
+
+    given_network_embedder("m");
+    given_json("m/config_sentence_transformers.json",
+               test_format("{'similarity_fn_name':'%s'}", name));
+    given_text("texts", "a\nb\nc\n");
+    output_with_remark("convert m -o m.ingot --special-tokens no", "dimensions");
+    ck_assert_str_eq(output_of("search m.ingot texts a"), similarities[_i][1]);
+    assert_contains(output_of("info m.ingot"), test_format("similarity  %s\n", name));
 }
