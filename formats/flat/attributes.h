@@ -187,7 +187,8 @@ typedef struct {
     uint32_t antialias;
     uint32_t exclude_outside; /* otherwise taps outside the input read its edge */
     float cubic_slope;
-    float fill; /* for a crop's positions outside the input */
+    float fill;           /* for a crop's positions outside the input */
+    uint32_t maps_in_f32; /* as TFLite does, which rounds the ratio of the sizes first */
 } resize_attributes;
 
 /* What lies around an image. A mirror stands on the outer pixels' centres, or on their edges. */

@@ -1,6 +1,6 @@
 /* resize(x, size, length, crop): resamples one axis to `size`. The f64 `length` is that size before
  * it was rounded, and `crop` has the start and the end, from 0 to 1, for MAPPING_CROP. The nearest
- * filter takes any type. */
+ * filter takes any type, and the others f32 or f64. */
 #include <math.h>
 #include <string.h>
 
@@ -13,6 +13,7 @@ enum { RESIZE_ITEM_ELEMENTS = 64 };
 
 typedef struct {
     const resize_attributes *attributes;
+    ingot_type type;
     size_t input;
     size_t output;
     double length;
@@ -43,7 +44,7 @@ static ingot_status resize_prepare(op_context *op)
         attributes->nearest >= NEAREST_COUNT)
         return FAIL(op->error, INGOT_UNSUPPORTED, "unknown kind of resizing");
     if (attributes->filter != FILTER_NEAREST)
-        TRY(op_expect_type(op, x, INGOT_F32));
+        TRY(op_expect_types(op, x, FLOAT_TYPES));
     for (uint32_t i = 1; i < 4; i++) {
         TRY(op_expect_type(op, op_input(op, i), i == 1 ? INGOT_I64 : INGOT_F64));
         TRY(op_expect_count(op, op_input(op, i), i == 3 ? 2 : 1));
@@ -56,6 +57,18 @@ static ingot_status resize_prepare(op_context *op)
     return op_set_output(op, 0, x->type, &shape);
 }
 
+/* Each step is rounded, since that can decide which pixel is the nearest. */
+static float resize_source_in_f32(const resize_job *job, float position)
+{
+    uint32_t mapping = job->attributes->mapping;
+    size_t corner = mapping == MAPPING_CORNERS && job->output > 1;
+    float ratio = (float)(job->input - corner) / (float)(job->output - corner);
+    bool is_centred = mapping == MAPPING_HALF_PIXEL || mapping == MAPPING_SHIFTED;
+    float source = (is_centred ? position + 0.5f : position) * ratio;
+
+    return mapping == MAPPING_HALF_PIXEL ? source - 0.5f : source;
+}
+
 static double resize_source(const resize_job *job, double position)
 {
     double input = (double)job->input;
@@ -64,6 +77,8 @@ static double resize_source(const resize_job *job, double position)
     /* Frameworks align the last whole pixel. ONNX's tests of shrinking count its fraction too. */
     double aligned = job->length > input ? (double)job->output : job->length;
 
+    if (job->attributes->maps_in_f32)
+        return resize_source_in_f32(job, (float)position);
     switch (job->attributes->mapping) {
     case MAPPING_SYMMETRIC:
         return centred + input / 2 * (1 - (double)job->output / job->length);
@@ -126,26 +141,40 @@ static double resize_weight(const resize_job *job, double source, int64_t tap)
                          ((double)tap - source) * job->squeeze);
 }
 
+/* y += weight * x, for one slice in each of the item's rows. */
+static void resize_add_tap(const resize_job *job, const resize_item *item, size_t tap,
+                           double weight)
+{
+    size_t bytes = job->slice_bytes;
+    bool is_f64 = HAS_TYPE(INGOT_F64) && job->type == INGOT_F64;
+
+    for (size_t row = 0; row < item->rows; row++) {
+        const void *x = item->x + (row * job->input + tap) * bytes;
+        void *y = item->y + row * job->output * bytes;
+        if (is_f64)
+            for (size_t i = 0; i < bytes / sizeof(double); i++)
+                ((double *)y)[i] += weight * ((const double *)x)[i];
+        else
+            add_weighted(y, x, (float)weight, bytes / sizeof(float));
+    }
+}
+
 static void resize_filtered(const resize_job *job, const resize_item *item)
 {
-    size_t slice = job->slice_bytes / sizeof(float);
     double reach = filter_radius(job->attributes->filter) / job->squeeze;
     double source = fmin(fmax(item->source, -1), (double)job->input);
     int64_t first = (int64_t)floor(source - reach) + 1;
     int64_t end = (int64_t)ceil(source + reach);
-    float *y = (float *)item->y;
     double total = 0;
 
     for (int64_t tap = first; tap < end; tap++)
         total += resize_weight(job, source, tap);
     for (size_t row = 0; row < item->rows; row++)
-        memset(y + row * job->output * slice, 0, job->slice_bytes);
+        memset(item->y + row * job->output * job->slice_bytes, 0, job->slice_bytes);
     for (int64_t tap = first; tap < end; tap++) {
-        const float *x = (const float *)item->x + resize_clamp(job, (double)tap) * slice;
-        float weight = (float)(resize_weight(job, source, tap) / total);
-        for (size_t row = 0; weight != 0 && row < item->rows; row++)
-            add_weighted(y + row * job->output * slice, x + row * job->input * slice, weight,
-                         slice);
+        double weight = resize_weight(job, source, tap) / total;
+        if (weight != 0)
+            resize_add_tap(job, item, resize_clamp(job, (double)tap), weight);
     }
 }
 
@@ -196,6 +225,7 @@ static ingot_status resize_run(op_context *op)
     size_t slice = shape_product(&x->shape, axis + 1, x->shape.rank);
     size_t output = (size_t)op_output(op, 0)->shape.dims[axis];
     resize_job job = {.attributes = attributes,
+                      .type = x->type,
                       .input = (size_t)x->shape.dims[axis],
                       .output = output,
                       .length = length ? *length : (double)output,
