@@ -101,6 +101,8 @@ static coreml_stage stage_of(coreml_importer *importer, pb_bytes model, int dept
                           pb_find(model, MODEL_INTERFACE).bytes,
                           .depth = depth};
 
+    EXPECT_FIELDS(stage.graph, "the model", model, MODEL_VERSION, MODEL_INTERFACE,
+                  MODEL_IS_UPDATABLE, kind.number);
     if (graph_check_nesting(stage.graph, depth))
         choose_function(&stage, depth ? NULL : importer->options->function);
 

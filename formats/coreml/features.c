@@ -135,6 +135,19 @@ static coreml_feature read_feature(pb_bytes proto)
     return feature;
 }
 
+static void check_details(model_graph *graph, const coreml_feature *feature)
+{
+    if (feature->kind == FEATURE_IMAGE)
+        EXPECT_FIELDS(graph, "its image type", feature->details, IMAGE_WIDTH, IMAGE_HEIGHT,
+                      IMAGE_COLOURS, IMAGE_SIZES, IMAGE_RANGES);
+    if (feature->kind == FEATURE_ARRAY || feature->kind == FEATURE_STATE)
+        EXPECT_FIELDS(graph, "its array type", feature->details, ARRAY_SHAPE, ARRAY_TYPE,
+                      ARRAY_SHAPES, ARRAY_RANGES, ARRAY_INTEGER_DEFAULT, ARRAY_FLOAT_DEFAULT,
+                      ARRAY_DOUBLE_DEFAULT);
+    if (graph->status != INGOT_OK)
+        report_prepend(graph->error, "\"%.*s\": ", PB_SHOW(feature->name));
+}
+
 bool next_feature(const coreml_stage *stage, feature_side side, pb_bytes *rest,
                   coreml_feature *feature)
 {
@@ -146,7 +159,8 @@ bool next_feature(const coreml_stage *stage, feature_side side, pb_bytes *rest,
         !pb_next_of(rest, fields[stage->function.size != 0][side], &field))
         return false;
     *feature = read_feature(field.bytes);
-    return true;
+    check_details(stage->graph, feature);
+    return stage->graph->status == INGOT_OK;
 }
 
 graph_value *feature_default(model_graph *graph, const coreml_feature *feature, double number)

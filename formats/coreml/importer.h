@@ -2,6 +2,7 @@
 #ifndef INGOT_COREML_IMPORTER_H
 #define INGOT_COREML_IMPORTER_H
 
+#include "formats/coreml/fields.h"
 #include "formats/coreml/names.h"
 #include "formats/coreml/schema.h"
 #include "formats/graph/expressions.h"

@@ -10,6 +10,7 @@ typedef struct name_binding {
     graph_value *value;
     pb_bytes proto;   /* whatever else its table knows of it */
     bool is_constant; /* a program's variable */
+    bool is_size;     /* likewise: it follows from tensors' sizes, or a count of turns */
 
     graph_port *port;  /* a feature: the model's input that it is, or NULL */
     label_list labels; /* and for an output that it becomes, these three */

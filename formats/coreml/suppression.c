@@ -27,7 +27,7 @@ static graph_value *needed_input(const coreml_stage *stage, uint32_t field)
     if (!given)
         return GRAPH_FAIL(stage->graph, INGOT_BAD_MODEL, "nothing gives its input \"%.*s\"",
                           PB_SHOW(pb_find(stage->body, field).bytes));
-    return graph_cast(stage->graph, given->value, INGOT_F32);
+    return given->value;
 }
 
 /* The stage's own number is what an optional input falls back on. */
@@ -43,7 +43,7 @@ static graph_value *threshold(const coreml_stage *stage, uint32_t number_field, 
         coreml_feature feature = {.type = given->port->type, .shape = given->port->shape};
         graph_set_default(given->port, feature_default(graph, &feature, number));
     }
-    return graph_as_scalar(graph, needed_input(stage, name_field));
+    return graph_as_scalar(graph, graph_cast(graph, given->value, INGOT_F32));
 }
 
 /* The rows that the outputs' declarations allow. Zeros fill up to the fewest. */
@@ -93,6 +93,15 @@ static graph_value *kept_boxes(model_graph *graph, const box_choice *choice)
     return graph_slice_between(graph, list, 0, NULL, count);
 }
 
+static void check_suppression_fields(model_graph *graph, pb_bytes body)
+{
+    EXPECT_FIELDS(graph, "the suppression", body, SUPPRESSION_PICK_TOP, LABEL_TEXTS, LABEL_NUMBERS,
+                  SUPPRESSION_OVERLAP, SUPPRESSION_CONFIDENCE, SUPPRESSION_SCORES_IN,
+                  SUPPRESSION_BOXES_IN, SUPPRESSION_OVERLAP_IN, SUPPRESSION_CONFIDENCE_IN,
+                  SUPPRESSION_SCORES_OUT, SUPPRESSION_BOXES_OUT);
+    EXPECT_FIELDS(graph, "pickTop", pb_find(body, SUPPRESSION_PICK_TOP).bytes, PICK_TOP_PER_CLASS);
+}
+
 void import_suppression(coreml_stage *stage)
 {
     model_graph *graph = stage->graph;
@@ -101,6 +110,7 @@ void import_suppression(coreml_stage *stage)
     int64_t most = INT32_MAX;
 
     graph->origin = "nonMaximumSuppression";
+    check_suppression_fields(graph, stage->body);
     read_row_bounds(stage, &fewest, &most);
 
     graph_value *boxes = graph_reshape(graph, needed_input(stage, SUPPRESSION_BOXES_IN),
@@ -111,8 +121,8 @@ void import_suppression(coreml_stage *stage)
         GRAPH_CONCAT(graph, 0, graph_sizes(graph, boxes, 0, 2), GRAPH_INTEGERS(graph, -1)));
 
     box_choice choice = {
-        .boxes = boxes,
-        .scores = scores,
+        .boxes = graph_cast(graph, boxes, INGOT_F32),
+        .scores = graph_cast(graph, scores, INGOT_F32),
         .most = GRAPH_INTEGERS(graph, most),
         .overlap_limit = threshold(stage, SUPPRESSION_OVERLAP, SUPPRESSION_OVERLAP_IN),
         .least_score = threshold(stage, SUPPRESSION_CONFIDENCE, SUPPRESSION_CONFIDENCE_IN),

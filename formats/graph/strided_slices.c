@@ -51,7 +51,32 @@ static bool is_indexed(model_graph *graph, const strided_slice *slice, int axis)
     return !graph_holds(flag, 0);
 }
 
-static axis_cut strided_cut(model_graph *graph, const strided_slice *slice, int axis)
+/* The place of a cut's first element, or the one just outside the axis. */
+static graph_value *first_place(model_graph *graph, graph_value *begin, graph_value *size,
+                                graph_value *goes_back)
+{
+    graph_value *low = graph_unary(graph, OP_NEGATE, graph_cast(graph, goes_back, INGOT_I64));
+    graph_value *high = graph_binary(graph, OP_ADD, size, low);
+
+    begin = choose(graph, graph_with_number(graph, OP_LESS, begin, 0),
+                   graph_binary(graph, OP_ADD, begin, size), begin);
+    return graph_binary(graph, OP_MINIMUM, graph_binary(graph, OP_MAXIMUM, begin, low), high);
+}
+
+/* Going back from before the first element takes nothing, where OP_SLICE would take that one. */
+static graph_value *begins_before(model_graph *graph, graph_value *begin, graph_value *size,
+                                  graph_value *goes_back)
+{
+    graph_value *is_negative = graph_with_number(graph, OP_LESS, begin, -1);
+
+    if (graph_holds(goes_back, 0) || graph_holds(is_negative, 0))
+        return graph_number(graph, INGOT_BOOL, 0);
+    return graph_binary(graph, OP_AND, goes_back,
+                        graph_binary(graph, OP_LESS, begin, graph_unary(graph, OP_NEGATE, size)));
+}
+
+static axis_cut strided_cut(model_graph *graph, graph_value *x, const strided_slice *slice,
+                            int axis)
 {
     graph_value *zero = GRAPH_INTEGERS(graph, 0);
     graph_value *begin = entry(graph, slice->begins, axis, 0);
@@ -68,9 +93,15 @@ static axis_cut strided_cut(model_graph *graph, const strided_slice *slice, int 
     graph_value *goes_back = graph_binary(graph, OP_LESS, stride, zero);
     graph_value *top = GRAPH_INTEGERS(graph, INT64_MAX);
     graph_value *bottom = GRAPH_INTEGERS(graph, INT64_MIN);
+    graph_value *size = graph_sizes(graph, x, axis, axis + 1);
 
     begin = choose(graph, lacks_begin, choose(graph, goes_back, top, zero), begin);
+    if (slice->ends_are_offsets && !graph_holds(end, (double)INT64_MAX)) {
+        end = graph_binary(graph, OP_ADD, first_place(graph, begin, size, goes_back), end);
+        end = choose(graph, graph_with_number(graph, OP_LESS, end, 0), bottom, end);
+    }
     end = choose(graph, lacks_end, choose(graph, goes_back, bottom, top), end);
+    end = choose(graph, begins_before(graph, begin, size, goes_back), top, end);
     return (axis_cut){begin, end, stride};
 }
 
@@ -112,7 +143,7 @@ graph_value *graph_strided_slice(model_graph *graph, graph_value *x, const strid
     unsigned indexed = 0;
 
     for (int axis = 0; axis < x->shape.rank; axis++) {
-        cuts[axis] = strided_cut(graph, slice, axis);
+        cuts[axis] = strided_cut(graph, x, slice, axis);
         indexed |= (unsigned)is_indexed(graph, slice, axis) << axis;
     }
     return graph_drop_axes(graph, apply_cuts(graph, x, cuts), indexed);
@@ -139,7 +170,7 @@ graph_value *graph_strided_update(model_graph *graph, graph_value *x, const stri
     int depth = 0;
 
     for (int axis = 0; axis < x->shape.rank; axis++) {
-        axis_cut cut = strided_cut(graph, slice, axis);
+        axis_cut cut = strided_cut(graph, x, slice, axis);
         places[axis] = GRAPH_ADD(graph, OP_SLICE, NULL, graph_positions_along(graph, x, axis),
                                  cut.begin, cut.end, NULL, cut.stride);
         lengths[axis] = graph_unary(graph, OP_SHAPE, places[axis]);

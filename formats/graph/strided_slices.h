@@ -13,6 +13,7 @@ typedef struct {
     graph_value *begin_mask; /* nonzero: the bound is left out, as in x[:end] */
     graph_value *end_mask;
     graph_value *index_mask; /* nonzero: x[begin], which drops the axis; it must be a constant */
+    bool ends_are_offsets;   /* from where the slice begins, once that is within the axis */
 } strided_slice;
 
 /* These need the rank of x. */

@@ -43,10 +43,13 @@
     X(STABLEHLO_RNG_BIT_GENERATOR) X(REDUCE_WINDOW) X(STABLEHLO_COMPOSITE) X(STABLEHLO_SHIFT_LEFT) \
     X(STABLEHLO_CBRT) X(STABLEHLO_CASE)
 
-/* The custom operators that TFLite itself has, and the names that they go by. */
+/* The custom operators that TFLite itself or MediaPipe has, and the names that they go by. */
 #define KNOWN_CUSTOM_LIST(X) \
     X(CIRCULAR_BUFFER, "CIRCULAR_BUFFER") \
-    X(DETECTION_POSTPROCESS, "TFLite_Detection_PostProcess")
+    X(DETECTION_POSTPROCESS, "TFLite_Detection_PostProcess") \
+    X(Convolution2DTransposeBias, "Convolution2DTransposeBias") \
+    X(MaxPoolingWithArgmax2D, "MaxPoolingWithArgmax2D") \
+    X(MaxUnpooling2D, "MaxUnpooling2D")
 
 #define BUILTIN_ENUMERATOR(name) BUILTIN_##name,
 #define KNOWN_CUSTOM_ENUMERATOR(name, text) BUILTIN_##name,

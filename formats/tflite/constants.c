@@ -37,6 +37,13 @@ static fb_vector index_vector(fb_table level, unsigned field)
     return fb_vector_of(fb_child(level, field), TFL_ONLY_OPTION, width);
 }
 
+static bool is_known_level(fb_table level)
+{
+    return fb_byte(level, TFL_LEVEL_IS_SPARSE) <= 1 &&
+           fb_byte(level, TFL_LEVEL_SEGMENTS_KIND) <= TFL_INDICES_U8 &&
+           fb_byte(level, TFL_LEVEL_INDICES_KIND) <= TFL_INDICES_U8;
+}
+
 /* Gives the levels their sizes and strides, in the order of the axes and then of the blocks. */
 static bool measure_levels(const tflite_tensor *tensor, fb_vector tables, fb_vector order,
                            sparse_level *by_axis)
@@ -103,7 +110,7 @@ static bool read_tree(const tflite_tensor *tensor, sparse_tree *tree)
         level->is_sparse = fb_byte(table, TFL_LEVEL_IS_SPARSE);
         level->segments = index_vector(table, TFL_LEVEL_SEGMENTS);
         level->indices = index_vector(table, TFL_LEVEL_INDICES);
-        if (!count_children(level, &nodes))
+        if (!is_known_level(table) || !count_children(level, &nodes))
             return false;
     }
     return nodes * tree->width == tree->stored.count;
@@ -140,7 +147,8 @@ static graph_value *expand_sparse(model_graph *graph, const tflite_tensor *tenso
     if (ingot_type_bits(tensor->type) < 8)
         return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "sparse elements of under 8 bits");
     if (count / MOST_EXPANSION > tensor->sparsity.file->size || !read_tree(tensor, &tree))
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "its sparse indices do not fit %s",
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL,
+                          "its sparse indices do not fit %s, or are of an unknown format",
                           describe_tensor(tensor->type, &tensor->shape).text);
 
     graph_value *dense = graph_constant(graph, tensor->type, &tensor->shape, LAYOUT_ROWS);

@@ -31,6 +31,7 @@ struct tflite_node {
     op_code code;
     graph_value **inputs; /* NULL for an omitted one */
     size_t input_count;
+    size_t *inputs_asked;  /* one past the last that a lowering has asked for */
     graph_value **outputs; /* each must get the type that its tensor has */
     size_t output_count;
 };
@@ -97,6 +98,11 @@ graph_value *tflite_activate(tflite_node *node, graph_value *x);
 /* Of any convolution or pooling; and of a pooling, with its kernel. */
 window_attributes tflite_window(tflite_node *node);
 pool_attributes tflite_pool_window(tflite_node *node);
+
+/* unread.c */
+
+/* Fails if a custom operator's options have a key that is not in the list, which ends with NULL. */
+void tflite_expect_keys(tflite_node *node, const char *const *keys);
 
 /* states.c */
 

@@ -49,6 +49,7 @@ static graph_value *lower_custom(tflite_node *node)
         declared[i].type = tensor->type;
         declared[i].shape.rank = tensor->shape.rank ? tensor->shape.rank : RANK_UNKNOWN;
     }
+    *node->inputs_asked = node->input_count;
 
     graph_custom custom = {node->source->kind,
                            {node->inputs, node->input_count},

@@ -10,6 +10,19 @@ enum { DETECTOR_CODES, DETECTOR_SCORES, DETECTOR_ANCHORS };
 enum { FOUND_BOXES, FOUND_CLASSES, FOUND_SCORES, FOUND_COUNT, FOUND_OUTPUTS };
 enum { USUAL_BOXES_PER_CLASS = 100, MOST_DETECTIONS = 1 << 20 };
 
+static const char *const detector_keys[] = {"detections_per_class",
+                                            "h_scale",
+                                            "max_classes_per_detection",
+                                            "max_detections",
+                                            "nms_iou_threshold",
+                                            "nms_score_threshold",
+                                            "num_classes",
+                                            "use_regular_nms",
+                                            "w_scale",
+                                            "x_scale",
+                                            "y_scale",
+                                            NULL};
+
 static int64_t count_option(tflite_node *node, flex_map options, const char *key, double fallback)
 {
     double count = flex_number(options, key, fallback);
@@ -120,6 +133,7 @@ static graph_value *lower_detection(tflite_node *node)
     graph_value *boxes = decode_boxes(node, options);
     graph_value *scores = tflite_input(node, DETECTOR_SCORES);
 
+    tflite_expect_keys(node, detector_keys);
     if (node->output_count != FOUND_OUTPUTS || boxes->shape.dims[0] != 1)
         return TFLITE_INVALID(node, "it must have a batch of 1, and %d outputs", FOUND_OUTPUTS);
     if (flex_number(options, "max_classes_per_detection", 1) != 1)

@@ -50,11 +50,20 @@ static graph_value *lower_add_n(tflite_node *node)
     return sum;
 }
 
+/* Floats are divided as doubles, so a quotient just under a whole number is not rounded up to it.
+ */
 static graph_value *lower_floor_divide(tflite_node *node)
 {
+    model_graph *graph = node->graph;
     graph_value *a = tflite_input(node, 0);
+    graph_value *b = tflite_input(node, 1);
 
-    return graph_floor_divide(node->graph, a, tflite_input(node, 1));
+    if (a->type == INGOT_F32 && b->type == INGOT_F32) {
+        a = graph_cast(graph, a, INGOT_F64);
+        b = graph_cast(graph, b, INGOT_F64);
+        return graph_cast(graph, graph_floor_divide(graph, a, b), INGOT_F32);
+    }
+    return graph_floor_divide(graph, a, b);
 }
 
 static graph_value *lower_square(tflite_node *node)

@@ -117,7 +117,8 @@ static graph_value *lower_resize(tflite_node *node)
                                     .mapping = aligns_corners ? MAPPING_CORNERS
                                                : is_centred   ? centred
                                                               : MAPPING_ASYMMETRIC,
-                                    .nearest = aligns_corners ? NEAREST_HALF_UP : NEAREST_DOWN};
+                                    .nearest = aligns_corners ? NEAREST_HALF_UP : NEAREST_DOWN,
+                                    .maps_in_f32 = true};
     graph_value *x = tflite_input(node, 0);
     graph_value *sizes = graph_reshape(graph, tflite_integers(node, 1), GRAPH_INTEGERS(graph, 2));
 

@@ -1,7 +1,9 @@
 /* Slices, gathers and scatters. */
+#include "formats/graph/arithmetic.h"
 #include "formats/graph/axis_sets.h"
 #include "formats/graph/indexing.h"
 #include "formats/graph/masks.h"
+#include "formats/graph/positions.h"
 #include "formats/graph/searches.h"
 #include "formats/graph/strided_slices.h"
 #include "formats/tflite/importer.h"
@@ -80,10 +82,11 @@ static graph_value *by_axis(model_graph *graph, const subscript_plan *plan, grap
 
 static graph_value *mask_by_axis(tflite_node *node, const subscript_plan *plan, unsigned field)
 {
+    uint32_t mask = (uint32_t)fb_int32(node->options, field, 0);
     int64_t flags[INGOT_MAX_RANK] = {0};
 
     for (int axis = 0; axis < plan->rank; axis++)
-        flags[axis] = plan->entries[axis] >= 0 && mask_has(node, field, plan->entries[axis]);
+        flags[axis] = plan->entries[axis] >= 0 && mask >> plan->entries[axis] & 1;
     return graph_integers(node->graph, flags, (size_t)plan->rank);
 }
 
@@ -96,8 +99,6 @@ static graph_value *lower_strided_slice(tflite_node *node)
     graph_value *strides = index_vector_input(node, 3);
     subscript_plan plan = plan_subscript(node, tflite_rank(node, x), begins->shape.dims[0]);
 
-    if (fb_byte(node->options, TFL_SLICE_END_IS_OFFSET))
-        ends = graph_binary(graph, OP_ADD, begins, ends);
     if (plan.new_count)
         x = graph_binary(graph, OP_UNSQUEEZE, x,
                          graph_integers(graph, plan.new_axes, plan.new_count));
@@ -107,7 +108,8 @@ static graph_value *lower_strided_slice(tflite_node *node)
                            .strides = by_axis(graph, &plan, strides, 1),
                            .begin_mask = mask_by_axis(node, &plan, TFL_SLICE_BEGIN_MASK),
                            .end_mask = mask_by_axis(node, &plan, TFL_SLICE_END_MASK),
-                           .index_mask = mask_by_axis(node, &plan, TFL_SLICE_SHRINK_MASK)};
+                           .index_mask = mask_by_axis(node, &plan, TFL_SLICE_SHRINK_MASK),
+                           .ends_are_offsets = fb_byte(node->options, TFL_SLICE_END_IS_OFFSET)};
     return graph_strided_slice(graph, x, &slice);
 }
 
@@ -192,11 +194,20 @@ static graph_value *lower_where(tflite_node *node)
     return graph_nonzero_places(node->graph, tflite_input(node, 0));
 }
 
+/* The length of a range of floats is worked out in floats. */
 static graph_value *lower_range(tflite_node *node)
 {
-    value_list bounds = tflite_all_inputs(node);
+    model_graph *graph = node->graph;
+    graph_value *start = tflite_input(node, 0);
+    graph_value *limit = tflite_input(node, 1);
+    graph_value *step = tflite_input(node, 2);
 
-    return graph_add(node->graph, OP_RANGE, NULL, bounds.items, bounds.count);
+    if (start->type != INGOT_F32)
+        return GRAPH_ADD(graph, OP_RANGE, NULL, start, limit, step);
+
+    graph_value *steps =
+        graph_binary(graph, OP_DIVIDE, graph_binary(graph, OP_SUBTRACT, limit, start), step);
+    return graph_scale_shift(graph, graph_positions(graph, steps), step, start);
 }
 
 const tflite_lowering tflite_indexing_lowerings[] = {

@@ -114,7 +114,7 @@ static graph_value *lower_dense(tflite_node *node)
         return &graph->broken;
 
     bool is_matrix = x->shape.rank == 2 && x->shape.dims[1] == weights->shape.dims[1];
-    if (!is_matrix && !fb_byte(node->options, TFL_DENSE_KEEPS_RANK)) {
+    if (!fb_byte(node->options, TFL_DENSE_KEEPS_RANK) && !is_matrix) {
         graph_value *depth = graph_sizes(graph, weights, 1, 2);
         x = graph_reshape(graph, x, GRAPH_CONCAT(graph, 0, GRAPH_INTEGERS(graph, -1), depth));
     }

@@ -127,8 +127,11 @@ static graph_value *lower_mirror_pad(tflite_node *node)
     graph_value *x = tflite_input(node, 0);
     graph_value *pairs = tflite_integers(node, 1);
     int rank = tflite_rank(node, x);
+    uint8_t mode = fb_byte(node->options, TFL_ONLY_OPTION);
 
-    if (fb_byte(node->options, TFL_ONLY_OPTION) == TFL_MIRROR_REFLECT)
+    if (mode > TFL_MIRROR_SYMMETRIC)
+        return TFLITE_UNSUPPORTED(node, "mode %d is neither REFLECT nor SYMMETRIC", mode);
+    if (mode == TFL_MIRROR_REFLECT)
         return graph_add_margins(graph, x, pairs, PAD_REFLECT, NULL);
     pairs = graph_reshape(graph, pairs, GRAPH_INTEGERS(graph, 2 * (int64_t)rank));
     for (int64_t axis = 0; axis < rank; axis++)

@@ -49,6 +49,7 @@ static graph_value *lower_circular_buffer(tflite_node *node)
     double period = flex_number(flex_root(options.data, options.count), "cycles_max", 0);
     int64_t slots = buffer->shape.dims[1];
 
+    tflite_expect_keys(node, (const char *[]){"cycles_max", NULL});
     if (!buffer->state || (period > 0 ? period != 1 : slots != 5 && slots != 13 && slots != 25))
         return TFLITE_UNSUPPORTED(node, "only a buffer with cycles_max = 1 is supported");
 

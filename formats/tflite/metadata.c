@@ -1,5 +1,5 @@
 /* The FlatBuffer in which a model describes its ports, and the files that are zipped on to its end.
- * The model runs without them, so what is damaged or unknown here is passed over. */
+ * The model runs without them, so what is damaged here is passed over. */
 #include <math.h>
 #include <string.h>
 
@@ -16,44 +16,87 @@ enum { META_TENSOR_CONTENT = 3, META_TENSOR_STEPS, META_TENSOR_FILES = 6 };
 enum { META_UNION_KIND, META_UNION_VALUE };
 enum { META_CONTENT_IMAGE = 2, META_CONTENT_AUDIO = 4 };
 enum { META_AUDIO_SAMPLE_RATE };
-enum { META_STEP_NORMALIZATION = 1 };
+enum { META_STEP_NORMALIZATION = 1, META_STEP_CALIBRATION, META_STEP_THRESHOLD };
 enum { META_NORMALIZATION_MEAN, META_NORMALIZATION_DEVIATION };
 enum { META_FILE_NAME, META_FILE_KIND = 2 };
 enum { META_FILE_AXIS_LABELS = 2, META_FILE_VALUE_LABELS };
 /* clang-format on */
 
-static void take_normalization(fb_table step, ingot_preprocessing *recipe)
+/* Adds a step after those in the recipe. False if it is not a normalization of 1 or 3 channels. */
+static bool add_normalization(fb_table step, ingot_preprocessing *recipe)
 {
-    fb_vector means = fb_vector_of(step, META_NORMALIZATION_MEAN, sizeof(float));
-    fb_vector deviations = fb_vector_of(step, META_NORMALIZATION_DEVIATION, sizeof(float));
-    ingot_preprocessing found = {.scale = 1};
+    fb_table options = fb_child(step, META_UNION_VALUE);
+    fb_vector means = fb_vector_of(options, META_NORMALIZATION_MEAN, sizeof(float));
+    fb_vector deviations = fb_vector_of(options, META_NORMALIZATION_DEVIATION, sizeof(float));
 
-    if (means.count != deviations.count || (means.count != 1 && means.count != 3))
-        return;
+    if (fb_byte(step, META_UNION_KIND) != META_STEP_NORMALIZATION ||
+        (means.count != 1 && means.count != 3) || (deviations.count != 1 && deviations.count != 3))
+        return false;
     for (size_t i = 0; i < 3; i++) {
-        found.mean[i] = fb_float_at(means, i % means.count);
-        found.deviation[i] = fb_float_at(deviations, i % means.count);
-        if (!isfinite(found.mean[i]) || !isnormal(found.deviation[i]))
-            return;
+        recipe->mean[i] += fb_float_at(means, i % means.count) * recipe->deviation[i];
+        recipe->deviation[i] *= fb_float_at(deviations, i % deviations.count);
+        if (!isfinite(recipe->mean[i]) || !isnormal(recipe->deviation[i]))
+            return false;
     }
-    *recipe = found;
+    return true;
 }
 
-/* A quantized picture's normalization is that of its float twin; it takes the samples themselves.
- */
+/* A uint8 picture's normalization is that of its float twin; it takes the samples themselves. One
+ * step that cannot be followed leaves the whole recipe unknown. */
 static void describe_input(fb_table tensor, const graph_port *port, ingot_preprocessing *recipe)
 {
     fb_table content = fb_child(tensor, META_TENSOR_CONTENT);
     fb_vector steps = fb_vector_of(tensor, META_TENSOR_STEPS, FB_TABLE);
     uint8_t kind = fb_byte(content, META_UNION_KIND);
+    ingot_preprocessing found = {.scale = 1, .deviation = {1, 1, 1}};
 
     if (kind == META_CONTENT_AUDIO)
         recipe->sample_rate =
             (uint32_t)fb_int32(fb_child(content, META_UNION_VALUE), META_AUDIO_SAMPLE_RATE, 0);
-    for (size_t i = 0; kind == META_CONTENT_IMAGE && type_is_float(port->type) && i < steps.count;
-         i++)
-        if (fb_byte(fb_table_at(steps, i), META_UNION_KIND) == META_STEP_NORMALIZATION)
-            take_normalization(fb_child(fb_table_at(steps, i), META_UNION_VALUE), recipe);
+    if (kind != META_CONTENT_IMAGE || port->type == INGOT_U8 || !steps.count)
+        return;
+    for (size_t i = 0; i < steps.count; i++)
+        if (!add_normalization(fb_table_at(steps, i), &found))
+            return;
+    *recipe = found;
+}
+
+/* A threshold only tells which results an app should show. */
+static bool changes_values(fb_table step)
+{
+    uint8_t kind = fb_byte(step, META_UNION_KIND);
+    ingot_preprocessing effect = {.deviation = {1, 1, 1}};
+
+    if (!add_normalization(step, &effect))
+        return kind && kind != META_STEP_THRESHOLD;
+    for (size_t i = 0; i < 3; i++)
+        if (effect.mean[i] != 0 || effect.deviation[i] != 1)
+            return true;
+    return false;
+}
+
+/* Google's task libraries apply such steps and its interpreter does not, so the user must choose.
+ */
+static void refuse_output_steps(model_graph *graph, fb_table tensor, const graph_port *port)
+{
+    fb_vector steps = fb_vector_of(tensor, META_TENSOR_STEPS, FB_TABLE);
+
+    for (size_t i = 0; i < steps.count; i++) {
+        fb_table step = fb_table_at(steps, i);
+        uint8_t kind = fb_byte(step, META_UNION_KIND);
+        if (!changes_values(step) || steps.file->is_damaged)
+            continue;
+
+        const char *name = kind == META_STEP_NORMALIZATION ? "NormalizationOptions"
+                           : kind == META_STEP_CALIBRATION
+                               ? "ScoreCalibrationOptions"
+                               : graph_numbered_text(graph, "a process unit of kind ", kind);
+        (void)GRAPH_FAIL(
+            graph, INGOT_UNSUPPORTED,
+            "output \"%s\": its metadata asks for %s, which is not supported; name the "
+            "outputs in --outputs to get them without that",
+            port->name, name);
+    }
 }
 
 /* Its bytes are 0 if there is none. */
@@ -131,12 +174,14 @@ void tflite_apply_metadata(const tflite_importer *importer, const fb_file *file)
         fb_table_at(fb_vector_of(fb_root(&metadata), META_MODEL_SUBGRAPHS, FB_TABLE), 0);
     fb_vector inputs = fb_vector_of(subgraph, META_SUBGRAPH_INPUTS, FB_TABLE);
     fb_vector outputs = fb_vector_of(subgraph, META_SUBGRAPH_OUTPUTS, FB_TABLE);
-    size_t count =
-        importer->options->output_count ? 0 : size_min(outputs.count, MOST_DESCRIBED_OUTPUTS);
+    size_t count = importer->options->output_count ? 0 : outputs.count;
     graph_port *port = graph->outputs;
 
     if (inputs.count && graph->inputs)
         describe_input(fb_table_at(inputs, 0), graph->inputs, &graph->preprocessing);
-    for (size_t i = 0; i < count && port; i++, port = port->next)
-        describe_output(graph, file, fb_table_at(outputs, i), port);
+    for (size_t i = 0; i < count && port; i++, port = port->next) {
+        refuse_output_steps(graph, fb_table_at(outputs, i), port);
+        if (i < MOST_DESCRIBED_OUTPUTS)
+            describe_output(graph, file, fb_table_at(outputs, i), port);
+    }
 }

@@ -153,11 +153,22 @@ static void check_quantization(model_reader *reader, const tflite_tensor *tensor
             (void)GRAPH_FAIL(reader->graph, INGOT_BAD_MODEL, "a scale is negative or not finite");
 }
 
+/* A field that a later schema has added may change what the tensor's bytes mean. */
+static void note_later_field(model_reader *reader, fb_table table, unsigned known_count,
+                             const char *stem, tflite_tensor *tensor)
+{
+    unsigned field = 0;
+
+    if (fb_find_unknown(table, (1U << known_count) - 1, &field))
+        tensor->obstacle = graph_numbered_text(reader->graph, stem, field);
+}
+
 static void read_quantization(model_reader *reader, fb_table table, tflite_tensor *tensor)
 {
     fb_vector scales = fb_vector_of(table, TFL_QUANTIZATION_SCALES, sizeof(float));
     fb_vector zeros = fb_vector_of(table, TFL_QUANTIZATION_ZERO_POINTS, sizeof(int64_t));
 
+    note_later_field(reader, table, TFL_QUANTIZATION_FIELDS, "sets quantization field ", tensor);
     if (fb_byte(table, TFL_QUANTIZATION_DETAILS_KIND))
         tensor->obstacle = "is quantized by blocks, or in a custom way";
     if (!tensor->type || type_is_float(tensor->type) || tensor->type == INGOT_BOOL ||
@@ -197,6 +208,7 @@ static void read_tensor(model_reader *reader, fb_table table, tflite_tensor *ten
     tensor->sparsity = fb_child(table, TFL_TENSOR_SPARSITY);
     read_shape(reader, table, tensor);
     read_quantization(reader, fb_child(table, TFL_TENSOR_QUANTIZATION), tensor);
+    note_later_field(reader, table, TFL_TENSOR_FIELDS, "sets field ", tensor);
     if (fb_int32(table, TFL_TENSOR_EXTERNAL_BUFFER, 0))
         tensor->obstacle = "has its data in another file";
     if (!tensor->type)
@@ -229,12 +241,20 @@ static tflite_operator read_operator(model_reader *reader, const tflite_subgraph
     if (!check_index(reader, "operator code", kind, reader->kind_count))
         return (tflite_operator){0};
 
-    tflite_operator op = {.builtin = reader->kinds[kind].builtin, .kind = reader->kinds[kind].name};
+    tflite_operator op = {
+        .builtin = reader->kinds[kind].builtin, .kind = reader->kinds[kind].name, .table = table};
     op.inputs = tensor_list(reader, subgraph, table, TFL_OPERATOR_INPUTS, true);
     op.outputs = tensor_list(reader, subgraph, table, TFL_OPERATOR_OUTPUTS, false);
     op.options = fb_child(table, is_later ? TFL_OPERATOR_LATER_OPTIONS : TFL_OPERATOR_OPTIONS);
+    op.options.asked = graph_allocate(reader->graph, 1, sizeof *op.options.asked);
+    op.options_kind = is_later ? TFL_LATER_KINDS + fb_byte(table, TFL_OPERATOR_LATER_OPTIONS_KIND)
+                               : fb_byte(table, TFL_OPERATOR_OPTIONS_KIND);
     op.custom_options =
         bytes_of(reader, table, TFL_OPERATOR_CUSTOM_OPTIONS, TFL_OPERATOR_CUSTOM_OFFSET);
+    /* TensorFlow has an operator of the same name as MediaPipe's, whose indices are integers. */
+    if (op.builtin == BUILTIN_MaxUnpooling2D && is_sound(reader) && op.inputs.count > 1 &&
+        op.inputs.items[1] && op.inputs.items[1]->type != INGOT_F32)
+        op.builtin = BUILTIN_CUSTOM;
     return op;
 }
 

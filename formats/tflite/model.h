@@ -42,7 +42,9 @@ typedef struct {
     const char *kind; /* its name, or a custom operator's */
     tflite_tensors inputs;
     tflite_tensors outputs;
-    fb_table options;
+    fb_table table;   /* its own */
+    fb_table options; /* which notes what is asked of it */
+    unsigned options_kind;
     fb_vector custom_options;
     bool is_needed;
 } tflite_operator;

@@ -5,6 +5,7 @@
 
 graph_value *tflite_optional(const tflite_node *node, size_t index)
 {
+    *node->inputs_asked = size_max(*node->inputs_asked, index + 1);
     return index < node->input_count ? node->inputs[index] : NULL;
 }
 

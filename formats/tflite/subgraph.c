@@ -72,11 +72,13 @@ static void lower_operator(const tflite_scope *scope, const tflite_operator *op)
 {
     model_graph *graph = scope->importer->graph;
     const char *name = op->outputs.count ? op->outputs.items[0]->name : "";
+    size_t inputs_asked = 1; /* no operator passes over its first */
     tflite_node node = {.graph = graph,
                         .importer = scope->importer,
                         .source = op,
                         .options = op->options,
                         .input_count = op->inputs.count,
+                        .inputs_asked = &inputs_asked,
                         .output_count = op->outputs.count};
 
     graph->origin = name;
@@ -85,8 +87,11 @@ static void lower_operator(const tflite_scope *scope, const tflite_operator *op)
     node.outputs = graph_allocate(graph, size_max(op->outputs.count, 1), sizeof(graph_value *));
     for (size_t i = 0; i < op->outputs.count; i++)
         is_usable(graph, op->outputs.items[i]);
+    tflite_check_options_kind(&node);
     if (graph->status == INGOT_OK)
         tflite_lower(&node);
+    if (graph->status == INGOT_OK)
+        tflite_refuse_unread(&node);
     for (size_t i = 0; i < op->outputs.count && graph->status == INGOT_OK; i++)
         define(scope, op->outputs.items[i], node.outputs[i]);
     if (graph->status != INGOT_OK)

@@ -59,6 +59,13 @@ void tflite_lower(tflite_node *node);
 /* The same with one lowering. False if that declines. */
 bool tflite_apply(tflite_node *node, const tflite_lowering *lowering);
 
+/* unread.c */
+
+/* Before an operator is lowered, fails if its options are not of its own kind. Afterwards, fails if
+ * it has an input or a setting that was not read, and that might change the result. */
+void tflite_check_options_kind(tflite_node *node);
+void tflite_refuse_unread(tflite_node *node);
+
 /* ports.c */
 
 /* The model's outputs, or those that the user chose. */
@@ -73,7 +80,8 @@ graph_port tflite_port(const tflite_tensor *tensor, graph_value *value);
 
 /* metadata.c */
 
-/* Takes normalization and labels from the model's description of its ports. */
+/* Takes normalization and labels from the model's description of its ports, and fails if that asks
+ * for more to be done to an output. */
 void tflite_apply_metadata(const tflite_importer *importer, const fb_file *file);
 
 /* states.c */

@@ -16,7 +16,8 @@
     X(control) \
     X(variable) \
     X(custom) \
-    X(detection)
+    X(detection) \
+    X(mediapipe)
 /* clang-format on */
 
 #define TFLITE_TABLE_DECLARATION(name) extern const tflite_lowering tflite_##name##_lowerings[];

@@ -3,6 +3,7 @@
 #include <string.h>
 
 enum { OFFSET_BYTES = 4, VTABLE_HEADER_BYTES = 4, VTABLE_ENTRY_BYTES = 2, MOST_SHARING = 16 };
+enum { MASK_BITS = 64 };
 
 static uint64_t little_endian(const uint8_t *bytes, size_t width)
 {
@@ -56,12 +57,19 @@ static fb_table table_at(fb_file *file, uint64_t start)
     if (!holds(file, vtable, vtable_bytes) || file->is_damaged)
         return (fb_table){0};
     return (fb_table){file, (size_t)start, (size_t)vtable,
-                      (vtable_bytes - VTABLE_HEADER_BYTES) / VTABLE_ENTRY_BYTES};
+                      (vtable_bytes - VTABLE_HEADER_BYTES) / VTABLE_ENTRY_BYTES, NULL};
+}
+
+static uint64_t bit_of(unsigned field)
+{
+    return field < MASK_BITS ? (uint64_t)1 << field : 0;
 }
 
 /* Where a field lies in the file, or 0. */
 static uint64_t place_of(fb_table table, unsigned field)
 {
+    if (table.asked)
+        *table.asked |= bit_of(field);
     if (field >= table.field_count)
         return 0;
 
@@ -111,6 +119,19 @@ float fb_float(fb_table table, unsigned field)
 bool fb_has(fb_table table, unsigned field)
 {
     return place_of(table, field) != 0;
+}
+
+bool fb_find_unknown(fb_table table, uint64_t known, unsigned *field)
+{
+    /* Writers end a vtable with a field that is present, so a long one need not be searched. */
+    if (table.field_count > MASK_BITS) {
+        *field = (unsigned)table.field_count - 1;
+        return true;
+    }
+    for (*field = 0; *field < table.field_count; ++*field)
+        if (!(known & bit_of(*field)) && fb_has(table, *field))
+            return true;
+    return false;
 }
 
 fb_table fb_child(fb_table table, unsigned field)

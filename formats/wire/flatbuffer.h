@@ -24,6 +24,7 @@ typedef struct {
     size_t start;
     size_t vtable;
     size_t field_count;
+    uint64_t *asked; /* if the caller sets it, it gets bit i once field i is asked for */
 } fb_table;
 
 /* All zero is an empty one. A string is a vector of bytes. */
@@ -48,6 +49,9 @@ float fb_float(fb_table table, unsigned field);
 bool fb_has(fb_table table, unsigned field);
 fb_table fb_child(fb_table table, unsigned field);
 fb_vector fb_vector_of(fb_table table, unsigned field, size_t width);
+
+/* Finds a field that is present and not in `known`, where bit i stands for field i. */
+bool fb_find_unknown(fb_table table, uint64_t known, unsigned *field);
 
 /* Bytes by their place in the file, as formats append them where offsets do not reach. */
 fb_vector fb_range(fb_file *file, uint64_t offset, uint64_t size);

@@ -13,6 +13,7 @@ graph_value *layer_integers(coreml_layer *layer, size_t index)
 
 graph_value *layer_integers_or(coreml_layer *layer, size_t index, uint32_t field)
 {
+    layer_ask(layer, layer->params, field);
     return index < layer->input_count ? layer_integers(layer, index)
                                       : layer_list(layer, layer->params, field);
 }
@@ -21,6 +22,7 @@ graph_value *layer_int_or(coreml_layer *layer, size_t index, uint32_t field)
 {
     model_graph *graph = layer->graph;
 
+    layer_ask(layer, layer->params, field);
     if (index >= layer->input_count)
         return GRAPH_INTEGERS(graph, layer_int(layer, field));
     return graph_reshape(graph, layer_as(layer, index, INGOT_I64), GRAPH_INTEGERS(graph, 1));
@@ -30,6 +32,7 @@ graph_value *layer_float_or(coreml_layer *layer, size_t index, uint32_t field)
 {
     model_graph *graph = layer->graph;
 
+    layer_ask(layer, layer->params, field);
     if (index >= layer->input_count)
         return graph_number(graph, INGOT_F32, layer_float(layer, field));
     return graph_as_scalar(graph, layer_input(layer, index));
@@ -61,6 +64,12 @@ value_list unify_blobs(model_graph *graph, graph_value **blobs, size_t count)
     for (size_t i = 0; i < count && !are_alike; i++)
         blobs[i] = graph_cast(graph, blobs[i], are_sizes ? INGOT_I64 : INGOT_F32);
     return (value_list){blobs, count};
+}
+
+value_list layer_all_inputs(coreml_layer *layer)
+{
+    layer->asked->input_count = layer->input_count;
+    return unify_blobs(layer->graph, layer->inputs, layer->input_count);
 }
 
 graph_value *as_blob(model_graph *graph, graph_value *x)

@@ -18,6 +18,9 @@ graph_value *layer_float_or(coreml_layer *layer, size_t index, uint32_t field);
  * symbols. */
 value_list unify_blobs(model_graph *graph, graph_value **blobs, size_t count);
 
+/* All the inputs, cast so. */
+value_list layer_all_inputs(coreml_layer *layer);
+
 /* A scalar becomes a vector of length 1. */
 graph_value *as_blob(model_graph *graph, graph_value *x);
 

@@ -4,6 +4,7 @@
 
 graph_value *layer_raw(coreml_layer *layer, size_t index)
 {
+    layer->asked->input_count = size_max(layer->asked->input_count, index + 1);
     if (index >= layer->input_count)
         return LAYER_INVALID(layer, "input %zu is missing", index);
     return layer->inputs[index];
@@ -30,6 +31,18 @@ int layer_rank(coreml_layer *layer, size_t index, int least)
     return least;
 }
 
+pb_field layer_field(const coreml_layer *layer, uint32_t field)
+{
+    layer_ask(layer, layer->params, field);
+    return pb_find(layer->params, field);
+}
+
+pb_bytes layer_nth(const coreml_layer *layer, uint32_t field, size_t index)
+{
+    layer_ask(layer, layer->params, field);
+    return pb_nth(layer->params, field, index);
+}
+
 static int32_t narrow_field(coreml_layer *layer, uint32_t field, uint64_t scalar)
 {
     if ((int64_t)scalar >= INT32_MIN && (int64_t)scalar <= INT32_MAX)
@@ -41,37 +54,32 @@ static int32_t narrow_field(coreml_layer *layer, uint32_t field, uint64_t scalar
 
 int32_t layer_int(coreml_layer *layer, uint32_t field)
 {
-    return narrow_field(layer, field, pb_find(layer->params, field).scalar);
+    return narrow_field(layer, field, layer_field(layer, field).scalar);
 }
 
 float layer_float(const coreml_layer *layer, uint32_t field)
 {
-    return pb_float(pb_find(layer->params, field).scalar);
+    return pb_float(layer_field(layer, field).scalar);
 }
 
 bool layer_flag(const coreml_layer *layer, uint32_t field)
 {
-    return pb_find(layer->params, field).scalar != 0;
+    return layer_field(layer, field).scalar != 0;
 }
 
 pb_bytes layer_part(const coreml_layer *layer, uint32_t field)
 {
-    return pb_find(layer->params, field).bytes;
+    return layer_field(layer, field).bytes;
 }
 
 uint32_t layer_mode(coreml_layer *layer, uint32_t field, uint32_t count)
 {
-    uint64_t mode = pb_find(layer->params, field).scalar;
-
-    if (mode < count)
-        return (uint32_t)mode;
-    (void)LAYER_UNSUPPORTED(layer, "parameter %u has the unknown mode %llu", (unsigned)field,
-                            (unsigned long long)mode);
-    return 0;
+    return expect_mode(layer->graph, "its parameters", layer_field(layer, field), count);
 }
 
 graph_value *layer_list(coreml_layer *layer, pb_bytes message, uint32_t field)
 {
+    layer_ask(layer, message, field);
     return graph_scalar_vector(layer->graph, INGOT_I64, pb_scalars_of(message, field, PB_VARINT));
 }
 
@@ -81,6 +89,7 @@ size_t layer_int32s(coreml_layer *layer, pb_bytes message, uint32_t field, int32
     pb_scalars list = pb_scalars_of(message, field, PB_VARINT);
     size_t count = 0;
 
+    layer_ask(layer, message, field);
     for (uint64_t value = 0; pb_next_scalar(&list, &value); count++) {
         if (count == capacity) {
             (void)LAYER_INVALID(layer, "parameter %u has more than %zu values", (unsigned)field,
@@ -110,8 +119,12 @@ void layer_borders(coreml_layer *layer, pb_bytes borders, int32_t amounts[4])
 {
     enum { BORDER_EDGES = 10, EDGE_START = 1, EDGE_END };
 
+    EXPECT_FIELDS(layer->graph, "its borders", borders, BORDER_EDGES);
+    if (pb_count(borders, BORDER_EDGES) > 2)
+        (void)LAYER_INVALID(layer, "it has borders for more than a height and a width");
     for (size_t axis = 0; axis < 2; axis++) {
         pb_bytes edges = pb_nth(borders, BORDER_EDGES, axis);
+        EXPECT_FIELDS(layer->graph, "its borders' edges", edges, EDGE_START, EDGE_END);
         layer_int32s(layer, edges, EDGE_START, &amounts[2 * axis], 1);
         layer_int32s(layer, edges, EDGE_END, &amounts[2 * axis + 1], 1);
     }

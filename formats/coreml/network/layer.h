@@ -5,10 +5,19 @@
 #ifndef INGOT_COREML_LAYER_H
 #define INGOT_COREML_LAYER_H
 
+#include "formats/coreml/fields.h"
 #include "formats/graph/expressions.h"
-#include "formats/wire/protobuf.h"
 
 typedef struct network_scope network_scope;
+
+enum { MOST_LAYER_FIELDS = 40 };
+
+/* What a lowering has asked for. The layer is refused if it has more; see unread.c. */
+typedef struct {
+    uint32_t fields[MOST_LAYER_FIELDS]; /* of its parameters */
+    size_t field_count;
+    size_t input_count; /* one past the last */
+} layer_reading;
 
 typedef struct {
     model_graph *graph;
@@ -20,6 +29,7 @@ typedef struct {
     size_t input_count;
     graph_value **outputs;
     size_t output_count;
+    layer_reading *asked;
 } coreml_layer;
 
 /* The kinds, and their fields, that are looked at before any layer is lowered. */
@@ -57,6 +67,8 @@ graph_value *layer_input(coreml_layer *layer, size_t index);
 int layer_rank(coreml_layer *layer, size_t index, int least);
 
 /* A field of the layer's own parameters. An absent one is zero, or empty. */
+pb_field layer_field(const coreml_layer *layer, uint32_t field);
+pb_bytes layer_nth(const coreml_layer *layer, uint32_t field, size_t index);
 int32_t layer_int(coreml_layer *layer, uint32_t field);
 float layer_float(const coreml_layer *layer, uint32_t field);
 bool layer_flag(const coreml_layer *layer, uint32_t field);
@@ -79,6 +91,16 @@ uint32_t layer_mode(coreml_layer *layer, uint32_t field, uint32_t count);
 graph_value *layer_list(coreml_layer *layer, pb_bytes message, uint32_t field);
 size_t layer_int32s(coreml_layer *layer, pb_bytes message, uint32_t field, int32_t *values,
                     size_t capacity);
+
+/* ---- unread.c -------------------------------------------------------------------------------- */
+
+/* Notes that a field is asked for, if `message` is the layer's parameters. The functions above do
+ * so themselves. */
+void layer_ask(const coreml_layer *layer, pb_bytes message, uint32_t field);
+
+/* Once a layer of that kind is lowered, fails if it has an input or a parameter that was not asked
+ * for, and that might change the result. */
+void refuse_unread_in_layer(const coreml_layer *layer, const char *kind);
 
 /* ---- weights.c ------------------------------------------------------------------------------- */
 

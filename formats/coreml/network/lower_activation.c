@@ -44,6 +44,8 @@ static graph_value *lower_activation(coreml_layer *layer)
     float alpha = pb_float(pb_find(kind.bytes, ALPHA).scalar);
     float beta = pb_float(pb_find(kind.bytes, BETA).scalar);
 
+    layer_ask(layer, layer->params, kind.number);
+    EXPECT_FIELDS(graph, "its activation", kind.bytes, ALPHA, BETA);
     switch (kind.number) {
     case LINEAR:
         return graph_affine(graph, x, alpha, beta);

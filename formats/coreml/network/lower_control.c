@@ -217,7 +217,7 @@ static graph_value *lower_loop(coreml_layer *layer)
     network_scope *scope = layer->scope;
     model_graph *graph = layer->graph;
     pb_bytes networks[] = {layer_part(layer, LOOP_CONDITION), layer_part(layer, LOOP_BODY)};
-    uint64_t most = pb_find(layer->params, LOOP_MOST_TURNS).scalar;
+    uint64_t most = layer_field(layer, LOOP_MOST_TURNS).scalar;
     graph_loop loop = {.condition = evaluate_condition(layer)};
     blob_list list;
 

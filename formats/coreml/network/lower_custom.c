@@ -35,6 +35,8 @@ static value_list attributes_of(coreml_layer *layer)
     size_t count = 0;
     pb_field field;
 
+    layer_ask(layer, layer->params, CUSTOM_WEIGHTS);
+    layer_ask(layer, layer->params, CUSTOM_PARAMETERS);
     for (; items && pb_next_of(&rest, CUSTOM_WEIGHTS, &field); count++)
         items[count] = graph_attribute(graph, custom_weights_name(graph, count),
                                        layer_weight_vector(layer, field.bytes));

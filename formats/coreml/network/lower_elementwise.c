@@ -133,11 +133,11 @@ static graph_value *lower_scale(coreml_layer *layer)
 static graph_value *compared_with(coreml_layer *layer)
 {
     enum { EQUALITY_ALPHA = 1, ORDER_ALPHA };
+    float alpha = layer_float(layer, layer->code == OP_EQUAL ? EQUALITY_ALPHA : ORDER_ALPHA);
 
     if (layer->input_count > 1)
         return layer_input(layer, 1);
-    return graph_number(layer->graph, INGOT_F32,
-                        layer_float(layer, layer->code == OP_EQUAL ? EQUALITY_ALPHA : ORDER_ALPHA));
+    return graph_number(layer->graph, INGOT_F32, alpha);
 }
 
 static graph_value *lower_comparison(coreml_layer *layer)

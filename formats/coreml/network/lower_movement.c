@@ -30,7 +30,7 @@ static graph_value *lower_reverse(coreml_layer *layer)
 
 static graph_value *lower_concat_nd(coreml_layer *layer)
 {
-    value_list parts = unify_blobs(layer->graph, layer->inputs, layer->input_count);
+    value_list parts = layer_all_inputs(layer);
     int32_t axis = layer_int(layer, CONCAT_AXIS);
 
     return layer_flag(layer, CONCAT_INTERLEAVE) ? graph_interleave(layer->graph, parts, axis)
@@ -39,7 +39,7 @@ static graph_value *lower_concat_nd(coreml_layer *layer)
 
 static graph_value *lower_stack(coreml_layer *layer)
 {
-    value_list parts = unify_blobs(layer->graph, layer->inputs, layer->input_count);
+    value_list parts = layer_all_inputs(layer);
 
     return graph_stack(layer->graph, parts, layer_int(layer, STACK_AXIS));
 }

@@ -7,7 +7,7 @@ enum { SEED = 1 };
 
 static noise_source seeded_source(const coreml_layer *layer)
 {
-    int64_t seed = (int64_t)pb_find(layer->params, SEED).scalar;
+    int64_t seed = (int64_t)layer_field(layer, SEED).scalar;
 
     return (noise_source){.has_seed = seed != -1, .seed = (float)seed};
 }

@@ -103,7 +103,7 @@ static graph_value *lower_permute(coreml_layer *layer)
 static graph_value *lower_concat(coreml_layer *layer)
 {
     model_graph *graph = layer->graph;
-    value_list parts = unify_blobs(graph, layer->inputs, layer->input_count);
+    value_list parts = layer_all_inputs(layer);
     int rank = layer_rank(layer, 0, 3);
     bool are_steps = true;
 

@@ -22,10 +22,15 @@ typedef struct {
     uint32_t peepholes[4];
 } gate_fields;
 
+#define LSTM_MATRICES 1, 4, 2, 3
+#define LSTM_RECURRENCES 20, 23, 21, 22
+#define LSTM_BIASES 40, 43, 41, 42
+#define LSTM_PEEPHOLES 60, 62, 61
+
 static const gate_fields fields_of[] = {
     [CELL_PLAIN] = {{30}, {31}, {32}, {0}},
     [CELL_GRU] = {{30, 31, 32}, {50, 51, 52}, {70, 71, 72}, {0}},
-    [CELL_LSTM] = {{1, 4, 2, 3}, {20, 23, 21, 22}, {40, 43, 41, 42}, {60, 62, 61}},
+    [CELL_LSTM] = {{LSTM_MATRICES}, {LSTM_RECURRENCES}, {LSTM_BIASES}, {LSTM_PEEPHOLES}},
 };
 
 /* coremltools leaves alpha and beta out. */
@@ -40,6 +45,7 @@ static gate_activation read_activation(coreml_layer *layer, pb_bytes params)
     float alpha = pb_float(pb_find(choice.bytes, ACTIVATION_ALPHA).scalar);
     float beta = pb_float(pb_find(choice.bytes, ACTIVATION_BETA).scalar);
 
+    EXPECT_FIELDS(layer->graph, "its activation", choice.bytes, ACTIVATION_ALPHA, ACTIVATION_BETA);
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         if (choices[i].field == choice.number)
             return alpha != 0 ? (gate_activation){choices[i].function, alpha, beta}
@@ -55,7 +61,7 @@ static void read_activations(coreml_layer *layer, uint32_t field, recurrent_laye
     cell->clip = INFINITY;
     for (int i = 0; i < cell_activation_count(cell->kind); i++) {
         gate_activation *how = &cell->activations[i];
-        *how = read_activation(layer, pb_nth(layer->params, field, (size_t)i));
+        *how = read_activation(layer, layer_nth(layer, field, (size_t)i));
         if (how->function == GATE_AFFINE || how->function == GATE_RELU)
             cell->clip = USUAL_CLIP;
     }
@@ -67,8 +73,10 @@ static graph_value *joined_gates(coreml_layer *layer, pb_bytes message, const ui
     graph_value *gates[4];
     size_t count = 0;
 
-    for (; fields[count]; count++)
+    for (; fields[count]; count++) {
+        layer_ask(layer, message, fields[count]);
         gates[count] = layer_needed_weights(layer, pb_find(message, fields[count]).bytes, shape, 0);
+    }
     return graph_fold(layer->graph, graph_add(layer->graph, OP_CONCAT, NULL, gates, count));
 }
 
@@ -163,11 +171,15 @@ static graph_value *forget_bias(model_graph *graph, int64_t hidden)
 static recurrent_layer read_lstm(coreml_layer *layer, int direction)
 {
     pb_bytes options = layer_part(layer, LSTM_OPTIONS);
-    pb_bytes weights = pb_nth(layer->params, LSTM_WEIGHTS, (size_t)direction);
+    pb_bytes weights = layer_nth(layer, LSTM_WEIGHTS, (size_t)direction);
     float clip = pb_float(pb_find(options, LSTM_CLIP).scalar);
     recurrent_layer cell = read_direction(layer, CELL_LSTM, direction, weights,
                                           pb_find(options, LSTM_HAS_BIAS).scalar != 0);
 
+    EXPECT_FIELDS(layer->graph, "its LSTM parameters", options, LSTM_SEQUENCE, LSTM_HAS_BIAS,
+                  LSTM_FORGET_BIAS, LSTM_HAS_PEEPHOLES, LSTM_COUPLED, LSTM_CLIP);
+    EXPECT_FIELDS(layer->graph, "its LSTM weights", weights, LSTM_MATRICES, LSTM_RECURRENCES,
+                  LSTM_BIASES, LSTM_PEEPHOLES);
     cell.cell_clip = clip != 0 ? clip : USUAL_CLIP;
     cell.couples_gates = pb_find(options, LSTM_COUPLED).scalar != 0;
     if (pb_find(options, LSTM_FORGET_BIAS).scalar)

@@ -6,9 +6,10 @@ static graph_value *lower_reduction(coreml_layer *layer)
 {
     enum { AXES = 1, KEEPS_AXES, REDUCES_ALL };
     reduced_axes over = {.attributes.keep_axes = layer_flag(layer, KEEPS_AXES)};
+    graph_value *axes = layer_list(layer, layer->params, AXES);
 
     if (!layer_flag(layer, REDUCES_ALL))
-        over.axes = layer_list(layer, layer->params, AXES);
+        over.axes = axes;
     return as_blob(layer->graph,
                    graph_reduction(layer->graph, layer->code, layer_input(layer, 0), over));
 }

@@ -10,10 +10,11 @@ enum { BOX_WIDTH_FIRST = 1, BOX_CENTRED = 2, BOX_FORM_COUNT = 4 };
 /* An enumerator that is the one field of a message. */
 static uint32_t wrapped_mode(const coreml_layer *layer, uint32_t field, uint32_t count)
 {
-    coreml_layer wrapper = *layer;
+    enum { MODE = 1 };
+    pb_bytes wrapper = layer_part(layer, field);
 
-    wrapper.params = layer_part(layer, field);
-    return layer_mode(&wrapper, 1, count);
+    EXPECT_FIELDS(layer->graph, "its mode", wrapper, MODE);
+    return expect_mode(layer->graph, "its mode", pb_find(wrapper, MODE), count);
 }
 
 static point_spacing read_spacing(const coreml_layer *layer, uint32_t field)
@@ -30,6 +31,7 @@ static void read_scales(coreml_layer *layer, double *scales)
     size_t count = pb_scalar_count(fractions);
     int32_t factors[2];
 
+    layer_ask(layer, layer->params, UPSAMPLE_FRACTIONS);
     if (count && count != 2)
         (void)LAYER_INVALID(layer, "fractionalScalingFactor needs a height and a width");
     layer_pair(layer, UPSAMPLE_FACTORS, 1, factors);

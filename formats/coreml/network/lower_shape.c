@@ -63,10 +63,11 @@ static graph_value *lower_range(coreml_layer *layer)
     model_graph *graph = layer->graph;
     graph_value *bounds[3];
 
-    for (uint32_t i = 0; i < COUNT_OF(bounds); i++)
-        bounds[i] = i < layer->input_count
-                        ? layer_raw(layer, i)
-                        : graph_number(graph, INGOT_F32, layer_float(layer, RANGE_END + i));
+    for (uint32_t i = 0; i < COUNT_OF(bounds); i++) {
+        float own = layer_float(layer, RANGE_END + i);
+        bounds[i] =
+            i < layer->input_count ? layer_raw(layer, i) : graph_number(graph, INGOT_F32, own);
+    }
     unify_blobs(graph, bounds, COUNT_OF(bounds));
     return GRAPH_ADD(graph, OP_RANGE, NULL, bounds[1], bounds[0], bounds[2]);
 }

@@ -17,8 +17,8 @@ static graph_value *lower_slice(coreml_layer *layer)
 {
     model_graph *graph = layer->graph;
     int64_t axis = (int64_t)layer_mode(layer, SLICE_AXIS, 3) - 3;
-    graph_value *start = GRAPH_INTEGERS(graph, (int64_t)pb_find(layer->params, SLICE_START).scalar);
-    graph_value *end = GRAPH_INTEGERS(graph, (int64_t)pb_find(layer->params, SLICE_END).scalar);
+    graph_value *start = GRAPH_INTEGERS(graph, (int64_t)layer_field(layer, SLICE_START).scalar);
+    graph_value *end = GRAPH_INTEGERS(graph, (int64_t)layer_field(layer, SLICE_END).scalar);
     graph_value *stride = GRAPH_INTEGERS(graph, layer_int(layer, SLICE_STRIDE));
 
     return GRAPH_ADD(graph, OP_SLICE, NULL, layer_raw(layer, 0), start, end,
@@ -28,7 +28,7 @@ static graph_value *lower_slice(coreml_layer *layer)
 /* Static or dynamic: the inputs stand in for the fields, in another order. */
 static graph_value *lower_strided_slice(coreml_layer *layer)
 {
-    strided_slice slice;
+    strided_slice slice = {0};
 
     slice.begins = layer_integers_or(layer, 1, BOX_BEGINS);
     slice.ends = layer_integers_or(layer, 2, BOX_ENDS);
@@ -76,12 +76,14 @@ static graph_value *lower_crop(coreml_layer *layer)
 static graph_value *lower_padding(coreml_layer *layer)
 {
     model_graph *graph = layer->graph;
-    uint32_t mode = pb_find(layer->params, PADDED_REFLECTION).number    ? PAD_REFLECT
-                    : pb_find(layer->params, PADDED_REPLICATION).number ? PAD_EDGE
-                                                                        : PAD_CONSTANT;
+    uint32_t mode = layer_field(layer, PADDED_REFLECTION).number    ? PAD_REFLECT
+                    : layer_field(layer, PADDED_REPLICATION).number ? PAD_EDGE
+                                                                    : PAD_CONSTANT;
     float value = pb_float(pb_find(layer_part(layer, PADDED_CONSTANT), CONSTANT_VALUE).scalar);
     int32_t amounts[4] = {0};
 
+    EXPECT_FIELDS(graph, "its constant padding", layer_part(layer, PADDED_CONSTANT),
+                  CONSTANT_VALUE);
     layer_borders(layer, layer_part(layer, PADDED_AMOUNTS), amounts);
 
     graph_value *pairs = GRAPH_INTEGERS(graph, amounts[0], amounts[1], amounts[2], amounts[3]);

@@ -49,18 +49,22 @@ static void read_triple(coreml_layer *layer, uint32_t first_field, int32_t *trip
 static void read_padding(coreml_layer *layer, uint32_t valid_field, uint32_t same_field,
                          window_attributes *window)
 {
-    pb_bytes borders = pb_find(layer_part(layer, valid_field), VALID_BORDERS).bytes;
-    pb_field same = pb_find(layer->params, same_field);
+    pb_bytes valid = layer_part(layer, valid_field);
+    pb_field same = layer_field(layer, same_field);
     int32_t amounts[4] = {0};
 
-    layer_borders(layer, borders, amounts);
+    EXPECT_FIELDS(layer->graph, "its valid padding", valid, VALID_BORDERS);
+    EXPECT_FIELDS(layer->graph, "its same padding", same.bytes, SAME_IS_TOP_HEAVY);
+    layer_borders(layer, pb_find(valid, VALID_BORDERS).bytes, amounts);
     for (size_t i = 0; i < 2; i++) {
         window->before[i] = amounts[2 * i];
         window->after[i] = amounts[2 * i + 1];
     }
     if (same.number)
         window->padding =
-            pb_find(same.bytes, SAME_IS_TOP_HEAVY).scalar ? PADDING_SAME_LOWER : PADDING_SAME_UPPER;
+            expect_mode(layer->graph, "its same padding", pb_find(same.bytes, SAME_IS_TOP_HEAVY), 2)
+                ? PADDING_SAME_LOWER
+                : PADDING_SAME_UPPER;
 }
 
 static void read_padding_3d(coreml_layer *layer, uint32_t type_field, uint32_t first_amount,
@@ -232,7 +236,7 @@ static graph_value *pool_windows(coreml_layer *layer, uint32_t type, int spatial
 static graph_value *lower_pooling(coreml_layer *layer)
 {
     uint32_t type = layer_mode(layer, POOL_TYPE, POOLING_COUNT);
-    pb_field last_pixel = pb_find(layer->params, POOL_LAST_PIXEL);
+    pb_field last_pixel = layer_field(layer, POOL_LAST_PIXEL);
     pool_attributes pool = {.window = {.dilations = {1, 1}, .ceil_mode = last_pixel.number != 0},
                             .count_padding = !layer_flag(layer, POOL_EXCLUDES_PADDING)};
 
@@ -242,6 +246,7 @@ static graph_value *lower_pooling(coreml_layer *layer)
     layer_pair(layer, POOL_STRIDES, 1, pool.window.strides);
     read_padding(layer, POOL_VALID, POOL_SAME, &pool.window);
     if (last_pixel.number) {
+        EXPECT_FIELDS(layer->graph, "includeLastPixel", last_pixel.bytes, LAST_PIXEL_AMOUNTS);
         layer_int32s(layer, last_pixel.bytes, LAST_PIXEL_AMOUNTS, pool.window.before, 2);
         layer_int32s(layer, last_pixel.bytes, LAST_PIXEL_AMOUNTS, pool.window.after, 2);
     }

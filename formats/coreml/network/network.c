@@ -170,12 +170,14 @@ static void lower_layer(network_scope *scope, pb_bytes proto)
     pb_bytes name = pb_find(proto, LAYER_NAME).bytes;
     pb_field params;
     const layer_lowering *row = find_layer_lowering(proto, &params);
-    coreml_layer layer = {graph, scope, proto, params.bytes, .code = row->code};
+    layer_reading asked = {0};
+    coreml_layer layer = {graph, scope, proto, params.bytes, .code = row->code, .asked = &asked};
 
     graph->origin = graph_text(graph, name.data, name.size);
     if (count_work(scope->stage->importer) && take_inputs(&layer)) {
         bool drops_axis = row->flags & LAYER_TRAILING && drop_leading_axis(&layer);
         layer.outputs[0] = row->lower(&layer);
+        refuse_unread_in_layer(&layer, row->kind);
         bind_outputs(&layer, row->kind, drops_axis);
     }
     if (graph->status != INGOT_OK)
@@ -199,14 +201,18 @@ void lower_layers(network_scope *scope, pb_bytes network)
 void import_network(coreml_stage *stage)
 {
     model_graph *graph = stage->graph;
+    pb_field mapping = pb_find(stage->body, NETWORK_EXACT_ARRAYS);
     network_scope scope = {stage,
                            graph,
                            {.graph = graph},
                            {.graph = graph},
                            {.graph = graph},
-                           .is_rank_5 = !pb_find(stage->body, NETWORK_EXACT_ARRAYS).scalar};
+                           .is_rank_5 = !expect_mode(graph, "the network", mapping, 2)};
     coreml_feature feature;
 
+    EXPECT_FIELDS(graph, "the network", stage->body, NETWORK_LAYER, NETWORK_PREPROCESSING,
+                  NETWORK_EXACT_ARRAYS, NETWORK_EXACT_IMAGES, NETWORK_TRAINING, LABEL_TEXTS,
+                  LABEL_NUMBERS, NETWORK_SCORES);
     visit_layers(graph, stage->body, study_layer, &scope);
     for (pb_bytes rest = stage->interface; next_feature(stage, SIDE_OUTPUT, &rest, &feature);)
         names_bind(&scope.results, feature.name, NULL);

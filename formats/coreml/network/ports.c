@@ -16,6 +16,8 @@ static graph_value *scale_image(model_graph *graph, const coreml_feature *featur
     float *biases = bias->block;
     bool has_bias = false;
 
+    EXPECT_FIELDS(graph, "an image scaler", scaler, SCALER_SCALE, SCALER_BLUE, SCALER_GREEN,
+                  SCALER_RED, SCALER_GRAY);
     for (uint32_t i = 0; biases && i < channels; i++) {
         uint32_t field = channels == 1     ? SCALER_GRAY
                          : feature->is_bgr ? SCALER_BLUE + i
@@ -32,6 +34,7 @@ static graph_value *subtract_mean(model_graph *graph, pb_bytes mean, graph_value
     graph_value *planes =
         graph_scalar_vector(graph, INGOT_F32, pb_scalars_of(mean, MEAN_FLOATS, PB_FIXED32));
 
+    EXPECT_FIELDS(graph, "a mean image", mean, MEAN_FLOATS);
     return graph_binary(graph, OP_SUBTRACT, x,
                         graph_reshape(graph, planes, graph_unary(graph, OP_SHAPE, x)));
 }
@@ -49,6 +52,8 @@ static graph_value *preprocess(const network_scope *scope, const coreml_feature 
 
         if (name.size && !pb_same(name, feature->name))
             continue;
+        EXPECT_FIELDS(scope->graph, "a preprocessing", step.bytes, PREPROCESSING_FEATURE,
+                      PREPROCESSING_SCALER, PREPROCESSING_MEAN);
         if (scaler.number)
             x = scale_image(scope->graph, feature, scaler.bytes, x);
         if (mean.number)
@@ -126,7 +131,8 @@ static graph_value *take_array(network_scope *scope, const coreml_feature *featu
 void bind_network_inputs(network_scope *scope)
 {
     coreml_stage *stage = scope->stage;
-    bool has_exact_images = pb_find(stage->body, NETWORK_EXACT_IMAGES).scalar != 0;
+    bool has_exact_images =
+        expect_mode(scope->graph, "the network", pb_find(stage->body, NETWORK_EXACT_IMAGES), 2);
     coreml_feature feature;
 
     for (pb_bytes rest = stage->interface; next_feature(stage, SIDE_INPUT, &rest, &feature);) {

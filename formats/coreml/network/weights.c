@@ -7,6 +7,7 @@
 #include "formats/graph/rewrite.h"
 
 enum { WEIGHT_FLOATS = 1, WEIGHT_HALVES, WEIGHT_RAW = 30, WEIGHT_SIGNED, WEIGHT_QUANTIZATION = 40 };
+enum { WEIGHT_IS_UPDATABLE = 50 };
 enum { QUANTIZATION_BITS = 1, QUANTIZATION_LINEAR = 101, QUANTIZATION_TABLE };
 enum { LINEAR_SCALE = 1, LINEAR_BIAS, TABLE_FLOATS = 1 };
 
@@ -53,6 +54,10 @@ static graph_value *dequantized(model_graph *graph, graph_value *codes, pb_bytes
     pb_bytes linear = pb_find(quantization, QUANTIZATION_LINEAR).bytes;
     int rank = codes->shape.rank;
 
+    EXPECT_FIELDS(graph, "its quantization", quantization, QUANTIZATION_BITS, QUANTIZATION_LINEAR,
+                  QUANTIZATION_TABLE);
+    EXPECT_FIELDS(graph, "its linear quantization", linear, LINEAR_SCALE, LINEAR_BIAS);
+    EXPECT_FIELDS(graph, "its look-up table", table.bytes, TABLE_FLOATS);
     if (table.number)
         return graph_look_up(graph, codes, floats_of(graph, table.bytes, TABLE_FLOATS), 0);
 
@@ -72,6 +77,8 @@ static graph_value *read_weights(coreml_layer *layer, pb_bytes weights, const te
     pb_bytes stream;
     bit_coding coding = coding_of(weights, &stream);
 
+    EXPECT_FIELDS(graph, "its weights", weights, WEIGHT_FLOATS, WEIGHT_HALVES, WEIGHT_RAW,
+                  WEIGHT_SIGNED, WEIGHT_QUANTIZATION, WEIGHT_IS_UPDATABLE);
     if (pb_find(weights, WEIGHT_FLOATS).number)
         return graph_scalars(graph, INGOT_F32, shape,
                              pb_scalars_of(weights, WEIGHT_FLOATS, PB_FIXED32));

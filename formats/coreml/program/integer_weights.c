@@ -7,11 +7,6 @@ static pb_bytes operand_name(pb_bytes operation, const char *operand)
     return mil_input_name(&(mil_operation){.proto = operation}, operand);
 }
 
-static pb_bytes result_name(pb_bytes operation)
-{
-    return pb_find(pb_nth(operation, OPERATION_OUTPUT, 0), VARIABLE_NAME).bytes;
-}
-
 static bool only_moves(pb_bytes type)
 {
     return pb_is(type, "cast") || pb_is(type, "reshape") || pb_is(type, "transpose") ||
@@ -28,7 +23,7 @@ void find_integer_weights(program_scope *scope, pb_bytes block)
         pb_bytes weights = operand_name(each.bytes, pb_is(type, "matmul") ? "y" : "weight");
 
         if (pb_is(type, "dequantize") || (has_bytes && only_moves(type)))
-            names_bind(&dequantized, result_name(each.bytes), NULL);
+            names_bind(&dequantized, mil_result_name(each.bytes), NULL);
         else if (has_bytes && weights.size && !pb_is(type, "conv_transpose"))
             names_bind(&scope->integer_weights, weights, NULL);
     }
@@ -36,5 +31,5 @@ void find_integer_weights(program_scope *scope, pb_bytes block)
 
 bool meets_integer_activations(mil_operation *op)
 {
-    return !op->graph->depth && names_find(&op->scope->integer_weights, result_name(op->proto));
+    return !op->graph->depth && names_find(&op->scope->integer_weights, mil_result_name(op->proto));
 }

@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "formats/coreml/program/operation.h"
+#include "formats/coreml/program/masks.h"
 #include "formats/graph/activations.h"
 #include "formats/graph/arithmetic.h"
 
@@ -103,14 +103,14 @@ static graph_value *lower_swapped(mil_operation *op)
     return graph_binary(op->graph, op->code, pair.y, pair.x);
 }
 
-/* The -FLT_MAX by which a transformer multiplies its mask is -inf once it is stored as a half
- * float, and 0 times that would be NaN. Any other product still overflows a half float. */
+/* coremltools stores the -FLT_MAX by which a transformer multiplies its mask as the half float
+ * -inf, and 0 times that would make every score NaN. Elsewhere an infinity is what it says. */
 static graph_value *finite_factor(mil_operation *op, const char *name, graph_value *factor)
 {
     double number = 0;
 
-    if (graph_is_number(factor, &number) && isinf(number) &&
-        mil_input_type(op, name).type == INGOT_F16)
+    if (graph_is_number(factor, &number) && number == -INFINITY &&
+        mil_input_type(op, name).type == INGOT_F16 && feeds_a_softmax(op))
         return graph_clip(op->graph, factor, -FLT_MAX, FLT_MAX);
     return factor;
 }

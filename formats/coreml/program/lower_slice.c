@@ -5,7 +5,7 @@
 
 static strided_slice slice_of(mil_operation *op)
 {
-    strided_slice slice;
+    strided_slice slice = {0};
 
     slice.begins = mil_input(op, "begin");
     slice.ends = mil_input(op, "end");

@@ -35,9 +35,31 @@ pb_bytes mil_input_name(const mil_operation *op, const char *name)
     return pb_find(binding_of(op, name), BINDING_NAME).bytes;
 }
 
+pb_bytes mil_result_name(pb_bytes operation)
+{
+    return pb_find(pb_nth(operation, OPERATION_OUTPUT, 0), VARIABLE_NAME).bytes;
+}
+
+bool mil_is_among(pb_bytes type, const char *const *types)
+{
+    while (*types && !pb_is(type, *types))
+        types++;
+    return *types != NULL;
+}
+
+static pb_bytes sole_binding(mil_operation *op, const char *name)
+{
+    size_t count = pb_count(argument_of(op, name), ARGUMENT_BINDING);
+
+    mil_ask(op, name);
+    if (count > 1)
+        (void)MIL_INVALID(op, "\"%s\" takes one value, and has %zu", name, count);
+    return binding_of(op, name);
+}
+
 pb_bytes mil_constant_proto(mil_operation *op, const char *name)
 {
-    pb_bytes binding = binding_of(op, name);
+    pb_bytes binding = sole_binding(op, name);
     const name_binding *variable = names_find(&op->scope->variables, mil_input_name(op, name));
 
     if (!binding.size)
@@ -60,7 +82,7 @@ static graph_value *bound_value(mil_operation *op, pb_bytes binding)
 
 graph_value *mil_optional(mil_operation *op, const char *name)
 {
-    pb_bytes binding = binding_of(op, name);
+    pb_bytes binding = sole_binding(op, name);
 
     if (binding.size)
         return bound_value(op, binding);
@@ -95,6 +117,8 @@ value_list mil_inputs(mil_operation *op, const char *name)
         graph_allocate(op->graph, pb_count(rest, ARGUMENT_BINDING), sizeof(graph_value *));
     size_t count = 0;
 
+    if (rest.size) /* it cannot be an attribute */
+        mil_ask(op, name);
     for (pb_field binding; items && pb_next_of(&rest, ARGUMENT_BINDING, &binding);)
         items[count++] = bound_value(op, binding.bytes);
     return (value_list){items, count};

@@ -1,7 +1,8 @@
 /* What a lowering sees of an ML Program's operation, and the tables of lowerings.
  *
  * Values are kept in the types that operators compute in: f32 for fp16, so that a program rounds
- * only at its outputs, and i64 for integers. Bytes, and whatever is narrower, are i8 or u8. */
+ * only at its outputs, and i64 for integers, which still wrap. Bytes, and whatever is narrower, are
+ * i8 or u8. */
 #ifndef INGOT_COREML_OPERATION_H
 #define INGOT_COREML_OPERATION_H
 
@@ -9,6 +10,8 @@
 #include "formats/wire/protobuf.h"
 
 typedef struct program_scope program_scope;
+
+enum { MOST_OPERANDS = 32 };
 
 typedef struct {
     model_graph *graph;
@@ -18,6 +21,11 @@ typedef struct {
     op_code code;
     graph_value **outputs; /* each is then cast to the type in which its declared one is kept */
     size_t output_count;
+
+    /* What the lowering has asked for. The operation is refused if it has more; see unread.c. */
+    const char *asked[MOST_OPERANDS];
+    size_t asked_count;
+    size_t blocks_asked;
 } mil_operation;
 
 typedef struct {
@@ -56,6 +64,15 @@ size_t mil_int32s(mil_operation *op, const char *name, int32_t *values, size_t c
  * begins with the default. Case does not matter there. */
 pb_bytes mil_text(mil_operation *op, const char *name);
 uint32_t mil_choice(mil_operation *op, const char *name, const char *const *choices);
+
+/* ---- unread.c -------------------------------------------------------------------------------- */
+
+/* Notes that an operand is asked for. The functions above do so themselves. */
+void mil_ask(mil_operation *op, const char *name);
+
+/* Once an operation of that type is lowered, fails if it has an operand or a block that was not
+ * asked for, and that might change the result. */
+void mil_refuse_unread(mil_operation *op, const char *type);
 
 /* ---- values.c -------------------------------------------------------------------------------- */
 

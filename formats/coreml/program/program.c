@@ -4,7 +4,10 @@
 #include <string.h>
 
 #include "formats/coreml/program/integer_weights.h"
+#include "formats/coreml/program/masks.h"
 #include "formats/graph/inventory.h"
+#include "formats/graph/quantized.h"
+#include "formats/graph/rewrite.h"
 
 #define DECOMPRESSION_PREFIX "constexpr_"
 
@@ -79,14 +82,16 @@ void survey_program(coreml_stage *stage)
     }
 }
 
-static void bind_variable(program_scope *scope, pb_bytes declaration, graph_value *value)
+static name_binding *bind_variable(program_scope *scope, pb_bytes declaration, graph_value *value)
 {
     pb_bytes name = pb_find(declaration, VARIABLE_NAME).bytes;
     pb_bytes type = pb_find(declaration, VARIABLE_TYPE).bytes;
     ingot_type kept = mil_read_type(scope->graph, type).kept;
+    name_binding *variable =
+        names_bind(&scope->variables, name, kept ? graph_cast(scope->graph, value, kept) : value);
 
-    value = kept ? graph_cast(scope->graph, value, kept) : value;
-    names_bind(&scope->variables, name, value)->proto = type;
+    variable->proto = type;
+    return variable;
 }
 
 /* Users get it in its declared type, and not in the one that it is computed in. */
@@ -112,6 +117,58 @@ static graph_value *apply_lowering(mil_operation *op, const mil_lowering *row)
     return graph_count_parameters(op->graph, y);
 }
 
+static const char *const overflowing_types[] = {"add",         "cast",       "cumsum",
+                                                "einsum",      "linear",     "matmul",
+                                                "mul",         "pow",        "reduce_l1_norm",
+                                                "reduce_prod", "reduce_sum", "reduce_sum_square",
+                                                "square",      "sub",        NULL};
+
+/* Whether an operation gives a tensor's sizes, or what follows from sizes and constants alone. */
+static bool gives_sizes(const program_scope *scope, pb_bytes operation)
+{
+    bool reads_sizes = false;
+
+    if (pb_is(pb_find(operation, OPERATION_TYPE).bytes, "shape"))
+        return true;
+    for (pb_field entry; pb_next_of(&operation, OPERATION_INPUT, &entry);) {
+        pb_bytes rest = pb_find(entry.bytes, MAP_VALUE).bytes;
+        for (pb_field binding; pb_next_of(&rest, ARGUMENT_BINDING, &binding);) {
+            const name_binding *x =
+                names_find(&scope->variables, pb_find(binding.bytes, BINDING_NAME).bytes);
+            if (x && !x->is_size && !x->is_constant && !x->value->is_constant)
+                return false;
+            reads_sizes |= x && x->is_size;
+        }
+    }
+    return reads_sizes;
+}
+
+/* Whether y is a loop's single number, as a cast hands it on or with 1 added. */
+static bool counts_turns(const char *kind, const graph_value *y)
+{
+    if (graph_holds(graph_operand(y, OP_ADD, 1), 1))
+        y = graph_operand(y, OP_ADD, 0);
+    else if (strcmp(kind, "cast") != 0)
+        return false;
+    return graph_made_by(y, OP_LOOP) && graph_has_one_element(y);
+}
+
+/* An integer is kept as i64, so it must be made to wrap as its declared type does. Sizes and counts
+ * of turns are spared, since the graph and its passes follow them in i64 alone. */
+static void bind_result(mil_operation *op, const char *kind, pb_bytes declaration, graph_value *y,
+                        bool is_size)
+{
+    mil_type type = mil_read_type(op->graph, pb_find(declaration, VARIABLE_TYPE).bytes);
+
+    is_size = is_size || (type.kept == INGOT_I64 && counts_turns(kind, y));
+    if (type.type == INGOT_F64)
+        y = MIL_UNSUPPORTED(op, "its output is fp64, which no operation computes in");
+    if (type.kept == INGOT_I64 && !is_size && mil_is_among(pb_text(kind), overflowing_types))
+        y = graph_cast(op->graph, y, type.type);
+    bind_variable(op->scope, declaration, y)->is_size = is_size;
+    offer_variable(op->scope, declaration, kind);
+}
+
 static void bind_constant(program_scope *scope, pb_bytes operation)
 {
     pb_bytes name = pb_find(pb_find(operation, OPERATION_OUTPUT).bytes, VARIABLE_NAME).bytes;
@@ -124,10 +181,11 @@ static void bind_constant(program_scope *scope, pb_bytes operation)
 static void lower_operation(program_scope *scope, pb_bytes proto)
 {
     model_graph *graph = scope->graph;
-    pb_bytes name = pb_find(pb_nth(proto, OPERATION_OUTPUT, 0), VARIABLE_NAME).bytes;
+    pb_bytes name = mil_result_name(proto);
     const mil_lowering *row = find_mil_lowering(pb_find(proto, OPERATION_TYPE).bytes);
     mil_operation op = {graph,      scope,     proto,
                         scope->ios, row->code, .output_count = pb_count(proto, OPERATION_OUTPUT)};
+    bool is_size = gives_sizes(scope, proto);
     pb_field output;
 
     graph->origin = graph_text(graph, name.data, name.size);
@@ -136,11 +194,12 @@ static void lower_operation(program_scope *scope, pb_bytes proto)
         return;
     if (count_work(scope->stage->importer))
         op.outputs[0] = apply_lowering(&op, row);
+    mil_refuse_unread(&op, row->type);
     for (size_t i = 0; graph->status == INGOT_OK && pb_next_of(&proto, OPERATION_OUTPUT, &output);
          i++) {
-        bind_variable(scope, output.bytes,
-                      op.outputs[i] ? op.outputs[i] : MIL_INVALID(&op, "it has no output %zu", i));
-        offer_variable(scope, output.bytes, row->type);
+        graph_value *y =
+            op.outputs[i] ? op.outputs[i] : MIL_INVALID(&op, "it has no output %zu", i);
+        bind_result(&op, row->type, output.bytes, y, is_size);
     }
     if (graph->status != INGOT_OK)
         report_prepend(graph->error, "operation \"%.*s\" (%s): ", PB_SHOW(name), row->type);
@@ -166,11 +225,13 @@ void mil_lower_block(mil_operation *op, size_t index, value_list inputs, graph_v
     pb_bytes rest = block;
     pb_field field;
 
+    op->blocks_asked = size_max(op->blocks_asked, index + 1);
     if (pb_count(block, BLOCK_INPUT) != inputs.count || pb_count(block, BLOCK_OUTPUT) != count)
         (void)MIL_INVALID(op, "its block %zu should take %zu values, and give %zu", index,
                           inputs.count, count);
     for (size_t i = 0; op->graph->status == INGOT_OK && pb_next_of(&rest, BLOCK_INPUT, &field); i++)
         bind_variable(scope, field.bytes, inputs.items[i]);
+    find_masks(scope, block);
     lower_operations(scope, block);
     for (size_t i = 0; i < count; i++)
         outputs[i] = pb_next_of(&block, BLOCK_OUTPUT, &field) ? mil_variable(scope, field.bytes)
@@ -221,11 +282,13 @@ void import_program(coreml_stage *stage)
                            .graph = stage->graph,
                            .variables = {.graph = stage->graph},
                            .integer_weights = {.graph = stage->graph},
+                           .masks = {.graph = stage->graph},
                            .ios = ios_of(stage->graph, function)};
 
     bind_arguments(&scope, function, SIDE_INPUT);
     bind_arguments(&scope, function, SIDE_STATE);
     find_integer_weights(&scope, main_block(function));
+    find_masks(&scope, main_block(function));
     lower_operations(&scope, main_block(function));
     give_results(&scope);
 }

@@ -13,6 +13,7 @@ struct program_scope {
      * until it is used. A state's `value` is its latest. */
     name_table variables;
     name_table integer_weights;
+    name_table masks;
     int ios;
     bool has_classes;
 };
@@ -30,6 +31,12 @@ pb_bytes mil_constant_proto(mil_operation *op, const char *name);
 
 /* The name that an operand is bound to, or none. */
 pb_bytes mil_input_name(const mil_operation *op, const char *name);
+
+/* The name of an operation's first output. */
+pb_bytes mil_result_name(pb_bytes operation);
+
+/* Whether a type is among those of a list that ends with NULL. */
+bool mil_is_among(pb_bytes type, const char *const *types);
 
 /* The elements of an immediate Value that is a list, for pb_next_of VECTOR_ITEM; and the text of
  * one that is a string. */

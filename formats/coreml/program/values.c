@@ -11,6 +11,7 @@
 
 enum { TYPE_TENSOR = 1, TYPE_LIST, TYPE_STATE = 5, TYPE_INSIDE = 1 };
 enum { TENSOR_ELEMENT = 1, TENSOR_RANK, TENSOR_SIZE, SIZE_CONSTANT = 1, CONSTANT_SIZE = 1 };
+enum { ELEMENT_STRING = 2 };
 enum { BLOB_FILE = 1, BLOB_OFFSET };
 
 /* The start of a record in the file of weights. The rest of its 64 bytes may be garbage. */
@@ -58,6 +59,9 @@ mil_type mil_read_type(model_graph *graph, pb_bytes type)
         result.bits = element_types[element].bits;
         result.kept = kept_type(result.type);
     }
+    if (!result.type && element != ELEMENT_STRING)
+        (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "data type %llu is unknown",
+                         (unsigned long long)element);
     if (pb_count(choice.bytes, TENSOR_SIZE) > INGOT_MAX_RANK) {
         (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "a rank is over the limit of %d",
                          INGOT_MAX_RANK);

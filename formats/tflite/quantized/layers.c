@@ -76,12 +76,25 @@ static bool is_one_node(const fixed_layer *layer)
            (!bias || (bias->is_constant && bias->type == INGOT_I32));
 }
 
-/* The sums of int16 have 64 bits, unless the bias has 32. */
+/* The sums of int16 have 64 bits, unless the bias has 32, or an option says that it would. */
+static bool has_wide_sums(tflite_node *node, const fixed_layer *layer)
+{
+    tflite_builtin builtin = node->source->builtin;
+    uint8_t type =
+        builtin == BUILTIN_CONV_2D           ? fb_byte(node->options, TFL_CONV_BIAS_TYPE)
+        : builtin == BUILTIN_FULLY_CONNECTED ? fb_byte(node->options, TFL_DENSE_BIAS_TYPE)
+        : builtin == BUILTIN_TRANSPOSE_CONV  ? fb_byte(node->options, TFL_TRANSPOSED_BIAS_TYPE)
+                                             : TFL_TYPE_F32;
+
+    if (type != TFL_TYPE_F32 && type != TFL_TYPE_I32 && type != TFL_TYPE_I64)
+        (void)TFLITE_UNSUPPORTED(node, "quantized_bias_type %d is not supported", type);
+    return layer->bias ? layer->bias->type == INGOT_I64 : type != TFL_TYPE_I32;
+}
+
 static graph_value *finish_layer(tflite_node *node, const fixed_layer *layer, graph_value *sums)
 {
     model_graph *graph = node->graph;
-    bool is_wide =
-        layer->x.data->type == INGOT_I16 && (!layer->bias || layer->bias->type == INGOT_I64);
+    bool is_wide = layer->x.data->type == INGOT_I16 && has_wide_sums(node, layer);
 
     if (layer->bias)
         sums = q31_add(graph, sums, graph_widen(graph, layer->bias));

@@ -50,10 +50,16 @@ graph_value *quantized_flip(model_graph *graph, graph_value *x)
     return quantized_lookup(graph, x, counting_table(graph, type, SIGN_BIT));
 }
 
+/* Unlike tflite_optional, it leaves it to the lowering to ask for the input. */
+static graph_value *peek_input(const tflite_node *node, size_t index)
+{
+    return index < node->input_count ? node->inputs[index] : NULL;
+}
+
 static bool is_table_index(const tflite_node *node, size_t index)
 {
     const graph_value *x = node->inputs[index];
-    const graph_value *other = tflite_optional(node, 1 - index);
+    const graph_value *other = peek_input(node, 1 - index);
 
     if (!x || x->is_constant || (x->type != INGOT_I8 && x->type != INGOT_U8) ||
         tflite_input_tensor(node, index)->quantization.count != 1)
@@ -73,7 +79,7 @@ graph_value *quantized_tabulate(tflite_node *node)
         if (!is_table_index(node, i))
             continue;
 
-        graph_value *inputs[] = {node->inputs[0], tflite_optional(node, 1)};
+        graph_value *inputs[] = {node->inputs[0], peek_input(node, 1)};
         tflite_node everywhere = *node;
         everywhere.inputs = inputs;
         inputs[i] = quantized_all_bytes(node->graph, node->inputs[i]->type);

@@ -69,7 +69,7 @@ static graph_value *recoded(tflite_node *node, size_t index)
     model_graph *graph = node->graph;
     const tflite_tensor *from = tflite_input_tensor(node, index);
     const tflite_tensor *to = tflite_output_tensor(node, 0);
-    graph_value *x = node->inputs[index];
+    graph_value *x = tflite_input(node, index);
     bool is_byte = x->type != INGOT_I16;
 
     if (tflite_scale(from) == tflite_scale(to) && tflite_zero_point(from) == tflite_zero_point(to))

@@ -187,6 +187,12 @@ def test_suppression_keeps_the_best_boxes_in_the_declared_rows(per_class, rows):
     check(suppression(boxes, scores, per_class, rows), feeds, expected)
 
 
+def test_suppression_hands_on_doubles_as_they_are():
+    boxes, scores = np.float64([[0.1, 0.2, 0.3, 0.4]]), np.float64([[0.7, 0.1]])
+    feeds = {"boxes": boxes, "scores": scores}
+    check(suppression(boxes, scores, False, None), feeds, [boxes, scores], 0)
+
+
 @register_op(is_custom_op=True)
 class partition(Operation):
     input_spec = InputSpec(

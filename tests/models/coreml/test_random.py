@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.models.coreml.harness import CHECKED, kinds_in, mb, network, program, run
+from tests.models import libingot
+from tests.models.coreml.harness import CHECKED, kinds_in, mb, network, program, run, save
 
 SHAPE = (200, 100)
 CHANCES = np.array([[0, 0.2, 0.5, 0.3], [0.9, 0, 0.1, 0]], np.float32)
@@ -66,6 +67,16 @@ def test_the_seed_decides_the_noise():
         builder.add_random_uniform_like(output, "x", output, seed=seed)
     a, b, c = run(builder.spec, feeds)
     assert np.array_equal(a, b) and not np.array_equal(a, c)
+
+
+def test_each_run_draws_afresh_and_a_new_session_repeats_them(scratch):
+    feeds = {"x": np.zeros(50, np.float32)}
+    builder = network(feeds, flexible=True)
+    builder.add_random_uniform_like("y", "x", "y", seed=7)
+    model = libingot.convert(save(builder.spec, scratch), scratch / "model.ingot")
+    sessions = [libingot.Session(model) for _ in range(2)]
+    first, again = ([session.run(feeds)[0].tolist() for _ in range(2)] for session in sessions)
+    assert first == again and first[0] != first[1]
 
 
 def weights(as_logits):

@@ -21,8 +21,16 @@ byte_string tflite_from_text(const char *text);
 #define SUBGRAPH(tensors, inputs, outputs, operators) \
     "{0:[" tensors "] 1:(" inputs ") 2:(" outputs ") 3:[" operators "]}"
 #define TENSOR(name, shape, more) "{3:'" name "' 0:(" shape ")" more "}"
-#define OPERATOR(code, inputs, outputs, options) \
-    "{0:" #code " 1:(" inputs ") 2:(" outputs ") 4:{" options "}}"
+#define OPERATOR_WITH(code, inputs, outputs, options) \
+    "{0:" #code " 1:(" inputs ") 2:(" outputs ") " options "}"
+
+/* An operator's options, by their kind in the schema's first union or in its second. */
+#define OPTIONS(kind, fields) "3:" #kind " 4:{" fields "}"
+#define LATER_OPTIONS(kind, fields) "11:" #kind " 12:{" fields "}"
+
+/* One with no options, or a RESHAPE with its own. */
+#define OPERATOR(code, inputs, outputs, fields) \
+    OPERATOR_WITH(code, inputs, outputs, OPTIONS(17, fields))
 
 /* A buffer of 32-bit numbers. */
 #define WORDS(numbers) "{0:b(" numbers ")}"

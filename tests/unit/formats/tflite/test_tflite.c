@@ -6,13 +6,14 @@
 /* clang-format off */
 #define X_AND_Y TENSOR("x", "2", "") TENSOR("y", "2", "")
 #define ONE_OPERATOR(code, tensors, inputs, options) \
-    TFLITE(code, SUBGRAPH(tensors, "0", "1", OPERATOR(0, inputs, "1", options)), WORDS("1 2"))
+    TFLITE(code, SUBGRAPH(tensors, "0", "1", OPERATOR_WITH(0, inputs, "1", options)), WORDS("1 2"))
 #define NEGATION(tensors) ONE_OPERATOR(CODE(59), tensors, "0", "")
 #define WITH_X(more) NEGATION(TENSOR("x", "2", more) TENSOR("y", "2", ""))
 
 /* A composite whose subgraph calls subgraph `next` twice. */
 #define CALLS(next) \
-    SUBGRAPH(X_AND_Y, "0", "1", OPERATOR(0, "0", "1", "1:" #next) OPERATOR(0, "1", "1", "1:" #next))
+    SUBGRAPH(X_AND_Y, "0", "1", OPERATOR_WITH(0, "0", "1", LATER_OPTIONS(21, "1:" #next)) \
+                                OPERATOR_WITH(0, "1", "1", LATER_OPTIONS(21, "1:" #next)))
 
 #define CALLS_NEXT CALLS(%d)
 
@@ -22,8 +23,9 @@
            SUBGRAPH(TENSOR("x", "1 1 1 2", "7:(-1 1 1 2)") TENSOR("w", "2 1 1 2", "2:1") \
                     TENSOR("b", "2", "2:2") TENSOR("c", "1 1 1 2", "") TENSOR("r", "1 2", "") \
                     TENSOR("v", "2 2", "2:1") TENSOR("y", "1 2", ""), "0", "6", \
-                    OPERATOR(0, "0 1 2", "3", "1:1 2:1 3:1") \
-                    OPERATOR(1, "3", "4", "0:(" new_shape ")") OPERATOR(2, "4 5 2", "6", "0:1")), \
+                    OPERATOR_WITH(0, "0 1 2", "3", OPTIONS(1, "1:1 2:1 3:1")) \
+                    OPERATOR(1, "3", "4", "0:(" new_shape ")") \
+                    OPERATOR_WITH(2, "4 5 2", "6", OPTIONS(8, "0:1"))), \
            WORDS("1f 2f 3f -4f") WORDS("0.5f 1f"))
 
 /* x.reshape(x.shape[0], 6), as Keras spells it. */
@@ -32,7 +34,7 @@
            SUBGRAPH(TENSOR("x", "1 2 3", "7:(-1 2 3)") TENSOR("s", "3", "1:2") \
                     TENSOR("zero", "1", "1:2 2:1") TENSOR("one", "1", "1:2 2:2") TENSOR("n", "", "1:2") \
                     TENSOR("six", "", "1:2 2:3") TENSOR("p", "2", "1:2") TENSOR("y", "1 6", ""), "0", "7", \
-                    OPERATOR(0, "0", "1", "") OPERATOR(1, "1 2 3 3", "4", "4:1") \
+                    OPERATOR(0, "0", "1", "") OPERATOR_WITH(1, "1 2 3 3", "4", OPTIONS(32, "4:1")) \
                     OPERATOR(2, "4 5", "6", "") OPERATOR(3, "0 6", "7", "")), \
            WORDS("0") WORDS("1") WORDS("6"))
 
@@ -41,10 +43,11 @@
 #define RUNNING_SUM \
     TFLITE(CODE(129) CODE(142) CODE(143) CODE(0) CODE(144), \
            SUBGRAPH(VARIABLE_TENSORS, "1", "3", \
-                    OPERATOR(0, "", "", "0:1") OPERATOR(1, "", "0", "1:'sum'") OPERATOR(2, "0", "2", "") \
+                    OPERATOR_WITH(0, "", "", OPTIONS(103, "0:1")) \
+                    OPERATOR_WITH(1, "", "0", OPTIONS(111, "1:'sum'")) OPERATOR(2, "0", "2", "") \
                     OPERATOR(3, "1 2", "3", "") OPERATOR(4, "0 3", "", "")) \
            SUBGRAPH(TENSOR("h", "", "1:13") TENSOR("first", "2", "2:1"), "", "", \
-                    OPERATOR(1, "", "0", "1:'sum'") OPERATOR(4, "0 1", "", "")), \
+                    OPERATOR_WITH(1, "", "0", OPTIONS(111, "1:'sum'")) OPERATOR(4, "0 1", "", "")), \
            WORDS("1f 2f"))
 
 #define STRANGERS \
@@ -66,7 +69,7 @@ static const struct {
     {ONE_OPERATOR(CODE(59), X_AND_Y, "2", ""), INGOT_BAD_MODEL, "tensor 2 of 2"},
     {ONE_OPERATOR(CODE(59), X_AND_Y, "1", ""), INGOT_BAD_MODEL, "\"y\" has no data"},
     {ONE_OPERATOR(CODE(0), X_AND_Y, "0 -1", ""), INGOT_BAD_MODEL, "ADD \"y\": input 1 is missing"},
-    {ONE_OPERATOR(CODE(0), X_AND_Y, "0 0", "0:5"), INGOT_UNSUPPORTED, "fused activation 5"},
+    {ONE_OPERATOR(CODE(0), X_AND_Y, "0 0", OPTIONS(11, "0:5")), INGOT_UNSUPPORTED, "fused activation 5"},
     {ONE_OPERATOR(CODE(3), X_AND_Y, "0 0", ""), INGOT_BAD_MODEL, "an input of rank 4, got f32[2]"},
     {ONE_OPERATOR(CODE(17), X_AND_Y, "0", ""), INGOT_BAD_MODEL, "a stride of 0"},
     {ONE_OPERATOR(CODE(118), X_AND_Y, "0", ""), INGOT_BAD_MODEL, "cannot call subgraph 0"},
@@ -222,8 +225,8 @@ TEST(a_size_is_free_unless_the_graph_has_it_built_in)
 /* Unpacking needs to know the size of its axis. */
 TEST(a_failed_attempt_with_free_sizes_leaves_the_error_untouched)
 {
-    byte_string source = tflite_from_text(
-        ONE_OPERATOR(CODE(88), TENSOR("x", "1 2", "7:(-1 2)") TENSOR("y", "2", ""), "0", "0:1"));
+    byte_string source = tflite_from_text(ONE_OPERATOR(
+        CODE(88), TENSOR("x", "1 2", "7:(-1 2)") TENSOR("y", "2", ""), "0", OPTIONS(64, "0:1")));
     ingot_error error = {.message = "as it was"};
 
     ck_assert_int_eq(convert_bytes(source, NULL, &(byte_string){0}, &error), INGOT_OK);

@@ -1,0 +1,47 @@
+#include "formats/coreml/program/masks.h"
+
+#include "formats/coreml/program/program.h"
+
+/* An operand's -inf comes out of these as it went in. */
+static const char *const carrier_types[] = {
+    "add",     "cast",    "concat",    "expand_dims", "gather",         "identity",
+    "maximum", "minimum", "reshape",   "select",      "slice_by_index", "slice_by_size",
+    "squeeze", "tile",    "transpose", NULL};
+
+static void note_mask(name_table *masks, pb_bytes argument)
+{
+    for (pb_field binding; pb_next_of(&argument, ARGUMENT_BINDING, &binding);) {
+        pb_bytes name = pb_find(binding.bytes, BINDING_NAME).bytes;
+        if (!names_find(masks, name))
+            names_bind(masks, name, NULL);
+    }
+}
+
+static void note_operands(name_table *masks, pb_bytes operation)
+{
+    pb_bytes type = pb_find(operation, OPERATION_TYPE).bytes;
+
+    if (pb_is(type, "scaled_dot_product_attention"))
+        note_mask(masks, pb_lookup(operation, OPERATION_INPUT, pb_text("attn_mask")));
+    if (pb_is(type, "softmax") ||
+        (mil_is_among(type, carrier_types) && names_find(masks, mil_result_name(operation))))
+        for (pb_field entry; pb_next_of(&operation, OPERATION_INPUT, &entry);)
+            note_mask(masks, pb_find(entry.bytes, MAP_VALUE).bytes);
+}
+
+void find_masks(program_scope *scope, pb_bytes block)
+{
+    pb_bytes *operations =
+        graph_allocate(scope->graph, pb_count(block, BLOCK_OPERATION), sizeof *operations);
+    size_t count = 0;
+
+    for (pb_field each; operations && pb_next_of(&block, BLOCK_OPERATION, &each);)
+        operations[count++] = each.bytes;
+    while (count)
+        note_operands(&scope->masks, operations[--count]);
+}
+
+bool feeds_a_softmax(const mil_operation *op)
+{
+    return names_find(&op->scope->masks, mil_result_name(op->proto)) != NULL;
+}
