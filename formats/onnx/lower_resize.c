@@ -115,10 +115,11 @@ static graph_value *resized_in_type(model_graph *graph, graph_value *y, ingot_ty
     bool is_unsigned =
         type == INGOT_U8 || type == INGOT_U16 || type == INGOT_U32 || type == INGOT_U64;
     double limit = ldexp(1, (int)ingot_type_bits(type) - !is_unsigned);
+    double below = y->type == INGOT_F64 ? nextafter(limit, 0) : nextafterf((float)limit, 0);
 
     if (y->type != type && !type_is_float(type))
         y = graph_clip(graph, graph_unary(graph, OP_ROUND, y), is_unsigned ? 0 : -limit,
-                       floorf(nextafterf((float)limit, 0)));
+                       floor(below));
     return graph_narrow(graph, y, type);
 }
 
@@ -129,7 +130,7 @@ static graph_value *resize_all_axes(onnx_node *node, const resize_request *reque
     graph_value *y = x->unrounded ? x->unrounded : x;
 
     if (request->attributes.filter != FILTER_NEAREST)
-        y = graph_cast(graph, y, x->type == INGOT_F64 ? INGOT_F64 : INGOT_F32);
+        y = graph_cast(graph, y, onnx_real_type(x->type));
     /* The last axes have the shortest slices, so they go first, while an enlarged image is small.
      */
     for (int i = request->count; i--;)

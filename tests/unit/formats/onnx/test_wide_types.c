@@ -101,3 +101,15 @@ TEST(integers_that_are_moved_or_added_keep_every_bit)
     assert_nodes_give("weight s i64[1] 3; weight k i64[1] 2; y = Col2Im(a,s,k);",
                       "i64[1,2,2] 1 9007199254740992 1 2", "i64[1,1,3] 1 9007199254740993 2");
 }
+
+TEST(doubles_and_wide_integers_are_interpolated_in_doubles)
+{
+    const char *nodes =
+        "t = Resize(a,,,b) mode='linear' coordinate_transformation_mode='align_corners';"
+        "y = Sub(t,c);";
+
+    assert_nodes_give(nodes, "f64[2] 16777217 16777218; i64[1] 3; f64[] 16777216",
+                      "f64[3] 1 1.5 2");
+    assert_nodes_give(nodes, "i32[2] 2147483645 2147483647; i64[1] 3; i32[] 0",
+                      "i32[3] 2147483645 2147483646 2147483647");
+}
