@@ -192,7 +192,7 @@ bool graph_can_compute(const graph_node *node)
     for (size_t i = 0; i < node->output_count; i++)
         if (!shape_is_known(&node->outputs[i].shape))
             return false;
-    return node->code != OP_CUSTOM && !op_is_marker(node->code);
+    return op_is_pure(node->code);
 }
 
 static void evaluate(model_graph *graph, graph_node *node, void *const *results)
