@@ -108,7 +108,7 @@ const char *describe_other_model(model_graph *graph, member_list files, bool has
 
     const json_value *config = settings_in(graph, files, "config.json");
     if (listing_find(files, "", "preprocessor_config.json") ||
-        json_is_set(json_member(config, TIMM_SETTINGS)))
+        is_timm_config(config))
         return "a model for pictures or sounds";
 
     const json_value *architecture = architecture_with_head(config);

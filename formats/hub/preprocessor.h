@@ -7,8 +7,6 @@
 
 #include "formats/graph/listing.h"
 
-#define TIMM_SETTINGS "pretrained_cfg"
-
 typedef struct {
     ingot_preprocessing steps;
     char unsupported[CHOICE_BYTES]; /* the first step that `steps` lacks, and its file; or "" */

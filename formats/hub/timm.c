@@ -3,6 +3,8 @@
 
 #include "formats/hub/processor_file.h"
 
+#define TIMM_SETTINGS "pretrained_cfg"
+
 /* After those that are obeyed: the second, larger size that only a test at that size asks for, and
  * what describes the weights. */
 #define TIMM_KEYS                                                                                 \

@@ -18,7 +18,8 @@ SEED_SUITES = $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/runtime/ops/test
                 tests/unit/formats/coreml/*/test_*.c tests/unit/formats/tflite/test_*.c \
                 $(patsubst %,tests/unit/tools/cli/data/test_%.c,csv csv_columns json wav) \
                 tests/unit/tools/cli/test_saved_vectors.c \
-                $(patsubst %,tests/unit/formats/hub/test_%.c,hub modules recipe table tokenizer) \
+                $(patsubst %,tests/unit/formats/hub/test_%.c,hub modules recipe table tokenizer \
+                  settings folder_kind) \
                 $(patsubst %,tests/unit/runtime/text/test_%.c,added_tokens byte_pairs unigram \
                   wordpiece words)))
 

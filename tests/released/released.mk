@@ -23,7 +23,10 @@ $(V1_PROGRAMS):
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(V1_LINK_FLAGS) -o $@
 
-$(BUILD)/unit-tests: | $(V1_PROGRAMS)
+NEXT_PINS = $(call objects,tests/released/v1.1/interface/pins.c)
+$(NEXT_PINS): FILE_FLAGS = -Itools/convert
+
+$(BUILD)/unit-tests: | $(V1_PROGRAMS) $(NEXT_PINS)
 
 # Another architecture is held to the same expected outputs.
 neon-suites: replay-neon

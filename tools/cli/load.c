@@ -256,12 +256,3 @@ const char *label_of(const loaded_model *model, size_t output, size_t index)
     ingot_model_label(model->handle, output, index, &label, NULL);
     return label;
 }
-
-ingot_status start_session(cli *program, loaded_model *model)
-{
-    ingot_session_options options = {.threads = program->options.threads,
-                                     .kernels = program->options.kernels};
-
-    return ingot_session_create(program->arena, model->handle, &options, &model->session,
-                                &program->error);
-}

@@ -30,6 +30,4 @@ ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
 /* One of an output's labels, or "". */
 const char *label_of(const loaded_model *model, size_t output, size_t index);
 
-ingot_status start_session(cli *program, loaded_model *model);
-
 #endif

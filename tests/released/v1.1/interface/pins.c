@@ -1,0 +1,30 @@
+/* What release 1.1 adds to the headers. It holds if it compiles. */
+#include "ingot.h"
+#include "ingot_convert.h"
+
+#define NUMBER(name, value) _Static_assert((name) == (value), #name)
+
+/* Places are pinned where pointers have 64 bits. */
+#define FIELD(type, name, offset, bytes)                                                  \
+    _Static_assert(sizeof(void *) != 8 || (offsetof(type, name) == (offset) &&            \
+                                           sizeof(__typeof__(((type *)0)->name)) == (bytes)), \
+                   #type "." #name)
+
+NUMBER(INGOT_FILTER_BOX, 5);
+NUMBER(INGOT_FILTER_HAMMING, 6);
+NUMBER(INGOT_RESIZE_COVER, 1);
+NUMBER(INGOT_RESIZE_FIT, 2);
+NUMBER(INGOT_CROP_TO_EVEN, 1);
+NUMBER(INGOT_SIMILARITY_COSINE, 0);
+NUMBER(INGOT_SIMILARITY_DOT, 1);
+NUMBER(INGOT_SIMILARITY_EUCLIDEAN, 2);
+NUMBER(INGOT_SIMILARITY_MANHATTAN, 3);
+
+FIELD(ingot_preprocessing, resize_mode, 68, 4);
+FIELD(ingot_preprocessing, crop_rounding, 72, 4);
+FIELD(ingot_preprocessing, padding, 76, 4);
+FIELD(ingot_preprocessing, is_unsupported, 80, 4);
+FIELD(ingot_session_options, seed, 48, 8);
+FIELD(ingot_embedder_info, similarity, 40, 4);
+FIELD(ingot_convert_options, columns, 368, 8);
+FIELD(ingot_convert_options, column_count, 376, 8);
