@@ -26,6 +26,7 @@ typedef struct {
     size_t function_slots;
     size_t expanded_nodes;
     int depth; /* of subgraphs and calls */
+    bool is_from_pytorch;
 } onnx_importer;
 
 /* One graph or one call of a function, as it is being lowered. */

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "formats/graph/resize.h"
-#include "formats/onnx/node.h"
+#include "formats/onnx/importer.h"
 
 enum { ASPECT_STRETCH, ASPECT_NOT_LARGER, ASPECT_NOT_SMALLER };
 
@@ -15,6 +15,9 @@ typedef struct {
     graph_value *sizes;
     graph_value *common_scale; /* one that keeps the aspect ratio */
     graph_value *crop;         /* the starts, then the ends */
+    /* Shrinking to a fractional size, the standard aligns the corner of that fraction. PyTorch
+     * aligns the last whole pixel's, and its exports mean that. */
+    bool aligns_whole_pixels;
 } resize_request;
 
 static graph_value *resize_entry(model_graph *graph, graph_value *vector, int64_t index)
@@ -66,11 +69,10 @@ static graph_value *resize_one_axis(model_graph *graph, const resize_request *re
     if (size == old && !crop)
         return x;
     attributes.axis = request->axes[i];
-    /* The corners are those of the whole pixels. Only antialiasing needs the fraction. */
-    if (length && attributes.mapping == MAPPING_CORNERS && attributes.antialias) {
+    if (request->aligns_whole_pixels && length && attributes.antialias) {
         attributes.mapping = MAPPING_CROP;
         crop = crop_to_corners(graph, size, length);
-    } else if (attributes.mapping == MAPPING_CORNERS) {
+    } else if (request->aligns_whole_pixels) {
         length = NULL;
     }
     return graph_resize_axis(graph, x, &attributes, size, length, crop);
@@ -207,6 +209,8 @@ static graph_value *lower_resize(onnx_node *node)
     if (request.scales && request.sizes && shape_is_known(&request.scales->shape) &&
         shape_is_known(&request.sizes->shape))
         return ONNX_INVALID(node, "it has both scales and sizes");
+    request.aligns_whole_pixels =
+        request.attributes.mapping == MAPPING_CORNERS && node->scope->importer->is_from_pytorch;
     if (request.attributes.mapping == MAPPING_CROP)
         request.crop = unless_empty(onnx_optional(node, 1));
     read_resized_axes(node, &request, request.sizes ? request.sizes : request.scales);

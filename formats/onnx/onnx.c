@@ -37,6 +37,7 @@ static ingot_status import_model(onnx_importer *importer, pb_bytes model)
     model_graph *graph = importer->graph;
     onnx_scope scope = {.importer = importer, .opset = default_opset(graph, model)};
 
+    importer->is_from_pytorch = pb_is(pb_find(model, MODEL_PRODUCER).bytes, "pytorch");
     onnx_index_functions(importer, model);
     scope.source = importer->source =
         source_graph_index(graph, pb_find(model, MODEL_GRAPH).bytes, false);

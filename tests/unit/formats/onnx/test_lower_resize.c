@@ -39,14 +39,17 @@ TEST(enlarging_to_a_fractional_size_keeps_the_corners_aligned)
         "f32[3] 0 3 6; f32[1] 1.5", "f32[4] 0 2 4 6");
 }
 
-TEST(aligned_corners_are_those_of_the_whole_pixels_whatever_the_scale)
+TEST(shrinking_aligns_the_fraction_as_the_standard_does_or_whole_pixels_as_pytorch_does)
 {
     assert_nodes_give(
         "y = Resize(a,,b) mode='linear' coordinate_transformation_mode='align_corners';",
-        "f32[7] 0 1 2 3 4 5 6; f32[1] 0.5", "f32[3] 0 3 6");
+        "f32[7] 0 1 2 3 4 5 6; f32[1] 0.5", "f32[3] 0 2.4 4.8");
+    assert_nodes_give("from pytorch; y = Resize(a,,b) mode='linear' "
+                      "coordinate_transformation_mode='align_corners';",
+                      "f32[7] 0 1 2 3 4 5 6; f32[1] 0.5", "f32[3] 0 3 6");
     /* The filter is two pixels to a side, so the first has weights 1/4, 1/2 and 1/4 on 0, 0 and 1.
      */
-    assert_nodes_give("opset 18; y = Resize(a,,b) mode='linear' antialias=1 "
+    assert_nodes_give("opset 18; from pytorch; y = Resize(a,,b) mode='linear' antialias=1 "
                       "coordinate_transformation_mode='align_corners';",
                       "f32[7] 0 1 2 3 4 5 6; f32[1] 0.5", "f32[3] 0.25 3 5.75");
 }
