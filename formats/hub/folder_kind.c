@@ -107,8 +107,7 @@ const char *describe_other_model(model_graph *graph, member_list files, bool has
         return NULL;
 
     const json_value *config = settings_in(graph, files, "config.json");
-    if (listing_find(files, "", "preprocessor_config.json") ||
-        is_timm_config(config))
+    if (listing_find(files, "", "preprocessor_config.json") || is_timm_config(config))
         return "a model for pictures or sounds";
 
     const json_value *architecture = architecture_with_head(config);

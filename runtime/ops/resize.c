@@ -146,17 +146,11 @@ static void resize_add_tap(const resize_job *job, const resize_item *item, size_
                            double weight)
 {
     size_t bytes = job->slice_bytes;
-    bool is_f64 = HAS_TYPE(INGOT_F64) && job->type == INGOT_F64;
+    size_t count = bytes / type_bytes(job->type, 1);
 
-    for (size_t row = 0; row < item->rows; row++) {
-        const void *x = item->x + (row * job->input + tap) * bytes;
-        void *y = item->y + row * job->output * bytes;
-        if (is_f64)
-            for (size_t i = 0; i < bytes / sizeof(double); i++)
-                ((double *)y)[i] += weight * ((const double *)x)[i];
-        else
-            add_weighted(y, x, (float)weight, bytes / sizeof(float));
-    }
+    for (size_t row = 0; row < item->rows; row++)
+        add_weighted_elements(job->type, item->y + row * job->output * bytes,
+                              item->x + (row * job->input + tap) * bytes, weight, count);
 }
 
 static void resize_filtered(const resize_job *job, const resize_item *item)

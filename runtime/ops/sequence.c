@@ -14,13 +14,14 @@ size_t sequence_entry_bytes(const tensor *element)
 void sequence_write_entry(void *to, const tensor *element)
 {
     flat_entry entry = {.type = element->type, .rank = element->shape.rank};
-    size_t used = sizeof entry + tensor_bytes(element);
+    size_t bytes = tensor_bytes(element);
+    char *data = (char *)to + sizeof entry;
 
     memcpy(entry.dims, element->shape.dims, (size_t)entry.rank * sizeof(int64_t));
     memcpy(to, &entry, sizeof entry);
-    if (element->count)
-        memcpy((char *)to + sizeof entry, element->data, tensor_bytes(element));
-    memset((char *)to + used, 0, sequence_entry_bytes(element) - used);
+    if (bytes)
+        memcpy(data, element->data, bytes);
+    memset(data + bytes, 0, (0 - bytes) % INGOT_ALIGNMENT);
 }
 
 bool sequence_next(const tensor *sequence, size_t *offset, tensor *element)

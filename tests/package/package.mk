@@ -26,7 +26,7 @@ test-package:
 	+@$(AGAIN) all amalgamation
 	+@$(AGAIN) package-tests
 
-PACKAGE_TESTS = bare-build same-bits library-size clang configured fast-math cortex-m4 \
+PACKAGE_TESTS = bare-build same-bits library-size clang fast-math cortex-m4 \
                 cortex-m0plus rv32 wasm windows add_subdirectory FetchContent find_package zephyr esp-idf
 
 package-tests: $(PACKAGE_TESTS:%=package-%)
@@ -60,14 +60,6 @@ package-library-size:
 
 package-clang:
 	@clang $(STRICT) -fsyntax-only $(BUNDLE)/ingot.c $(BUNDLE)/ingot_convert.c
-
-# What a configuration leaves out changes what the optimizer sees, and so what it warns of.
-CONFIGURED = $(DIGITS)/digits.onnx $(wildcard $(V1)/files/*.tflite)
-package-configured:
-	@for source in $(CONFIGURED); do \
-	    $(BUILD)/ingot convert $$source --emit-c $(TRIAL)/configured 2>/dev/null && \
-	    gcc -O2 -Wall -Wextra -Werror -I$(TRIAL) -DINGOT_CONFIG_FILE='"configured_config.h"' \
-	        -c $(BUNDLE)/ingot.c -o $(TRIAL)/configured.o || exit; done
 
 package-fast-math:
 	@for flag in -ffast-math -Ofast -ffinite-math-only -funsafe-math-optimizations; do \

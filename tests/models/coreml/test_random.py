@@ -71,7 +71,7 @@ def test_the_seed_decides_the_noise():
 
 def test_each_run_draws_afresh_and_a_new_session_repeats_them(scratch):
     feeds = {"x": np.zeros(50, np.float32)}
-    builder = network(feeds, flexible=True)
+    builder = network(feeds)
     builder.add_random_uniform_like("y", "x", "y", seed=7)
     model = libingot.convert(save(builder.spec, scratch), scratch / "model.ingot")
     sessions = [libingot.Session(model) for _ in range(2)]

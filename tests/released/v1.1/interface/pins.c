@@ -5,8 +5,8 @@
 #define NUMBER(name, value) _Static_assert((name) == (value), #name)
 
 /* Places are pinned where pointers have 64 bits. */
-#define FIELD(type, name, offset, bytes)                                                  \
-    _Static_assert(sizeof(void *) != 8 || (offsetof(type, name) == (offset) &&            \
+#define FIELD(type, name, offset, bytes)                                                      \
+    _Static_assert(sizeof(void *) != 8 || (offsetof(type, name) == (offset) &&                \
                                            sizeof(__typeof__(((type *)0)->name)) == (bytes)), \
                    #type "." #name)
 

@@ -89,8 +89,7 @@ TEST(a_scale_that_would_take_the_weights_out_of_range_stays)
                      "dense add multiply", "f32[1,1] 1e30", "f32[1,1] 0");
     assert_rewritten("input x f32[1,1,1]; weight w f32[1,1,1] 1; weight b f32[1] -1e30;"
                      "weight k f32[] 1e10; p = Conv(x,w,b); y = Mul(p,k); output y;",
-                     "transpose conv multiply transpose", "f32[1,1,1] 1e30",
-                     "f32[1,1,1] 0");
+                     "transpose conv multiply transpose", "f32[1,1,1] 1e30", "f32[1,1,1] 0");
 }
 
 TEST(a_shift_that_rounds_stays)
