@@ -46,11 +46,12 @@ def test_a_color_counts_in_resizing_as_far_as_it_is_opaque(name, size, scratch):
     assert np.array_equal(actual, image.resize(size, FILTERS[name]))
 
 
-def quantized_echo(folder, kind, scale, zero_point):
+def quantized_echo(folder, kind, scale, zero_point, side=1):
     model = Model()
-    x = model.input((1, 1, 1, 3), kind, scale=scale, zero=zero_point)
-    y = model.tensor((3,), kind, scale=scale, zero=zero_point)
-    model.operator("RESHAPE", [x, model.constant([3])], [y])
+    x = model.input((1, side, side, 3), kind, scale=scale, zero=zero_point)
+    shape = (3,) if side == 1 else (side, side, 3)
+    y = model.tensor(shape, kind, scale=scale, zero=zero_point)
+    model.operator("RESHAPE", [x, model.constant(list(shape))], [y])
     model.output(y)
     (folder / "m.tflite").write_bytes(model.pack())
     Image.new("RGB", (1, 1), (0, 100, 255)).save(folder / "p.png")
@@ -69,6 +70,22 @@ def test_any_other_quantized_input_asks_for_its_normalization(kind, zero_point, 
     assert "--scale" in refusal(model, scratch / "p.png")
     actual = as_input(model, scratch / "p.png", "--mean", 100, "--std", 125)
     assert (actual - zero_point).tolist() == [-40, 0, 62]
+
+
+def test_an_output_of_bytes_that_span_black_to_white_is_saved_as_it_is(scratch):
+    model = quantized_echo(scratch, "int8", 1 / 255, -128, side=2)
+    run(model, scratch / "p.png", "-o", scratch / "out.png")
+    assert Image.open(scratch / "out.png").getpixel((1, 1)) == (0, 100, 255)
+
+
+def test_any_other_quantized_output_asks_for_its_range(scratch):
+    model = quantized_echo(scratch, "int8", 1 / 200, -100, side=2)
+    arguments = model, scratch / "p.png", "--scale", "1/255", "-o"
+    assert "--range -100,100" in refusal(*arguments, scratch / "out.png")
+    run(*arguments, f"{scratch}/results/")
+    assert (scratch / "results/p.npz").exists()
+    run(*arguments, scratch / "out.png", "--range", "-100,100")
+    assert Image.open(scratch / "out.png").getpixel((1, 1)) == (0, 99, 255)  # 78 of 200 steps
 
 
 def png_chunk(kind, data):

@@ -124,21 +124,6 @@ static double normalized(const ingot_preprocessing *recipe, size_t channel, doub
     return (sample - recipe->mean[channel]) / recipe->deviation[channel];
 }
 
-/* Whether the 256 values of a quantized byte stand for black to white, in one of the usual ranges.
- * After a mean and a deviation for each channel, they do not. */
-static bool spans_black_to_white(const ingot_port *port)
-{
-    static const value_range usual[] = {{0, 1}, {-1, 1}, {-0.5, 0.5}, {0, 255}, {-128, 127}};
-    double step = port->scale;
-    double low = ((double)range_of_type(port->type).least - port->zero_point) * step;
-    double high = low + UINT8_MAX * step;
-
-    for (size_t i = 0; i < COUNT_OF(usual) && ingot_type_bits(port->type) == 8; i++)
-        if (fabs(low - usual[i].low) < 2 * step && fabs(high - usual[i].high) < 2 * step)
-            return true;
-    return false;
-}
-
 static bool takes_bare_samples(const input_file *file)
 {
     const ingot_port *port = file->port;

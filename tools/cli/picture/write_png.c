@@ -7,6 +7,7 @@
 #include "formats/flat/element.h"
 #include "formats/wire/zip.h"
 #include "tools/cli/data/deflate.h"
+#include "tools/cli/data/fit_type.h"
 #include "tools/cli/picture/axes.h"
 #include "tools/cli/ports.h"
 
@@ -30,7 +31,11 @@ bool is_picture(const loaded_model *model, const ingot_tensor *output)
 /* Black and white, as far as the model tells. Otherwise the range is empty. */
 static value_range own_range(const ingot_port *port, const ingot_tensor *output)
 {
-    if (output->type == INGOT_U8 || (port && port->flags & INGOT_PORT_IMAGE))
+    if (port && port->flags & INGOT_PORT_IMAGE)
+        return (value_range){0, UINT8_MAX};
+    if (port && is_quantized(port) && !spans_black_to_white(port))
+        return (value_range){0};
+    if (output->type == INGOT_U8)
         return (value_range){0, UINT8_MAX};
     if (output->type == INGOT_I8)
         return (value_range){INT8_MIN, INT8_MAX};
@@ -68,7 +73,7 @@ static value_range range_of_values(const ingot_tensor *output, size_t count)
 static ingot_status choose_range(cli *program, const ingot_port *port, const ingot_tensor *output,
                                  size_t count, value_range *range)
 {
-    char found[64];
+    char advice[128];
 
     *range = program->options.range;
     if (range->low == range->high)
@@ -77,11 +82,16 @@ static ingot_status choose_range(cli *program, const ingot_port *port, const ing
         return INGOT_OK;
 
     value_range values = range_of_values(output, count);
-    snprintf(found, sizeof found, "%.4g to %.4g", values.low, values.high);
+    if (port && is_quantized(port))
+        snprintf(advice, sizeof advice, "%g,%.6g, the integers that stand for 0 and 1",
+                 (double)port->zero_point, port->zero_point + 1.0 / port->scale);
+    else
+        snprintf(advice, sizeof advice, "0,1 (this time they go from %.4g to %.4g)", values.low,
+                 values.high);
     return FAIL(&program->error, INGOT_BAD_ARGUMENT,
                 "the model does not say which values of \"%s\" are black and white; give them as "
-                "in --range 0,1 (this time they go from %s)",
-                output->name, found);
+                "in --range %s",
+                output->name, advice);
 }
 
 /* ---- The file -------------------------------------------------------------------------------- */

@@ -13,7 +13,8 @@ bool is_picture(const loaded_model *model, const ingot_tensor *output);
 bool is_evidently_picture(const loaded_model *model, const ingot_tensor *output);
 
 /* For an output that is one. Black and white are the ends of --range, or else of the range of
- * a byte, a bool or what the model calls a picture. For any other it fails. */
+ * a byte, a bool or what the model calls a picture. For any other it fails, as for bytes that are
+ * quantized to an unusual range. */
 ingot_status write_png(cli *program, const loaded_model *model, const ingot_tensor *output,
                        byte_sink *sink, void *context);
 
