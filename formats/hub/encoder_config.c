@@ -80,6 +80,8 @@ const char known_encoder_keys[] =
     "max_length min_length do_sample early_stopping num_beams num_beam_groups temperature top_k "
     "top_p typical_p *_penalty *_ngram_size bad_words_ids eos_token_ids num_return_sequences "
     "remove_invalid_values prefix "
+    /* Notes of trainers and servers, which the library does not read. */
+    "is_matryoshka matryoshka_dimensions language name total_flos unsloth_fixed xla_device "
     /* How the library runs it, and where it came from. */
     "use_cache output_past output_attentions output_hidden_states output_scores return_dict "
     "return_dict_in_generate chunk_size_feed_forward torchscript use_bfloat16 tf_legacy_loss "

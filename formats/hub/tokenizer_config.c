@@ -19,6 +19,9 @@ const char known_tokenizer_keys[] =
     "padding_side pad_to_multiple_of pad_token_type_id model_input_names chat_template "
     "use_default_system_prompt max_length stride truncation truncation_strategy "
     "model_specific_special_tokens= "
+    /* Arguments that no class reads, and that are saved all the same. */
+    "clean_text handle_chinese_chars lowercase do_lowercase wordpieces_prefix max_seq_length "
+    "return_tensors return_token_type_ids force_download "
     /* Where it came from. */
     "name_or_path *_file processor_class backend use_fast is_local local_files_only cache_dir "
     "revision trust_remote_code verbose init_inputs=";

@@ -256,6 +256,12 @@ LOOP_TEST(weights_may_have_a_prefix_and_old_names, COUNT_OF(families))
     assert_encodes(_i, true, ",'position_embedding_type':'absolute','is_decoder':false", gelu);
 }
 
+TEST(notes_of_trainers_and_servers_change_nothing)
+{
+    assert_encodes(0, false, ",'matryoshka_dimensions':[1],'language':'english','total_flos':1e9",
+                   gelu);
+}
+
 TEST(the_config_chooses_the_activation)
 {
     assert_encodes(BERT, false, ",'hidden_act':'gelu_new'", gelu_tanh);

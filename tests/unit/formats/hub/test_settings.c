@@ -86,6 +86,7 @@ TEST(settings_that_change_nothing_pass_and_so_does_any_that_is_null)
         "{'transformer_task':'feature-extraction','novelty':null,"
         "'modality_config':{'text':{'method':'forward','method_output_name':'last_hidden_state'}},"
         "'module_output_name':'token_embeddings','model_args':{'trust_remote_code':true}}");
-    given_json(TOKENIZER, "{'vocab_file':'x','init_inputs':[],'from_slow':false}");
+    given_json(TOKENIZER, "{'vocab_file':'x','init_inputs':[],'from_slow':false,"
+                          "'lowercase':false,'wordpieces_prefix':'@@','max_seq_length':1}");
     assert_embeds(converted_embedder("m", NULL), "a", "f32[2] 0.6 0.8");
 }
