@@ -25,8 +25,8 @@ typedef struct {
     local_function *functions; /* a hash table */
     size_t function_slots;
     size_t expanded_nodes;
-    int depth; /* of subgraphs and calls */
-    bool is_from_pytorch;
+    int depth;                /* of subgraphs and calls */
+    bool aligns_whole_pixels; /* what the producer means by Resize's align_corners */
 } onnx_importer;
 
 /* One graph or one call of a function, as it is being lowered. */

@@ -16,7 +16,7 @@ typedef struct {
     graph_value *common_scale; /* one that keeps the aspect ratio */
     graph_value *crop;         /* the starts, then the ends */
     /* Shrinking to a fractional size, the standard aligns the corner of that fraction. PyTorch
-     * aligns the last whole pixel's, and its exports mean that. */
+     * and ONNX Runtime align the last whole pixel's, and their files mean that. */
     bool aligns_whole_pixels;
 } resize_request;
 
@@ -210,7 +210,7 @@ static graph_value *lower_resize(onnx_node *node)
         shape_is_known(&request.sizes->shape))
         return ONNX_INVALID(node, "it has both scales and sizes");
     request.aligns_whole_pixels =
-        request.attributes.mapping == MAPPING_CORNERS && node->scope->importer->is_from_pytorch;
+        request.attributes.mapping == MAPPING_CORNERS && node->scope->importer->aligns_whole_pixels;
     if (request.attributes.mapping == MAPPING_CROP)
         request.crop = unless_empty(onnx_optional(node, 1));
     read_resized_axes(node, &request, request.sizes ? request.sizes : request.scales);

@@ -36,8 +36,10 @@ static ingot_status import_model(onnx_importer *importer, pb_bytes model)
 {
     model_graph *graph = importer->graph;
     onnx_scope scope = {.importer = importer, .opset = default_opset(graph, model)};
+    pb_bytes producer = pb_find(model, MODEL_PRODUCER).bytes;
 
-    importer->is_from_pytorch = pb_is(pb_find(model, MODEL_PRODUCER).bytes, "pytorch");
+    /* ONNX Runtime's quantizer puts its own name in place of the exporter's. */
+    importer->aligns_whole_pixels = pb_is(producer, "pytorch") || pb_is(producer, "onnx.quantize");
     onnx_index_functions(importer, model);
     scope.source = importer->source =
         source_graph_index(graph, pb_find(model, MODEL_GRAPH).bytes, false);

@@ -419,8 +419,10 @@ byte_string onnx_from_text(const char *text)
         if (skip(&text, "opset ")) {
             version = strtoll(next_word(&text).start, NULL, 10);
             expect(&text, ";");
-        } else if (skip(&text, "from pytorch;")) {
-            put_bytes(&model, 2, "pytorch", strlen("pytorch"));
+        } else if (skip(&text, "from ")) {
+            word producer = next_word(&text);
+            put_bytes(&model, 2, producer.start, producer.length);
+            expect(&text, ";");
         } else if (skip(&text, "function ")) {
             put_message(&model, 25, function_proto(&text));
         } else {

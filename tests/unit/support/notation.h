@@ -7,7 +7,7 @@
  * The elements of narrower floats are their bits. A model is statements, each ended by a semicolon:
  *
  *     opset 13;                             the default is 17
- *     from pytorch;                         names it as the producer
+ *     from pytorch;                         the name of the producer
  *     input x f32[N,?,3];                   a name, or ?, is a free size; f32[...] is any rank
  *     weight w f32[2] 1 2;                  as raw data; `listed` puts it in the typed field
  *     external w f32[2] FILE OFFSET;        the offset is optional

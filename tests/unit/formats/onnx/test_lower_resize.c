@@ -47,6 +47,9 @@ TEST(shrinking_aligns_the_fraction_as_the_standard_does_or_whole_pixels_as_pytor
     assert_nodes_give("from pytorch; y = Resize(a,,b) mode='linear' "
                       "coordinate_transformation_mode='align_corners';",
                       "f32[7] 0 1 2 3 4 5 6; f32[1] 0.5", "f32[3] 0 3 6");
+    assert_nodes_give("from onnx.quantize; y = Resize(a,,b) mode='linear' "
+                      "coordinate_transformation_mode='align_corners';",
+                      "f32[7] 0 1 2 3 4 5 6; f32[1] 0.5", "f32[3] 0 3 6");
     /* The filter is two pixels to a side, so the first has weights 1/4, 1/2 and 1/4 on 0, 0 and 1.
      */
     assert_nodes_give("opset 18; from pytorch; y = Resize(a,,b) mode='linear' antialias=1 "
