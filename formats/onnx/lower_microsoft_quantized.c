@@ -142,7 +142,7 @@ static graph_value *lower_qlinear_average_pool(onnx_node *node)
     int spatial = (int)onnx_int32s(node, "kernel_shape", attributes.kernel, MAX_SPATIAL_RANK);
     graph_value *x = dequantized_input(node, 0);
 
-    attributes.window = onnx_window(node, spatial);
+    attributes.window = onnx_window(node, spatial, NULL);
     x = onnx_int(node, "channels_last", 0)
             ? GRAPH_ADD(node->graph, OP_AVERAGE_POOL, &attributes, x)
             : graph_pool(node->graph, OP_AVERAGE_POOL, x, spatial, &attributes);

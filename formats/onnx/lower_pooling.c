@@ -10,7 +10,7 @@ static graph_value *pool_of(onnx_node *node, op_code code, graph_value *x)
                                         .column_major = onnx_flag(node, "storage_order", false)};
     int spatial = (int)onnx_int32s(node, "kernel_shape", attributes.pool.kernel, MAX_SPATIAL_RANK);
 
-    attributes.pool.window = onnx_window(node, spatial);
+    attributes.pool.window = onnx_window(node, spatial, x);
     return graph_pool(node->graph, code, x, spatial, &attributes);
 }
 

@@ -35,7 +35,7 @@ static graph_value *lower_col2im(onnx_node *node)
                                 MAX_SPATIAL_RANK);
 
     int spatial = (int)listed;
-    window_attributes window = onnx_window(node, spatial);
+    window_attributes window = onnx_window(node, spatial, NULL);
     graph_value *ones = graph_per_axis(graph, (int32_t[]){1, 1, 1}, spatial);
     graph_value *padded =
         graph_binary(graph, OP_ADD, sizes, graph_both_paddings(graph, &window, spatial));
@@ -75,7 +75,7 @@ static graph_value *lower_max_unpool(onnx_node *node)
     graph_value *wanted = onnx_optional(node, 2);
     int32_t kernel[MAX_SPATIAL_RANK] = {0};
     int spatial = (int)onnx_int32s(node, "kernel_shape", kernel, MAX_SPATIAL_RANK);
-    window_attributes window = onnx_window(node, spatial);
+    window_attributes window = onnx_window(node, spatial, NULL);
     graph_value *counts = graph_sizes(graph, x, 2, INT64_MAX);
     graph_value *sizes = graph_spanned_sizes(graph, &window, spatial, counts,
                                              graph_per_axis(graph, kernel, spatial));

@@ -147,8 +147,10 @@ graph_value *onnx_list(onnx_node *node, const char *name, size_t index);
 /* The axes after the first two. Too few or too many are an error, and give 1. */
 int onnx_spatial_rank(onnx_node *node, const graph_value *x);
 
-/* The attributes of a convolution's or a pooling's window, apart from its size. */
-window_attributes onnx_window(onnx_node *node, int spatial_rank);
+/* The attributes of a convolution's or a pooling's window, apart from its size. Beside auto_pad,
+ * pads may only say the same again; with strides, that takes the sizes of `image`, which has its
+ * channels first, or is NULL. */
+window_attributes onnx_window(onnx_node *node, int spatial_rank, const graph_value *image);
 
 /* The same for a convolution, whose kernel_shape must agree with its weights. */
 window_attributes onnx_conv_window(onnx_node *node, const graph_value *weights, int spatial_rank);

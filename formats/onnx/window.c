@@ -21,7 +21,26 @@ int onnx_spatial_rank(onnx_node *node, const graph_value *x)
     return 1;
 }
 
-window_attributes onnx_window(onnx_node *node, int spatial_rank)
+/* Whether the explicit amounts of an axis are known to be those of the window's SAME padding. */
+static bool repeats_same_padding(onnx_node *node, const window_attributes *window, size_t axis,
+                                 const graph_value *image)
+{
+    int32_t kernel[MAX_SPATIAL_RANK] = {0};
+    size_t given = onnx_int32s(node, "kernel_shape", kernel, MAX_SPATIAL_RANK);
+    int64_t stride = window->strides[axis];
+    int64_t size = image && image->shape.rank > (int)axis + 2 ? image->shape.dims[axis + 2] : 0;
+
+    if (window->padding == PADDING_EXPLICIT || axis >= given || stride < 1 ||
+        (stride > 1 && size < 1))
+        return false;
+
+    int64_t reach = ((int64_t)kernel[axis] - 1) * window->dilations[axis];
+    int64_t total = stride > 1 ? reach - (size - 1) % stride : reach;
+    int64_t before = (total + (window->padding == PADDING_SAME_LOWER)) / 2;
+    return total > 0 && window->before[axis] == before && window->after[axis] == total - before;
+}
+
+window_attributes onnx_window(onnx_node *node, int spatial_rank, const graph_value *image)
 {
     enum { NOTSET, SAME_UPPER, SAME_LOWER, VALID };
     static const uint32_t paddings[] = {PADDING_EXPLICIT, PADDING_SAME_UPPER, PADDING_SAME_LOWER,
@@ -42,8 +61,11 @@ window_attributes onnx_window(onnx_node *node, int spatial_rank)
     for (size_t i = 0; i < spatial; i++) {
         window.before[i] = pads[i];
         window.after[i] = pads[spatial + i];
-        if (mode != NOTSET && (window.before[i] || window.after[i]))
-            (void)ONNX_INVALID(node, "it has both pads and auto_pad");
+        if (mode == NOTSET || !(window.before[i] || window.after[i]))
+            continue;
+        if (!repeats_same_padding(node, &window, i, image))
+            (void)ONNX_INVALID(node, "it has both pads and auto_pad, and they may differ");
+        window.before[i] = window.after[i] = 0;
     }
     return window;
 }
@@ -58,5 +80,5 @@ window_attributes onnx_conv_window(onnx_node *node, const graph_value *weights, 
         if (count != shape->rank - 2 || !dims_may_match(shape->dims[i + 2], kernel[i]))
             (void)ONNX_INVALID(node, "kernel_shape is not that of the weights %s",
                                describe_tensor(weights->type, shape).text);
-    return onnx_window(node, spatial_rank);
+    return onnx_window(node, spatial_rank, NULL);
 }

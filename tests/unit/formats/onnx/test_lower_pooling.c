@@ -6,6 +6,14 @@ TEST(indices_of_maxima_count_through_the_channels)
                       "f32[1,2,2] 1 3 6 5; i64[1,2,2] 0 2 3 4");
 }
 
+TEST(pads_may_repeat_what_auto_pad_says)
+{
+    assert_nodes_give("y = MaxPool(a) kernel_shape=[3] auto_pad='SAME_UPPER' pads=[1,1];",
+                      "f32[1,1,4] 1 2 3 4", "f32[1,1,4] 2 3 4 4");
+    assert_nodes_give("y = MaxPool(a) kernel_shape=[2] auto_pad='SAME_LOWER' pads=[1,0];",
+                      "f32[1,1,4] 1 2 3 4", "f32[1,1,4] 1 2 3 4");
+}
+
 TEST(norm_pooling_takes_a_window_that_overhangs)
 {
     assert_nodes_give(

@@ -52,6 +52,7 @@ static const struct {
     {"y = ReduceMax(a) axes=2;", "the attribute \"axes\" must be a list of integers"},
     {"y = Conv(a,b) kernel_shape=[2];", "kernel_shape is not that of the weights"},
     {"y = Conv(a,b) auto_pad='VALID' pads=[1,1];", "both pads and auto_pad"},
+    {"y = MaxPool(a) kernel_shape=[2] auto_pad='SAME_UPPER' pads=[1,0];", "both pads and auto_pad"},
     {"y,z = Split(a) axis=2 num_outputs=3;", "num_outputs"},
 };
 
