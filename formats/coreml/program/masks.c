@@ -2,11 +2,15 @@
 
 #include "formats/coreml/program/program.h"
 
-/* An operand's -inf comes out of these as it went in. */
-static const char *const carrier_types[] = {
-    "add",     "cast",    "concat",    "expand_dims", "gather",         "identity",
-    "maximum", "minimum", "reshape",   "select",      "slice_by_index", "slice_by_size",
-    "squeeze", "tile",    "transpose", NULL};
+/* An operand's -inf comes out of these as an infinity. */
+static const char *const carrier_types[] = {"add",           "cast",     "concat",
+                                            "expand_dims",   "gather",   "identity",
+                                            "maximum",       "minimum",  "mul",
+                                            "pad",           "real_div", "reshape",
+                                            "reshape_like",  "select",   "slice_by_index",
+                                            "slice_by_size", "split",    "squeeze",
+                                            "stack",         "sub",      "tile",
+                                            "transpose",     NULL};
 
 static void note_mask(name_table *masks, pb_bytes argument)
 {

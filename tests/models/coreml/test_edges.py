@@ -45,12 +45,23 @@ def test_an_infinite_float16_factor_is_infinite(factor):
     np.testing.assert_array_equal(run(model, feeds)[0], [np.nan, factor, -factor])
 
 
-def test_a_mask_whose_factor_overflowed_float16_still_masks():
+@pytest.mark.parametrize(
+    "on_the_way",
+    [
+        lambda x: x,
+        lambda x: mb.mul(x=x, y=0.125),
+        lambda x: mb.real_div(x=x, y=8.0),
+        lambda x: mb.sub(x=x, y=1.0),
+        lambda x: mb.split(x=mb.concat(values=[x, x], axis=0), num_splits=2, axis=0)[0],
+    ],
+    ids=["nothing", "mul", "real_div", "sub", "split"],
+)
+def test_a_mask_whose_factor_overflowed_float16_still_masks(on_the_way):
     feeds = {"x": floats(0, 1, 0)}
 
     def attend(x):
         mask = mb.expand_dims(x=mb.mul(x=x, y=np.finfo(np.float32).min), axes=[0])
-        return mb.softmax(x=mb.add(x=floats(1, 2, 1)[None], y=mask))
+        return mb.softmax(x=on_the_way(mb.add(x=floats(1, 2, 1)[None], y=mask)))
 
     model = program(
         attend, feeds, compute_precision=ct.precision.FLOAT16, pass_pipeline=ct.PassPipeline.DEFAULT
