@@ -110,12 +110,13 @@ typedef struct {
 
 /* The transforms mix all of a patch, so each pixel of the tile takes on the rounding errors of the
  * largest input there, and any NaN. They serve only where the energy (the sum of squares) of the
- * patch is finite, and at most so many times that of each 3x3 window in it. */
+ * patch is at most so many times that of each 3x3 window in it, and a float can hold both. */
 #define WINOGRAD_MOST_CONTRAST 1024.0f
 
 static inline bool winograd_is_level(float patch_energy, float least_window_energy)
 {
-    return patch_energy <= FLT_MAX && patch_energy <= WINOGRAD_MOST_CONTRAST * least_window_energy;
+    return patch_energy <= FLT_MAX && least_window_energy >= FLT_MIN &&
+           patch_energy <= WINOGRAD_MOST_CONTRAST * least_window_energy;
 }
 
 enum { WINOGRAD_MOST_SIDE = 4, WINOGRAD_MOST_PATCH = WINOGRAD_MOST_SIDE + 2 };

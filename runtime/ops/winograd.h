@@ -35,6 +35,8 @@ typedef struct {
     bool *is_direct;
 } tile_batch;
 
+bool winograd_patch_is_zero(const winograd_patch *patch, const float *zeros);
+
 /* Whether the transforms are safe for the first `rows` by `columns` pixels of the patch's tile. */
 bool winograd_windows_are_level(const op_context *op, const winograd_patch *patch, size_t rows,
                                 size_t columns);

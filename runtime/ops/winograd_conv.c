@@ -89,14 +89,15 @@ static int64_t pixel_number(tile_corner corner, size_t down, size_t across, int6
 }
 
 /* Writes a patch's points and returns true, or else writes its pixels in their place. */
-static bool transform_if_level(const op_context *op, const winograd_layer *layer,
+static bool transform_if_level(const op_context *op, const tile_batch *batch,
                                const winograd_patch *patch, tile_corner corner)
 {
+    const winograd_layer *layer = batch->layer;
     size_t rows = (size_t)(layer->window.axes[WINDOW_DOWN].output - corner.top);
     size_t columns = (size_t)(layer->window.axes[WINDOW_ACROSS].output - corner.left);
     size_t size = layer->side + 2;
 
-    if (op_kernels(op)->winograd_input(patch) ||
+    if (op_kernels(op)->winograd_input(patch) || winograd_patch_is_zero(patch, batch->zeros) ||
         winograd_windows_are_level(op, patch, size_min(rows, layer->side),
                                    size_min(columns, layer->side)))
         return true;
@@ -127,7 +128,7 @@ static void patches_to_points(const work_share *share)
             }
         }
         patch.points = batch->points + tile * layer->inputs;
-        batch->is_direct[tile] = !transform_if_level(share->op, layer, &patch, corner);
+        batch->is_direct[tile] = !transform_if_level(share->op, batch, &patch, corner);
     }
 }
 

@@ -5,6 +5,16 @@
 
 #include "runtime/ops/winograd.h"
 
+bool winograd_patch_is_zero(const winograd_patch *patch, const float *zeros)
+{
+    for (size_t i = 0; i < patch->side + 2; i++)
+        for (size_t j = 0; j < patch->side + 2; j++)
+            if (memcmp((const void *)patch->pixels[i][j], (const void *)zeros,
+                       patch->channels * sizeof(float)) != 0)
+                return false;
+    return true;
+}
+
 bool winograd_windows_are_level(const op_context *op, const winograd_patch *patch, size_t rows,
                                 size_t columns)
 {

@@ -119,6 +119,27 @@ LOOP_TEST(an_odd_input_stays_within_its_windows, 2 * COUNT_OF(blemishes))
     assert_threads_agree_on(model, &inputs, expected);
 }
 
+/* The logarithm shows the relative error of results that are far below the tolerance. */
+TEST(an_odd_input_stays_within_its_windows_where_squares_underflow)
+{
+    float *x = NULL, *filters = NULL, *y = NULL;
+    tensor_list inputs = {{floats_to_fill("1,32,10,10", &x), tensor_from_text("i64[1] 0")}, 2};
+    ingot_tensor weights = floats_to_fill("32,32,3,3", &filters);
+    ingot_tensor expected = floats_to_fill("1,32,8,8", &y);
+
+    for (size_t i = 0; i < weights.bytes / sizeof(float); i++)
+        filters[i] = 1;
+    for (int at = 0; at < 32 * 100; at++)
+        x[at] = at % 100 == 22 ? 1e-24f : 1e-32f;
+    for (int at = 0; at < 32 * 64; at++)
+        y[at] = (float)log(at % 64 / 8 < 3 && at % 8 < 3 ? 32 * 1e-24 : 32 * 9 * 1e-32);
+    assert_threads_agree_on(
+        test_format(
+            "input x f32[1,32,10,10]; weight w %s; c = Conv(x,w); y = Log(c); output y;" ROOM,
+            text_of_floats(&weights), 100000),
+        &inputs, expected);
+}
+
 static const char *const plain_layers[] = {
     "weight w f32[32,32,3,3] random; y = Conv(x,w) strides=[2,1];",
     "weight w f32[32,32,3,3] random; y = Conv(x,w) dilations=[1,2];",
