@@ -64,12 +64,11 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SWITCHES) -fPIC -fvisibility=hidden -f
           -ffp-contract=off $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SWITCHES) $(CFLAGS) $(LDFLAGS)
 
-RUNTIME_SOURCES = $(wildcard runtime/*.c runtime/*/*.c kernels/*.c kernels/*/*.c) \
-                  $(filter-out %/writer.c,$(wildcard formats/flat/*.c))
-CONVERT_SOURCES = formats/flat/writer.c \
-                  $(filter-out formats/flat/%,$(wildcard formats/*/*.c formats/*/*/*.c)) \
-                  $(wildcard tools/convert/*.c tools/convert/*/*.c)
-CLI_SOURCES = $(wildcard tools/cli/*.c tools/cli/*/*.c)
+sources_in = $(sort $(shell find $1 -name '*.c'))
+RUNTIME_FOLDERS = formats/base formats/flat kernels runtime
+RUNTIME_SOURCES := $(call sources_in,$(RUNTIME_FOLDERS))
+CONVERT_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(call sources_in,formats tools/convert))
+CLI_SOURCES := $(call sources_in,tools/cli)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 LIBRARY_OBJECTS = $(call objects,$(RUNTIME_SOURCES) $(CONVERT_SOURCES))
@@ -125,9 +124,7 @@ $(BUILD)/command: always
 	@printf '%s\n' $(TEXT) | cmp -s - $@ || { $(save_settings) && printf '%s\n' $(TEXT) >$@; }
 
 # The compile cache tells converters apart by a checksum of their sources.
-CONVERTER_FILES = $(sort $(RUNTIME_SOURCES) $(CONVERT_SOURCES) \
-                    $(wildcard runtime/*.h runtime/*/*.h kernels/*.h formats/*/*.h \
-                      formats/*/*/*.h tools/convert/*.h tools/convert/*/*.h))
+CONVERTER_FILES := $(sort $(shell find formats kernels runtime tools/convert -name '*.[ch]'))
 $(call objects,tools/convert/cache.c): $(CONVERTER_FILES)
 $(call objects,tools/convert/cache.c): \
     FILE_FLAGS = -DINGOT_BUILD_ID='"$(shell cat $(CONVERTER_FILES) | cksum)"'

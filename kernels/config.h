@@ -1,7 +1,7 @@
 /* Which kernel sets a build contains. A set's files compile to nothing where it is off.
  *
- * runtime/config.h lists the switches for users. Tests also have INGOT_NO_UNROLLING, for a quick
- * build, and INGOT_NO_ASSEMBLY, to simulate AVX-512. */
+ * formats/base/config.h lists the switches for users. Tests also have INGOT_NO_UNROLLING, for a
+ * quick build, and INGOT_NO_ASSEMBLY, to simulate AVX-512. */
 #ifndef INGOT_KERNELS_CONFIG_H
 #define INGOT_KERNELS_CONFIG_H
 

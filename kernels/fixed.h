@@ -31,7 +31,7 @@ struct fixed_block {
     const int8_t *b; /* panels of [quads][width][PANEL_QUAD]; only the last may be narrow */
     int8_t b_zero;
     int8_t *c; /* [rows][columns] */
-    size_t c_step;
+    size_t c_stride;
     fixed_channels channels;
 };
 
@@ -41,11 +41,11 @@ struct fixed_window_run {
     size_t pixels;
     size_t depth;        /* the number of channels, which are contiguous */
     const int8_t *input; /* the first tap of the first pixel */
-    size_t pixel_step;
+    size_t pixel_stride;
     size_t taps[2]; /* down and across; both may be 0 */
-    size_t tap_steps[2];
+    size_t tap_strides[2];
     const int8_t *weights; /* those of the first tap; across, they step by `depth` */
-    size_t weight_step;
+    size_t weight_stride;
     int8_t input_zero;
     int8_t weight_zero;
     int8_t *output; /* [pixels][depth] */

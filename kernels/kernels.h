@@ -33,21 +33,21 @@ typedef struct {
     size_t columns;
     size_t depth;
     const float *a; /* [rows][depth] */
-    size_t a_step;
+    size_t a_stride;
     const void *b; /* panels of [depth][PANEL_WIDTH]; the last is whole too */
-    size_t panel_step;
+    size_t panel_stride;
     const void *b_after; /* the panel that the next call starts with, to prefetch; or NULL */
     row_kind b_kind;     /* ROW_F32, ROW_F16 or ROW_I8 */
     const float *scales; /* [columns]: for ROW_I8, what a b is multiplied by */
     float *c;            /* [rows][columns] */
-    size_t c_step;
+    size_t c_stride;
     bool resume;
     const float *bias;     /* [columns], or NULL */
     const float *residual; /* laid out like c, which it may be; or NULL */
     float low;
     float high;
-    float *scratch; /* depth * product_scratch_columns floats */
-} product_block;
+    float *scratch; /* depth * gemm_scratch_columns floats */
+} gemm_block;
 
 /* c = a b, all dense, with b given as [depth][columns], or the other way round. */
 typedef struct {
@@ -58,19 +58,19 @@ typedef struct {
     const void *b;
     void *c;
     bool transpose_b;
-} plain_product;
+} plain_gemm;
 
 /* Neighbouring output pixels whose windows cover the same box of taps. Channels are contiguous. */
 typedef struct {
     size_t pixels;
     size_t channels;
     const float *input; /* the first tap of the first pixel */
-    size_t pixel_step;
+    size_t pixel_stride;
     size_t taps[WINDOW_AXES];
-    size_t tap_steps[WINDOW_AXES];
+    size_t tap_strides[WINDOW_AXES];
     float *output;        /* [pixels][channels] */
     const float *weights; /* depthwise: those of the first tap; the last axis steps by `channels` */
-    size_t weight_steps[WINDOW_AXES - 1];
+    size_t weight_strides[WINDOW_AXES - 1];
     const float *bias; /* depthwise: [channels], or NULL */
     float low;         /* depthwise: the result is clamped */
     float high;
@@ -89,15 +89,15 @@ typedef struct {
     size_t rows; /* of taps, with a row of the input for each */
     const float *input[DEPTHWISE_MOST_ROWS];
     size_t input_pixels;
-    size_t input_step;
+    size_t input_stride;
     size_t taps; /* these three are along the row, in pixels */
     size_t stride;
     size_t before;
     const float *weights; /* [rows][taps][channels] */
-    size_t weight_step;
+    size_t weight_stride;
     const float *bias; /* [channels], or NULL */
     float *output;     /* [pixels][channels] */
-    size_t output_step;
+    size_t output_stride;
     float low;
     float high;
 } depthwise_row;
@@ -126,14 +126,14 @@ typedef struct {
     size_t channels;
     const float *pixels[WINOGRAD_MOST_PATCH][WINOGRAD_MOST_PATCH];
     float *points; /* [patch pixels][channels] */
-    size_t point_step;
+    size_t point_stride;
 } winograd_patch;
 
 typedef struct {
     size_t side;
     size_t channels;
     const float *points;
-    size_t point_step;
+    size_t point_stride;
     float *pixels[WINOGRAD_MOST_SIDE][WINOGRAD_MOST_SIDE];
     const float *residuals[WINOGRAD_MOST_SIDE][WINOGRAD_MOST_SIDE]; /* all NULL, or none */
     const float *bias;                                              /* or NULL */
@@ -192,14 +192,14 @@ typedef struct {
     size_t panels;
     size_t depth;     /* a multiple of PANEL_QUAD */
     const uint8_t *a; /* [rows][depth] */
-    size_t a_step;
+    size_t a_stride;
     const uint8_t *a_zeros; /* [rows] */
     const int8_t *b;        /* [panels][depth / PANEL_QUAD][PANEL_WIDTH][PANEL_QUAD] */
     /* [panels], or NULL for none: nonzero promises that no weight is beyond SMALL_WEIGHT in size.
      * A false promise only makes the sums wrong. */
     const uint8_t *are_small;
     int32_t *c; /* [rows][panels * PANEL_WIDTH] */
-    size_t c_step;
+    size_t c_stride;
 } integer_block;
 
 /* y = (sums + offsets) (factor scales) + bias + residual, rounded at each step. */
@@ -220,7 +220,7 @@ typedef struct {
     int32_t zero;
     bool is_signed;
     bool ties_away; /* from zero; otherwise to even */
-} byte_coding;
+} quantization;
 
 /* See fixed.h. */
 typedef struct fixed_block fixed_block;
@@ -231,11 +231,11 @@ typedef struct fixed_pairs fixed_pairs;
 typedef struct {
     const char *name;
     bool cuts_change_bits; /* so products must be cut the same way for any number of threads */
-    size_t product_scratch_columns;
+    size_t gemm_scratch_columns;
 
-    void (*product_f32)(const product_block *);
-    void (*product_f64)(const plain_product *);
-    void (*product_i64)(const plain_product *); /* it wraps */
+    void (*gemm_f32)(const gemm_block *);
+    void (*gemm_f64)(const plain_gemm *);
+    void (*gemm_i64)(const plain_gemm *); /* it wraps */
     void (*window_f32)(window_kind, const window_run *);
     void (*depthwise_f32)(const depthwise_row *);
     bool (*winograd_input)(const winograd_patch *); /* true if the patch is plainly level */
@@ -250,29 +250,29 @@ typedef struct {
     /* Turns x[rows][count] into exp(x - largest). The count is a multiple of PANEL_WIDTH. */
     void (*running_softmax_f32)(running_softmax *states, float *x, size_t rows, size_t count);
     void (*layer_norm_f32)(const norm_parameters *, const float *x, float *y, size_t count);
-    void (*copy_rows_f32)(const float *x, size_t x_step, float *y, size_t y_step, size_t rows,
+    void (*copy_rows_f32)(const float *x, size_t x_stride, float *y, size_t y_stride, size_t rows,
                           size_t count);
     /* y[column][row] = x[row][column], for any four-byte elements. */
-    void (*transpose_32)(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
+    void (*transpose_32)(const void *x, size_t x_stride, void *y, size_t y_stride, size_t rows,
                          size_t columns);
 
     /* These give the same bits in every set, and their x and y must not overlap. */
-    void (*product_i8)(const integer_block *);
+    void (*gemm_i8)(const integer_block *);
     void (*multiply_add_i16)(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
-    void (*widen_8)(const byte_coding *, const void *x, int16_t *y, size_t count); /* q - zero */
+    void (*widen_8)(const quantization *, const void *x, int16_t *y, size_t count); /* q - zero */
     void (*rescale_i32)(const rescaled_row *);
     void (*bounds_f32)(const float *x, size_t count, float bounds[2]); /* widens them; NaN aside */
-    void (*quantize_8)(const byte_coding *, const float *x, void *y, size_t count);
-    void (*dequantize_8)(const byte_coding *, const void *x, float *y, size_t count);
+    void (*quantize_8)(const quantization *, const float *x, void *y, size_t count);
+    void (*dequantize_8)(const quantization *, const void *x, float *y, size_t count);
 
     /* These too give the same bits in every set. */
-    void (*fixed_product)(const fixed_block *);
+    void (*fixed_gemm)(const fixed_block *);
     void (*fixed_depthwise)(const fixed_window_run *);
     void (*fixed_add)(const fixed_pairs *);
     void (*fixed_multiply)(const fixed_pairs *);
 } kernel_set;
 
-/* Makes a panel for product_i8 of up to PANEL_WIDTH rows of bytes, filled up with zeros. Unsigned
+/* Makes a panel for gemm_i8 of up to PANEL_WIDTH rows of bytes, filled up with zeros. Unsigned
  * bytes are lowered by 128. */
 void pack_integer_panel(const uint8_t *rows, size_t width, size_t depth, bool is_signed,
                         int8_t *panel);

@@ -5,6 +5,9 @@
 
 AGAIN = $(MAKE) --no-print-directory $(PARALLEL)
 
+# The names of the suites under some folders of tests/unit.
+suites_in = $(patsubst tests/unit/%.c,%,$(sort $(shell find $(1:%=tests/unit/%) -name 'test_*.c')))
+
 test: | $(filter deps,$(MAKECMDGOALS))
 	@pkg-config --exists check || { echo "The tests need Check: run make deps." >&2; exit 1; }
 	@$(AGAIN) unit-tests
@@ -14,9 +17,10 @@ test-sanitized:
 	@$(AGAIN) BUILD=$(BUILD)/asan SANITIZE=address,undefined BLAS=0 CFLAGS='-O1 -g1' unit-tests
 
 # The suites in which threads do work.
-THREADED_SUITES = runtime/test_% runtime/text/test_embed tools/convert/test_output_file \
-                  tools/convert/test_cache $(patsubst tests/unit/%.c,%,$(shell grep -rlE \
-                    'threads' tests/unit/runtime/ops --include 'test_*.c'))
+THREADED_SUITES = $(addprefix runtime/,memory/% model/% plan/% session/% tasks/test_embed) \
+                  tools/convert/files/test_output_file tools/convert/test_cache \
+                  $(patsubst tests/unit/%.c,%,$(shell grep -rl threads tests/unit/runtime/ops \
+                    --include 'test_*.c'))
 
 test-threads:
 	@$(AGAIN) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g1' SUITES='$(THREADED_SUITES)' unit-tests

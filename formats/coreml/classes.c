@@ -1,7 +1,7 @@
 /* Classifiers. Their dictionary of probabilities is a vector with labels. The predicted class is
  * its label where that is a number, and otherwise its index. */
 #include "formats/coreml/importer.h"
-#include "formats/graph/constants.h"
+#include "formats/source/constants.h"
 
 class_list numbered_classes(model_graph *graph, graph_value *numbers)
 {

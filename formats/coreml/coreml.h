@@ -2,8 +2,8 @@
 #ifndef INGOT_COREML_H
 #define INGOT_COREML_H
 
-#include "formats/graph/import_options.h"
-#include "formats/graph/listing.h"
+#include "formats/source/import_options.h"
+#include "formats/source/listing.h"
 
 /* Whether the bytes hold a kind of Core ML model; and whether a folder is a package, or compiled.
  */

@@ -1,8 +1,8 @@
 /* Between a feature as users see it and as a model does. Users' pictures are [H,W,C] in the order
  * red, green, blue, whatever order the model wants. */
 #include "formats/coreml/importer.h"
-#include "formats/graph/layers.h"
-#include "formats/graph/quantized.h"
+#include "formats/graph/composites/layers.h"
+#include "formats/graph/composites/quantized.h"
 
 /* Between the model's order of colours and ours, on the last axis. */
 static graph_value *swap_colours(model_graph *graph, const coreml_feature *feature, graph_value *x)

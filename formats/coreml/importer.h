@@ -6,8 +6,8 @@
 #include "formats/coreml/names.h"
 #include "formats/coreml/schema.h"
 #include "formats/graph/expressions.h"
-#include "formats/graph/import_options.h"
-#include "formats/graph/missing.h"
+#include "formats/source/import_options.h"
+#include "formats/source/missing.h"
 
 #define CUSTOM_ADVICE " (a custom layer, which --allow-custom keeps)"
 

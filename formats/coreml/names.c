@@ -1,6 +1,6 @@
 #include "formats/coreml/names.h"
 
-#include "formats/flat/checksum.h"
+#include "formats/base/checksum.h"
 
 static name_binding **slot_of(const name_table *table, pb_bytes name)
 {

@@ -2,7 +2,7 @@
 #ifndef INGOT_COREML_RECURRENCE_H
 #define INGOT_COREML_RECURRENCE_H
 
-#include "formats/graph/recurrent.h"
+#include "formats/graph/composites/recurrent.h"
 
 typedef struct {
     recurrent_layer directions[2]; /* with `is_reversed` left alone; the second goes backwards */

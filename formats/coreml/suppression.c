@@ -1,6 +1,6 @@
 /* Non-maximum suppression, as a stage of a pipeline. */
 #include "formats/coreml/importer.h"
-#include "formats/graph/boxes.h"
+#include "formats/graph/composites/images.h"
 
 enum {
     SUPPRESSION_PICK_TOP = 1,

@@ -1,6 +1,6 @@
 #include "formats/flat/operator_list.h"
 
-#include "runtime/config.h"
+#include "formats/base/config.h"
 
 /* So that a file in which such an operator has gained one is refused. */
 #define STORED_BYTES(attributes) \

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "formats/flat/checksum.h"
-#include "formats/flat/report.h"
+#include "formats/base/checksum.h"
+#include "formats/base/report.h"
 
 static const uint8_t record_bytes[FLAT_SECTION_COUNT] = {
     [FLAT_STRINGS] = 1,

@@ -2,8 +2,8 @@
 #ifndef INGOT_READER_H
 #define INGOT_READER_H
 
+#include "formats/base/shape.h"
 #include "formats/flat/layout.h"
-#include "formats/flat/shape.h"
 
 typedef struct {
     const flat_header *header;

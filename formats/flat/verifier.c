@@ -1,8 +1,8 @@
 /* Proves that a model's records refer only to what exists. Whether an operator can take the types
  * and shapes that it gets is for its own rule to say. */
+#include "formats/base/report.h"
 #include "formats/flat/operator_list.h"
 #include "formats/flat/reader.h"
-#include "formats/flat/report.h"
 
 enum { MAX_TENSORS = 16 * FLAT_MAX_NODES };
 

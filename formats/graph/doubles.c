@@ -1,7 +1,7 @@
 #include "formats/graph/doubles.h"
 
-#include "formats/graph/arithmetic.h"
-#include "formats/graph/positions.h"
+#include "formats/graph/composites/elementwise.h"
+#include "formats/graph/expressions.h"
 #include "formats/graph/rewrite.h"
 
 static graph_value *spell_softmax(model_graph *graph, const graph_node *node)

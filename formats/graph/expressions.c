@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/flat/element.h"
-#include "formats/flat/small_float.h"
+#include "formats/base/element.h"
+#include "formats/base/small_float.h"
 #include "formats/graph/rewrite.h"
 
 graph_value *graph_integers(model_graph *graph, const int64_t *values, size_t count)
@@ -301,4 +301,25 @@ graph_value *graph_slice_between(model_graph *graph, graph_value *x, int64_t axi
 {
     return GRAPH_ADD(graph, OP_SLICE, NULL, x, start ? start : GRAPH_INTEGERS(graph, 0),
                      end ? end : GRAPH_INTEGERS(graph, INT64_MAX), GRAPH_INTEGERS(graph, axis));
+}
+
+/* ---- Positions ------------------------------------------------------------------------------- */
+
+graph_value *graph_positions(model_graph *graph, graph_value *count)
+{
+    graph_value *zero = graph_number(graph, count->type, 0);
+
+    return GRAPH_ADD(graph, OP_RANGE, NULL, zero, count, graph_number(graph, count->type, 1));
+}
+
+graph_value *graph_positions_along(model_graph *graph, graph_value *x, int64_t axis)
+{
+    return graph_positions(graph, graph_size(graph, x, axis));
+}
+
+graph_value *graph_append_axes(model_graph *graph, graph_value *x, int64_t count)
+{
+    if (count < 0 || count > INGOT_MAX_RANK)
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "the axis is out of range");
+    return count ? graph_binary(graph, OP_UNSQUEEZE, x, graph_axes(graph, -(int)count, 0)) : x;
 }

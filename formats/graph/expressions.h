@@ -1,6 +1,6 @@
 /* Short ways to build what importers and passes often need. */
-#ifndef INGOT_EXPRESSIONS_H
-#define INGOT_EXPRESSIONS_H
+#ifndef INGOT_GRAPH_EXPRESSIONS_H
+#define INGOT_GRAPH_EXPRESSIONS_H
 
 #include "formats/graph/graph.h"
 
@@ -96,5 +96,18 @@ graph_value *graph_flatten(model_graph *graph, graph_value *x, int64_t axis);
 
 #define GRAPH_CONCAT(graph, along, ...) \
     GRAPH_ADD(graph, OP_CONCAT, &(axis_attributes){along}, __VA_ARGS__)
+
+/* ---- Positions ------------------------------------------------------------------------------- */
+
+/* Building tensors of positions. */
+
+/* 0, 1, ..., count - 1, in the type of `count`, which has one element. */
+graph_value *graph_positions(model_graph *graph, graph_value *count);
+
+/* The same for each index of an axis. */
+graph_value *graph_positions_along(model_graph *graph, graph_value *x, int64_t axis);
+
+/* Appends `count` axes of size 1, so that x broadcasts along earlier axes. */
+graph_value *graph_append_axes(model_graph *graph, graph_value *x, int64_t count);
 
 #endif

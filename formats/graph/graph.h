@@ -6,10 +6,10 @@
 #ifndef INGOT_GRAPH_H
 #define INGOT_GRAPH_H
 
+#include "formats/base/report.h"
+#include "formats/base/shape.h"
 #include "formats/flat/layout.h"
 #include "formats/flat/operator_list.h"
-#include "formats/flat/report.h"
-#include "formats/flat/shape.h"
 
 typedef struct graph_node graph_node;
 

@@ -4,7 +4,7 @@
 #define INGOT_INVENTORY_H
 
 #include "formats/graph/graph.h"
-#include "formats/graph/spelling.h"
+#include "formats/source/spelling.h"
 
 /* A tensor outside all branches and loops. */
 typedef struct source_tensor {

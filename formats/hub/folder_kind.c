@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "formats/hub/known_keys.h"
-#include "formats/hub/preprocessor.h"
+#include "formats/hub/media/preprocessor.h"
 
 static const char *next_suiting(member_list files, const char *name, bool (*suits)(const char *))
 {

@@ -3,7 +3,7 @@
 #ifndef INGOT_FOLDER_KIND_H
 #define INGOT_FOLDER_KIND_H
 
-#include "formats/graph/listing.h"
+#include "formats/source/listing.h"
 
 /* What the folder holds, as in "a model for pictures or sounds"; or NULL if that may be an
  * embedder. With `has_tokenizer`, the user has named one elsewhere. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 

@@ -2,7 +2,7 @@
 #ifndef INGOT_NPY_H
 #define INGOT_NPY_H
 
-#include "formats/flat/shape.h"
+#include "formats/base/shape.h"
 
 /* An array as it lies in a file. */
 typedef struct {

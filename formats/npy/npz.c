@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 #include "formats/wire/zip_records.h"
 
 #define MEMBER_SUFFIX ".npy"

@@ -2,7 +2,7 @@
 #ifndef INGOT_NPZ_H
 #define INGOT_NPZ_H
 
-#include "formats/flat/sink.h"
+#include "formats/base/sink.h"
 #include "formats/npy/npy.h"
 #include "formats/wire/zip.h"
 

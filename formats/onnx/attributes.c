@@ -1,10 +1,10 @@
 /* A node's attributes. */
 #include <string.h>
 
-#include "formats/graph/constants.h"
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensor.h"
+#include "formats/source/constants.h"
 
 static pb_bytes named_attribute(pb_bytes proto, uint32_t field, pb_bytes name)
 {

@@ -1,5 +1,5 @@
 /* A model's own functions. Each call is lowered in place. */
-#include "formats/flat/checksum.h"
+#include "formats/base/checksum.h"
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
 

@@ -2,9 +2,9 @@
 #ifndef INGOT_ONNX_IMPORTER_H
 #define INGOT_ONNX_IMPORTER_H
 
-#include "formats/graph/import_options.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/source_graph.h"
+#include "formats/source/import_options.h"
 
 enum { NO_OPSET = 0, NEWEST_OPSET = 27 };
 

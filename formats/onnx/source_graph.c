@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/flat/checksum.h"
+#include "formats/base/checksum.h"
 #include "formats/onnx/schema.h"
 
 /* The name's slot, which is empty if the name is new. */

@@ -1,4 +1,4 @@
-/* Finds an operator's lowering. Each lower_*.c file has one table, which ends with a NULL type. */
+/* Finds an operator's lowering. Each file of them has one table, which ends with a NULL type. */
 #include <string.h>
 
 #include "formats/onnx/node.h"

@@ -1,8 +1,8 @@
 #include "formats/onnx/tensor.h"
 
-#include "formats/graph/constants.h"
-#include "formats/graph/listing.h"
 #include "formats/onnx/schema.h"
+#include "formats/source/constants.h"
+#include "formats/source/listing.h"
 
 /* By TensorProto.DataType. */
 static const struct {

@@ -1,6 +1,6 @@
 /* Lists every operator that a model needs and the importer lacks, so that one try tells all. */
-#include "formats/graph/missing.h"
 #include "formats/onnx/importer.h"
+#include "formats/source/missing.h"
 
 typedef struct {
     const onnx_importer *importer;

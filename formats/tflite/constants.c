@@ -1,5 +1,5 @@
 /* The data of tensors, dense or sparse. */
-#include "formats/graph/constants.h"
+#include "formats/source/constants.h"
 
 #include <string.h>
 

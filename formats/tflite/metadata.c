@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/graph/classes.h"
+#include "formats/source/classes.h"
 #include "formats/tflite/subgraph.h"
 #include "formats/wire/zip.h"
 

@@ -1,6 +1,6 @@
 /* An operator's inputs and outputs. */
-#include "formats/flat/element.h"
-#include "formats/graph/quantized.h"
+#include "formats/base/element.h"
+#include "formats/graph/composites/quantized.h"
 #include "formats/tflite/importer.h"
 
 graph_value *tflite_optional(const tflite_node *node, size_t index)

@@ -2,7 +2,7 @@
 #ifndef INGOT_TFLITE_SUBGRAPH_H
 #define INGOT_TFLITE_SUBGRAPH_H
 
-#include "formats/graph/import_options.h"
+#include "formats/source/import_options.h"
 #include "formats/tflite/importer.h"
 
 /* What is kept from run to run: a variable tensor, a resource variable or a circular buffer. */

@@ -1,6 +1,6 @@
-/* Finds an operator's lowering. Each lower_*.c file has one table, which ends with a NULL function.
+/* Finds an operator's lowering. Each file of them has one table, which ends with a NULL function.
  */
-#include "formats/graph/missing.h"
+#include "formats/source/missing.h"
 #include "formats/tflite/subgraph.h"
 
 /* clang-format off */

@@ -2,7 +2,7 @@
 #ifndef INGOT_TFLITE_H
 #define INGOT_TFLITE_H
 
-#include "formats/graph/import_options.h"
+#include "formats/source/import_options.h"
 
 bool tflite_is_model(const void *data, size_t bytes);
 

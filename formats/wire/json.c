@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/flat/utf8.h"
+#include "formats/base/utf8.h"
 
 typedef struct {
     json_value *container;

@@ -2,7 +2,7 @@
 #ifndef INGOT_JSON_H
 #define INGOT_JSON_H
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 enum { JSON_MAX_DEPTH = 64 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 #include "formats/wire/zip_records.h"
 
 uint32_t crc32_add(uint32_t crc, const void *data, size_t bytes)

@@ -36,8 +36,8 @@ static void list_taps(const fixed_window_run *run, tap_pairs *pairs)
 
     for (size_t down = 0; down < run->taps[0]; down++) {
         for (size_t across = 0; across < run->taps[1]; across++, tap++) {
-            pairs->input_offsets[tap] = down * run->tap_steps[0] + across * run->tap_steps[1];
-            pairs->weight_offsets[tap] = down * run->weight_step + across * run->depth;
+            pairs->input_offsets[tap] = down * run->tap_strides[0] + across * run->tap_strides[1];
+            pairs->weight_offsets[tap] = down * run->weight_stride + across * run->depth;
         }
     }
     pairs->taps = tap;
@@ -115,15 +115,15 @@ VECTOR_TARGET static void convolve_channels(const fixed_window_run *run, tap_pai
     pair_weights(run, pairs, first);
     for (size_t pixel = 0; pixel < run->pixels; pixel += PIXELS_AT_ONCE) {
         size_t count = run->pixels - pixel < PIXELS_AT_ONCE ? run->pixels - pixel : PIXELS_AT_ONCE;
-        const int8_t *x = run->input + pixel * run->pixel_step + first;
+        const int8_t *x = run->input + pixel * run->pixel_stride + first;
         int8_t *y = run->output + pixel * run->depth + first;
 
         if (pairs->width == LANES)
-            sum_pixels(pairs, x, run->pixel_step, count, sums, LANES, false);
+            sum_pixels(pairs, x, run->pixel_stride, count, sums, LANES, false);
         else if (pairs->taps == USUAL_TAPS)
-            sum_pixels(pairs, x, run->pixel_step, count, sums, PANEL_WIDTH, true);
+            sum_pixels(pairs, x, run->pixel_stride, count, sums, PANEL_WIDTH, true);
         else
-            sum_pixels(pairs, x, run->pixel_step, count, sums, PANEL_WIDTH, false);
+            sum_pixels(pairs, x, run->pixel_stride, count, sums, PANEL_WIDTH, false);
         avx2_fixed_finish(&run->channels, sums,
                           &(panel_output){count, first, pairs->width, y, run->depth});
     }

@@ -19,7 +19,7 @@ VECTOR_TARGET void avx2_multiply_add_i16(const int16_t *a, const int16_t *b, int
     portable_multiply_add_i16(a + i, b + i, sums + i, count - i);
 }
 
-VECTOR_TARGET void avx2_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count)
+VECTOR_TARGET void avx2_widen_8(const quantization *coding, const void *x, int16_t *y, size_t count)
 {
     const uint8_t *bytes = x;
     __m256i zero = _mm256_set1_epi16((int16_t)coding->zero);
@@ -84,7 +84,8 @@ VECTOR_INLINE __m128i bytes_of_steps(const __m256i steps[2], __m256i zero, bool 
         is_signed ? _mm_packs_epi16(first, second) : _mm_packus_epi16(first, second), 0xd8);
 }
 
-VECTOR_TARGET void avx2_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count)
+VECTOR_TARGET void avx2_quantize_8(const quantization *coding, const float *x, void *y,
+                                   size_t count)
 {
     uint8_t *bytes = y;
     vector scale = splat(coding->scale);
@@ -105,7 +106,7 @@ VECTOR_TARGET void avx2_quantize_8(const byte_coding *coding, const float *x, vo
     portable_quantize_8(coding, x + i, bytes + i, count - i);
 }
 
-VECTOR_TARGET void avx2_dequantize_8(const byte_coding *coding, const void *x, float *y,
+VECTOR_TARGET void avx2_dequantize_8(const quantization *coding, const void *x, float *y,
                                      size_t count)
 {
     const uint8_t *bytes = x;

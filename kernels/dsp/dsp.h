@@ -4,9 +4,9 @@
 
 #include "kernels/kernels.h"
 
-#define DSP_KERNELS .fixed_product = dsp_fixed_product, .fixed_depthwise = dsp_fixed_depthwise
+#define DSP_KERNELS .fixed_gemm = dsp_fixed_gemm, .fixed_depthwise = dsp_fixed_depthwise
 
-void dsp_fixed_product(const fixed_block *block);
+void dsp_fixed_gemm(const fixed_block *block);
 void dsp_fixed_depthwise(const fixed_window_run *run);
 
 #endif

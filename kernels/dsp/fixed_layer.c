@@ -128,7 +128,7 @@ static inline bool rescale_down(const int32_t *sums, const int32_t *factor, size
 
 /* clang-format on */
 
-static void dsp_multiply_panel(const panel_product *product, int32_t *sums)
+static void dsp_multiply_panel(const panel_gemm *product, int32_t *sums)
 {
     size_t turns = (product->quads - 1) << 8 | product->width * PANEL_QUAD;
 
@@ -149,14 +149,15 @@ static void dsp_sum_window(const fixed_window_run *run, const int8_t *input, siz
 {
     uint32_t minus_zero = (uint16_t)-run->input_zero * 0x10001u;
     size_t last_tap = (run->taps[1] - 1) * run->depth;
-    size_t last_line = (run->taps[0] - 1) * run->weight_step;
+    size_t last_line = (run->taps[0] - 1) * run->weight_stride;
 
     for (size_t end = first + count; first < end; first += TILE_CHANNELS, sums += TILE_CHANNELS) {
         tile_sums tile = *(const tile_sums *)(run->channels.bias + first);
         const int8_t *x = input + first;
         const int8_t *w = run->weights + first;
 
-        for (const int8_t *last = w + last_line;; x += run->tap_steps[0], w += run->weight_step) {
+        for (const int8_t *last = w + last_line;;
+             x += run->tap_strides[0], w += run->weight_stride) {
             tile = add_line(tile, x, w, last_tap, run->depth, minus_zero);
             if (w == last)
                 break;
@@ -178,14 +179,14 @@ static void dsp_finish_sums(const fixed_channels *channels, size_t first, size_t
             y[i] = fixed_byte(y[i] - range->zero, range);
 }
 
-void dsp_fixed_product(const fixed_block *block)
+void dsp_fixed_gemm(const fixed_block *block)
 {
-    fixed_product_by(block, dsp_multiply_panel, dsp_finish_sums);
+    fixed_gemm_by(block, dsp_multiply_panel, dsp_finish_sums);
 }
 
 void dsp_fixed_depthwise(const fixed_window_run *run)
 {
-    bool is_plain = run->depth % TILE_CHANNELS == 0 && run->tap_steps[1] == run->depth &&
+    bool is_plain = run->depth % TILE_CHANNELS == 0 && run->tap_strides[1] == run->depth &&
                     run->taps[0] && !run->weight_zero;
 
     fixed_depthwise_by(run, is_plain ? dsp_sum_window : portable_sum_window, dsp_finish_sums);

@@ -23,7 +23,7 @@ VECTOR_INLINE int16x8_t widen_8_bytes(const uint8_t *x, bool is_signed)
     return is_signed ? vmovl_s8(vreinterpret_s8_u8(bytes)) : vreinterpretq_s16_u16(vmovl_u8(bytes));
 }
 
-static void widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count)
+static void widen_8(const quantization *coding, const void *x, int16_t *y, size_t count)
 {
     const uint8_t *bytes = x;
     int16x8_t zero = vdupq_n_s16((int16_t)coding->zero);
@@ -84,7 +84,7 @@ VECTOR_INLINE int16x4_t whole_steps(vector steps, vector low, bool ties_away)
     return vmovn_s32(ties_away ? vcvtaq_s32_f32(steps) : vcvtnq_s32_f32(steps));
 }
 
-static void quantize_8(const byte_coding *coding, const float *x, void *y, size_t count)
+static void quantize_8(const quantization *coding, const float *x, void *y, size_t count)
 {
     int8_t *bytes = y;
     vector scale = splat(coding->scale);
@@ -102,7 +102,7 @@ static void quantize_8(const byte_coding *coding, const float *x, void *y, size_
     portable_quantize_8(coding, x + i, bytes + i, count - i);
 }
 
-static void dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count)
+static void dequantize_8(const quantization *coding, const void *x, float *y, size_t count)
 {
     const uint8_t *bytes = x;
     vector scale = splat(coding->scale);

@@ -53,13 +53,13 @@ PANEL_INLINE panel_words add_quad(panel_words sums, const void *a, const panel_q
 #include "kernels/vector/panel.h"
 #include "kernels/vector/quads.h"
 
-#include "kernels/vector/fixed_product.h"
-#include "kernels/vector/integer_product.h"
+#include "kernels/vector/fixed_gemm.h"
+#include "kernels/vector/integer_gemm.h"
 
 void neon_install_widening_products(kernel_set *set)
 {
-    set->product_i8 = product_i8_by_quads;
-    set->fixed_product = fixed_product_by_quads;
+    set->gemm_i8 = gemm_i8_by_quads;
+    set->fixed_gemm = fixed_gemm_by_quads;
 }
 
 #endif

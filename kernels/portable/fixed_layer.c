@@ -17,7 +17,7 @@ static int32_t row_offset(const fixed_block *block, const int8_t *a)
     return sum;
 }
 
-void fixed_product_by(const fixed_block *block, product_step *multiply, finish_step *finish)
+void fixed_gemm_by(const fixed_block *block, product_step *multiply, finish_step *finish)
 {
     size_t quads = block->depth / PANEL_QUAD;
     size_t rest = block->depth % PANEL_QUAD;
@@ -34,15 +34,15 @@ void fixed_product_by(const fixed_block *block, product_step *multiply, finish_s
         for (size_t first = 0; first < block->columns; first += PANEL_WIDTH) {
             size_t width = panel_width(block->columns - first);
 
-            multiply(&(panel_product){a, b, quads, width, block->channels.bias + first}, sums);
+            multiply(&(panel_gemm){a, b, quads, width, block->channels.bias + first}, sums);
             b += quads * width * PANEL_QUAD;
             if (rest) {
-                multiply(&(panel_product){last_quad, b, 1, width, sums}, sums);
+                multiply(&(panel_gemm){last_quad, b, 1, width, sums}, sums);
                 b += width * PANEL_QUAD;
             }
             for (size_t i = 0; offset && i < width; i++)
                 sums[i] = fixed_plus(sums[i], offset);
-            finish(&block->channels, first, width, sums, block->c + row * block->c_step + first);
+            finish(&block->channels, first, width, sums, block->c + row * block->c_stride + first);
         }
     }
 }
@@ -55,13 +55,13 @@ void fixed_depthwise_by(const fixed_window_run *run, taps_step *sum_taps, finish
         for (size_t first = 0; first < run->depth; first += PANEL_WIDTH) {
             size_t width = panel_width(run->depth - first);
 
-            sum_taps(run, run->input + pixel * run->pixel_step, first, width, sums);
+            sum_taps(run, run->input + pixel * run->pixel_stride, first, width, sums);
             finish(&run->channels, first, width, sums, run->output + pixel * run->depth + first);
         }
     }
 }
 
-void portable_multiply_panel(const panel_product *product, int32_t *sums)
+void portable_multiply_panel(const panel_gemm *product, int32_t *sums)
 {
     const int8_t *a = product->a;
     const int8_t *b = product->b;
@@ -89,8 +89,10 @@ void portable_sum_window(const fixed_window_run *run, const int8_t *input, size_
         sums[i] = run->channels.bias[first + i];
     for (size_t down = 0; down < run->taps[0]; down++) {
         for (size_t across = 0; across < run->taps[1]; across++) {
-            const int8_t *x = input + down * run->tap_steps[0] + across * run->tap_steps[1] + first;
-            const int8_t *w = run->weights + down * run->weight_step + across * run->depth + first;
+            const int8_t *x =
+                input + down * run->tap_strides[0] + across * run->tap_strides[1] + first;
+            const int8_t *w =
+                run->weights + down * run->weight_stride + across * run->depth + first;
             for (size_t i = 0; i < count; i++)
                 sums[i] = fixed_plus(sums[i], (x[i] - x_zero) * (w[i] - w_zero));
         }
@@ -108,9 +110,9 @@ void portable_finish_sums(const fixed_channels *channels, size_t first, size_t c
         y[i] = fixed_byte(fixed_rescale(sums[i], factor[0], factor[1]), &range);
 }
 
-void portable_fixed_product(const fixed_block *block)
+void portable_fixed_gemm(const fixed_block *block)
 {
-    fixed_product_by(block, portable_multiply_panel, portable_finish_sums);
+    fixed_gemm_by(block, portable_multiply_panel, portable_finish_sums);
 }
 
 void portable_fixed_depthwise(const fixed_window_run *run)

@@ -12,9 +12,9 @@ typedef struct {
     size_t quads;
     size_t width;
     const int32_t *start;
-} panel_product;
+} panel_gemm;
 
-typedef void product_step(const panel_product *product, int32_t *sums);
+typedef void product_step(const panel_gemm *product, int32_t *sums);
 
 /* The sums, with their bias, of `count` channels from `first` on. `input` is the first tap. */
 typedef void taps_step(const fixed_window_run *run, const int8_t *input, size_t first, size_t count,
@@ -28,8 +28,8 @@ product_step portable_multiply_panel;
 taps_step portable_sum_window;
 finish_step portable_finish_sums;
 
-/* The kernels fixed_product and fixed_depthwise, with these steps. */
-void fixed_product_by(const fixed_block *block, product_step *multiply, finish_step *finish);
+/* The kernels fixed_gemm and fixed_depthwise, with these steps. */
+void fixed_gemm_by(const fixed_block *block, product_step *multiply, finish_step *finish);
 void fixed_depthwise_by(const fixed_window_run *run, taps_step *sum_taps, finish_step *finish);
 
 #endif

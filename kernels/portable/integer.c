@@ -27,13 +27,13 @@ static void multiply_byte_row(const uint8_t *a, int zero, const int8_t *b, size_
     memcpy(c, sums, sizeof sums);
 }
 
-void portable_product_i8(const integer_block *block)
+void portable_gemm_i8(const integer_block *block)
 {
     for (size_t column = 0; column < block->panels * PANEL_WIDTH; column += PANEL_WIDTH)
         for (size_t row = 0; row < block->rows; row++)
-            multiply_byte_row(block->a + row * block->a_step, block->a_zeros[row],
+            multiply_byte_row(block->a + row * block->a_stride, block->a_zeros[row],
                               block->b + column * block->depth, block->depth,
-                              block->c + row * block->c_step + column);
+                              block->c + row * block->c_stride + column);
 }
 
 void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count)
@@ -42,14 +42,14 @@ void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums
         sums[i] = (int32_t)((uint32_t)sums[i] + (uint32_t)(a[i] * b[i]));
 }
 
-static int32_t centered_byte(const byte_coding *coding, const void *x, size_t i)
+static int32_t centered_byte(const quantization *coding, const void *x, size_t i)
 {
     int32_t byte = coding->is_signed ? (int32_t)((const int8_t *)x)[i] : ((const uint8_t *)x)[i];
 
     return (int32_t)((uint32_t)byte - (uint32_t)coding->zero);
 }
 
-void portable_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count)
+void portable_widen_8(const quantization *coding, const void *x, int16_t *y, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         y[i] = (int16_t)centered_byte(coding, x, i);
@@ -75,7 +75,7 @@ void portable_bounds_f32(const float *x, size_t count, float bounds[2])
     }
 }
 
-void portable_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count)
+void portable_quantize_8(const quantization *coding, const float *x, void *y, size_t count)
 {
     float low = (float)((coding->is_signed ? INT8_MIN : 0) - coding->zero);
     float high = low + UINT8_MAX;
@@ -89,7 +89,7 @@ void portable_quantize_8(const byte_coding *coding, const float *x, void *y, siz
     }
 }
 
-void portable_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count)
+void portable_dequantize_8(const quantization *coding, const void *x, float *y, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         y[i] = (float)centered_byte(coding, x, i) * coding->scale;

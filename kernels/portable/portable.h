@@ -7,9 +7,9 @@
 /* The initializers of a kernel_set. */
 /* clang-format off */
 #define PORTABLE_KERNELS \
-    .product_f32 = portable_product_f32, \
-    .product_f64 = portable_product_f64, \
-    .product_i64 = portable_product_i64, \
+    .gemm_f32 = portable_gemm_f32, \
+    .gemm_f64 = portable_gemm_f64, \
+    .gemm_i64 = portable_gemm_i64, \
     .window_f32 = portable_window_f32, \
     .depthwise_f32 = portable_depthwise_f32, \
     .winograd_input = portable_winograd_input, \
@@ -25,22 +25,22 @@
     .layer_norm_f32 = portable_layer_norm_f32, \
     .copy_rows_f32 = portable_copy_rows_f32, \
     .transpose_32 = portable_transpose_32, \
-    .product_i8 = portable_product_i8, \
+    .gemm_i8 = portable_gemm_i8, \
     .multiply_add_i16 = portable_multiply_add_i16, \
     .widen_8 = portable_widen_8, \
     .rescale_i32 = portable_rescale_i32, \
     .bounds_f32 = portable_bounds_f32, \
     .quantize_8 = portable_quantize_8, \
     .dequantize_8 = portable_dequantize_8, \
-    .fixed_product = portable_fixed_product, \
+    .fixed_gemm = portable_fixed_gemm, \
     .fixed_depthwise = portable_fixed_depthwise, \
     .fixed_add = portable_fixed_add, \
     .fixed_multiply = portable_fixed_multiply
 /* clang-format on */
 
-void portable_product_f32(const product_block *block);
-void portable_product_f64(const plain_product *product);
-void portable_product_i64(const plain_product *product);
+void portable_gemm_f32(const gemm_block *block);
+void portable_gemm_f64(const plain_gemm *product);
+void portable_gemm_i64(const plain_gemm *product);
 void portable_window_f32(window_kind kind, const window_run *run);
 void portable_depthwise_f32(const depthwise_row *row);
 bool portable_winograd_input(const winograd_patch *patch);
@@ -55,18 +55,18 @@ void portable_add_row_f32(row_kind kind, const void *row, float factor, float *s
 void portable_softmax_f32(const float *x, float *y, size_t count);
 void portable_running_softmax_f32(running_softmax *states, float *x, size_t rows, size_t count);
 void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
-void portable_copy_rows_f32(const float *x, size_t x_step, float *y, size_t y_step, size_t rows,
+void portable_copy_rows_f32(const float *x, size_t x_stride, float *y, size_t y_stride, size_t rows,
                             size_t count);
-void portable_transpose_32(const void *x, size_t x_step, void *y, size_t y_step, size_t rows,
+void portable_transpose_32(const void *x, size_t x_stride, void *y, size_t y_stride, size_t rows,
                            size_t columns);
-void portable_product_i8(const integer_block *block);
+void portable_gemm_i8(const integer_block *block);
 void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
-void portable_widen_8(const byte_coding *coding, const void *x, int16_t *y, size_t count);
+void portable_widen_8(const quantization *coding, const void *x, int16_t *y, size_t count);
 void portable_rescale_i32(const rescaled_row *row);
 void portable_bounds_f32(const float *x, size_t count, float bounds[2]);
-void portable_quantize_8(const byte_coding *coding, const float *x, void *y, size_t count);
-void portable_dequantize_8(const byte_coding *coding, const void *x, float *y, size_t count);
-void portable_fixed_product(const fixed_block *block);
+void portable_quantize_8(const quantization *coding, const float *x, void *y, size_t count);
+void portable_dequantize_8(const quantization *coding, const void *x, float *y, size_t count);
+void portable_fixed_gemm(const fixed_block *block);
 void portable_fixed_depthwise(const fixed_window_run *run);
 void portable_fixed_add(const fixed_pairs *pairs);
 void portable_fixed_multiply(const fixed_pairs *pairs);

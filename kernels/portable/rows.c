@@ -48,9 +48,9 @@ float portable_dot_f32(const float *a, const float *b, size_t count)
     return (float)sum;
 }
 
-void portable_copy_rows_f32(const float *x, size_t x_step, float *y, size_t y_step, size_t rows,
+void portable_copy_rows_f32(const float *x, size_t x_stride, float *y, size_t y_stride, size_t rows,
                             size_t count)
 {
     for (size_t row = 0; row < rows; row++)
-        memcpy(y + row * y_step, x + row * x_step, count * sizeof(float));
+        memcpy(y + row * y_stride, x + row * x_stride, count * sizeof(float));
 }

@@ -61,7 +61,7 @@ bool portable_winograd_input(const winograd_patch *patch)
         transform_square(to_points[patch->side == 4], size, size, x);
         for (size_t i = 0; i < size; i++)
             for (size_t j = 0; j < size; j++)
-                patch->points[(i * size + j) * patch->point_step + channel] = x[i][j];
+                patch->points[(i * size + j) * patch->point_stride + channel] = x[i][j];
     }
     return false;
 }
@@ -74,7 +74,7 @@ void portable_winograd_output(const winograd_tile *tile)
     for (size_t channel = 0; channel < tile->channels; channel++) {
         for (size_t i = 0; i < size; i++)
             for (size_t j = 0; j < size; j++)
-                x[i][j] = tile->points[(i * size + j) * tile->point_step + channel];
+                x[i][j] = tile->points[(i * size + j) * tile->point_stride + channel];
         transform_square(from_points[tile->side == 4], tile->side, size, x);
         for (size_t i = 0; i < tile->side; i++)
             for (size_t j = 0; j < tile->side; j++)

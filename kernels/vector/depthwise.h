@@ -29,12 +29,12 @@ VECTOR_INLINE void take_taps(const depthwise_row *row, span_form form, const flo
 {
     size_t margin = form.taps / 2;
     size_t end = (form.pixels - 1) * form.stride + margin + 1;
-    size_t step = row->input_step;
+    size_t step = row->input_stride;
     vector factors[MOST_SPAN_TAPS];
 
     UNROLL
     for (size_t tap = 0; tap < form.taps; tap++)
-        factors[tap] = load(weights + tap * row->weight_step);
+        factors[tap] = load(weights + tap * row->weight_stride);
     UNROLL
     for (size_t column = 0; column < margin; column++)
         if (first + column < row->input_pixels)
@@ -52,9 +52,9 @@ VECTOR_INLINE void depthwise_tile(const depthwise_row *row, span_form form, size
                                   size_t channel)
 {
     size_t first = pixel * form.stride - row->before;
-    size_t offset = (first + form.taps / 2) * row->input_step + channel;
+    size_t offset = (first + form.taps / 2) * row->input_stride + channel;
     vector bias = row->bias ? load(row->bias + channel) : splat(0);
-    float *y = row->output + pixel * row->output_step + channel;
+    float *y = row->output + pixel * row->output_stride + channel;
     vector sums[LONGEST_SPAN];
 
     UNROLL
@@ -62,10 +62,10 @@ VECTOR_INLINE void depthwise_tile(const depthwise_row *row, span_form form, size
         sums[p] = bias;
     for (size_t r = 0; r < row->rows; r++)
         take_taps(row, form, row->input[r] + offset, first,
-                  row->weights + r * form.taps * row->weight_step + channel, sums);
+                  row->weights + r * form.taps * row->weight_stride + channel, sums);
     UNROLL
     for (size_t p = 0; p < form.pixels; p++)
-        store(y + p * row->output_step, clamp_vector(sums[p], splat(row->low), splat(row->high)));
+        store(y + p * row->output_stride, clamp_vector(sums[p], splat(row->low), splat(row->high)));
 }
 
 VECTOR_INLINE size_t moved_back(size_t first, size_t count, size_t end)
@@ -100,14 +100,14 @@ VECTOR_INLINE void depthwise_pixel(const depthwise_row *row, size_t pixel, size_
     for (size_t r = 0; r < row->rows; r++) {
         for (size_t tap = 0; tap < row->taps; tap++) {
             size_t column = pixel * row->stride + tap - row->before; /* it may wrap */
-            const float *weights = row->weights + (r * row->taps + tap) * row->weight_step;
+            const float *weights = row->weights + (r * row->taps + tap) * row->weight_stride;
             if (column < row->input_pixels)
                 sum = multiply_add(
-                    load_some(row->input[r] + column * row->input_step + channel, left),
+                    load_some(row->input[r] + column * row->input_stride + channel, left),
                     load_some(weights + channel, left), sum);
         }
     }
-    store_some(row->output + pixel * row->output_step + channel,
+    store_some(row->output + pixel * row->output_stride + channel,
                clamp_vector(sum, splat(row->low), splat(row->high)), left);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
 PANEL_INLINE panel_halves weights_of_tap(const fixed_window_run *run, const depthwise_panel *panel,
                                          size_t down, size_t across)
 {
-    const int8_t *weights = run->weights + down * run->weight_step + across * run->depth;
+    const int8_t *weights = run->weights + down * run->weight_stride + across * run->depth;
 
     return load_centered(weights + panel->first, panel->width, run->weight_zero);
 }
@@ -20,7 +20,7 @@ PANEL_INLINE panel_halves weights_of_tap(const fixed_window_run *run, const dept
 PANEL_INLINE void depthwise_tile(const fixed_window_run *run, const depthwise_panel *panel,
                                  size_t pixel, size_t pixels)
 {
-    size_t corner = pixel * run->pixel_step + panel->first;
+    size_t corner = pixel * run->pixel_stride + panel->first;
     panel_words sums[FIXED_TILE_PIXELS];
 
     UNROLL
@@ -29,12 +29,12 @@ PANEL_INLINE void depthwise_tile(const fixed_window_run *run, const depthwise_pa
     for (size_t down = 0; down < run->taps[0]; down++) {
         for (size_t across = 0; across < run->taps[1]; across++) {
             const int8_t *x =
-                run->input + corner + down * run->tap_steps[0] + across * run->tap_steps[1];
+                run->input + corner + down * run->tap_strides[0] + across * run->tap_strides[1];
             panel_halves weights = weights_of_tap(run, panel, down, across);
             UNROLL
             for (size_t p = 0; p < pixels; p++)
                 sums[p] = add_products(
-                    sums[p], load_centered(x + p * run->pixel_step, panel->width, 0), weights);
+                    sums[p], load_centered(x + p * run->pixel_stride, panel->width, 0), weights);
         }
     }
     UNROLL

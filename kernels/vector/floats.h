@@ -26,15 +26,15 @@
 #include "kernels/vector/activation.h"
 #include "kernels/vector/arithmetic.h"
 #include "kernels/vector/depthwise.h"
+#include "kernels/vector/gemm.h"
 #include "kernels/vector/normalize.h"
-#include "kernels/vector/product.h"
 #include "kernels/vector/rows.h"
 #include "kernels/vector/window.h"
 #include "kernels/vector/winograd.h"
 
 static void install_floats(kernel_set *set)
 {
-    set->product_f32 = product_f32;
+    set->gemm_f32 = gemm_f32;
     set->window_f32 = window_f32;
     set->depthwise_f32 = depthwise_f32;
     set->activation_f32 = activation_f32;

@@ -13,7 +13,7 @@ typedef struct {
     size_t rows;
     size_t quads;
     const void *a;
-    size_t a_step;
+    size_t a_stride;
     const int8_t *b;
 } quad_tile;
 
@@ -26,7 +26,7 @@ typedef struct {
 PANEL_INLINE void add_quad_rows(const quad_tile *tile, quad_form form, size_t row, size_t rows,
                                 panel_words *sums)
 {
-    size_t step = tile->a_step;
+    size_t step = tile->a_stride;
     const char *a = (const char *)tile->a + row * step;
     const int8_t *b = tile->b;
     panel_words held[QUAD_ROWS];

@@ -43,12 +43,12 @@ VECTOR_TARGET static float dot_f32(const float *a, const float *b, size_t count)
 }
 
 /* Rows are often too short for a call of memcpy to pay. The last vector overlaps the one before. */
-VECTOR_TARGET static void copy_rows_f32(const float *x, size_t x_step, float *y, size_t y_step,
+VECTOR_TARGET static void copy_rows_f32(const float *x, size_t x_stride, float *y, size_t y_stride,
                                         size_t rows, size_t count)
 {
     size_t last = count > LANES ? count - LANES : 0;
 
-    for (size_t row = 0; row < rows; row++, x += x_step, y += y_step) {
+    for (size_t row = 0; row < rows; row++, x += x_stride, y += y_stride) {
         for (size_t i = 0; i < last; i += LANES)
             store(y + i, load(x + i));
         store_some(y + last, load_some(x + last, count), count);

@@ -24,7 +24,7 @@ VECTOR_INLINE void take_line(const window_run *run, window_tile tile, size_t inp
             UNROLL
             for (size_t p = 0; p < tile.pixels; p++) {
                 vector x =
-                    load_some(run->input + input + p * run->pixel_step + v * LANES, tile.lanes);
+                    load_some(run->input + input + p * run->pixel_stride + v * LANES, tile.lanes);
                 if (tile.kind == WINDOW_DEPTHWISE)
                     sums[p][v] = multiply_add(x, factor, sums[p][v]);
                 else if (tile.kind == WINDOW_MAX)
@@ -33,7 +33,7 @@ VECTOR_INLINE void take_line(const window_run *run, window_tile tile, size_t inp
                     sums[p][v] = add(x, sums[p][v]);
             }
         }
-        input += run->tap_steps[2];
+        input += run->tap_strides[2];
         weight += run->channels;
     }
 }
@@ -41,7 +41,7 @@ VECTOR_INLINE void take_line(const window_run *run, window_tile tile, size_t inp
 VECTOR_INLINE void window_f32_tile(const window_run *run, window_tile tile, size_t pixel,
                                    size_t channel)
 {
-    size_t input = pixel * run->pixel_step + channel;
+    size_t input = pixel * run->pixel_stride + channel;
     window_sums sums;
 
     UNROLL
@@ -55,8 +55,8 @@ VECTOR_INLINE void window_f32_tile(const window_run *run, window_tile tile, size
     }
     for (size_t d = 0; d < run->taps[0]; d++)
         for (size_t h = 0; h < run->taps[1]; h++)
-            take_line(run, tile, input + d * run->tap_steps[0] + h * run->tap_steps[1],
-                      channel + d * run->weight_steps[0] + h * run->weight_steps[1], sums);
+            take_line(run, tile, input + d * run->tap_strides[0] + h * run->tap_strides[1],
+                      channel + d * run->weight_strides[0] + h * run->weight_strides[1], sums);
     UNROLL
     for (size_t p = 0; p < tile.pixels; p++) {
         UNROLL

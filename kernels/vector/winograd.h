@@ -58,7 +58,7 @@ VECTOR_INLINE vector transform_patch(const winograd_patch *patch, size_t side, s
                                      size_t left)
 {
     size_t size = side + 2;
-    size_t step = patch->point_step;
+    size_t step = patch->point_stride;
     float *point = patch->points + channel;
     winograd_line columns[WINOGRAD_MOST_PATCH];
     winograd_line x;
@@ -115,7 +115,7 @@ VECTOR_INLINE void transform_tile(const winograd_tile *tile, size_t side, size_t
                                   size_t left)
 {
     size_t size = side + 2;
-    size_t step = tile->point_step;
+    size_t step = tile->point_stride;
     const float *point = tile->points + channel;
     bool has_residual = tile->residuals[0][0];
     vector bias = tile->bias ? load_some(tile->bias + channel, left) : splat(0);

@@ -1,7 +1,7 @@
 /* The words for what a system refuses. */
-#include "runtime/os.h"
+#include "runtime/os/os.h"
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 ingot_status os_fail_because(ingot_error *error, const char *reason, const char *action,
                              const char *path)

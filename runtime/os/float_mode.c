@@ -1,6 +1,6 @@
 /* The floating-point mode of each CPU. Its register has other fields too, such as the size of
  * Helium's loop elements, and those must stay as they are. */
-#include "runtime/os.h"
+#include "runtime/os/os.h"
 
 #if defined(__SSE2__) || defined(_M_X64)
 

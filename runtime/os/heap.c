@@ -1,5 +1,5 @@
 /* The C library's heap, as an allocator. */
-#include "runtime/os.h"
+#include "runtime/os/os.h"
 
 #if HAS_OS
 

@@ -1,7 +1,7 @@
 /* What stands in for a system, or for its threads, in a build without. */
-#include "runtime/os.h"
+#include "runtime/os/os.h"
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 #if !HAS_OS
 

@@ -3,7 +3,7 @@
 #define _GNU_SOURCE /* for one strerror_r on glibc, whatever the flags */
 #endif
 
-#include "runtime/os.h"
+#include "runtime/os/os.h"
 
 #if OS_POSIX
 

@@ -3,9 +3,9 @@
 #define _GNU_SOURCE /* for sched_getaffinity */
 #endif
 
-#include "runtime/os.h"
+#include "runtime/os/os.h"
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 #if OS_POSIX && HAS_THREADS
 

@@ -1,5 +1,5 @@
 /* Threads and monitors on POSIX systems. */
-#include "runtime/os.h"
+#include "runtime/os/os.h"
 
 #if OS_POSIX && HAS_THREADS
 

@@ -1,7 +1,7 @@
 /* Errors, files, time and threads on Windows Vista and later. */
-#include "runtime/os.h"
+#include "runtime/os/os.h"
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 #if OS_WINDOWS
 

@@ -2,7 +2,7 @@
 #ifndef INGOT_ENCODING_H
 #define INGOT_ENCODING_H
 
-#include "formats/flat/normalizer.h"
+#include "formats/flat/text/normalizer.h"
 #include "runtime/text/tokenizer.h"
 
 /* The ids grow up from the start of the scratch memory, and all else down from its end. */

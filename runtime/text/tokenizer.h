@@ -3,7 +3,7 @@
 #ifndef INGOT_TOKENIZER_H
 #define INGOT_TOKENIZER_H
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 #define NO_TOKEN UINT32_MAX
 

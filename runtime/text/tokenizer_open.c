@@ -1,5 +1,5 @@
 /* Checks a tokenizer's header and steps. Its other tables are checked where they are used. */
-#include "formats/flat/tokenizer_tables.h"
+#include "formats/flat/text/tokenizer_tables.h"
 #include "runtime/text/tokenizer.h"
 
 static bool table_fits(flat_table table, size_t bytes)

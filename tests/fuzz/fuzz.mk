@@ -10,18 +10,13 @@ FUZZERS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_HELPERS = $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 
 # The suites that are quick, and whose models or arrays make good seeds.
-SEED_SUITES = $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/runtime/ops/test_*.c \
-                tests/unit/formats/onnx/test_*.c tests/unit/formats/npy/test_*.c \
-                tests/unit/formats/flat/test_writer.c tests/unit/runtime/test_control.c \
-                tests/unit/runtime/test_outputs.c tests/unit/runtime/test_state.c \
-                tests/unit/formats/flat/test_normalizer.c tests/unit/formats/coreml/test_*.c \
-                tests/unit/formats/coreml/*/test_*.c tests/unit/formats/tflite/test_*.c \
-                $(patsubst %,tests/unit/tools/cli/data/test_%.c,csv csv_columns json wav) \
-                tests/unit/tools/cli/test_saved_vectors.c \
-                $(patsubst %,tests/unit/formats/hub/test_%.c,hub modules recipe table tokenizer \
-                  settings folder_kind) \
-                $(patsubst %,tests/unit/runtime/text/test_%.c,added_tokens byte_pairs unigram \
-                  wordpiece words)))
+SEED_FOLDERS = $(addprefix formats/,coreml flat/text hub npy onnx tflite) runtime/ops \
+               $(addprefix tools/cli/,sound table)
+SEED_SUITES = $(filter-out %/test_encoder %/test_safetensors %/test_zstd, \
+                $(call suites_in,$(SEED_FOLDERS))) \
+              $(addprefix runtime/,plan/test_control session/test_outputs session/test_state) \
+              $(addprefix runtime/text/test_,added_tokens byte_pairs unigram wordpiece words) \
+              $(addprefix tools/,cli/data/test_json cli/embed/test_saved_vectors convert/test_writer)
 
 fuzz:
 	@$(AGAIN) fuzz-seeds
@@ -37,6 +32,6 @@ fuzzers: $(FUZZERS:%=$(BUILD)/fuzz-%)
 $(BUILD)/fuzz-%: $(call objects,tests/fuzz/fuzz_%.c $(FUZZ_HELPERS)) $(LIBRARY_OBJECTS)
 	@$(LINK) -fsanitize=fuzzer $^ $(CLI_LIBRARIES) -o $@
 
-$(BUILD)/fuzz-input: $(call objects,$(filter-out %/readers.c,$(wildcard tools/cli/data/*.c)) \
-                       $(addprefix tools/cli/,copy_word.c decoder.c ports.c print.c saved_vectors.c \
-                         tensors.c))
+$(BUILD)/fuzz-input: $(call objects,$(filter-out %/readers.c %/inputs.c, \
+                       $(call sources_in,$(addprefix tools/cli/,data sound table text))) \
+                       $(addprefix tools/cli/,embed/saved_vectors.c model/ports.c output/print.c))

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/fuzz/packed_folder.h"
 #include "tests/fuzz/text_trial.h"

@@ -2,10 +2,10 @@
  * wrong files. What is read must have the type of its port. */
 #include <stdlib.h>
 
-#include "formats/graph/wrong_file.h"
+#include "formats/source/wrong_file.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tools/cli/data/text.h"
-#include "tools/cli/saved_vectors.h"
+#include "tools/cli/embed/saved_vectors.h"
 
 static const ingot_port ports[] = {
     {.name = "x", .type = INGOT_F32, .rank = 2, .shape = {-1, -1}},

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/hub/tokenizer.h"
+#include "formats/hub/tokenizer/bake.h"
 #include "runtime/text/tokenizer.h"
 #include "tests/fuzz/fuzzer.h"
 

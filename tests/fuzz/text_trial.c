@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 #include "tests/fuzz/trial.h"
 #include "tests/fuzz/watchdog.h"
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/flat/checksum.h"
-#include "formats/flat/element.h"
+#include "formats/base/checksum.h"
+#include "formats/base/element.h"
+#include "formats/base/report.h"
+#include "formats/base/shape.h"
 #include "formats/flat/layout.h"
-#include "formats/flat/report.h"
-#include "formats/flat/shape.h"
 #include "tests/fuzz/watchdog.h"
 #include "tools/convert/ingot_convert.h"
 

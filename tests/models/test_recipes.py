@@ -16,7 +16,7 @@ PIXELS = "float[batch,num_channels,height,width]"
 SHAPES = (301, 451), (520, 270), (61, 333)
 
 # Each row of the converter's table: a class's name, its model types, and what comes next.
-TABLE = (Path(__file__).parents[2] / "formats/hub/processor_classes.c").read_text()
+TABLE = (Path(__file__).parents[2] / "formats/hub/media/processor_classes.c").read_text()
 ROWS = re.findall(r'\{"(\w+)",\s+"([^"]*)",\s+(\S+)', TABLE)
 PICTURE_CLASSES = [name for name, _, keys in ROWS if "_KEYS" in keys and "SOUND" not in keys]
 

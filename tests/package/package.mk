@@ -124,11 +124,10 @@ package-zephyr package-esp-idf: package-%:
 # ARM_ALL=1 adds the converter's suites, and those that take long to emulate. The command line's
 # never run, since they start an Arm program, which only a host with binfmt_misc could do.
 ARM_FOLDERS = runtime kernels $(if $(ARM_ALL),formats tools/convert)
-ARM_SLOW = $(if $(ARM_ALL),,kernels/test_integer kernels/test_product runtime/test_arena \
-             runtime/test_arena_reset runtime/test_run runtime/text/% runtime/ops/test_arithmetic \
-             runtime/ops/test_product runtime/ops/test_window)
-ARM_SUITES = $(filter-out $(ARM_SLOW),$(patsubst tests/unit/%.c,%,$(sort \
-               $(shell find $(ARM_FOLDERS:%=tests/unit/%) -name 'test_*.c'))))
+ARM_SLOW = $(if $(ARM_ALL),,kernels/test_integer kernels/test_gemm runtime/memory/% runtime/tasks/% \
+             runtime/text/% runtime/session/test_run runtime/ops/elementwise/test_arithmetic \
+             runtime/ops/layers/test_gemm runtime/ops/layers/test_window)
+ARM_SUITES = $(filter-out $(ARM_SLOW),$(call suites_in,$(ARM_FOLDERS)))
 ARM_SOURCES = $(ARM_SUITES:%=tests/unit/%.c) \
               $(shell find tests/unit -name '*.c' ! -name 'test_*' ! -path '*/cli/*')
 

@@ -20,7 +20,7 @@ simde-packages:
 
 KERNEL_TEST_OBJECTS = $(call objects,$(wildcard kernels/*.c kernels/*/*.c tests/unit/kernels/*.c) \
                         tests/unit/support/test.c \
-                        $(addprefix formats/flat/,checksum.c element.c report.c small_float.c shape.c))
+                        $(addprefix formats/base/,checksum.c element.c report.c small_float.c shape.c))
 
 $(BUILD)/kernel-tests: $(KERNEL_TEST_OBJECTS)
 	@$(LINK) $^ $(LIBRARIES) $(shell pkg-config --libs check) -o $@
@@ -34,7 +34,7 @@ test-neon: neon-packages
 	    BUILD=$(BUILD)/neon CC=aarch64-linux-gnu-gcc neon-suites
 
 # A Cortex-A53 lacks the dot-product instructions. A Cortex-A76 has them, which changes these suites.
-DOT_SUITES = kernels/test_fixed kernels/test_integer_product
+DOT_SUITES = kernels/test_fixed kernels/test_integer_gemm
 
 # $(call emulate_neon,CPU)
 emulate_neon = said=$$(INGOT_TEST_KERNELS=neon qemu-aarch64 -cpu $1 $< 2>&1) || \

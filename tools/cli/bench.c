@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "formats/flat/shape.h"
-#include "tools/cli/example_inputs.h"
-#include "tools/cli/inputs.h"
-#include "tools/cli/print.h"
-#include "tools/cli/session.h"
-#include "tools/cli/tally.h"
+#include "formats/base/shape.h"
+#include "tools/cli/data/inputs.h"
+#include "tools/cli/model/example_inputs.h"
+#include "tools/cli/model/session.h"
+#include "tools/cli/model/tally.h"
+#include "tools/cli/output/print.h"
 
 enum { DEFAULT_MILLISECONDS = 2000, FEWEST_RUNS = 5, MOST_DEFAULT_RUNS = 100000 };
 

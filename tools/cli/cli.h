@@ -2,10 +2,10 @@
 #ifndef INGOT_CLI_H
 #define INGOT_CLI_H
 
+#include "formats/base/report.h"
 #include "formats/flat/layout.h"
-#include "formats/flat/report.h"
-#include "runtime/arena.h"
-#include "tools/cli/decoder.h"
+#include "runtime/memory/arena.h"
+#include "tools/cli/text/decoder.h"
 #include "tools/convert/ingot_convert.h"
 
 typedef struct {

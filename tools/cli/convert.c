@@ -1,9 +1,9 @@
 /* ingot convert */
-#include "tools/cli/cleanup.h"
-#include "tools/cli/labels.h"
-#include "tools/cli/print.h"
+#include "tools/cli/model/labels.h"
+#include "tools/cli/output/cleanup.h"
+#include "tools/cli/output/print.h"
+#include "tools/convert/files/paths.h"
 #include "tools/convert/firmware/emit_c.h"
-#include "tools/convert/paths.h"
 
 enum { KEY_COLUMNS = 15 };
 

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/cli/arguments.h"
-#include "tools/cli/cleanup.h"
 #include "tools/cli/help/help.h"
-#include "tools/cli/print.h"
+#include "tools/cli/options/arguments.h"
+#include "tools/cli/output/cleanup.h"
+#include "tools/cli/output/print.h"
 
 /* What cannot fit in the machine is refused, before the system has to kill something. */
 static size_t memory_limit(const cli *program)

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "formats/graph/classes.h"
-#include "formats/graph/preprocessing.h"
-#include "formats/hub/class_names.h"
-#include "formats/hub/preprocessor.h"
+#include "formats/hub/media/class_names.h"
+#include "formats/hub/media/preprocessor.h"
+#include "formats/source/classes.h"
+#include "formats/source/preprocessing.h"
 
 /* An export may leave a size free that its graph fixes. */
 static int64_t classes_of_output(const graph_port *output)

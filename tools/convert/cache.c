@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "formats/flat/checksum.h"
+#include "formats/base/checksum.h"
 #include "formats/flat/reader.h"
 #include "tools/convert/cache_folder.h"
 #include "tools/convert/columns.h"
-#include "tools/convert/output_file.h"
+#include "tools/convert/files/output_file.h"
 #include "tools/convert/pipeline.h"
 
 /* The Makefile defines it as a checksum of the sources. */

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats/flat/report.h"
-#include "tools/convert/output_file.h"
-#include "tools/convert/paths.h"
+#include "formats/base/report.h"
+#include "tools/convert/files/output_file.h"
+#include "tools/convert/files/paths.h"
 
 #ifdef __APPLE__
 #define st_mtim st_mtimespec

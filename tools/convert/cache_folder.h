@@ -3,8 +3,8 @@
 #ifndef INGOT_CACHE_FOLDER_H
 #define INGOT_CACHE_FOLDER_H
 
-#include "runtime/arena.h"
-#include "tools/convert/file_lock.h"
+#include "runtime/memory/arena.h"
+#include "tools/convert/files/file_lock.h"
 
 enum { KEY_DIGITS = 16 };
 

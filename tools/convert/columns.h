@@ -3,7 +3,7 @@
 #define INGOT_COLUMNS_H
 
 #include "formats/graph/graph.h"
-#include "runtime/arena.h"
+#include "runtime/memory/arena.h"
 #include "tools/convert/ingot_convert.h"
 
 /* Its text has commas between the names, and "\," for a comma within one. */

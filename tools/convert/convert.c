@@ -1,5 +1,5 @@
 /* Converting to a file, to C, or to memory. */
-#include "runtime/model.h"
+#include "runtime/model/model.h"
 #include "tools/convert/columns.h"
 #include "tools/convert/firmware/emit_c.h"
 

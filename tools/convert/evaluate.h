@@ -4,7 +4,7 @@
 #define INGOT_EVALUATE_H
 
 #include "formats/graph/graph.h"
-#include "runtime/ops/operator.h"
+#include "runtime/ops/core/operator.h"
 
 typedef struct {
     arena_call *call;

@@ -1,6 +1,6 @@
 /* The way to the importer of embedders. Nothing else in the library refers to it. */
-#include "formats/flat/checksum.h"
-#include "formats/hub/hub.h"
+#include "formats/base/checksum.h"
+#include "formats/hub/embedder/embedder.h"
 #include "tools/convert/pipeline.h"
 
 /* The importer never sees a network's external weights. Their sum does not depend on the order in

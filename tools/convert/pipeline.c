@@ -2,18 +2,18 @@
 
 #include <string.h>
 
+#include "formats/base/spare_fields.h"
 #include "formats/coreml/coreml.h"
 #include "formats/flat/reader.h"
 #include "formats/graph/inventory.h"
-#include "formats/graph/preprocessing.h"
-#include "formats/graph/wrong_file.h"
 #include "formats/hub/folder_kind.h"
 #include "formats/onnx/onnx.h"
+#include "formats/source/preprocessing.h"
+#include "formats/source/wrong_file.h"
 #include "formats/tflite/tflite.h"
-#include "runtime/options.h"
 #include "tools/convert/annotate.h"
-#include "tools/convert/passes.h"
-#include "tools/convert/paths.h"
+#include "tools/convert/files/paths.h"
+#include "tools/convert/passes/passes.h"
 #include "tools/convert/tie_states.h"
 
 #define PASS_RULE(name, flag, rule) {flag, rule},

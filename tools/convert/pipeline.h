@@ -2,13 +2,13 @@
 #ifndef INGOT_PIPELINE_H
 #define INGOT_PIPELINE_H
 
-#include "formats/flat/writer.h"
-#include "formats/graph/import_options.h"
+#include "formats/source/import_options.h"
 #include "tools/convert/evaluate.h"
+#include "tools/convert/files/output_file.h"
 #include "tools/convert/firmware/target.h"
 #include "tools/convert/ingot_convert.h"
-#include "tools/convert/output_file.h"
 #include "tools/convert/source.h"
+#include "tools/convert/writer.h"
 
 /* It points into itself, and so must stay where it is. */
 typedef struct {

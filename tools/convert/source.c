@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "formats/flat/report.h"
-#include "formats/graph/listing.h"
-#include "formats/graph/wrong_file.h"
-#include "tools/convert/list_folder.h"
-#include "tools/convert/paths.h"
+#include "formats/base/report.h"
+#include "formats/source/listing.h"
+#include "formats/source/wrong_file.h"
+#include "tools/convert/files/list_folder.h"
+#include "tools/convert/files/paths.h"
 
 #define PREPROCESSOR_CONFIG "preprocessor_config.json"
 

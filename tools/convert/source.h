@@ -3,7 +3,7 @@
 #ifndef INGOT_SOURCE_H
 #define INGOT_SOURCE_H
 
-#include "runtime/arena.h"
+#include "runtime/memory/arena.h"
 
 typedef struct companion_file {
     struct companion_file *next;

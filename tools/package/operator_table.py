@@ -17,7 +17,7 @@ GENERATED = "<!-- `make docs` writes the rest of this page. -->"
 
 def core_ml_kinds(form: str) -> list[str]:
     """The rows of the "network" or the "program" tables."""
-    sources = (ROOT / "formats/coreml" / form).glob("lower_*.c")
+    sources = (ROOT / "formats/coreml" / form).glob("lowerings/*.c")
     return sorted(name for source in sources for name in CORE_ML_ROW.findall(source.read_text()))
 
 
@@ -34,7 +34,8 @@ def print_core_ml() -> None:
 
 def print_tflite() -> None:
     folder = ROOT / "formats/tflite"
-    general = {name for f in folder.glob("lower_*.c") for name in TFLITE_ROW.findall(f.read_text())}
+    sources = folder.glob("lowerings/*.c")
+    general = {name for source in sources for name in TFLITE_ROW.findall(source.read_text())}
     quantized = set(TFLITE_QUANTIZED_ROW.findall((folder / "quantized/table.c").read_text()))
     names = sorted((general | quantized) - {"CUSTOM"})
     print((ROOT / "docs/tflite.md").read_text().partition(GENERATED)[0] + GENERATED)
@@ -46,7 +47,7 @@ def print_tflite() -> None:
 
 def onnx_operators() -> dict[str, list[str]]:
     domains: dict[str, list[str]] = {}
-    for source in (ROOT / "formats/onnx").glob("lower_*.c"):
+    for source in (ROOT / "formats/onnx").glob("*/*.c"):
         for name in LOWERING.findall(source.read_text()):
             domain, _, operator = name.rpartition(".")
             domains.setdefault(domain or "ai.onnx", []).append(operator)

@@ -6,7 +6,7 @@
 #define _FILE_OFFSET_BITS 64
 #endif
 
-#include "runtime/config.h"
+#include "formats/base/config.h"
 
 /* A product and a sum are never fused unless a kernel says so, since that changes the bits. */
 #if defined(__clang__)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "formats/flat/element.h"
+#include "formats/base/element.h"
 
 graph_value *layer_integers(coreml_layer *layer, size_t index)
 {

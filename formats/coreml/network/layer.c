@@ -1,6 +1,6 @@
 #include "formats/coreml/network/layer.h"
 
-#include "formats/graph/constants.h"
+#include "formats/source/constants.h"
 
 graph_value *layer_raw(coreml_layer *layer, size_t index)
 {

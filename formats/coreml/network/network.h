@@ -39,7 +39,7 @@ void give_network_outputs(network_scope *scope);
 /* As Core ML maps an array of any rank to [sequence, batch, C, H, W]. */
 graph_value *to_rank_5(model_graph *graph, graph_value *x);
 
-/* ---- lower_control.c ------------------------------------------------------------------------- */
+/* ---- lowerings/control.c --------------------------------------------------------------------- */
 
 enum { LAYER_BRANCH = 605, LAYER_LOOP = 615, LAYER_BREAK = 620, LAYER_CONTINUE = 625 };
 enum { BRANCH_THEN = 1, BRANCH_ELSE };

@@ -1,7 +1,7 @@
 /* Between a NeuralNetwork's features and its blobs: pictures, and the old rank of 5. */
 #include "formats/coreml/network/network.h"
-#include "formats/graph/constants.h"
-#include "formats/graph/positions.h"
+#include "formats/graph/expressions.h"
+#include "formats/source/constants.h"
 
 enum { PREPROCESSING_FEATURE = 1, PREPROCESSING_SCALER = 10, PREPROCESSING_MEAN, MEAN_FLOATS = 1 };
 enum { SCALER_SCALE = 10, SCALER_BLUE = 20, SCALER_GREEN, SCALER_RED, SCALER_GRAY = 30 };

@@ -1,4 +1,4 @@
-/* Finds a layer's lowering. Each lower_*.c file has one table, which ends with a NULL kind. */
+/* Finds a layer's lowering. Each file of them has one table, which ends with a NULL kind. */
 #include "formats/coreml/network/layer.h"
 #include "formats/coreml/network/schema.h"
 

@@ -1,6 +1,6 @@
 /* An operation's operands. */
+#include "formats/base/element.h"
 #include "formats/coreml/program/program.h"
-#include "formats/flat/element.h"
 #include "formats/graph/inventory.h"
 
 graph_value *mil_variable(program_scope *scope, pb_bytes name)

@@ -5,8 +5,8 @@
 
 #include "formats/coreml/program/integer_weights.h"
 #include "formats/coreml/program/masks.h"
+#include "formats/graph/composites/quantized.h"
 #include "formats/graph/inventory.h"
-#include "formats/graph/quantized.h"
 #include "formats/graph/rewrite.h"
 
 #define DECOMPRESSION_PREFIX "constexpr_"

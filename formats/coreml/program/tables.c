@@ -1,4 +1,4 @@
-/* Finds an operation's lowering. Each lower_*.c file has one table, which ends with a NULL type. */
+/* Finds an operation's lowering. Each file of them has one table, which ends with a NULL type. */
 #include "formats/coreml/program/operation.h"
 
 /* clang-format off */

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "formats/coreml/program/program.h"
-#include "formats/graph/constants.h"
-#include "formats/graph/listing.h"
 #include "formats/graph/rewrite.h"
+#include "formats/source/constants.h"
+#include "formats/source/listing.h"
 
 #define MODEL_FOLDER "@model_path/"
 #define BLOB_MARK 0xDEADBEEFu

@@ -1,7 +1,7 @@
 /* Pooling and resizing of quantized images. */
 #include <math.h>
 
-#include "formats/graph/quantized.h"
+#include "formats/graph/composites/quantized.h"
 #include "formats/tflite/quantized/quantized.h"
 
 enum { POSITION_ONE = 1 << 10 };

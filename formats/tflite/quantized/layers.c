@@ -1,7 +1,7 @@
 /* Convolutions and matrix products of quantized tensors. */
 #include <math.h>
 
-#include "formats/graph/margins.h"
+#include "formats/graph/composites/movement.h"
 #include "formats/graph/rewrite.h"
 #include "formats/tflite/quantized/quantized.h"
 

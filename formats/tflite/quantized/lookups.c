@@ -1,5 +1,5 @@
 /* Functions of a byte, as tables. */
-#include "formats/graph/quantized.h"
+#include "formats/graph/composites/quantized.h"
 #include "formats/graph/rewrite.h"
 #include "formats/tflite/quantized/quantized.h"
 #include "formats/tflite/subgraph.h"

@@ -1,7 +1,7 @@
 /* LSTM on int8 or int16, with int8 weights and an int16 cell. */
 #include <math.h>
 
-#include "formats/graph/control.h"
+#include "formats/graph/composites/control.h"
 #include "formats/tflite/quantized/quantized.h"
 
 /* The scales of what goes into a gate, and of what comes out, are these powers of two. */

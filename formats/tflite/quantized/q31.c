@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "formats/graph/arithmetic.h"
+#include "formats/graph/composites/elementwise.h"
 
 #define Q0_ONE INT32_MAX
 #define Q0_HALF (1 << 30)

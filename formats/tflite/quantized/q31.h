@@ -5,8 +5,8 @@
 #ifndef INGOT_TFLITE_Q31_H
 #define INGOT_TFLITE_Q31_H
 
+#include "formats/graph/composites/fixed.h"
 #include "formats/graph/expressions.h"
-#include "formats/graph/fixed.h"
 
 /* A fixed_factor for each element. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Sums along the axes of a quantized tensor. */
 #include <math.h>
 
-#include "formats/graph/axis_sets.h"
+#include "formats/graph/composites/movement.h"
 #include "formats/tflite/quantized/quantized.h"
 
 enum { MOST_LISTED_AXES = 2 * INGOT_MAX_RANK, RUNNING_SUM_BITS = 20, UNIT_VECTOR_BITS = 7 };

@@ -5,15 +5,15 @@
 enum { X_SLOT, Y_SLOT, OTHER_SLOT };
 
 /* The scale is a power of two, so that the definitions are exact and ties are common. */
-static byte_coding random_coding(size_t turn)
+static quantization random_coding(size_t turn)
 {
     bool is_signed = turn & 1;
 
-    return (byte_coding){0.25f, random_between(0, 255) - (is_signed ? 128 : 0), is_signed,
-                         turn & 2};
+    return (quantization){0.25f, random_between(0, 255) - (is_signed ? 128 : 0), is_signed,
+                          turn & 2};
 }
 
-static int byte_at(const byte_coding *coding, const int8_t *bytes, size_t i)
+static int byte_at(const quantization *coding, const int8_t *bytes, size_t i)
 {
     return coding->is_signed ? bytes[i] : (uint8_t)bytes[i];
 }
@@ -23,7 +23,7 @@ static int16_t *guarded_halves(size_t slot, size_t count)
     return (void *)guarded_bytes(slot, count * sizeof(int16_t));
 }
 
-static void assert_quantizes(const kernel_set *set, byte_coding coding, size_t count)
+static void assert_quantizes(const kernel_set *set, quantization coding, size_t count)
 {
     float *x = guarded_floats(X_SLOT, count);
     int8_t *y = guarded_bytes(Y_SLOT, count);
@@ -54,7 +54,7 @@ LOOP_TEST(bytes_of_any_count_lose_their_zero_point, kernel_set_count())
     kernel_set set = kernel_set_at((size_t)_i);
 
     for (size_t turn = 0, count = 0; (count = edge_length(turn / 2)); turn++) {
-        byte_coding coding = random_coding(turn);
+        quantization coding = random_coding(turn);
         const int8_t *x = guarded_bytes(X_SLOT, count);
         float *floats = guarded_floats(Y_SLOT, count);
         int16_t *halves = guarded_halves(OTHER_SLOT, count);

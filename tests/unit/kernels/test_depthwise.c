@@ -11,8 +11,9 @@ static double defined_element(const depthwise_row *row, size_t pixel, size_t cha
     for (size_t tap = 0; tap < row->rows * row->taps; tap++) {
         size_t padded = pixel * row->stride + tap % row->taps;
         if (padded >= row->before && padded - row->before < row->input_pixels)
-            sum += (double)row->weights[tap * row->weight_step + channel] *
-                   row->input[tap / row->taps][(padded - row->before) * row->input_step + channel];
+            sum +=
+                (double)row->weights[tap * row->weight_stride + channel] *
+                row->input[tap / row->taps][(padded - row->before) * row->input_stride + channel];
     }
     return fmin(fmax(sum, row->low), row->high);
 }
@@ -20,25 +21,25 @@ static double defined_element(const depthwise_row *row, size_t pixel, size_t cha
 /* Gives a row that has its geometry the rest, with every row of the input against a guard. */
 static void assert_row_is_as_defined(const kernel_set *set, depthwise_row row)
 {
-    row.input_step = row.channels + 1;
-    row.weight_step = row.channels + 2;
-    row.output_step = row.channels + GAP;
+    row.input_stride = row.channels + 1;
+    row.weight_stride = row.channels + 2;
+    row.output_stride = row.channels + GAP;
     row.low = -1;
     row.high = 1.5f;
     for (size_t r = 0; r < row.rows; r++)
-        row.input[r] = guarded_floats(r, row.input_pixels * row.input_step - 1);
-    row.weights = guarded_floats(5, row.rows ? row.rows * row.taps * row.weight_step - 2 : 0);
+        row.input[r] = guarded_floats(r, row.input_pixels * row.input_stride - 1);
+    row.weights = guarded_floats(5, row.rows ? row.rows * row.taps * row.weight_stride - 2 : 0);
     row.bias = row.pixels % 2 ? guarded_floats(6, row.channels) : NULL;
 
-    size_t count = row.pixels * row.output_step - GAP;
+    size_t count = row.pixels * row.output_stride - GAP;
     row.output = guarded_floats(7, count);
     for (size_t i = 0; i < count; i++)
         row.output[i] = 9;
     set->depthwise_f32(&row);
     for (size_t i = 0; i < count; i++) {
-        size_t channel = i % row.output_step;
+        size_t channel = i % row.output_stride;
         assert_near(row.output[i],
-                    channel < row.channels ? defined_element(&row, i / row.output_step, channel)
+                    channel < row.channels ? defined_element(&row, i / row.output_stride, channel)
                                            : 9,
                     1e-5, set->name);
     }

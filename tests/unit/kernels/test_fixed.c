@@ -57,8 +57,8 @@ static size_t place_in_panels(const fixed_block *block, size_t column, size_t k)
 /* The weights that fill up the last quad are random too, and must not count. */
 static fixed_block random_block(size_t rows, size_t columns, size_t depth)
 {
-    size_t c_step = columns + 3;
-    size_t c_bytes = (rows - 1) * c_step + columns;
+    size_t c_stride = columns + 3;
+    size_t c_bytes = (rows - 1) * c_stride + columns;
     size_t misalignment = random_between(0, 7) == 0;
 
     return (fixed_block){
@@ -69,16 +69,16 @@ static fixed_block random_block(size_t rows, size_t columns, size_t depth)
         .b = guarded_bytes(WEIGHT_SLOT, columns * round_up(depth, PANEL_QUAD) + misalignment),
         .b_zero = (int8_t)(random_between(0, 2) ? 0 : random_byte()),
         .c = memset(guarded_bytes(Y_SLOT, c_bytes), UNTOUCHED, c_bytes),
-        .c_step = c_step,
+        .c_stride = c_stride,
         .channels = random_channels(columns, depth < 50 ? -8 : -11)};
 }
 
 static void assert_product_is_defined(const kernel_set *set, const fixed_block *block)
 {
-    set->fixed_product(block);
-    for (size_t i = 0; i < (block->rows - 1) * block->c_step + block->columns; i++) {
-        const int8_t *a = block->a + i / block->c_step * block->depth;
-        size_t column = i % block->c_step;
+    set->fixed_gemm(block);
+    for (size_t i = 0; i < (block->rows - 1) * block->c_stride + block->columns; i++) {
+        const int8_t *a = block->a + i / block->c_stride * block->depth;
+        size_t column = i % block->c_stride;
         int64_t sum = 0;
 
         if (column >= block->columns) {
@@ -157,19 +157,19 @@ LOOP_TEST(sums_round_twice_at_every_shift, kernel_set_count())
 static fixed_window_run random_run(size_t depth, const size_t taps[2], size_t dilation)
 {
     size_t pixels = (size_t)(random_between(0, 5) ? random_between(1, 4) : 67);
-    size_t pixel_step = (size_t)random_between(1, 2) * depth;
-    size_t line_bytes = (pixels - 1) * pixel_step + (taps[1] * dilation + 1 - dilation) * depth;
-    size_t weight_step = (taps[1] + 1) * depth;
+    size_t pixel_stride = (size_t)random_between(1, 2) * depth;
+    size_t line_bytes = (pixels - 1) * pixel_stride + (taps[1] * dilation + 1 - dilation) * depth;
+    size_t weight_stride = (taps[1] + 1) * depth;
 
     return (fixed_window_run){
         .pixels = pixels,
         .depth = depth,
         .input = guarded_bytes(X_SLOT, taps[0] * line_bytes),
-        .pixel_step = taps[0] ? pixel_step : 0,
+        .pixel_stride = taps[0] ? pixel_stride : 0,
         .taps = {taps[0], taps[1]},
-        .tap_steps = {line_bytes, dilation * depth},
-        .weights = guarded_bytes(WEIGHT_SLOT, taps[0] ? taps[0] * weight_step - depth : 0),
-        .weight_step = weight_step,
+        .tap_strides = {line_bytes, dilation * depth},
+        .weights = guarded_bytes(WEIGHT_SLOT, taps[0] ? taps[0] * weight_stride - depth : 0),
+        .weight_stride = weight_stride,
         .input_zero = random_byte(),
         .weight_zero = (int8_t)(random_between(0, 2) ? 0 : random_byte()),
         .output = guarded_bytes(Y_SLOT, pixels * depth),
@@ -185,9 +185,9 @@ static void assert_run_is_defined(const kernel_set *set, const fixed_window_run 
 
         for (size_t down = 0; down < run->taps[0]; down++) {
             for (size_t across = 0; across < run->taps[1]; across++) {
-                size_t x = i / run->depth * run->pixel_step + down * run->tap_steps[0] +
-                           across * run->tap_steps[1] + channel;
-                size_t w = down * run->weight_step + across * run->depth + channel;
+                size_t x = i / run->depth * run->pixel_stride + down * run->tap_strides[0] +
+                           across * run->tap_strides[1] + channel;
+                size_t w = down * run->weight_stride + across * run->depth + channel;
                 sum += (int64_t)(run->input[x] - run->input_zero) *
                        (run->weights[w] - run->weight_zero);
             }
@@ -277,7 +277,7 @@ LOOP_TEST(factors_out_of_range_do_no_harm, kernel_set_count())
 
         block.channels =
             (fixed_channels){guarded_words(BIAS_SLOT, COLUMNS), factor, 0, {-5, -5, 9}};
-        set.fixed_product(&block);
+        set.fixed_gemm(&block);
         for (size_t column = 0; column < COLUMNS; column++)
             ck_assert(block.c[column] >= -5 && block.c[column] <= 9);
     }

@@ -11,7 +11,7 @@ LOOP_TEST(quantizing_saturates_and_rounds_ties_as_asked, kernel_set_count())
     int8_t y[9];
 
     for (int away = 0; away < 2; away++) {
-        set.quantize_8(&(byte_coding){2, 1, true, away}, x, y, sizeof y);
+        set.quantize_8(&(quantization){2, 1, true, away}, x, y, sizeof y);
         ck_assert_mem_eq(y, wanted[away], sizeof y);
     }
 }

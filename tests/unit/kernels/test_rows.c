@@ -1,8 +1,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/flat/element.h"
-#include "formats/flat/shape.h"
+#include "formats/base/element.h"
+#include "formats/base/shape.h"
 #include "tests/unit/kernels/fixtures.h"
 
 static const ingot_type row_types[] = {[ROW_F32] = INGOT_F32,

@@ -12,11 +12,11 @@ static double defined_element(window_kind kind, const window_run *run, size_t pi
         size_t d = tap / run->taps[2] / run->taps[1];
         size_t h = tap / run->taps[2] % run->taps[1];
         size_t w = tap % run->taps[2];
-        double x = run->input[pixel * run->pixel_step + d * run->tap_steps[0] +
-                              h * run->tap_steps[1] + w * run->tap_steps[2] + channel];
+        double x = run->input[pixel * run->pixel_stride + d * run->tap_strides[0] +
+                              h * run->tap_strides[1] + w * run->tap_strides[2] + channel];
         sum += x;
         largest = fmax(largest, x);
-        weighted += x * run->weights[d * run->weight_steps[0] + h * run->weight_steps[1] +
+        weighted += x * run->weights[d * run->weight_strides[0] + h * run->weight_strides[1] +
                                      w * run->channels + channel];
     }
     if (kind == WINDOW_DEPTHWISE)
@@ -28,19 +28,19 @@ static window_run random_run(size_t pixels, size_t channels, const size_t *taps)
 {
     window_run run = {.pixels = pixels,
                       .channels = channels,
-                      .pixel_step = 2 * channels,
+                      .pixel_stride = 2 * channels,
                       .taps = {taps[0], taps[1], taps[2]},
-                      .tap_steps = {23 * channels, 7 * channels, 3 * channels},
-                      .weight_steps = {16 * channels, 4 * channels},
+                      .tap_strides = {23 * channels, 7 * channels, 3 * channels},
+                      .weight_strides = {16 * channels, 4 * channels},
                       .low = -1,
                       .high = 1.5f,
                       .divisor = 7};
-    size_t inputs = (pixels - 1) * run.pixel_step + channels;
+    size_t inputs = (pixels - 1) * run.pixel_stride + channels;
     size_t weights = taps[2] * channels;
 
     for (size_t axis = 0; axis < WINDOW_AXES && taps[0]; axis++) {
-        inputs += (taps[axis] - 1) * run.tap_steps[axis];
-        weights += axis < 2 ? (taps[axis] - 1) * run.weight_steps[axis] : 0;
+        inputs += (taps[axis] - 1) * run.tap_strides[axis];
+        weights += axis < 2 ? (taps[axis] - 1) * run.weight_strides[axis] : 0;
     }
     run.input = guarded_floats(0, taps[0] ? inputs : 0);
     run.weights = guarded_floats(1, weights);

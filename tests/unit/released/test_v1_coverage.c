@@ -5,7 +5,7 @@
 
 #include "formats/flat/operator_list.h"
 #include "formats/flat/reader.h"
-#include "formats/flat/tokenizer_tables.h"
+#include "formats/flat/text/tokenizer_tables.h"
 #include "tests/unit/support/test.h"
 
 /* A kind of thing, and its first and last number; of flags, the first and last bit. */

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats/flat/checksum.h"
+#include "formats/base/checksum.h"
 #include "tests/fuzz/packed_folder.h"
 #include "tests/unit/formats/hub/weights.h"
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/base/shape.h"
 #include "formats/flat/layout.h"
-#include "formats/flat/shape.h"
 
 tensor_list tensors_from_text(const char *text)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/flat/shape.h"
+#include "formats/base/shape.h"
 
 /* ---- Words ----------------------------------------------------------------------------------- */
 

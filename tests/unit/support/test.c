@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "formats/flat/checksum.h"
+#include "formats/base/checksum.h"
 
 #define UNIT_FOLDER "tests/unit/"
 

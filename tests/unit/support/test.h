@@ -1,12 +1,12 @@
 /* Unit tests on Check. Each file is a suite, named by its path; each test runs in a process of its
- * own. `CK_RUN_SUITE=runtime/test_arena build/unit-tests` runs one file. */
+ * own. `CK_RUN_SUITE=runtime/memory/test_arena build/unit-tests` runs one file. */
 #ifndef INGOT_TEST_H
 #define INGOT_TEST_H
 
 #include <check.h>
 #include <stdbool.h>
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 /* A test that runs `count` times, with `_i` from 0 up. */
 #define LOOP_TEST(name, count)                                     \

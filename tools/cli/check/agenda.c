@@ -5,9 +5,9 @@
 
 #include "formats/graph/inventory.h"
 #include "tools/cli/check/test_case.h"
-#include "tools/cli/option_values.h"
-#include "tools/cli/ports.h"
-#include "tools/cli/print.h"
+#include "tools/cli/model/ports.h"
+#include "tools/cli/options/values.h"
+#include "tools/cli/output/print.h"
 
 /* Each takes a search through all names, and another model's data has nothing but wrong ones. */
 enum { MOST_SUGGESTIONS = 20 };

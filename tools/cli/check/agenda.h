@@ -3,7 +3,7 @@
 #define INGOT_AGENDA_H
 
 #include "formats/graph/graph.h"
-#include "tools/cli/tensors.h"
+#include "tools/cli/data/tensors.h"
 
 typedef struct {
     const char *name;

@@ -5,9 +5,9 @@
 #include "tools/cli/check/agenda.h"
 #include "tools/cli/check/compare.h"
 #include "tools/cli/check/test_case.h"
-#include "tools/cli/inner_tensors.h"
-#include "tools/cli/print.h"
-#include "tools/cli/session.h"
+#include "tools/cli/model/inner_tensors.h"
+#include "tools/cli/model/session.h"
+#include "tools/cli/output/print.h"
 
 #define ONNX_ABSOLUTE_TOLERANCE 1e-7
 

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "formats/flat/element.h"
-#include "formats/flat/shape.h"
+#include "formats/base/element.h"
+#include "formats/base/shape.h"
 
 /* ONNX's test suite allows bfloat16 this much, whatever is asked for. */
 #define LEAST_BF16_TOLERANCE 0x1p-6

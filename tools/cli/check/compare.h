@@ -2,7 +2,7 @@
 #ifndef INGOT_COMPARE_H
 #define INGOT_COMPARE_H
 
-#include "tools/cli/tensors.h"
+#include "tools/cli/data/tensors.h"
 
 /* Floats agree within absolute + of_usual * usual + relative * |expected|, where `usual` is about
  * the median magnitude in the expected tensor. */

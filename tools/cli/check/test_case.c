@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "tools/cli/data/input_file.h"
-#include "tools/cli/inputs.h"
-#include "tools/cli/ports.h"
-#include "tools/convert/paths.h"
+#include "tools/cli/data/inputs.h"
+#include "tools/cli/model/ports.h"
+#include "tools/convert/files/paths.h"
 
 /* input_0.pb, output_0.pb and so on, in the folder of the case. */
 static const char *numbered_path(cli *program, bool is_output, size_t number)

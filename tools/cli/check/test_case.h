@@ -2,7 +2,7 @@
 #ifndef INGOT_TEST_CASE_H
 #define INGOT_TEST_CASE_H
 
-#include "tools/cli/tensors.h"
+#include "tools/cli/data/tensors.h"
 
 typedef struct {
     tensor_set inputs;

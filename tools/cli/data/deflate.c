@@ -1,6 +1,6 @@
 #include "tools/cli/data/deflate.h"
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 #ifdef INGOT_ZLIB
 

@@ -3,7 +3,7 @@
 #ifndef INGOT_DEFLATE_H
 #define INGOT_DEFLATE_H
 
-#include "runtime/arena.h"
+#include "runtime/memory/arena.h"
 
 /* Expands a bare stream, as in a zip archive, which must give exactly `bytes`. */
 ingot_status inflate_raw(arena_call *memory, const void *packed, size_t packed_bytes, size_t bytes,

@@ -1,6 +1,6 @@
 #include "tools/cli/data/fit_shape.h"
 
-#include "tools/cli/ports.h"
+#include "tools/cli/model/ports.h"
 
 static bool suits(const ingot_port *port, const tensor_shape *shape)
 {

@@ -2,7 +2,7 @@
 #ifndef INGOT_FIT_SHAPE_H
 #define INGOT_FIT_SHAPE_H
 
-#include "formats/flat/shape.h"
+#include "formats/base/shape.h"
 #include "tools/cli/data/input_file.h"
 
 /* Adds or removes axes of 1, if that makes the tensor suit the port. Returns whether it does. */

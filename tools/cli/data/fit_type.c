@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/flat/shape.h"
-#include "formats/flat/small_float.h"
-#include "tools/cli/print.h"
+#include "formats/base/shape.h"
+#include "formats/base/small_float.h"
+#include "tools/cli/output/print.h"
 
 /* Any integer of either sign. */
 typedef struct {

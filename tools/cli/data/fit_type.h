@@ -3,7 +3,7 @@
 #ifndef INGOT_FIT_TYPE_H
 #define INGOT_FIT_TYPE_H
 
-#include "formats/flat/element.h"
+#include "formats/base/element.h"
 #include "tools/cli/data/input_file.h"
 #include "tools/cli/data/numeral.h"
 

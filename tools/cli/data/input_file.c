@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats/flat/shape.h"
-#include "runtime/growing_block.h"
+#include "formats/base/shape.h"
+#include "runtime/memory/growing_block.h"
 
 enum { FIRST_STREAM_BYTES = 1 << 16 };
 

@@ -3,7 +3,7 @@
 #define INGOT_INPUT_FILE_H
 
 #include "formats/wire/json.h"
-#include "tools/cli/tensors.h"
+#include "tools/cli/data/tensors.h"
 
 /* A whole file, or one member of a file that holds several tensors. */
 typedef struct input_file {

@@ -1,9 +1,9 @@
 /* JSON as an input: a number, nested arrays of them, or an object of those by the inputs' names. */
 #include <string.h>
 
-#include "tools/cli/copy_word.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
+#include "tools/cli/text/copy_word.h"
 
 static void *allocate(void *memory, size_t count, size_t size)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "formats/flat/sizes.h"
+#include "formats/base/sizes.h"
 
 bool is_one_of(text_piece piece, const char *const *words)
 {

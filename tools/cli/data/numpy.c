@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "formats/npy/npz.h"
-#include "tools/cli/copy_word.h"
 #include "tools/cli/data/deflate.h"
 #include "tools/cli/data/input_file.h"
-#include "tools/cli/ports.h"
+#include "tools/cli/model/ports.h"
+#include "tools/cli/text/copy_word.h"
 
 ingot_status read_npy(const input_file *file, ingot_tensor *tensor)
 {

@@ -1,12 +1,12 @@
 /* ONNX's .pb files as inputs. */
-#include "formats/graph/wrong_file.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/test_data.h"
+#include "formats/source/wrong_file.h"
 #include "formats/wire/protobuf.h"
-#include "tools/cli/copy_word.h"
 #include "tools/cli/data/input_file.h"
-#include "tools/cli/ports.h"
-#include "tools/convert/paths.h"
+#include "tools/cli/model/ports.h"
+#include "tools/cli/text/copy_word.h"
+#include "tools/convert/files/paths.h"
 #include "tools/convert/pipeline.h"
 
 /* There is no signature, but a tensor starts with its sizes or its type, as no text does. A model

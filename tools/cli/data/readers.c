@@ -1,8 +1,8 @@
 /* Which reader a file gets. */
 #include "formats/coreml/coreml.h"
-#include "formats/graph/wrong_file.h"
 #include "formats/npy/npz.h"
 #include "formats/onnx/schema.h"
+#include "formats/source/wrong_file.h"
 #include "formats/wire/protobuf.h"
 #include "tools/cli/data/input_file.h"
 #include "tools/cli/data/text.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/graph/listing.h"
+#include "formats/source/listing.h"
 
 enum { END_OF_FILE = 0x1A /* as DOS marked it */ };
 

@@ -1,8 +1,8 @@
 /* ingot --complete WORD... */
 #include <string.h>
 
-#include "tools/cli/choices.h"
 #include "tools/cli/help/help.h"
+#include "tools/cli/options/choices.h"
 
 #define ANY_FILE "<file>"
 

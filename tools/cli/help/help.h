@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "tools/cli/options.h"
+#include "tools/cli/options/options.h"
 
 #define TAGLINE "run neural networks on a CPU"
 #define ABOUT_MODELS                                                                           \

@@ -1,8 +1,8 @@
 /* The help in a terminal. */
 #include <string.h>
 
-#include "tools/cli/choices.h"
 #include "tools/cli/help/help.h"
+#include "tools/cli/options/choices.h"
 
 enum { COLUMNS = 80, MARGIN = 2, EXPLANATION_COLUMN = 27 };
 

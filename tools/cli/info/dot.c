@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "runtime/model.h"
+#include "runtime/model/model.h"
 #include "tools/cli/info/shapes.h"
 #include "tools/cli/info/types.h"
-#include "tools/cli/print.h"
+#include "tools/cli/output/print.h"
 
 enum { MOST_WEIGHT_LINES = 8 };
 

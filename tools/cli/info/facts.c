@@ -1,7 +1,7 @@
 #include "tools/cli/info/facts.h"
 
-#include "tools/cli/example_inputs.h"
-#include "tools/cli/session.h"
+#include "tools/cli/model/example_inputs.h"
+#include "tools/cli/model/session.h"
 
 static ingot_status plan_example(cli *program, loaded_model *model, model_facts *facts)
 {

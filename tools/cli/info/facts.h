@@ -2,7 +2,7 @@
 #ifndef INGOT_FACTS_H
 #define INGOT_FACTS_H
 
-#include "tools/cli/tally.h"
+#include "tools/cli/model/tally.h"
 
 typedef struct {
     const loaded_model *model;

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "tools/cli/embed/similarity.h"
 #include "tools/cli/info/facts.h"
 #include "tools/cli/info/preprocessing.h"
 #include "tools/cli/info/types.h"
-#include "tools/cli/print.h"
-#include "tools/cli/similarity.h"
+#include "tools/cli/output/print.h"
 
 static const char *truth(bool is_true)
 {

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "formats/graph/preprocessing.h"
-#include "tools/cli/print.h"
+#include "formats/source/preprocessing.h"
+#include "tools/cli/output/print.h"
 
 static const char *const modes[] = {[INGOT_RESIZE_COVER] = "cover", [INGOT_RESIZE_FIT] = "fit"};
 static const char *const roundings[] = {[INGOT_CROP_TO_EVEN] = "even"};

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/model.h"
+#include "runtime/model/model.h"
 
 /* A loop's variables are taken to keep their first sizes. Those that turn out not to are marked,
  * and all is done again; the last pass takes them all to change. */

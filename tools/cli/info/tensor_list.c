@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "tools/cli/info/types.h"
-#include "tools/cli/inner_tensors.h"
-#include "tools/cli/print.h"
+#include "tools/cli/model/inner_tensors.h"
+#include "tools/cli/output/print.h"
 
 /* With tabs between, since a name may have spaces. */
 static void print_row(const source_tensor *tensor, const ingot_port *port)

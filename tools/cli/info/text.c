@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/flat/shape.h"
+#include "formats/base/shape.h"
+#include "tools/cli/embed/similarity.h"
 #include "tools/cli/info/facts.h"
 #include "tools/cli/info/preprocessing.h"
 #include "tools/cli/info/types.h"
-#include "tools/cli/print.h"
-#include "tools/cli/similarity.h"
+#include "tools/cli/output/print.h"
 
 static void print_heading(const char *heading)
 {

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "tools/cli/print.h"
+#include "tools/cli/output/print.h"
 
 static const struct {
     uint32_t flags;

@@ -2,7 +2,7 @@
 #ifndef INGOT_AXES_H
 #define INGOT_AXES_H
 
-#include "formats/flat/shape.h"
+#include "formats/base/shape.h"
 
 typedef struct {
     int64_t height; /* this and the next are negative if they are free */

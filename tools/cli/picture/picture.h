@@ -2,8 +2,8 @@
 #ifndef INGOT_PICTURE_H
 #define INGOT_PICTURE_H
 
-#include "formats/flat/report.h"
-#include "runtime/arena.h"
+#include "formats/base/report.h"
+#include "runtime/memory/arena.h"
 
 enum { OPACITY = 3, PIXEL_BYTES = 4 };
 

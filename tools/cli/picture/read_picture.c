@@ -2,13 +2,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/flat/element.h"
-#include "formats/graph/preprocessing.h"
+#include "formats/base/element.h"
+#include "formats/source/preprocessing.h"
 #include "tools/cli/data/fit_type.h"
+#include "tools/cli/model/ports.h"
 #include "tools/cli/picture/axes.h"
 #include "tools/cli/picture/decode.h"
 #include "tools/cli/picture/resample.h"
-#include "tools/cli/ports.h"
 
 enum { SAMPLE_VALUES = 256 };
 

@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/flat/element.h"
+#include "formats/base/element.h"
 #include "formats/wire/zip.h"
 #include "tools/cli/data/deflate.h"
 #include "tools/cli/data/fit_type.h"
+#include "tools/cli/model/ports.h"
 #include "tools/cli/picture/axes.h"
-#include "tools/cli/ports.h"
 
 static bool find_picture(const loaded_model *model, const ingot_tensor *output, picture_axes *axes)
 {

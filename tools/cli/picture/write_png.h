@@ -2,8 +2,8 @@
 #ifndef INGOT_WRITE_PNG_H
 #define INGOT_WRITE_PNG_H
 
-#include "formats/flat/sink.h"
-#include "tools/cli/load.h"
+#include "formats/base/sink.h"
+#include "tools/cli/model/load.h"
 
 /* Whether it has the shape of one picture, of 2 by 2 pixels or more. */
 bool is_picture(const loaded_model *model, const ingot_tensor *output);

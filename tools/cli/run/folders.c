@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "tools/cli/option_values.h"
-#include "tools/cli/print.h"
+#include "tools/cli/options/values.h"
+#include "tools/cli/output/print.h"
 #include "tools/cli/run/run_each.h"
-#include "tools/convert/paths.h"
+#include "tools/convert/files/paths.h"
 
 typedef struct {
     cli *program;

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "formats/flat/element.h"
-#include "formats/graph/classes.h"
-#include "tools/cli/inputs.h"
-#include "tools/cli/ports.h"
-#include "tools/convert/paths.h"
+#include "formats/base/element.h"
+#include "formats/source/classes.h"
+#include "tools/cli/data/inputs.h"
+#include "tools/cli/model/ports.h"
+#include "tools/convert/files/paths.h"
 
 enum { USUAL_TOP = 5 };
 

@@ -2,7 +2,7 @@
 #ifndef INGOT_OUTPUTS_H
 #define INGOT_OUTPUTS_H
 
-#include "tools/cli/tensors.h"
+#include "tools/cli/data/tensors.h"
 
 /* Runs on the operands, and lists the outputs, with a sequence's elements as "NAME/0" and so on.
  * Their data lasts until the next run. */

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "formats/flat/element.h"
-#include "formats/flat/shape.h"
-#include "tools/cli/decimal.h"
-#include "tools/cli/print.h"
+#include "formats/base/element.h"
+#include "formats/base/shape.h"
+#include "tools/cli/output/decimal.h"
+#include "tools/cli/output/print.h"
 #include "tools/cli/run/print_outputs.h"
 
 static void print_element(const ingot_tensor *tensor, size_t index)

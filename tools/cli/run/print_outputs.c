@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "formats/flat/element.h"
-#include "formats/flat/shape.h"
-#include "tools/cli/print.h"
+#include "formats/base/element.h"
+#include "formats/base/shape.h"
+#include "tools/cli/output/print.h"
 
 enum { MOST_SHOWN = 100, SHOWN_AT_EACH_END = 8 };
 

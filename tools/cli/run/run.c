@@ -1,8 +1,8 @@
 /* ingot run */
-#include "tools/cli/inputs.h"
+#include "tools/cli/data/inputs.h"
+#include "tools/cli/model/session.h"
 #include "tools/cli/run/print_outputs.h"
 #include "tools/cli/run/run_each.h"
-#include "tools/cli/session.h"
 
 static ingot_status run_once(cli *program, const loaded_model *model, word_list operands)
 {

@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tools/cli/cleanup.h"
-#include "tools/cli/ports.h"
-#include "tools/cli/print.h"
-#include "tools/cli/progress.h"
+#include "tools/cli/model/ports.h"
+#include "tools/cli/output/cleanup.h"
+#include "tools/cli/output/print.h"
+#include "tools/cli/output/progress.h"
 #include "tools/cli/run/print_outputs.h"
-#include "tools/convert/paths.h"
+#include "tools/convert/files/paths.h"
 
 typedef struct {
     cli *program;

@@ -6,12 +6,12 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "formats/flat/shape.h"
+#include "formats/base/shape.h"
 #include "formats/npy/npz.h"
-#include "tools/cli/cleanup.h"
+#include "tools/cli/output/cleanup.h"
 #include "tools/cli/picture/write_png.h"
-#include "tools/convert/output_file.h"
-#include "tools/convert/paths.h"
+#include "tools/convert/files/output_file.h"
+#include "tools/convert/files/paths.h"
 
 static const char *ending_of(const char *path)
 {

@@ -2,7 +2,7 @@
 #ifndef INGOT_SAVE_H
 #define INGOT_SAVE_H
 
-#include "tools/cli/tensors.h"
+#include "tools/cli/data/tensors.h"
 
 typedef enum { SAVES_NOTHING, SAVES_NPZ, SAVES_NPY, SAVES_PNG, SAVES_IN_FOLDER } destination_kind;
 

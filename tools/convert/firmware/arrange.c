@@ -2,17 +2,17 @@
 
 #include <stdlib.h>
 
-#include "formats/flat/report.h"
+#include "formats/base/report.h"
 
 /* The search is more than quadratic. Larger graphs do not go into small machines. */
 enum { MOST_SPANS = 2048 };
 
 typedef struct {
-    memory_span span;
+    live_buffer span;
     size_t index;
 } numbered_span;
 
-static bool coexist(const memory_span *a, const memory_span *b)
+static bool coexist(const live_buffer *a, const live_buffer *b)
 {
     return a->first <= b->last && b->first <= a->last;
 }
@@ -23,7 +23,7 @@ static size_t least_bytes(const numbered_span *spans, size_t count)
     size_t most = 0;
 
     for (size_t i = 0; i < count; i++) {
-        memory_span start = {.first = spans[i].span.first, .last = spans[i].span.first};
+        live_buffer start = {.first = spans[i].span.first, .last = spans[i].span.first};
         size_t sum = 0;
         for (size_t j = 0; j < count; j++)
             sum += coexist(&start, &spans[j].span) ? spans[j].span.bytes : 0;
@@ -35,12 +35,12 @@ static size_t least_bytes(const numbered_span *spans, size_t count)
 /* The first offset from `offset` on where a span avoids all those before it. */
 static size_t first_fit(const numbered_span *spans, size_t index, size_t offset)
 {
-    const memory_span *span = &spans[index].span;
+    const live_buffer *span = &spans[index].span;
 
     for (bool has_moved = true; has_moved;) {
         has_moved = false;
         for (size_t i = 0; i < index; i++) {
-            const memory_span *other = &spans[i].span;
+            const live_buffer *other = &spans[i].span;
             if (coexist(span, other) && offset < other->offset + other->bytes &&
                 other->offset < offset + span->bytes) {
                 offset = other->offset + other->bytes;
@@ -58,7 +58,7 @@ static size_t place_in_order(numbered_span *spans, size_t count, size_t least)
     size_t end = 0;
 
     for (size_t i = 0; i < count; i++) {
-        memory_span *span = &spans[i].span;
+        live_buffer *span = &spans[i].span;
         size_t top = least - span->bytes;
         span->offset = first_fit(spans, i, 0);
         if (span->offset && first_fit(spans, i, top) == top)
@@ -78,7 +78,7 @@ static int by_falling_size(const void *left, const void *right)
     return a->index < b->index ? -1 : a->index > b->index;
 }
 
-static void try_order(numbered_span *trial, size_t count, memory_span *spans, size_t *bytes)
+static void try_order(numbered_span *trial, size_t count, live_buffer *spans, size_t *bytes)
 {
     size_t end = place_in_order(trial, count, least_bytes(trial, count));
 
@@ -87,7 +87,7 @@ static void try_order(numbered_span *trial, size_t count, memory_span *spans, si
     *bytes = size_min(*bytes, end);
 }
 
-ingot_status arrange_spans(arena_call *call, memory_span *spans, size_t count, size_t *bytes)
+ingot_status arrange_buffers(arena_call *call, live_buffer *spans, size_t count, size_t *bytes)
 {
     numbered_span *trial = arena_allocate(call, count, sizeof *trial);
     size_t used = 0;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "tools/convert/files/paths.h"
 #include "tools/convert/firmware/c_writer.h"
-#include "tools/convert/paths.h"
 
 enum { BYTES_PER_LINE = 24 };
 

@@ -78,7 +78,7 @@ static bool suits_places(const open_session *session)
 }
 
 /* Each node has two spans, for its output and its scratch memory. Those that it lacks are empty. */
-static void list_spans(const open_session *session, memory_span *spans)
+static void list_buffers(const open_session *session, live_buffer *spans)
 {
     uint32_t first = session->file->first_computed;
 
@@ -86,18 +86,18 @@ static void list_spans(const open_session *session, memory_span *spans)
         const placement *place = &session->placements[first + node];
         const node_step *step = &session->steps[node];
         spans[2 * (size_t)node] =
-            (memory_span){place->range.offset, place->range.bytes, node, node};
+            (live_buffer){place->range.offset, place->range.bytes, node, node};
         spans[2 * (size_t)node + 1] =
-            (memory_span){step->scratch_offset, step->scratch_bytes, node, node};
+            (live_buffer){step->scratch_offset, step->scratch_bytes, node, node};
         if (place->owner >= first) {
-            memory_span *shared = &spans[2 * (size_t)(place->owner - first)];
+            live_buffer *shared = &spans[2 * (size_t)(place->owner - first)];
             shared->last = (uint32_t)size_max(shared->last, place->last_read / 2);
         }
     }
 }
 
 static planned_tensor place_node(const open_session *session, uint32_t node,
-                                 const memory_span *spans, const planned_tensor *before)
+                                 const live_buffer *spans, const planned_tensor *before)
 {
     const flat_model *file = session->file;
     uint32_t first = file->first_computed;
@@ -121,13 +121,13 @@ static ingot_status store_places(rehearsal *trial, stored_plan *plan)
 {
     size_t count = trial->model.file.counts[FLAT_NODES];
     planned_tensor *places = arena_allocate(trial->call, count, sizeof *places);
-    memory_span *spans = places ? arena_allocate(trial->call, 2 * count, sizeof *spans) : NULL;
+    live_buffer *spans = places ? arena_allocate(trial->call, 2 * count, sizeof *spans) : NULL;
     size_t bytes = 0;
 
     if (!spans)
         return INGOT_NO_MEMORY;
-    list_spans(trial->session, spans);
-    TRY(arrange_spans(trial->call, spans, 2 * count, &bytes));
+    list_buffers(trial->session, spans);
+    TRY(arrange_buffers(trial->call, spans, 2 * count, &bytes));
     for (uint32_t node = 0; node < count; node++) {
         places[node] = place_node(trial->session, node, spans, places);
         count_node(trial, node);

@@ -2,8 +2,8 @@
 #ifndef INGOT_REHEARSE_H
 #define INGOT_REHEARSE_H
 
-#include "formats/flat/writer.h"
-#include "runtime/session.h"
+#include "runtime/session/session.h"
+#include "tools/convert/writer.h"
 
 typedef struct {
     const char *obstacle; /* why the rest is not known; or NULL */

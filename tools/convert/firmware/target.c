@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/graph/import_options.h"
+#include "formats/source/import_options.h"
 
 /* A model's bytes are the same for all of them. Only the figure for the arena differs. */
 static const struct {

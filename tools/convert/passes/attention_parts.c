@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tools/convert/passes.h"
+#include "tools/convert/passes/passes.h"
 #include "tools/convert/passes/scalars.h"
 
 enum { MOST_STEPS = 8 };

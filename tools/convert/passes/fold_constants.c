@@ -1,5 +1,5 @@
 /* Computes the constants that were too large to compute as they were added. */
-#include "tools/convert/passes.h"
+#include "tools/convert/passes/passes.h"
 
 /* A result much larger than its sources is cheaper to compute at each run than to store. And
  * nothing outgrows the whole model by much, in however many steps. */

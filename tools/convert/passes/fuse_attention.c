@@ -2,8 +2,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "tools/convert/passes.h"
 #include "tools/convert/passes/attention_parts.h"
+#include "tools/convert/passes/passes.h"
 #include "tools/convert/passes/scalars.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Joins a depthwise convolution with the pointwise ones before and after it. */
-#include "runtime/ops/depthwise_conv.h"
-#include "tools/convert/passes.h"
+#include "runtime/ops/layers/depthwise_conv.h"
+#include "tools/convert/passes/passes.h"
 
 enum {
     MOST_DEPTH = 1024,   /* a bottleneck's products are not cut along the depth */

@@ -1,8 +1,8 @@
 /* Turns an integer product whose input was quantized by its own range into a layer that knows of
  * that range, and so can give each text of a batch its own. Then folds into that layer a residual
  * and an activation, in that order. */
-#include "formats/graph/quantized.h"
-#include "tools/convert/passes.h"
+#include "formats/graph/composites/quantized.h"
+#include "tools/convert/passes/passes.h"
 
 /* Of the product of the span's scale and a constant, the constant; otherwise NULL. */
 static graph_value *weight_scale(const graph_value *scale, const graph_value *span)

@@ -1,8 +1,8 @@
 /* Recognizes functions that exporters spell out, in whatever order they multiply and add. */
 #include <math.h>
 
-#include "tools/convert/passes.h"
 #include "tools/convert/passes/fuse_norms.h"
+#include "tools/convert/passes/passes.h"
 #include "tools/convert/passes/scalars.h"
 
 enum { MOST_FACTORS = 4, MOST_STEPS = 2 * MOST_FACTORS };

@@ -1,8 +1,8 @@
 /* Turns a layer on dequantized bytes into an integer layer, and folds into it the scale, the bias
  * and the quantizing that follow. It runs before constants are folded, which would hide the bytes.
  */
-#include "formats/graph/quantized.h"
-#include "tools/convert/passes.h"
+#include "formats/graph/composites/quantized.h"
+#include "tools/convert/passes/passes.h"
 
 enum {
     MOST_MOVES = 4,
@@ -43,7 +43,7 @@ static graph_value *moved_bytes(model_graph *graph, const byte_trail *trail)
 }
 
 /* Where an axis of that size and step goes in a transpose; 0 if it is not one whole axis. */
-static size_t step_after_transpose(const graph_node *node, int64_t size, size_t step)
+static size_t stride_after_transpose(const graph_node *node, int64_t size, size_t step)
 {
     const tensor_shape *from = &node->inputs[0]->shape;
 
@@ -74,7 +74,7 @@ static bool follows_channels(const byte_trail *trail, size_t input, size_t chann
             own = shape_product(shape, axis + 1, shape->rank);
     for (size_t i = trail->count; i--;)
         if (trail->moves[i]->code == OP_TRANSPOSE)
-            own = step_after_transpose(trail->moves[i], (int64_t)count, own);
+            own = stride_after_transpose(trail->moves[i], (int64_t)count, own);
     return own && own == step;
 }
 

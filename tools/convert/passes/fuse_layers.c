@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "tools/convert/passes.h"
+#include "tools/convert/passes/passes.h"
 
 #define MOST_FOLDED 1e15f
 

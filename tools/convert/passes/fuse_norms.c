@@ -1,6 +1,6 @@
 #include "tools/convert/passes/fuse_norms.h"
 
-#include "tools/convert/passes.h"
+#include "tools/convert/passes/passes.h"
 #include "tools/convert/passes/scalars.h"
 
 static bool is_last_axis(const graph_value *y, double axis)

@@ -7,9 +7,9 @@
  */
 #include <math.h>
 
-#include "formats/flat/element.h"
-#include "formats/graph/recurrent.h"
-#include "tools/convert/passes.h"
+#include "formats/base/element.h"
+#include "formats/graph/composites/recurrent.h"
+#include "tools/convert/passes/passes.h"
 
 enum { UPDATE, RESET, CANDIDATE, GATE_COUNT };
 enum { OF_INPUT, OF_STATE, SIDE_COUNT };

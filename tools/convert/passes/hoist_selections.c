@@ -1,6 +1,6 @@
 /* A classifier keeps one token of all that its last layers compute. Where those layers treat each
  * row alone, and nothing else reads them, the token can be chosen before them instead. */
-#include "tools/convert/passes.h"
+#include "tools/convert/passes/passes.h"
 
 enum {
     NEARBY_NODES = 64, /* before the selection, among which its region is looked for */

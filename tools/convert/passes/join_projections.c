@@ -1,5 +1,5 @@
 /* Joins the dense layers that give attention its queries, keys and values from one input. */
-#include "tools/convert/passes.h"
+#include "tools/convert/passes/passes.h"
 
 typedef struct {
     const graph_node *layers[ATTENTION_MASKS];

@@ -3,9 +3,9 @@
 #include <float.h>
 #include <math.h>
 
-#include "formats/flat/element.h"
-#include "tools/convert/passes.h"
+#include "formats/base/element.h"
 #include "tools/convert/passes/panels.h"
+#include "tools/convert/passes/passes.h"
 
 /* Smaller tensors save too little, and are often those that matter most. */
 enum { FEWEST_WEIGHTS = 1024, LARGEST_HALF = 65504, STRETCH = 256 };

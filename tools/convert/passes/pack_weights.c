@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "kernels/kernels.h"
-#include "tools/convert/passes.h"
 #include "tools/convert/passes/panels.h"
+#include "tools/convert/passes/passes.h"
 
 static bool takes_panels(const graph_node *node, const graph_value *weights)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "tools/convert/passes.h"
+#include "tools/convert/passes/passes.h"
 
 bool is_near(double number, double expected)
 {

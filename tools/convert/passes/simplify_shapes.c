@@ -1,7 +1,7 @@
 /* Exporters compute a reshape's sizes from the input's, node by node. Nearly always a constant says
  * the same: 0 for a size that stays where it is, and -1 for one other. They also expand
  * masks long before they must. */
-#include "tools/convert/passes.h"
+#include "tools/convert/passes/passes.h"
 
 /* Whether the axes from `first` on hold a known number of elements, the same in both shapes. */
 static bool have_equal_tails(const tensor_shape *a, const tensor_shape *b, int first)

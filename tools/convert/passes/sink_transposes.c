@@ -1,7 +1,7 @@
 /* Moves each transpose down past the operators that do not care about the order of axes, until it
  * meets another and they merge. So the channels stay last from one layer to the next. */
-#include "formats/graph/axis_sets.h"
-#include "tools/convert/passes.h"
+#include "formats/graph/composites/movement.h"
+#include "tools/convert/passes/passes.h"
 
 static const transpose_attributes *order_of(const graph_value *value)
 {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "kernels/kernels.h"
-#include "tools/convert/passes.h"
+#include "tools/convert/passes/passes.h"
 
 enum {
     DIRECT = 0, /* in place of a tile's side */
@@ -139,8 +139,8 @@ static void list_tap_factors(size_t side, double factors[WINOGRAD_MOST_PATCH][3]
 
 typedef struct {
     size_t size; /* of a patch */
-    size_t tap_step;
-    size_t point_step;
+    size_t tap_stride;
+    size_t point_stride;
     double factors[WINOGRAD_MOST_PATCH][3];
 } filter_transform;
 
@@ -149,10 +149,10 @@ static void transform_filter(const filter_transform *how, const float *taps, flo
     for (size_t i = 0; i < how->size; i++) {
         double row[3] = {0};
         for (size_t tap = 0; tap < TAPS; tap++)
-            row[tap % 3] += how->factors[i][tap / 3] * taps[tap * how->tap_step];
+            row[tap % 3] += how->factors[i][tap / 3] * taps[tap * how->tap_stride];
         for (size_t j = 0; j < how->size; j++) {
             const double *factors = how->factors[j];
-            points[(i * how->size + j) * how->point_step] =
+            points[(i * how->size + j) * how->point_stride] =
                 (float)(row[0] * factors[0] + row[1] * factors[1] + row[2] * factors[2]);
         }
     }

@@ -1,4 +1,4 @@
-#include "tests/unit/formats/hub/tokenizers.h"
+#include "tests/unit/formats/hub/tokenizer/tokenizers.h"
 
 static const struct {
     const char *tokens;

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "formats/flat/tokenizer_layout.h"
-#include "tests/unit/formats/hub/tokenizers.h"
+#include "formats/flat/text/tokenizer_layout.h"
+#include "tests/unit/formats/hub/tokenizer/tokenizers.h"
 
 #define BERT_STEPS                                                                              \
     "`normalizer`: {`type`: `BertNormalizer`}, `pre_tokenizer`: {`type`: `BertPreTokenizer`}, " \

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats/graph/preprocessing.h"
+#include "formats/source/preprocessing.h"
 #include "tests/unit/support/models.h"
 
 #define CLASSIFIER "input x f32[1,3]; y = Relu(x); output y;"

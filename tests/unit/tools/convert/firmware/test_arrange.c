@@ -3,7 +3,7 @@
 #include "tests/unit/support/process.h"
 
 /* Starts them end to end, and checks that no two that coexist overlap afterwards. */
-static size_t arranged(memory_span *spans, size_t count)
+static size_t arranged(live_buffer *spans, size_t count)
 {
     ingot_arena *arena = ingot_arena_create(NULL);
     arena_call call;
@@ -13,11 +13,11 @@ static size_t arranged(memory_span *spans, size_t count)
     for (size_t i = 1; i < count; i++)
         spans[i].offset = spans[i - 1].offset + spans[i - 1].bytes;
     ASSERT_OK(arena_begin(&call, arena, &error), error);
-    ASSERT_OK(arena_leave(&call, arrange_spans(&call, spans, count, &bytes)), error);
+    ASSERT_OK(arena_leave(&call, arrange_buffers(&call, spans, count, &bytes)), error);
     ingot_arena_destroy(arena);
-    for (const memory_span *a = spans; a < spans + count; a++) {
+    for (const live_buffer *a = spans; a < spans + count; a++) {
         REQUIRE(a->offset + a->bytes <= bytes);
-        for (const memory_span *b = spans; b < a; b++)
+        for (const live_buffer *b = spans; b < a; b++)
             REQUIRE(b->last < a->first || !a->bytes || !b->bytes ||
                     a->offset >= b->offset + b->bytes || b->offset >= a->offset + a->bytes);
     }
@@ -31,12 +31,12 @@ static size_t random_below(size_t limit)
 
 LOOP_TEST(a_chain_takes_only_its_largest_pair_of_neighbours, 5)
 {
-    memory_span spans[40];
+    live_buffer spans[40];
     size_t count = 8 * ((size_t)_i + 1);
     size_t largest = 0;
 
     for (uint32_t i = 0; i < count; i++) {
-        spans[i] = (memory_span){0, 16 * (1 + random_below(100)), i, i + 1};
+        spans[i] = (live_buffer){0, 16 * (1 + random_below(100)), i, i + 1};
         largest = size_max(largest, spans[i].bytes + (i ? spans[i - 1].bytes : 0));
     }
     ck_assert_uint_eq(arranged(spans, count), largest);
@@ -45,11 +45,11 @@ LOOP_TEST(a_chain_takes_only_its_largest_pair_of_neighbours, 5)
 TEST(spans_with_any_lifetimes_stay_apart)
 {
     for (int round = 0; round < 200; round++) {
-        memory_span spans[60];
+        live_buffer spans[60];
         size_t total = 0;
         for (uint32_t i = 0; i < COUNT_OF(spans); i++) {
             spans[i] =
-                (memory_span){0, 16 * random_below(50), i / 2, i / 2 + (uint32_t)random_below(6)};
+                (live_buffer){0, 16 * random_below(50), i / 2, i / 2 + (uint32_t)random_below(6)};
             total += spans[i].bytes;
         }
         REQUIRE(arranged(spans, COUNT_OF(spans)) < total / 2);

@@ -1,4 +1,4 @@
-/* What is joined and what is not. runtime/ops/test_bottleneck checks the results. */
+/* What is joined and what is not. runtime/ops/layers/test_bottleneck checks the results. */
 #include "tests/unit/support/models.h"
 
 #define EXPAND "e = Conv(x,p);"

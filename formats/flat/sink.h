@@ -1,9 +1,0 @@
-/* Where a writer's bytes go. */
-#ifndef INGOT_SINK_H
-#define INGOT_SINK_H
-
-#include "runtime/ingot.h"
-
-typedef ingot_status byte_sink(void *context, const void *data, size_t bytes);
-
-#endif

@@ -1,0 +1,70 @@
+/* Scaled dot-product attention in f32 or f64, and the pieces that surround it. A tensor "in heads"
+ * is [batch, heads, tokens, size]. A size that is passed as a value is an i64 vector of length 1.
+ */
+#ifndef INGOT_COMPOSITES_ATTENTION_H
+#define INGOT_COMPOSITES_ATTENTION_H
+
+#include "formats/graph/expressions.h"
+
+enum { SCORES_SCALED, SCORES_CAPPED, SCORES_MASKED, SCORES_NORMALIZED, SCORES_COUNT };
+
+typedef struct {
+    /* In heads. Runs of neighbouring query heads may share one head of keys and values.
+     * Without a sink, they may have another rank, and the axes before the last two broadcast. */
+    graph_value *query;
+    graph_value *key;
+    graph_value *value;
+
+    /* These may be NULL. The first two broadcast to [batch, heads, queries, keys]. */
+    graph_value *bias;
+    graph_value *allowed;
+    graph_value *sink; /* the score of one more key, whose value is 0: one, or one for each head */
+
+    float scale;     /* 0: one over the root of a head's size */
+    float softcap;   /* 0: none */
+    bool sees_a_key; /* every query is known to; otherwise one that sees none yields zeros */
+
+    graph_value *scores[SCORES_COUNT]; /* graph_attend sets these */
+} graph_attention;
+
+/* The result is in heads. */
+graph_value *graph_attend(model_graph *graph, graph_attention *attention);
+
+/* These narrow what a query sees: by a term for its scores, or by a condition. */
+void graph_bias_attention(model_graph *graph, graph_attention *attention, graph_value *bias);
+void graph_limit_attention(model_graph *graph, graph_attention *attention, graph_value *allowed);
+
+/* The positions of the keys, as a vector; and those of the queries from `first` on, as a column. */
+graph_value *graph_key_positions(model_graph *graph, const graph_attention *attention);
+graph_value *graph_query_positions(model_graph *graph, const graph_attention *attention,
+                                   graph_value *first);
+
+/* Lengthens a bias to the number of keys, with -inf. */
+graph_value *graph_pad_bias(model_graph *graph, const graph_attention *attention,
+                            graph_value *bias);
+
+/* The scale, or for 0 its default, times queries whose last axis is a head's. */
+graph_value *graph_scale_queries(model_graph *graph, graph_value *query, float scale);
+
+/* The tokens of `past`, which may be NULL, and then those of x; all in heads. */
+graph_value *graph_after_past(model_graph *graph, graph_value *past, graph_value *x);
+
+/* [batch, tokens, features] to [batch, tokens, parts, size], and back. */
+graph_value *graph_split_features(model_graph *graph, graph_value *x, int64_t parts);
+graph_value *graph_join_features(model_graph *graph, graph_value *x);
+
+/* [batch, tokens, features] to heads, and back. */
+graph_value *graph_split_heads(model_graph *graph, graph_value *x, int64_t heads);
+graph_value *graph_join_heads(model_graph *graph, graph_value *x);
+
+typedef struct {
+    graph_value *cosines; /* these two have a last axis of half the width, and broadcast to x */
+    graph_value *sines;
+    graph_value *width;  /* the leading part of the last axis that turns */
+    bool is_interleaved; /* a pair is neighbours, and not one from each half */
+} graph_rotation;
+
+/* Rotary position embedding, for x of rank 4. */
+graph_value *graph_rotate(model_graph *graph, graph_value *x, const graph_rotation *rotation);
+
+#endif

@@ -1,0 +1,221 @@
+#include "formats/graph/composites/control.h"
+
+#include "formats/graph/expressions.h"
+
+/* What a loop's markers carry, before the caller's values. */
+enum { GOES_ON, INDEX, OWN_VALUES };
+
+static graph_value *as_scalar(model_graph *graph, graph_value *x)
+{
+    return x->shape.rank == 0 ? x : graph_as_scalar(graph, x);
+}
+
+static graph_value *mismatch(model_graph *graph, const char *what, const graph_value *a,
+                             const graph_value *b)
+{
+    return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "%s: %s and %s", what,
+                      describe_tensor(a->type, &a->shape).text,
+                      describe_tensor(b->type, &b->shape).text);
+}
+
+/* Makes y what is known of a value that may be either a or b. */
+static void merge(model_graph *graph, graph_value *y, const graph_value *a, const graph_value *b)
+{
+    if (a->type != b->type || !a->container.flags != !b->container.flags)
+        mismatch(graph, "a result has two types", a, b);
+    y->type = a->type;
+    y->container = container_merge(a->container, b->container);
+    y->shape.rank = a->shape.rank == b->shape.rank ? a->shape.rank : RANK_UNKNOWN;
+    for (int axis = 0; axis < y->shape.rank; axis++)
+        y->shape.dims[axis] =
+            a->shape.dims[axis] == b->shape.dims[axis] ? a->shape.dims[axis] : DIM_UNKNOWN;
+}
+
+static void forget_sizes(graph_value *value)
+{
+    for (int axis = 0; axis < value->shape.rank; axis++)
+        value->shape.dims[axis] = DIM_UNKNOWN;
+}
+
+static graph_node *link_marker(model_graph *graph, graph_node *marker)
+{
+    if (!marker || graph->status != INGOT_OK)
+        return NULL;
+    graph_link(graph, marker);
+    return marker;
+}
+
+void graph_if(model_graph *graph, graph_value *condition)
+{
+    link_marker(graph, graph_new_node(graph, OP_IF, NULL, &condition, 1, 0));
+    graph_check_nesting(graph, ++graph->depth);
+}
+
+graph_node *graph_else(model_graph *graph, graph_value *const *results, size_t count)
+{
+    return link_marker(graph, graph_new_node(graph, OP_ELSE, NULL, results, count, 0));
+}
+
+graph_value *graph_end_if(model_graph *graph, const graph_node *first, graph_value *const *results)
+{
+    size_t count = first ? first->input_count : 0;
+    graph_node *end = graph_new_node(graph, OP_END_IF, NULL, results, count, count);
+
+    graph->depth--;
+    for (size_t i = 0; end && i < count; i++)
+        merge(graph, &end->outputs[i], first->inputs[i], results[i]);
+    return link_marker(graph, end) ? end->outputs : NULL;
+}
+
+/* The markers' inputs, up to the stacks. */
+static graph_value **turn_values(model_graph *graph, const graph_loop *loop, graph_value *condition,
+                                 graph_value *index, graph_value *const *carried)
+{
+    graph_value **values = graph_allocate(
+        graph, OWN_VALUES + loop->carried_count + loop->stacked_count, sizeof(graph_value *));
+
+    if (!values)
+        return NULL;
+    values[GOES_ON] = condition ? as_scalar(graph, condition) : graph_number(graph, INGOT_BOOL, 1);
+    if (loop->trips) {
+        graph_value *has_trips = graph_binary(graph, OP_LESS, index, loop->trips);
+        values[GOES_ON] =
+            condition ? graph_binary(graph, OP_AND, values[GOES_ON], has_trips) : has_trips;
+    }
+    values[INDEX] = index;
+    for (size_t i = 0; i < loop->carried_count; i++)
+        values[OWN_VALUES + i] =
+            carried[i] ? carried[i] : GRAPH_FAIL(graph, INGOT_BAD_MODEL, "a value is missing");
+    return values;
+}
+
+bool graph_begin_loop(model_graph *graph, graph_loop *loop)
+{
+    size_t first_stack = OWN_VALUES + loop->carried_count;
+    size_t count = first_stack + loop->stacked_count;
+
+    if (loop->trips)
+        loop->trips = as_scalar(graph, loop->trips);
+
+    graph_value **values =
+        turn_values(graph, loop, loop->condition, graph_number(graph, INGOT_I64, 0), loop->initial);
+    if (!values)
+        return false;
+    /* Only the body can tell what the stacks are; these stand in until then. */
+    for (size_t i = first_stack; i < count; i++)
+        values[i] = values[INDEX];
+    loop->start = graph_new_node(graph, OP_LOOP, NULL, values, count, count);
+    for (size_t i = 0; loop->start && i < first_stack; i++) {
+        graph_value *variable = &loop->start->outputs[i];
+        merge(graph, variable, values[i], values[i]);
+        if (!loop->keeps_shapes || variable->container.flags)
+            forget_sizes(variable);
+    }
+    if (!link_marker(graph, loop->start))
+        return false;
+    graph_check_nesting(graph, ++graph->depth);
+    loop->index = &loop->start->outputs[INDEX];
+    loop->carried = &loop->start->outputs[OWN_VALUES];
+    return graph->status == INGOT_OK;
+}
+
+/* What a value of the body is before the first turn; NULL if the body computes it. */
+static graph_value *before_loop(const graph_node *start, graph_value *x)
+{
+    if (x->producer == start)
+        return start->inputs[x - start->outputs];
+    return x->producer && x->producer->depth > start->depth ? NULL : x;
+}
+
+/* A symbol of the body's, as a vector of the size that it has in the first turn; or NULL if only
+ * running that turn could tell. The body ends at `end`. */
+static graph_value *first_turn_size(model_graph *graph, const graph_node *start,
+                                    const graph_node *end, int64_t symbol)
+{
+    for (const graph_node *node = start->next; node != end; node = node->next) {
+        for (size_t i = 0; i < node->input_count; i++) {
+            graph_value *x = node->inputs[i];
+            graph_value *first = x ? before_loop(start, x) : NULL;
+            for (int axis = 0; first && axis < x->shape.rank; axis++)
+                if (x->shape.dims[axis] == symbol)
+                    return graph_sizes(graph, first, axis, axis + 1);
+        }
+    }
+    return NULL;
+}
+
+/* A stack of no results, which a loop of no turns gives. Its other sizes are those that the first
+ * turn's result would have, or else the declared ones, or else 0. Its nodes go before the loop. */
+static graph_value *empty_stack(model_graph *graph, graph_node *start, const graph_value *result,
+                                const tensor_shape *declared)
+{
+    const tensor_shape *shape = result->shape.rank == RANK_UNKNOWN ? declared : &result->shape;
+    graph_node *end = graph->cursor;
+    graph_value *sizes = GRAPH_INTEGERS(graph, 0);
+
+    graph->cursor = start;
+    graph->depth--;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int64_t own = shape->dims[axis];
+        graph_value *size = own < DIM_UNKNOWN ? first_turn_size(graph, start, end, own) : NULL;
+        if (own < 0 && declared->rank == shape->rank)
+            own = declared->dims[axis];
+        sizes =
+            GRAPH_CONCAT(graph, 0, sizes, size ? size : GRAPH_INTEGERS(graph, own < 0 ? 0 : own));
+    }
+
+    graph_value *empty = graph_fill(graph, result->type, 0, sizes);
+    graph->depth++;
+    graph->cursor = end;
+    return empty;
+}
+
+/* Starts stack number `index` as an empty one, and appends this turn's result. */
+static graph_value *add_to_stack(model_graph *graph, const graph_loop *loop, size_t index,
+                                 graph_value *result)
+{
+    static const tensor_shape undeclared = {.rank = RANK_UNKNOWN};
+    graph_node *start = loop->start;
+    size_t slot = OWN_VALUES + loop->carried_count + index;
+    graph_value *layer = graph_binary(graph, OP_UNSQUEEZE, result, GRAPH_INTEGERS(graph, 0));
+    graph_value *stack = &start->outputs[slot];
+
+    if (result->container.flags)
+        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "only tensors can be stacked");
+    start->inputs[slot]->uses--;
+    start->inputs[slot] =
+        empty_stack(graph, start, result, loop->declared ? &loop->declared[index] : &undeclared);
+    start->inputs[slot]->uses++;
+    stack->type = layer->type;
+    stack->shape = layer->shape;
+    forget_sizes(stack);
+    return graph_binary(graph, OP_APPEND, stack, layer);
+}
+
+graph_value *graph_end_loop(model_graph *graph, const graph_loop *loop, graph_value *condition,
+                            graph_value *const *results)
+{
+    graph_node *start = loop->start;
+    size_t first_stack = OWN_VALUES + loop->carried_count;
+    graph_value **values = turn_values(graph, loop, condition,
+                                       graph_with_number(graph, OP_ADD, loop->index, 1), results);
+
+    for (size_t i = first_stack; values && i < start->output_count; i++)
+        values[i] = add_to_stack(graph, loop, i - first_stack, results[i - OWN_VALUES]);
+    graph->depth--;
+
+    graph_node *end = values ? graph_new_node(graph, OP_END_LOOP, NULL, values, start->input_count,
+                                              start->output_count)
+                             : NULL;
+    for (size_t i = 0; end && i < start->output_count; i++) {
+        const graph_value *variable = &start->outputs[i];
+        int rank = values[i]->shape.rank;
+        if (rank != RANK_UNKNOWN && variable->shape.rank != RANK_UNKNOWN &&
+            rank != variable->shape.rank)
+            mismatch(graph, "a value changes its rank from turn to turn", variable, values[i]);
+        merge(graph, &end->outputs[i], start->inputs[i], values[i]);
+        if (i < first_stack && loop->keeps_shapes && !variable->container.flags)
+            end->outputs[i].shape = variable->shape;
+    }
+    return link_marker(graph, end) ? &end->outputs[OWN_VALUES] : NULL;
+}

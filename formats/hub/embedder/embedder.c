@@ -1,0 +1,171 @@
+/* Tells the kinds of folder apart, and puts an embedder together. */
+#include <string.h>
+
+#include "formats/hub/embedder/encoder.h"
+#include "formats/hub/embedder/importer.h"
+#include "formats/hub/folder_kind.h"
+#include "formats/hub/known_keys.h"
+
+static void import_weights(hub_importer *hub, const weight_set *weights)
+{
+    if (hub_has_table(weights))
+        hub_import_table(hub, weights);
+    else
+        hub_import_encoder(hub, weights);
+}
+
+static void import_named(hub_importer *hub, const char *name)
+{
+    weight_set weights = {0};
+
+    if (is_table_name(name)) {
+        hub_import_bare_table(hub, name);
+    } else if (has_suffix(name, ".safetensors")) {
+        hub_add_weights(hub, name, &weights);
+        import_weights(hub, &weights);
+    } else {
+        hub_import_onnx(hub, name);
+    }
+}
+
+static const char *any_export(hub_importer *hub)
+{
+    return find_export(hub->graph, hub->files, hub->home);
+}
+
+/* A static model's ONNX export takes other inputs than a network does. */
+static bool may_be_static(const hub_importer *hub)
+{
+    const json_value *type = json_member(hub->config, "model_type");
+
+    return hub->has_static_module || !json_is_set(type) || json_is(type, "model2vec");
+}
+
+/* Weights of a family whose graph we cannot build give way to an export. */
+static void import_weights_or_export(hub_importer *hub, const weight_set *weights)
+{
+    bool can_build = hub_has_table(weights) || encoder_is_known(hub->config);
+    const char *name = can_build ? NULL : any_export(hub);
+
+    if (name)
+        hub_import_onnx(hub, name);
+    else
+        import_weights(hub, weights);
+}
+
+static void import_without_weights(hub_importer *hub)
+{
+    const char *name = any_export(hub);
+
+    name = name ? name : find_only_model(hub->graph, hub->files, is_table_name);
+    if (name)
+        import_named(hub, name);
+    else if (listing_find(hub->files, hub->home, "pytorch_model.bin"))
+        HUB_UNSUPPORTED(hub, "pytorch_model.bin is a PyTorch checkpoint; the folder needs "
+                             "model.safetensors or an ONNX export");
+    else
+        HUB_INVALID(hub, "the folder has no model: no model.safetensors, .onnx or .npy file");
+}
+
+/* The export of a model with a head gives only what the head gives, unless outputs are chosen. */
+static bool export_hides_vectors(const hub_importer *hub)
+{
+    return architecture_with_head(hub->config) && !hub->modules->count &&
+           !hub->options->output_count;
+}
+
+static void import_model(hub_importer *hub)
+{
+    const char *usual = find_usual_export(hub->files, hub->home);
+    weight_set weights = {0};
+
+    if (hub->overrides->model_file)
+        import_named(hub, hub->overrides->model_file);
+    else if (usual && !may_be_static(hub) && !export_hides_vectors(hub))
+        hub_import_onnx(hub, usual);
+    else if (hub_read_weights(hub, hub->home, &weights))
+        import_weights_or_export(hub, &weights);
+    else
+        import_without_weights(hub);
+}
+
+static void import_tokenizer(hub_importer *hub)
+{
+    const char *name = hub->overrides->tokenizer;
+
+    name = name ? name : listing_find(hub->files, hub->home, "tokenizer.json");
+    name = name ? name : listing_find(hub->files, hub->home, "tokenizer.json.zst");
+    if (!name) {
+        HUB_INVALID(hub, "the folder has no tokenizer.json; --tokenizer names one elsewhere");
+        return;
+    }
+    hub->tokenizer = graph_parse_json(hub->graph, name, hub_read(hub, name));
+    hub->tokenizer_config = hub->tokenizer_settings = graph_read_json(hub->graph, NULL);
+    refuse_unknown_keys(hub->graph, name, hub->tokenizer,
+                        "version truncation padding added_tokens normalizer pre_tokenizer model "
+                        "post_processor decoder");
+
+    tokenizer_source source = {.tokenizer = hub->tokenizer};
+    if (hub->rules == RULES_TRANSFORMER)
+        hub_amend_tokenizer(hub, &source);
+    if (hub->graph->status != INGOT_OK)
+        return;
+    hub->baked = bake_tokenizer(hub->graph, &source);
+    if (hub->graph->status != INGOT_OK) {
+        report_prepend(hub->graph->error, "%s: ", name);
+        return;
+    }
+    hub_keep(hub, EMBEDDER_TOKENIZER, hub->baked.tables);
+    GRAPH_CHOICE(hub->graph, "tokenizer", "%s, %u ids", hub->baked.kind,
+                 (unsigned)hub->baked.id_count);
+}
+
+/* From the sources and not from what was made of them, so that another release gives the same. */
+static uint64_t space_of(hub_importer *hub)
+{
+    static const char *const switches[] = {"do_lower_case", "strip_accents",
+                                           "tokenize_chinese_chars", "add_prefix_space"};
+    const flat_embedder *record = hub->record;
+    uint32_t numbers[] = {record->flags,
+                          record->max_characters,
+                          record->max_tokens,
+                          record->dropped,
+                          record->tanh_layers,
+                          record->dimensions,
+                          json_flag(json_member(hub->sentence_config, "do_lower_case"), false)};
+
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        const json_value *setting = json_member(hub->tokenizer_config, switches[i]);
+        bool states[] = {json_is_set(setting), json_flag(setting, false)};
+        checksum_add(&hub->space, states, sizeof states);
+    }
+    checksum_add(&hub->space, numbers, sizeof numbers);
+    checksum_add(&hub->space, record->pooling, sizeof record->pooling);
+    checksum_add(&hub->space, hub->embedder->prompt, strlen(hub->embedder->prompt));
+    if (hub->baked.amendments)
+        checksum_add(&hub->space, &hub->baked.amendments, sizeof hub->baked.amendments);
+    return checksum_end(&hub->space);
+}
+
+ingot_status hub_import(model_graph *graph, member_list files, const recipe_overrides *overrides,
+                        import_options *options, const char **other_model)
+{
+    static void (*const steps[])(hub_importer *) = {hub_read_settings,  import_model,
+                                                    hub_check_settings, import_tokenizer,
+                                                    hub_apply_modules,  hub_choose_recipe};
+    hub_importer hub = {graph, files, overrides, options, .space = checksum_begin()};
+
+    graph->embedder = hub.embedder = graph_allocate(graph, 1, sizeof *hub.embedder);
+    if (!hub.embedder)
+        return graph->status;
+    hub.record = &hub.embedder->record;
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        hub.record->inputs[role] = FLAT_ABSENT;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        steps[i](&hub);
+        *other_model = hub.other_model;
+        TRY(graph->status);
+    }
+    hub.record->space = space_of(&hub);
+    return INGOT_OK;
+}

@@ -1,0 +1,81 @@
+/* The standard Attention operator. */
+#include <math.h>
+
+#include "formats/graph/composites/attention.h"
+#include "formats/onnx/node.h"
+
+static graph_value *input_in_heads(onnx_node *node, size_t index, const char *heads)
+{
+    graph_value *x = onnx_input(node, index);
+    int rank = onnx_rank(node, x);
+
+    if (rank != 3 && rank != 4)
+        return ONNX_INVALID(node, "input %zu has rank %d, and needs 3 or 4", index, rank);
+    return rank == 4 ? x : graph_split_heads(node->graph, x, onnx_int(node, heads, 0));
+}
+
+static void mask_attention(onnx_node *node, graph_attention *attention)
+{
+    model_graph *graph = node->graph;
+    graph_value *mask = onnx_optional(node, 3);
+    graph_value *past = onnx_optional(node, 4);
+    graph_value *lengths = onnx_optional(node, 6);
+    graph_value *keys = graph_key_positions(graph, attention);
+    ingot_type type = attention->query->type;
+
+    attention->sees_a_key = !mask && !lengths;
+    if (mask && mask->type == INGOT_BOOL)
+        mask = GRAPH_ADD(graph, OP_WHERE, NULL, mask, graph_number(graph, type, 0),
+                         graph_number(graph, type, -INFINITY));
+    if (mask) {
+        mask = onnx_as_real(node, mask, type);
+        attention->bias =
+            node->opset >= 24 && mask->shape.rank ? graph_pad_bias(graph, attention, mask) : mask;
+    }
+    if (onnx_flag(node, "is_causal", false)) {
+        graph_value *first = past ? graph_size(graph, past, 2) : GRAPH_INTEGERS(graph, 0);
+        graph_value *queries = graph_query_positions(graph, attention, first);
+        graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS_EQUAL, keys, queries));
+    }
+    if (lengths) {
+        lengths = graph_binary(graph, OP_UNSQUEEZE, lengths, graph_axes(graph, 1, 4));
+        graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS, keys, lengths));
+    }
+}
+
+static graph_value *lower_attention(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    int64_t stage = onnx_int(node, "qk_matmul_output_mode", 0);
+    graph_value *query = input_in_heads(node, 0, "q_num_heads");
+    graph_value *key =
+        graph_after_past(graph, onnx_optional(node, 4), input_in_heads(node, 1, "kv_num_heads"));
+    graph_value *value =
+        graph_after_past(graph, onnx_optional(node, 5), input_in_heads(node, 2, "kv_num_heads"));
+    graph_attention attention = {.softcap = onnx_float(node, "softcap", 0),
+                                 .scale = onnx_float(node, "scale", 0)};
+
+    if (stage < 0 || stage >= SCORES_COUNT)
+        return ONNX_INVALID(node, "qk_matmul_output_mode = %lld is out of range", (long long)stage);
+    attention.query = onnx_in_precision(node, query, "softmax_precision");
+    if (value->type == INGOT_F64)
+        attention.query = graph_cast(graph, attention.query, INGOT_F64);
+    attention.key = onnx_as_real(node, key, attention.query->type);
+    attention.value = onnx_as_real(node, value, attention.query->type);
+    if (onnx_float(node, "scale", 1) == 0) /* here that is no default */
+        attention.query = graph_with_number(graph, OP_MULTIPLY, attention.query, 0);
+    mask_attention(node, &attention);
+
+    graph_value *y = graph_attend(graph, &attention);
+    onnx_offer(node, 1, key);
+    onnx_offer(node, 2, value);
+    onnx_offer(node, 3, graph_narrow(graph, attention.scores[stage], query->type));
+    if (onnx_input(node, 0)->shape.rank == 3)
+        y = graph_join_heads(graph, y);
+    return graph_narrow(graph, y, query->type);
+}
+
+const onnx_lowering onnx_attention_lowerings[] = {
+    {"Attention", lower_attention, OP_NONE, AS_GIVEN},
+    {NULL, NULL, OP_NONE, AS_GIVEN},
+};

@@ -1,0 +1,165 @@
+/* Reductions, and what is built on them. */
+#include <math.h>
+
+#include "formats/graph/composites/elementwise.h"
+#include "formats/graph/composites/reductions.h"
+#include "formats/graph/expressions.h"
+#include "formats/onnx/node.h"
+
+static graph_value *reduce(onnx_node *node, op_code code, graph_value *x)
+{
+    reduce_attributes attributes = {onnx_int(node, "keepdims", 1) != 0,
+                                    onnx_int(node, "noop_with_empty_axes", 0) != 0};
+
+    return graph_reduction(node->graph, code, x,
+                           (reduced_axes){onnx_list(node, "axes", 1), attributes});
+}
+
+static graph_value *lower_reduce(onnx_node *node)
+{
+    return reduce(node, node->code, onnx_input(node, 0));
+}
+
+/* The extreme of nothing is a limit of i64. That wraps to the limit of an unsigned type, but not
+ * to that of a narrower signed one. */
+static graph_value *within_limits(onnx_node *node, graph_value *y)
+{
+    ingot_type type = node->result_type;
+
+    if (type != INGOT_I8 && type != INGOT_I16 && type != INGOT_I32)
+        return y;
+
+    double limit = ldexp(1, (int)ingot_type_bits(type) - 1);
+    return graph_clip(node->graph, y, -limit, limit - 1);
+}
+
+/* Of Booleans, the greatest is whether their sum is nonzero, and the least is their product. */
+static graph_value *lower_extreme(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    op_code code = node->code == OP_REDUCE_MAX ? OP_REDUCE_SUM : OP_REDUCE_PRODUCT;
+
+    if (x->type != INGOT_BOOL)
+        return within_limits(node, lower_reduce(node));
+    x = reduce(node, code, graph_cast(node->graph, x, INGOT_I64));
+    return graph_cast(node->graph, x, INGOT_BOOL);
+}
+
+static graph_value *lower_reduce_l1(onnx_node *node)
+{
+    return reduce(node, node->result_type == INGOT_U64 ? OP_REDUCE_SUM : REDUCE_L1,
+                  onnx_input(node, 0));
+}
+
+/* Integers go by way of doubles, where their squares and sums cannot wrap. */
+static graph_value *lower_real_reduce(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+    ingot_type type = type_is_float(x->type) ? onnx_real_type(x->type) : INGOT_F64;
+
+    return graph_narrow(node->graph, reduce(node, node->code, onnx_as_real(node, x, type)),
+                        x->type);
+}
+
+/* The sum of 64-bit integers may wrap where their mean does not. So each is divided first, and what
+ * that leaves over is summed by itself. */
+static graph_value *mean_of_long_integers(onnx_node *node, graph_value *x)
+{
+    model_graph *graph = node->graph;
+    bool is_signed = node->result_type == INGOT_I64;
+    graph_value *ones = graph_fill(graph, INGOT_I64, 1, graph_unary(graph, OP_SHAPE, x));
+    graph_value *count =
+        graph_reduce(graph, OP_REDUCE_MAX, reduce(node, OP_REDUCE_SUM, ones), NULL, false);
+    graph_value *parts = graph_binary(graph, is_signed ? OP_DIVIDE : OP_DIVIDE_U64, x, count);
+    graph_value *rests = graph_binary(graph, is_signed ? OP_REMAINDER : OP_MODULO_U64, x, count);
+    graph_value *rest = reduce(node, OP_REDUCE_SUM, rests);
+    graph_value *mean = reduce(node, OP_REDUCE_SUM, parts);
+
+    mean = graph_binary(graph, OP_ADD, mean, graph_floor_divide(graph, rest, count));
+    if (!is_signed)
+        return mean;
+
+    /* That was rounded down, and division rounds toward zero. */
+    graph_value *is_inexact =
+        graph_cast(graph, graph_binary(graph, OP_MODULO, rest, count), INGOT_BOOL);
+    graph_value *is_low =
+        graph_binary(graph, OP_AND, is_inexact, graph_with_number(graph, OP_LESS, mean, 0));
+    return graph_binary(graph, OP_ADD, mean, graph_cast(graph, is_low, INGOT_I64));
+}
+
+static graph_value *lower_reduce_mean(onnx_node *node)
+{
+    if (node->result_type == INGOT_I64 || node->result_type == INGOT_U64)
+        return mean_of_long_integers(node, onnx_input(node, 0));
+    return lower_reduce(node);
+}
+
+static graph_value *lower_arg_extreme(onnx_node *node)
+{
+    arg_attributes attributes = {onnx_int32(node, "axis", 0), onnx_int(node, "keepdims", 1) != 0,
+                                 onnx_int(node, "select_last_index", 0) != 0};
+
+    node->result_type = INGOT_NO_TYPE;
+    return GRAPH_ADD(node->graph, node->code, &attributes, onnx_input(node, 0));
+}
+
+static graph_value *lower_global_pool(onnx_node *node)
+{
+    graph_value *x = onnx_input(node, 0);
+
+    return graph_reduce(node->graph, node->code, x, graph_axes(node->graph, 2, onnx_rank(node, x)),
+                        true);
+}
+
+static graph_value *hardmax(onnx_node *node, graph_value *x, int32_t axis)
+{
+    model_graph *graph = node->graph;
+    int rank = onnx_rank(node, x);
+    graph_value *best = GRAPH_ADD(graph, OP_ARG_MAX, (&(arg_attributes){axis, true, false}), x);
+
+    if (graph->status != INGOT_OK)
+        return best;
+
+    graph_value *places = graph_positions_along(graph, x, axis);
+    places = graph_append_axes(graph, places, (axis < 0 ? -axis : rank - axis) - 1);
+    return graph_cast(graph, graph_binary(graph, OP_EQUAL, places, best), x->type);
+}
+
+/* Before opset 13, these work on all the axes from `axis` on, as one. */
+static graph_value *lower_softmax(onnx_node *node)
+{
+    model_graph *graph = node->graph;
+    graph_value *x = onnx_input(node, 0);
+    int32_t axis = onnx_int32(node, "axis", node->opset < 13 ? 1 : -1);
+    bool is_last = axis == -1 || (x->shape.rank > 0 && axis == x->shape.rank - 1);
+    bool flattens = node->opset < 13 && !is_last;
+    graph_value *y = flattens ? graph_flatten(graph, x, axis) : x;
+
+    axis = flattens ? 1 : axis;
+    if (node->code == OP_SOFTMAX)
+        y = GRAPH_ADD(graph, OP_SOFTMAX, &(axis_attributes){axis}, y);
+    else
+        y = node->code == OP_ARG_MAX ? hardmax(node, y, axis) : graph_log_softmax(graph, y, axis);
+    return flattens ? graph_reshape(graph, y, graph_unary(graph, OP_SHAPE, x)) : y;
+}
+
+const onnx_lowering onnx_reduction_lowerings[] = {
+    {"ArgMax", lower_arg_extreme, OP_ARG_MAX, COMPARED},
+    {"ArgMin", lower_arg_extreme, OP_ARG_MIN, COMPARED},
+    {"GlobalAveragePool", lower_global_pool, OP_REDUCE_MEAN, WIDENED},
+    {"GlobalMaxPool", lower_global_pool, OP_REDUCE_MAX, WIDENED},
+    {"Hardmax", lower_softmax, OP_ARG_MAX, ROUNDED},
+    {"LogSoftmax", lower_softmax, OP_NONE, WIDENED},
+    {"ReduceL1", lower_reduce_l1, OP_NONE, WIDENED},
+    {"ReduceL2", lower_real_reduce, REDUCE_L2, AS_GIVEN},
+    {"ReduceLogSum", lower_real_reduce, REDUCE_LOG_SUM, AS_GIVEN},
+    {"ReduceLogSumExp", lower_real_reduce, REDUCE_LOG_SUM_EXP, AS_GIVEN},
+    {"ReduceMax", lower_extreme, OP_REDUCE_MAX, ORDERED},
+    {"ReduceMean", lower_reduce_mean, OP_REDUCE_MEAN, WIDENED},
+    {"ReduceMin", lower_extreme, OP_REDUCE_MIN, ORDERED},
+    {"ReduceProd", lower_reduce, OP_REDUCE_PRODUCT, WIDENED},
+    {"ReduceSum", lower_reduce, OP_REDUCE_SUM, WIDENED},
+    {"ReduceSumSquare", lower_reduce, REDUCE_SUM_SQUARE, WIDENED},
+    {"Softmax", lower_softmax, OP_SOFTMAX, AS_FLOATS},
+    {NULL, NULL, OP_NONE, AS_GIVEN},
+};

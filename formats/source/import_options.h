@@ -1,0 +1,33 @@
+/* What a user may ask of any importer. */
+#ifndef INGOT_SOURCE_IMPORT_OPTIONS_H
+#define INGOT_SOURCE_IMPORT_OPTIONS_H
+
+#include "formats/graph/graph.h"
+
+typedef struct {
+    const char *name;
+    int64_t size;
+    bool is_used; /* set by the importer */
+} fixed_size;
+
+typedef struct {
+    fixed_size *fixed_sizes;
+    size_t fixed_size_count;
+    const char *const *outputs; /* tensors to output instead of the model's own */
+    size_t output_count;
+    const char *function;   /* one of several in the source, or NULL */
+    bool wants_fixed_sizes; /* a free size takes its usual value, or on a first axis 1 */
+    bool keeps_graph_free;  /* sizes are fixed in the ports alone */
+    bool allow_custom;
+    bool inputs_are_alike; /* those of one rank have one shape, and so share their symbols */
+} import_options;
+
+/* What the user calls a free size of an input: its symbol, or else "INPUT.AXIS". */
+const char *input_size_name(model_graph *graph, const graph_port *input, int axis);
+
+/* Only an input's sizes can be fixed; all others follow from them. `usual` has the defaults that
+ * the source declares, or is NULL. */
+void fix_input_sizes(model_graph *graph, const import_options *options, graph_port *input,
+                     const tensor_shape *usual);
+
+#endif

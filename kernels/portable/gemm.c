@@ -1,0 +1,78 @@
+#include "kernels/portable/portable.h"
+
+static void add_narrow_products(const gemm_block *block, const float *a, size_t column,
+                                size_t width, float *sums)
+{
+    size_t first = column / PANEL_WIDTH * block->panel_stride;
+
+    for (size_t i = 0; i < width; i++) {
+        float sum = 0;
+        for (size_t k = 0; k < block->depth; k++)
+            sum +=
+                a[k] * portable_row_element(block->b_kind, block->b, first + k * PANEL_WIDTH + i);
+        sums[i] += block->b_kind == ROW_I8 ? sum * block->scales[column + i] : sum;
+    }
+}
+
+/* The fixed width lets a compiler use whatever vectors the target has. */
+static void add_products(const gemm_block *block, const float *a, size_t column,
+                         float *restrict sums)
+{
+    const float *b = (const float *)block->b + column / PANEL_WIDTH * block->panel_stride;
+
+    for (size_t k = 0; k < block->depth; k++, b += PANEL_WIDTH) {
+#pragma GCC unroll 16
+        for (size_t i = 0; i < PANEL_WIDTH; i++)
+            sums[i] += a[k] * b[i];
+    }
+}
+
+/* One row by one panel. */
+static void gemm_f32_1x16(const gemm_block *block, size_t row, size_t column)
+{
+    const float *a = block->a + row * block->a_stride;
+    size_t at = row * block->c_stride + column;
+    size_t width = block->columns - column < PANEL_WIDTH ? block->columns - column : PANEL_WIDTH;
+    float sums[PANEL_WIDTH] = {0};
+
+    for (size_t i = 0; i < width; i++) {
+        if (block->resume)
+            sums[i] = block->c[at + i];
+        else if (block->bias)
+            sums[i] = block->bias[column + i];
+    }
+    if (block->b_kind == ROW_F32)
+        add_products(block, a, column, sums);
+    else
+        add_narrow_products(block, a, column, width, sums);
+    for (size_t i = 0; i < width; i++) {
+        float sum = block->residual ? sums[i] + block->residual[at + i] : sums[i];
+        block->c[at + i] = clamp_f32(sum, block->low, block->high);
+    }
+}
+
+void portable_gemm_f32(const gemm_block *block)
+{
+    for (size_t column = 0; column < block->columns; column += PANEL_WIDTH)
+        for (size_t row = 0; row < block->rows; row++)
+            gemm_f32_1x16(block, row, column);
+}
+
+#define PLAIN_GEMM(name, type)                                                                    \
+    void name(const plain_gemm *product)                                                          \
+    {                                                                                             \
+        size_t depth_stride = product->transpose_b ? 1 : product->columns;                        \
+        size_t column_stride = product->transpose_b ? product->depth : 1;                         \
+        for (size_t row = 0; row < product->rows; row++) {                                        \
+            for (size_t column = 0; column < product->columns; column++) {                        \
+                type sum = 0;                                                                     \
+                for (size_t k = 0; k < product->depth; k++)                                       \
+                    sum += ((const type *)product->a)[row * product->depth + k] *                 \
+                           ((const type *)product->b)[k * depth_stride + column * column_stride]; \
+                ((type *)product->c)[row * product->columns + column] = sum;                      \
+            }                                                                                     \
+        }                                                                                         \
+    }
+
+PLAIN_GEMM(portable_gemm_f64, double)
+PLAIN_GEMM(portable_gemm_i64, uint64_t)

@@ -1,0 +1,215 @@
+/* Matrix products on panels. Every tile sums in the same order, so a row's bits do not depend on
+ * how many rows come with it. */
+
+enum {
+    TILE_ROWS = 6,
+    TILE_WIDTH = VECTOR_REGISTERS / 8, /* in vectors, which leaves a quarter of them for operands */
+    WIDEST_TILE = 8,                   /* a single row needs so many sums in flight */
+    STEPS_PER_PREFETCH = 4,
+};
+
+/* What is constant in each copy of the loop. */
+typedef struct {
+    row_kind kind;
+    size_t rows;
+    size_t vectors;
+    size_t last_lanes; /* in use in the last vector; constant only if all are */
+} tile_form;
+
+typedef struct {
+    size_t row;
+    size_t column;
+    const char *soon; /* weights to prefetch, a line for each STEPS_PER_PREFETCH of the depth */
+} tile_place;
+
+typedef vector tile_sums[TILE_ROWS][WIDEST_TILE];
+
+VECTOR_INLINE size_t lanes_of(tile_form form, size_t v)
+{
+    return v + 1 < form.vectors ? LANES : form.last_lanes;
+}
+
+VECTOR_INLINE const char *weights_at(const gemm_block *block, row_kind kind, size_t column)
+{
+    size_t index = column / PANEL_WIDTH * block->panel_stride + column % PANEL_WIDTH;
+
+    return (const char *)block->b + index * row_element_bytes(kind);
+}
+
+VECTOR_INLINE void start_tile(const gemm_block *block, tile_place place, tile_form form,
+                              tile_sums sums)
+{
+    const float *c = block->c + place.row * block->c_stride + place.column;
+
+    UNROLL
+    for (size_t v = 0; v < form.vectors; v++) {
+        size_t left = lanes_of(form, v);
+        vector bias =
+            block->bias ? load_some(block->bias + place.column + v * LANES, left) : splat(0);
+        UNROLL
+        for (size_t r = 0; r < form.rows; r++)
+            sums[r][v] =
+                block->resume ? load_some(c + r * block->c_stride + v * LANES, left) : bias;
+    }
+}
+
+/* The sums of bytes start from zero, and join the others once they are scaled. */
+VECTOR_INLINE void scale_tile(const gemm_block *block, tile_place place, tile_form form,
+                              tile_sums sums)
+{
+    tile_sums starts;
+
+    start_tile(block, place, form, starts);
+    UNROLL
+    for (size_t v = 0; v < form.vectors; v++) {
+        vector scale = load_some(block->scales + place.column + v * LANES, lanes_of(form, v));
+        UNROLL
+        for (size_t r = 0; r < form.rows; r++)
+            sums[r][v] = multiply_add(sums[r][v], scale, starts[r][v]);
+    }
+}
+
+VECTOR_INLINE void finish_tile(const gemm_block *block, tile_place place, tile_form form,
+                               tile_sums sums)
+{
+    size_t step = block->c_stride;
+    size_t corner = place.row * step + place.column;
+    const float *residual = block->residual;
+    float *c = block->c;
+    vector low = splat(block->low);
+    vector high = splat(block->high);
+
+    UNROLL
+    for (size_t r = 0; r < form.rows; r++) {
+        UNROLL
+        for (size_t v = 0; v < form.vectors; v++) {
+            size_t at = corner + r * step + v * LANES;
+            vector sum = sums[r][v];
+            if (residual)
+                sum = add(sum, load_some(residual + at, lanes_of(form, v)));
+            store_some(c + at, clamp_vector(sum, low, high), lanes_of(form, v));
+        }
+    }
+}
+
+/* Where a tile has got to along the depth. Rows 0 and 3 stand for all, which spares registers. */
+typedef struct {
+    const float *a[2];
+    size_t a_stride;
+    const char *b;
+    size_t panel_stride;
+} tile_cursor;
+
+VECTOR_INLINE void add_step(tile_cursor *at, tile_form form, tile_sums sums)
+{
+    size_t bytes = row_element_bytes(form.kind);
+    vector weights[WIDEST_TILE];
+
+    UNROLL
+    for (size_t r = 0; r < form.rows; r++) {
+        vector x = splat(at->a[r / 3][r % 3 * at->a_stride]);
+        UNROLL
+        for (size_t v = 0; v < form.vectors; v++) {
+            size_t index = v * LANES / PANEL_WIDTH * at->panel_stride + v * LANES % PANEL_WIDTH;
+            if (r == 0)
+                weights[v] = load_row(form.kind, at->b + index * bytes);
+            sums[r][v] = accumulate(sums[r][v], x, weights[v]);
+        }
+    }
+    at->a[0]++;
+    at->a[1]++;
+    at->b += PANEL_WIDTH * bytes;
+}
+
+VECTOR_INLINE void gemm_tile(const gemm_block *block, tile_place place, tile_form form)
+{
+    const float *a = block->a + place.row * block->a_stride;
+    tile_cursor at = {{a, form.rows > 3 ? a + 3 * block->a_stride : a},
+                      block->a_stride,
+                      weights_at(block, form.kind, place.column),
+                      block->panel_stride};
+    tile_sums sums;
+
+    start_tile(form.kind == ROW_I8 ? &(gemm_block){.c = block->c} : block, place, form, sums);
+    for (size_t left = block->depth / STEPS_PER_PREFETCH; left; left--) {
+        __builtin_prefetch(place.soon, 0, 2);
+        place.soon += PANEL_WIDTH * row_element_bytes(form.kind);
+        UNROLL
+        for (size_t k = 0; k < STEPS_PER_PREFETCH; k++)
+            add_step(&at, form, sums);
+    }
+    for (size_t k = block->depth % STEPS_PER_PREFETCH; k; k--)
+        add_step(&at, form, sums);
+    if (form.kind == ROW_I8)
+        scale_tile(block, place, form, sums);
+    finish_tile(block, place, form, sums);
+}
+
+VECTOR_INLINE tile_form with_rows(tile_form form, size_t rows)
+{
+    return (tile_form){form.kind, rows, form.vectors, form.last_lanes};
+}
+
+VECTOR_INLINE void gemm_tile_of(const gemm_block *block, tile_place place, tile_form form,
+                                size_t rows)
+{
+    if (rows == TILE_ROWS)
+        gemm_tile(block, place, with_rows(form, TILE_ROWS));
+    else if (rows == 5)
+        gemm_tile(block, place, with_rows(form, 5));
+    else if (rows == 4)
+        gemm_tile(block, place, with_rows(form, 4));
+    else if (rows == 3)
+        gemm_tile(block, place, with_rows(form, 3));
+    else if (rows == 2)
+        gemm_tile(block, place, with_rows(form, 2));
+    else
+        gemm_tile(block, place, with_rows(form, 1));
+}
+
+/* Goes down a strip of columns. Its first tiles each prefetch a share of the next panel, so that
+ * weights arrive from memory at an even rate while these are in use. */
+VECTOR_INLINE void gemm_strip(const gemm_block *block, size_t column, tile_form form)
+{
+    size_t end = column + form.vectors * LANES;
+    const char *after = block->b_after ? block->b_after : block->b;
+    const char *next = end < block->columns ? weights_at(block, form.kind, end) : after;
+    size_t share = block->depth / STEPS_PER_PREFETCH * PANEL_WIDTH * row_element_bytes(form.kind);
+    tile_place place = {.column = column};
+
+    for (size_t tile = 0; place.row < block->rows; tile++) {
+        size_t left = block->rows - place.row;
+        /* Fewer than four rows cannot hide the latency of an FMA, so the last two tiles share. */
+        size_t rows = left <= TILE_ROWS ? left : left < TILE_ROWS + 4 ? (left + 1) / 2 : TILE_ROWS;
+
+        place.soon = next + tile % STEPS_PER_PREFETCH * share;
+        gemm_tile_of(block, place, form, rows);
+        place.row += rows;
+    }
+}
+
+VECTOR_INLINE void gemm_of_kind(const gemm_block *block, row_kind kind)
+{
+    size_t column = 0;
+
+    for (; block->rows == 1 && block->columns - column >= WIDEST_TILE * LANES;
+         column += WIDEST_TILE * LANES)
+        gemm_tile(block, (tile_place){0, column, block->b},
+                  (tile_form){kind, 1, WIDEST_TILE, LANES});
+    for (; block->columns - column >= TILE_WIDTH * LANES; column += TILE_WIDTH * LANES)
+        gemm_strip(block, column, (tile_form){kind, 0, TILE_WIDTH, LANES});
+    for (; TILE_WIDTH > 2 && block->columns - column >= 2 * LANES; column += 2 * LANES)
+        gemm_strip(block, column, (tile_form){kind, 0, 2, LANES});
+    for (; column < block->columns; column += LANES)
+        gemm_strip(block, column, (tile_form){kind, 0, 1, block->columns - column});
+}
+
+VECTOR_TARGET static void gemm_f32(const gemm_block *block)
+{
+    if (block->b_kind == ROW_F32)
+        gemm_of_kind(block, ROW_F32);
+    else if (block->b_kind == ROW_F16)
+        gemm_of_kind(block, ROW_F16);
+    else
+        gemm_of_kind(block, ROW_I8);
+}

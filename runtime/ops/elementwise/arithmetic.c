@@ -1,0 +1,92 @@
+/* Broadcast arithmetic. Integers wrap; their division truncates, and by 0 it gives 0, with
+ * nothing left over. A remainder has the dividend's sign, and a modulo the divisor's. The u64
+ * operators read the bits of an i64 as unsigned. */
+#include <math.h>
+
+#include "runtime/ops/elementwise/binary.h"
+
+static void kernel_row(const strided_row *row)
+{
+    const binary_rows *rows = row->job;
+    operand_f32 a = {(const float *)row->data[1], row->steps[1] == 0};
+    operand_f32 b = {(const float *)row->data[2], row->steps[2] == 0};
+
+    op_kernels(row->op)->arithmetic_f32(rows->kind, a, b, (float *)row->data[0], row->count);
+}
+
+static int64_t integer_quotient(int64_t a, int64_t b)
+{
+    if (b == -1)
+        return (int64_t)(0 - (uint64_t)a);
+    return b ? a / b : 0;
+}
+
+static int64_t integer_remainder(int64_t a, int64_t b)
+{
+    return b == 0 || b == -1 ? 0 : a % b;
+}
+
+static int64_t integer_modulo(int64_t a, int64_t b)
+{
+    int64_t rest = integer_remainder(a, b);
+
+    return rest && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+static double real_modulo(double a, double b)
+{
+    double rest = fmod(a, b);
+
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+static int64_t integer_power(int64_t base, int64_t exponent)
+{
+    uint64_t result = 1;
+    uint64_t square = (uint64_t)base;
+
+    if (exponent < 0 && base != 1 && base != -1)
+        return 0;
+    for (uint64_t bits = (uint64_t)exponent; bits; bits >>= 1, square *= square)
+        if (bits & 1)
+            result *= square;
+    return (int64_t)result;
+}
+
+/* clang-format off */
+BINARY_ROW(add_f64, double, double, a + b)
+BINARY_ROW(add_i64, uint64_t, uint64_t, a + b)
+BINARY_ROW(subtract_f64, double, double, a - b)
+BINARY_ROW(subtract_i64, uint64_t, uint64_t, a - b)
+BINARY_ROW(multiply_f64, double, double, a * b)
+BINARY_ROW(multiply_i64, uint64_t, uint64_t, a * b)
+BINARY_ROW(divide_f64, double, double, a / b)
+BINARY_ROW(divide_i64, int64_t, int64_t, integer_quotient(a, b))
+BINARY_ROW(divide_u64, uint64_t, uint64_t, b ? a / b : 0)
+BINARY_ROW(remainder_f32, float, float, fmodf(a, b))
+BINARY_ROW(remainder_f64, double, double, fmod(a, b))
+BINARY_ROW(remainder_i64, int64_t, int64_t, integer_remainder(a, b))
+BINARY_ROW(modulo_f32, float, float, real_modulo(a, b))
+BINARY_ROW(modulo_f64, double, double, real_modulo(a, b))
+BINARY_ROW(modulo_i64, int64_t, int64_t, integer_modulo(a, b))
+BINARY_ROW(modulo_u64, uint64_t, uint64_t, b ? a % b : 0)
+BINARY_ROW(power_f32, float, float, b == 2 ? a * a : powf(a, b))
+BINARY_ROW(power_f64, double, double, pow(a, b))
+BINARY_ROW(power_i64, int64_t, int64_t, integer_power(a, b))
+BINARY_ROW(minimum_f64, double, double, a < b || isnan(a) ? a : b)
+BINARY_ROW(minimum_i64, int64_t, int64_t, a < b ? a : b)
+BINARY_ROW(maximum_f64, double, double, a > b || isnan(a) ? a : b)
+BINARY_ROW(maximum_i64, int64_t, int64_t, a > b ? a : b)
+/* clang-format on */
+
+BINARY_OPERATOR(add, kernel_row, add_f64, add_i64, .kind = ARITHMETIC_ADD);
+BINARY_OPERATOR(subtract, kernel_row, subtract_f64, subtract_i64, .kind = ARITHMETIC_SUBTRACT);
+BINARY_OPERATOR(multiply, kernel_row, multiply_f64, multiply_i64, .kind = ARITHMETIC_MULTIPLY);
+BINARY_OPERATOR(divide, kernel_row, divide_f64, divide_i64, .kind = ARITHMETIC_DIVIDE);
+BINARY_OPERATOR(divide_u64, .i64 = divide_u64);
+BINARY_OPERATOR(remainder, .f32 = remainder_f32, .f64 = remainder_f64, .i64 = remainder_i64);
+BINARY_OPERATOR(modulo, .f32 = modulo_f32, .f64 = modulo_f64, .i64 = modulo_i64);
+BINARY_OPERATOR(modulo_u64, .i64 = modulo_u64);
+BINARY_OPERATOR(power, .f32 = power_f32, .f64 = power_f64, .i64 = power_i64);
+BINARY_OPERATOR(minimum, kernel_row, minimum_f64, minimum_i64, .kind = ARITHMETIC_MINIMUM);
+BINARY_OPERATOR(maximum, kernel_row, maximum_f64, maximum_i64, .kind = ARITHMETIC_MAXIMUM);

@@ -1,0 +1,240 @@
+/* resize(x, size, length, crop): resamples one axis to `size`. The f64 `length` is that size before
+ * it was rounded, and `crop` has the start and the end, from 0 to 1, for MAPPING_CROP. The nearest
+ * filter takes any type, and the others f32 or f64. */
+#include <math.h>
+#include <string.h>
+
+#include "formats/base/element.h"
+#include "runtime/ops/image/interpolation.h"
+
+/* Short slices are taken from several rows at once, so that a position's weights serve this many
+ * elements. */
+enum { RESIZE_ITEM_ELEMENTS = 64 };
+
+typedef struct {
+    const resize_attributes *attributes;
+    ingot_type type;
+    size_t input;
+    size_t output;
+    double length;
+    double crop[2];
+    double squeeze; /* below 1, it widens the filter */
+    size_t rows;    /* the product of the axes before */
+    size_t item_rows;
+    size_t slice_bytes; /* of the axes after */
+} resize_job;
+
+/* One output position, in some rows. */
+typedef struct {
+    const char *x;
+    char *y;
+    size_t rows;
+    double source;
+} resize_item;
+
+static ingot_status resize_prepare(op_context *op)
+{
+    const resize_attributes *attributes = op_attributes(op);
+    const tensor *x = op_required(op, 0);
+    tensor_shape shape = x->shape;
+    integer_list size;
+    int axis = 0;
+
+    if (attributes->filter >= FILTER_COUNT || attributes->mapping >= MAPPING_COUNT ||
+        attributes->nearest >= NEAREST_COUNT)
+        return FAIL(op->error, INGOT_UNSUPPORTED, "unknown kind of resizing");
+    if (attributes->filter != FILTER_NEAREST)
+        TRY(op_expect_types(op, x, FLOAT_TYPES));
+    for (uint32_t i = 1; i < 4; i++) {
+        TRY(op_expect_type(op, op_input(op, i), i == 1 ? INGOT_I64 : INGOT_F64));
+        TRY(op_expect_count(op, op_input(op, i), i == 3 ? 2 : 1));
+    }
+    TRY(op_axis(op, attributes->axis, shape.rank, &axis));
+    TRY(op_integers(op, 1, &size));
+    shape.dims[axis] = size.count == 1 ? size.values[0] : DIM_UNKNOWN;
+    if (x->shape.dims[axis] == 0 && shape.dims[axis] > 0)
+        return OP_FAIL(op, "cannot enlarge the empty axis %d of %s", axis, tensor_label(x).text);
+    return op_set_output(op, 0, x->type, &shape);
+}
+
+/* Each step is rounded, since that can decide which pixel is the nearest. */
+static float resize_source_in_f32(const resize_job *job, float position)
+{
+    uint32_t mapping = job->attributes->mapping;
+    size_t corner = mapping == MAPPING_CORNERS && job->output > 1;
+    float ratio = (float)(job->input - corner) / (float)(job->output - corner);
+    bool is_centred = mapping == MAPPING_HALF_PIXEL || mapping == MAPPING_SHIFTED;
+    float source = (is_centred ? position + 0.5f : position) * ratio;
+
+    return mapping == MAPPING_HALF_PIXEL ? source - 0.5f : source;
+}
+
+static double resize_source(const resize_job *job, double position)
+{
+    double input = (double)job->input;
+    double centred = (position + 0.5) * input / job->length - 0.5;
+    double span = (job->crop[1] - job->crop[0]) * (input - 1);
+    /* Frameworks align the last whole pixel. ONNX's tests of shrinking count its fraction too. */
+    double aligned = job->length > input ? (double)job->output : job->length;
+
+    if (job->attributes->maps_in_f32)
+        return resize_source_in_f32(job, (float)position);
+    switch (job->attributes->mapping) {
+    case MAPPING_SYMMETRIC:
+        return centred + input / 2 * (1 - (double)job->output / job->length);
+    case MAPPING_PYTORCH:
+        return job->output > 1 ? centred : 0;
+    case MAPPING_CORNERS:
+        return job->output > 1 ? position * (input - 1) / (aligned - 1) : 0;
+    case MAPPING_ASYMMETRIC:
+        return position * input / job->length;
+    case MAPPING_SHIFTED:
+        return centred + 0.5;
+    case MAPPING_CROP:
+        return job->crop[0] * (input - 1) +
+               (job->output > 1 ? position * span / (job->length - 1) : span / 2);
+    default:
+        return centred;
+    }
+}
+
+static size_t resize_clamp(const resize_job *job, double index)
+{
+    return index > 0 ? (size_t)fmin(index, (double)(job->input - 1)) : 0;
+}
+
+static double resize_round(const resize_job *job, double source)
+{
+    /* A scale such as 0.6 is only a float, and its error must not tip the choice. */
+    if (job->length != (double)job->output)
+        source = (float)source;
+    switch (job->attributes->nearest) {
+    case NEAREST_HALF_DOWN:
+        return ceil(source - 0.5);
+    case NEAREST_HALF_UP:
+        return floor(source + 0.5);
+    case NEAREST_UP:
+        return ceil(source);
+    case NEAREST_UP_IF_SHRINKING:
+        return job->output < job->input ? ceil(source) : floor(source);
+    default:
+        return floor(source);
+    }
+}
+
+static void resize_nearest(const resize_job *job, const resize_item *item)
+{
+    size_t bytes = job->slice_bytes;
+    const char *x = item->x + resize_clamp(job, resize_round(job, item->source)) * bytes;
+
+    for (size_t row = 0; row < item->rows; row++)
+        memcpy(item->y + row * job->output * bytes, x + row * job->input * bytes, bytes);
+}
+
+static double resize_weight(const resize_job *job, double source, int64_t tap)
+{
+    const resize_attributes *attributes = job->attributes;
+
+    if (attributes->exclude_outside && (uint64_t)tap >= job->input)
+        return 0;
+    return filter_weight(attributes->filter, attributes->cubic_slope,
+                         ((double)tap - source) * job->squeeze);
+}
+
+/* y += weight * x, for one slice in each of the item's rows. */
+static void resize_add_tap(const resize_job *job, const resize_item *item, size_t tap,
+                           double weight)
+{
+    size_t bytes = job->slice_bytes;
+    size_t count = bytes / type_bytes(job->type, 1);
+
+    for (size_t row = 0; row < item->rows; row++)
+        add_weighted_elements(job->type, item->y + row * job->output * bytes,
+                              item->x + (row * job->input + tap) * bytes, weight, count);
+}
+
+static void resize_filtered(const resize_job *job, const resize_item *item)
+{
+    double reach = filter_radius(job->attributes->filter) / job->squeeze;
+    double source = fmin(fmax(item->source, -1), (double)job->input);
+    int64_t first = (int64_t)floor(source - reach) + 1;
+    int64_t end = (int64_t)ceil(source + reach);
+    double total = 0;
+
+    for (int64_t tap = first; tap < end; tap++)
+        total += resize_weight(job, source, tap);
+    for (size_t row = 0; row < item->rows; row++)
+        memset(item->y + row * job->output * job->slice_bytes, 0, job->slice_bytes);
+    for (int64_t tap = first; tap < end; tap++) {
+        double weight = resize_weight(job, source, tap) / total;
+        if (weight != 0)
+            resize_add_tap(job, item, resize_clamp(job, (double)tap), weight);
+    }
+}
+
+static void resize_fill(const resize_job *job, const resize_item *item, const tensor *y)
+{
+    element_storage fill;
+
+    elements_convert(INGOT_F32, &job->attributes->fill, y->type, &fill, 1);
+    for (size_t row = 0; row < item->rows; row++)
+        for (size_t done = 0; done < job->slice_bytes; done += element_bytes(y))
+            memcpy(item->y + row * job->output * job->slice_bytes + done, &fill, element_bytes(y));
+}
+
+static void resize_items(const work_share *share)
+{
+    const resize_job *job = share->job;
+    const char *x = op_required(share->op, 0)->data;
+    const tensor *y = op_output(share->op, 0);
+
+    for (size_t i = share->first; i < share->end; i++) {
+        size_t position = i % job->output;
+        size_t row = i / job->output * job->item_rows;
+        resize_item item = {x + row * job->input * job->slice_bytes,
+                            (char *)y->data + (row * job->output + position) * job->slice_bytes,
+                            size_min(job->item_rows, job->rows - row),
+                            resize_source(job, (double)position)};
+        bool is_inside = item.source >= 0 && (float)item.source <= (float)(job->input - 1);
+
+        if (job->attributes->mapping == MAPPING_CROP && !is_inside)
+            resize_fill(job, &item, y);
+        else if (job->attributes->filter == FILTER_NEAREST)
+            resize_nearest(job, &item);
+        else
+            resize_filtered(job, &item);
+    }
+}
+
+static ingot_status resize_run(op_context *op)
+{
+    const resize_attributes *attributes = op_attributes(op);
+    const tensor *x = op_required(op, 0);
+    const double *length = op_input_data(op, 2);
+    const double *crop = op_input_data(op, 3);
+    int axis = 0;
+
+    TRY(op_axis(op, attributes->axis, x->shape.rank, &axis));
+
+    size_t slice = shape_product(&x->shape, axis + 1, x->shape.rank);
+    size_t output = (size_t)op_output(op, 0)->shape.dims[axis];
+    resize_job job = {.attributes = attributes,
+                      .type = x->type,
+                      .input = (size_t)x->shape.dims[axis],
+                      .output = output,
+                      .length = length ? *length : (double)output,
+                      .crop = {crop ? crop[0] : 0, crop ? crop[1] : 1},
+                      .rows = shape_product(&x->shape, 0, axis),
+                      .item_rows = divide_up(RESIZE_ITEM_ELEMENTS, slice),
+                      .slice_bytes = slice * element_bytes(x)};
+    if (!(job.length >= (double)output / 2 && job.length <= (double)output * 2))
+        return OP_FAIL(op, "the scale of axis %d does not suit its new size, %zu", axis, output);
+    job.squeeze = attributes->antialias ? fmin(job.length / (double)job.input, 1) : 1;
+
+    size_t taps = attributes->antialias ? 4 * divide_up(job.input, output) : 4;
+    op_parallel(op, resize_items, &job, divide_up(job.rows, job.item_rows) * output,
+                job.item_rows * slice * taps);
+    return INGOT_OK;
+}
+
+const op_definition op_resize_definition = {resize_prepare, resize_run, 0, NULL};

@@ -1,0 +1,108 @@
+/* A dense layer on bytes that span_quantize made, with a float layer's epilogue. It has an integer
+ * layer's inputs, but the span stands for the zero point of x, and the scale is the weights' alone.
+ * Each part of the span serves an equal share of the rows. */
+#include <math.h>
+
+#include "runtime/ops/integer/integer_gemm.h"
+#include "runtime/ops/integer/quantize.h"
+#include "runtime/ops/layers/dense.h"
+
+static quantization coding_of_row(const op_context *op, const integer_gemm *whole, size_t row)
+{
+    const tensor *span = op_required(op, INTEGER_X_ZERO);
+    size_t parts = span->count / 2;
+
+    return span_coding(span, parts == 1 ? 0 : row / (whole->rows / parts));
+}
+
+static int32_t zero_of_row(const op_context *op, const integer_gemm *whole, size_t row)
+{
+    return coding_of_row(op, whole, row).zero;
+}
+
+static integer_place locate_only_gemm(const integer_gemm *whole, size_t batch)
+{
+    (void)whole;
+    (void)batch;
+    return (integer_place){0};
+}
+
+/* The two scales are multiplied first, as ONNX's separate operators would. */
+static void finish_dynamic_row(const op_context *op, const integer_gemm *whole, size_t row,
+                               rescaled_row *rescaling)
+{
+    const layer_epilogue *epilogue = whole->job;
+    const float *residual = op_input_data(op, INTEGER_RESIDUAL);
+    float *y = rescaling->y;
+
+    rescaling->factor = coding_of_row(op, whole, row).scale;
+    if (residual)
+        rescaling->residual = residual + (y - (const float *)op_output(op, 0)->data);
+    op_kernels(op)->rescale_i32(rescaling);
+    if (epilogue->activation)
+        op_kernels(op)->activation_f32(*epilogue->activation, y, y, rescaling->count);
+    else if (epilogue->low != -INFINITY || epilogue->high != INFINITY)
+        op_kernels(op)->clip_f32(epilogue->low, epilogue->high, y, y, rescaling->count);
+}
+
+static integer_gemm dynamic_gemm(const op_context *op)
+{
+    const tensor_shape *x = &op_required(op, INTEGER_X)->shape;
+    const int64_t *weights = op_required(op, INTEGER_WEIGHTS)->shape.dims;
+
+    return (integer_gemm){.batches = 1,
+                          .rows = shape_product(x, 0, x->rank - 1),
+                          .columns = (size_t)weights[0],
+                          .depth = (size_t)weights[1],
+                          .y_stride = (size_t)weights[0],
+                          .locate = locate_only_gemm,
+                          .zero_of = zero_of_row,
+                          .finish = finish_dynamic_row};
+}
+
+static ingot_status check_dynamic_inputs(op_context *op, int64_t channels)
+{
+    static const uint32_t per_channel[] = {INTEGER_WEIGHT_ZERO, INTEGER_SCALE, INTEGER_BIAS};
+
+    if (!op_input(op, INTEGER_SCALE) || op_input(op, INTEGER_OFFSET) ||
+        op_input(op, INTEGER_Y_ZERO))
+        return FAIL(op->error, INGOT_BAD_MODEL,
+                    "it needs a scale, and takes no offset or last zero point");
+    TRY(op_expect_type(op, op_required(op, INTEGER_X), INGOT_U8));
+    TRY(op_expect_type(op, op_required(op, INTEGER_X_ZERO), INGOT_F32));
+    TRY(op_expect_types(op, op_required(op, INTEGER_WEIGHTS), INT8_TYPES));
+    for (size_t i = 0; i < COUNT_OF(per_channel); i++) {
+        TRY(op_expect_type(op, op_input(op, per_channel[i]), i ? INGOT_F32 : INGOT_I32));
+        TRY(integer_expect_count(op, per_channel[i], channels));
+    }
+    return epilogue_check_ending(op, op_attributes(op), op_input(op, INTEGER_RESIDUAL));
+}
+
+static ingot_status dynamic_dense_prepare(op_context *op)
+{
+    const tensor *span = op_required(op, INTEGER_X_ZERO);
+
+    TRY(dense_set_output(op));
+    TRY(check_dynamic_inputs(op, op_required(op, INTEGER_WEIGHTS)->shape.dims[0]));
+    if (!op_is_sized(op))
+        return INGOT_OK;
+
+    integer_gemm whole = dynamic_gemm(op);
+    if (span->count < 2 || whole.rows % (span->count / 2))
+        return OP_FAIL(op, "the span %s does not suit %zu rows", tensor_label(span).text,
+                       whole.rows);
+    return integer_gemm_prepare(op, &whole);
+}
+
+static ingot_status dynamic_dense_run(op_context *op)
+{
+    integer_gemm whole = dynamic_gemm(op);
+    layer_epilogue epilogue = epilogue_of(op_attributes(op));
+
+    whole.job = &epilogue;
+    integer_gemm_run(op, &whole);
+    return INGOT_OK;
+}
+
+const op_definition op_dynamic_dense_definition = {dynamic_dense_prepare, dynamic_dense_run,
+                                                   OP_TAKES_PANELS, NULL};

@@ -1,0 +1,72 @@
+/* A convolution of images in fixed point. The weights are [groups, outputs of a group, height,
+ * width, inputs of a group], and padding counts as the zero point of x. */
+#include <string.h>
+
+#include "runtime/ops/integer/fixed_layer.h"
+#include "runtime/ops/layers/window.h"
+
+static void gather_fixed_windows(const op_context *op, const fixed_gemm *product, size_t group,
+                                 size_t first, size_t end, int8_t *rows)
+{
+    const sliding_window *window = product->job;
+    const int8_t *x = op_required(op, FIXED_X)->data;
+    size_t tap_bytes = window->channels / product->groups;
+    size_t line_bytes = (size_t)window->axes[WINDOW_ACROSS].kernel * tap_bytes;
+
+    memset(rows, fixed_attributes_of(op)->zeros[FIXED_X], (end - first) * product->depth);
+    while (first < end) {
+        window_stretch stretch = window_stretch_at(window, first, end);
+        const size_t *steps = stretch.tap_strides;
+        size_t together = steps[WINDOW_ACROSS] == tap_bytes ? stretch.taps[WINDOW_ACROSS] : 1;
+
+        for (size_t down = 0; down < stretch.taps[WINDOW_DOWN]; down++) {
+            for (size_t across = 0; across < stretch.taps[WINDOW_ACROSS]; across += together) {
+                const int8_t *from = x + stretch.offset + group * tap_bytes +
+                                     down * steps[WINDOW_DOWN] + across * steps[WINDOW_ACROSS];
+                int8_t *to = rows + (stretch.first_tap[WINDOW_DOWN] + down) * line_bytes +
+                             (stretch.first_tap[WINDOW_ACROSS] + across) * tap_bytes;
+                for (size_t i = 0; i < stretch.pixels; i++)
+                    memcpy(to + i * product->depth, from + i * stretch.pixel_stride,
+                           together * tap_bytes);
+            }
+        }
+        rows += stretch.pixels * product->depth;
+        first += stretch.pixels;
+    }
+}
+
+static ingot_status measure_fixed_conv(op_context *op, sliding_window *window)
+{
+    const fixed_conv_attributes *attributes = op_attributes(op);
+
+    return window_measure_weights(op, &attributes->window, window);
+}
+
+static size_t fixed_conv_depth(const op_context *op)
+{
+    return op_required(op, FIXED_WEIGHTS)->count / op_required(op, FIXED_BIAS)->count;
+}
+
+static ingot_status fixed_conv_prepare(op_context *op)
+{
+    sliding_window window;
+
+    TRY(fixed_layer_check(op, 5, LAYOUT_TIGHT_PANELS, 1 << 0 | 1 << 1));
+    TRY(measure_fixed_conv(op, &window));
+    TRY(window_set_output(op, &window, (int64_t)op_required(op, FIXED_BIAS)->count));
+    return fixed_need_rows(op, fixed_conv_depth(op));
+}
+
+static ingot_status fixed_conv_run(op_context *op)
+{
+    const int64_t *weights = op_required(op, FIXED_WEIGHTS)->shape.dims;
+    sliding_window window;
+
+    TRY(measure_fixed_conv(op, &window));
+    fixed_gemm_run(op, &(fixed_gemm){(size_t)weights[0], (size_t)weights[1], fixed_conv_depth(op),
+                                     gather_fixed_windows, &window});
+    return INGOT_OK;
+}
+
+const op_definition op_fixed_conv_definition = {fixed_conv_prepare, fixed_conv_run,
+                                                OP_TAKES_TIGHT_PANELS, NULL};

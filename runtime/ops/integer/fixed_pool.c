@@ -1,0 +1,100 @@
+/* Pooling images of bytes. Padding never counts, and an average's ties go away from zero. */
+#include "runtime/ops/integer/fixed_layer.h"
+#include "runtime/ops/layers/window.h"
+
+/* The `detail`: it pools one channel of the window that begins at x. */
+typedef struct {
+    int32_t (*pool)(const int8_t *x, const window_stretch *stretch);
+} fixed_pooling;
+
+static int32_t average_of_bytes(const int8_t *x, const window_stretch *stretch)
+{
+    size_t count = stretch->taps[WINDOW_DOWN] * stretch->taps[WINDOW_ACROSS];
+    int32_t sum = 0;
+
+    for (size_t down = 0; down < stretch->taps[WINDOW_DOWN]; down++) {
+        const int8_t *line = x + down * stretch->tap_strides[WINDOW_DOWN];
+        for (size_t across = 0; across < stretch->taps[WINDOW_ACROSS]; across++)
+            sum = fixed_plus(sum, line[across * stretch->tap_strides[WINDOW_ACROSS]]);
+    }
+
+    uint32_t magnitude = sum < 0 ? 0 - (uint32_t)sum : (uint32_t)sum;
+    int32_t average = (int32_t)((magnitude + count / 2) / size_max(count, 1));
+    return sum < 0 ? -average : average;
+}
+
+static int32_t largest_of_bytes(const int8_t *x, const window_stretch *stretch)
+{
+    int8_t largest = INT8_MIN;
+
+    for (size_t down = 0; down < stretch->taps[WINDOW_DOWN]; down++) {
+        const int8_t *line = x + down * stretch->tap_strides[WINDOW_DOWN];
+        for (size_t across = 0; across < stretch->taps[WINDOW_ACROSS]; across++) {
+            int8_t tap = line[across * stretch->tap_strides[WINDOW_ACROSS]];
+            if (tap > largest)
+                largest = tap;
+        }
+    }
+    return largest;
+}
+
+static ingot_status measure_fixed_pool(op_context *op, sliding_window *window)
+{
+    const fixed_pool_attributes *attributes = op_attributes(op);
+    int64_t kernel[] = {attributes->kernel[0], attributes->kernel[1]};
+
+    return window_measure(op, &attributes->window, kernel, window);
+}
+
+static ingot_status fixed_pool_prepare(op_context *op)
+{
+    const tensor *x = op_required(op, 0);
+    sliding_window window;
+
+    TRY(op_expect_type(op, x, INGOT_I8));
+    if (x->shape.rank != 4)
+        return fixed_misfit(op, 0);
+    TRY(measure_fixed_pool(op, &window));
+    return window_set_output(op, &window, x->shape.dims[3]);
+}
+
+static void fixed_pool_pixels(const work_share *share)
+{
+    const fixed_pooling *pooling = share->op->definition->detail;
+    const sliding_window *window = share->job;
+    const int8_t *x = op_required(share->op, 0)->data;
+    int8_t *y = (int8_t *)op_output(share->op, 0)->data + share->first * window->channels;
+    fixed_range range = fixed_range_of(share->op);
+
+    for (size_t pixel = share->first; pixel < share->end;) {
+        window_stretch stretch = window_stretch_at(window, pixel, share->end);
+        size_t channel_stride =
+            stretch.taps[WINDOW_DOWN] != 0; /* x may be empty if there is none */
+
+        for (size_t i = 0; i < stretch.pixels; i++) {
+            const int8_t *corner = x + stretch.offset + i * stretch.pixel_stride;
+            for (size_t channel = 0; channel < window->channels; channel++)
+                *y++ =
+                    fixed_byte(pooling->pool(corner + channel * channel_stride, &stretch), &range);
+        }
+        pixel += stretch.pixels;
+    }
+}
+
+static ingot_status fixed_pool_run(op_context *op)
+{
+    sliding_window window;
+
+    TRY(measure_fixed_pool(op, &window));
+    op_parallel(op, fixed_pool_pixels, &window, op_output(op, 0)->count / window.channels,
+                window_taps(&window) * window.channels);
+    return INGOT_OK;
+}
+
+static const fixed_pooling averaging = {average_of_bytes};
+static const fixed_pooling maximizing = {largest_of_bytes};
+
+const op_definition op_fixed_average_definition = {fixed_pool_prepare, fixed_pool_run, 0,
+                                                   &averaging};
+const op_definition op_fixed_max_pool_definition = {fixed_pool_prepare, fixed_pool_run, 0,
+                                                    &maximizing};

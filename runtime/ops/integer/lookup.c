@@ -1,0 +1,32 @@
+/* table[x], for bytes x that are read as u8, and a table of 256 elements of one byte. */
+#include "runtime/ops/core/operator.h"
+
+static ingot_status lookup_prepare(op_context *op)
+{
+    const tensor *x = op_required(op, 0);
+    const tensor *table = op_required(op, 1);
+
+    TRY(op_expect_types(op, x, INT8_TYPES));
+    if (table->count != UINT8_MAX + 1 || element_bytes(table) != 1)
+        return OP_FAIL(op, "expected a table of 256 bytes, got %s", tensor_label(table).text);
+    return op_set_output(op, 0, table->type, &x->shape);
+}
+
+static void look_up_share(const work_share *share)
+{
+    const uint8_t *x = op_required(share->op, 0)->data;
+    const uint8_t *table = share->job;
+    uint8_t *y = op_output(share->op, 0)->data;
+
+    for (size_t i = share->first, end = share->end; i < end; i++)
+        y[i] = table[x[i]];
+}
+
+static ingot_status lookup_run(op_context *op)
+{
+    op_parallel(op, look_up_share, op_required(op, 1)->data, op_output(op, 0)->count, 1);
+    return INGOT_OK;
+}
+
+const op_definition op_lookup_definition = {lookup_prepare, lookup_run, OP_IN_PLACE | OP_ANY_RANK,
+                                            NULL};

@@ -1,0 +1,69 @@
+/* quantize(x, scale, zero) and dequantize(x, scale, zero), between f32 and the type of `zero`,
+ * which is i8 or u8. The inputs broadcast. */
+#include "runtime/ops/integer/quantize.h"
+
+#include "runtime/ops/core/broadcast.h"
+
+ingot_status quantize_check_rounding(op_context *op, uint32_t rounding)
+{
+    if (rounding >= ROUNDING_COUNT)
+        return FAIL(op->error, INGOT_UNSUPPORTED, "unknown kind of rounding");
+    return INGOT_OK;
+}
+
+quantization quantization_of(ingot_type type, float scale, const void *zero, uint32_t rounding)
+{
+    bool is_signed = type == INGOT_I8;
+
+    return (quantization){scale,
+                          is_signed ? (int32_t)((const int8_t *)zero)[0] : *(const uint8_t *)zero,
+                          is_signed, rounding == ROUNDING_AWAY_FROM_ZERO};
+}
+
+static uint32_t quantize_rounding(const op_context *op)
+{
+    const rounding_attributes *attributes = op_attributes(op);
+
+    return op->code == OP_QUANTIZE ? attributes->rounding : ROUNDING_TO_EVEN;
+}
+
+static ingot_status quantize_prepare(op_context *op)
+{
+    const tensor *zero = op_required(op, 2);
+    bool makes_bytes = op->code == OP_QUANTIZE;
+
+    TRY(quantize_check_rounding(op, quantize_rounding(op)));
+    TRY(op_expect_types(op, zero, INT8_TYPES));
+    TRY(op_expect_type(op, op_required(op, 0), makes_bytes ? INGOT_F32 : zero->type));
+    TRY(op_expect_type(op, op_required(op, 1), INGOT_F32));
+    return broadcast_prepare(op, makes_bytes ? zero->type : INGOT_F32);
+}
+
+static void quantize_row(const strided_row *row)
+{
+    const op_context *op = row->op;
+    size_t count = row->steps[1] && !row->steps[2] && !row->steps[3] ? row->count : 1;
+
+    for (size_t i = 0; i < row->count; i += count) {
+        quantization coding =
+            quantization_of(op_required(op, 2)->type, ROW_ELEMENT(row, float, 2, i),
+                            &ROW_ELEMENT(row, char, 3, i), quantize_rounding(op));
+        const void *x = &ROW_ELEMENT(row, char, 1, i);
+        void *y = &ROW_ELEMENT(row, char, 0, i);
+        if (op->code == OP_QUANTIZE)
+            op_kernels(op)->quantize_8(&coding, x, y, count);
+        else
+            op_kernels(op)->dequantize_8(&coding, x, y, count);
+    }
+}
+
+static ingot_status quantize_run(op_context *op)
+{
+    strided_loop loop = broadcast_loop(op);
+
+    loop_run(op, &loop, quantize_row, NULL, 1);
+    return INGOT_OK;
+}
+
+const op_definition op_quantize_definition = {quantize_prepare, quantize_run, OP_ANY_RANK, NULL};
+const op_definition op_dequantize_definition = {quantize_prepare, quantize_run, OP_ANY_RANK, NULL};

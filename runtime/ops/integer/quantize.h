@@ -1,0 +1,22 @@
+/* What the operators on quantized bytes share. */
+#ifndef INGOT_INTEGER_QUANTIZE_H
+#define INGOT_INTEGER_QUANTIZE_H
+
+#include "runtime/ops/core/operator.h"
+
+/* Refuses a number that is no ROUNDING_. */
+ingot_status quantize_check_rounding(op_context *op, uint32_t rounding);
+
+/* `zero` points at an i8 or a u8. */
+quantization quantization_of(ingot_type type, float scale, const void *zero, uint32_t rounding);
+
+/* That of one part of a span; see span.c. */
+static inline quantization span_coding(const tensor *span, size_t part)
+{
+    const float *pair = (const float *)span->data + 2 * part;
+
+    return (quantization){.scale = pair[0],
+                          .zero = pair[1] > 0 && pair[1] <= UINT8_MAX ? (int32_t)pair[1] : 0};
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* How much arithmetic a node does. */
+#include "runtime/ops/layers/attention.h"
+
+static size_t last_size(const tensor *x)
+{
+    return x->shape.rank ? (size_t)x->shape.dims[x->shape.rank - 1] : 1;
+}
+
+static uint64_t layer_cost(const tensor *image, const tensor *weights)
+{
+    return weights && image->count ? (uint64_t)(image->count / last_size(image)) * weights->count
+                                   : 0;
+}
+
+uint64_t op_multiply_adds(const op_context *op)
+{
+    const tensor *y = op->output_count ? op_output(op, 0) : NULL;
+
+    switch (y && y->count ? op->code : OP_NONE) {
+    case OP_MATMUL:
+    case OP_DENSE:
+    case OP_INTEGER_MATMUL:
+    case OP_BLOCK_DENSE:
+    case OP_DYNAMIC_DENSE:
+    case OP_FIXED_DENSE:
+        return (uint64_t)y->count * last_size(op_required(op, 0));
+    case OP_CONV:
+    case OP_DEPTHWISE_CONV:
+    case OP_INTEGER_CONV:
+    case OP_FIXED_CONV:
+    case OP_FIXED_DEPTHWISE:
+        return layer_cost(y, op_required(op, 1));
+    case OP_BOTTLENECK:
+        return layer_cost(op_required(op, 0), op_input(op, BOTTLENECK_EXPAND)) +
+               layer_cost(y, op_required(op, BOTTLENECK_FILTERS)) +
+               layer_cost(y, op_input(op, BOTTLENECK_PROJECT));
+    case OP_WINOGRAD_CONV: /* as the convolution that it stands for */
+        return (uint64_t)y->count * 9 * last_size(op_required(op, 0));
+    case OP_ATTENTION:
+        return attention_multiply_adds(op);
+    default:
+        return 0;
+    }
+}

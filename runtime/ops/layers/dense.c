@@ -1,0 +1,73 @@
+/* dense(x, weights, bias, residual, scales): a fully connected layer on the last axis of x, with
+ * weights [channels, depth]. */
+#include "runtime/ops/layers/dense.h"
+
+static gemm_operands dense_operands(const op_context *op, const product *whole, size_t batch)
+{
+    (void)whole;
+    (void)batch;
+    return (gemm_operands){op_input_data(op, LAYER_X),    op_input_data(op, LAYER_WEIGHTS),
+                           op_input_data(op, LAYER_BIAS), op_input_data(op, LAYER_RESIDUAL),
+                           op_output(op, 0)->data,        op_input_data(op, LAYER_SCALES)};
+}
+
+product dense_sizes(const op_context *op)
+{
+    const tensor_shape *x = &op_required(op, LAYER_X)->shape;
+    size_t columns = (size_t)op_required(op, LAYER_WEIGHTS)->shape.dims[0];
+    size_t depth = (size_t)x->dims[x->rank - 1];
+
+    return (product){.batches = 1,
+                     .rows = shape_product(x, 0, x->rank - 1),
+                     .columns = columns,
+                     .depth = depth,
+                     .a_stride = depth,
+                     .c_stride = columns};
+}
+
+static product dense_gemm(const op_context *op)
+{
+    const tensor *weights = op_required(op, LAYER_WEIGHTS);
+    product whole = dense_sizes(op);
+
+    whole.layout = gemm_layout_of(weights);
+    whole.b_kind = gemm_kind_of(weights);
+    whole.epilogue = epilogue_of(op_attributes(op));
+    whole.locate = dense_operands;
+    return whole;
+}
+
+ingot_status dense_set_output(op_context *op)
+{
+    const tensor *x = op_required(op, 0);
+    const tensor *weights = op_required(op, 1);
+    tensor_shape shape = x->shape;
+
+    if (shape.rank < 1 || weights->shape.rank != 2 ||
+        !dims_may_match(shape.dims[shape.rank - 1], weights->shape.dims[1]))
+        return OP_FAIL(op, "%s does not suit the weights %s", tensor_label(x).text,
+                       tensor_label(weights).text);
+    shape.dims[shape.rank - 1] = weights->shape.dims[0];
+    return op_set_output(op, 0, INGOT_F32, &shape);
+}
+
+static ingot_status dense_prepare(op_context *op)
+{
+    TRY(dense_set_output(op));
+    TRY(epilogue_check(op, op_attributes(op)));
+    if (!op_is_sized(op))
+        return INGOT_OK;
+
+    product whole = dense_gemm(op);
+    return gemm_prepare(op, &whole);
+}
+
+static ingot_status dense_run(op_context *op)
+{
+    product whole = dense_gemm(op);
+
+    gemm_run(op, &whole);
+    return INGOT_OK;
+}
+
+const op_definition op_dense_definition = {dense_prepare, dense_run, OP_FLOAT_LAYER, NULL};

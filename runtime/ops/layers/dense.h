@@ -1,0 +1,13 @@
+/* What fully connected layers share. Input 0 is x, and input 1 has a row for each channel. */
+#ifndef INGOT_LAYERS_DENSE_H
+#define INGOT_LAYERS_DENSE_H
+
+#include "runtime/ops/layers/gemm.h"
+
+/* The shape rule, for weights [channels, depth]. */
+ingot_status dense_set_output(op_context *op);
+
+/* The sizes and steps of a sized layer's product. The caller fills in the rest. */
+product dense_sizes(const op_context *op);
+
+#endif

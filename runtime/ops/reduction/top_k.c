@@ -1,0 +1,78 @@
+/* top_k(x, k): the positions of the k greatest or least elements along one axis, the best first. Of
+ * equal elements the earlier is better, and a NaN is greater than any number. */
+#include "runtime/ops/core/lines.h"
+#include "runtime/ops/reduction/order.h"
+
+typedef struct {
+    const tensor *x;
+    size_t start;
+    size_t step;
+    int sign;
+} ranked_line;
+
+static ingot_status top_k_prepare(op_context *op)
+{
+    const top_k_attributes *attributes = op_attributes(op);
+    const tensor *x = op_required(op, 0);
+    tensor_shape shape = x->shape;
+    integer_list list;
+    int axis = 0;
+
+    TRY(op_expect_types(op, x, NUMBER_TYPES));
+    TRY(op_expect_count(op, op_required(op, 1), 1));
+    TRY(op_integers(op, 1, &list));
+    if (shape.rank == RANK_UNKNOWN)
+        return op_output_unknown(op, INGOT_I64, RANK_UNKNOWN);
+    TRY(op_axis(op, attributes->axis, shape.rank, &axis));
+
+    int64_t k = list.count == 1 ? list.values[0] : DIM_UNKNOWN;
+    if (!dim_is_symbol(k) && (k < 0 || (shape.dims[axis] >= 0 && k > shape.dims[axis])))
+        return OP_FAIL(op, "k = %lld is out of range for axis %d of %s", (long long)k, axis,
+                       tensor_label(x).text);
+    shape.dims[axis] = k;
+    TRY(op_set_output(op, 0, INGOT_I64, &shape));
+    return op_is_sized(op) ? sort_need_scratch(op, (size_t)k) : INGOT_OK;
+}
+
+static int compare_in_line(const void *context, size_t a, size_t b)
+{
+    const ranked_line *line = context;
+
+    return line->sign *
+           compare_elements(line->x, line->start + a * line->step, line->start + b * line->step, 1);
+}
+
+static void top_k_lines(const work_share *share)
+{
+    const op_context *op = share->op;
+    const top_k_attributes *attributes = op_attributes(op);
+    int axis = *(const int *)share->job;
+    axis_lines from = lines_along(&op_required(op, 0)->shape, axis);
+    axis_lines to = lines_along(&op_output(op, 0)->shape, axis);
+    ranked_line line = {op_required(op, 0), 0, from.step, attributes->takes_least ? 1 : -1};
+    item_order order = {&line, from.length, compare_in_line, NULL};
+    size_t *best = op_scratch(op, share->lane);
+    int64_t *y = op_output(op, 0)->data;
+
+    for (size_t i = share->first; i < share->end; i++) {
+        size_t start = line_start(to, i);
+        line.start = line_start(from, i);
+        for (size_t place = sort_items(op, &order, best, to.length); place--;)
+            y[start + place * to.step] = (int64_t)best[place];
+    }
+}
+
+static ingot_status top_k_run(op_context *op)
+{
+    const top_k_attributes *attributes = op_attributes(op);
+    const tensor *x = op_required(op, 0);
+    int axis = 0;
+
+    TRY(op_axis(op, attributes->axis, x->shape.rank, &axis));
+
+    size_t length = (size_t)x->shape.dims[axis];
+    op_parallel(op, top_k_lines, &axis, x->count / length, 32 * length);
+    return INGOT_OK;
+}
+
+const op_definition op_top_k_definition = {top_k_prepare, top_k_run, OP_ANY_RANK, NULL};

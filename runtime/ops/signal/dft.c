@@ -1,0 +1,251 @@
+/* dft(x, length, axis): the Fourier transform along one axis, by default the last but one. The last
+ * axis has the real part, and may have the imaginary one. The signal is cut or padded to `length`.
+ *
+ * It works in double. A length that is no power of two becomes a convolution with a chirp, of a
+ * size that is one (Bluestein's method), so every length takes O(n log n). */
+#include <math.h>
+
+#include "runtime/ops/core/operator.h"
+
+enum { LONGEST_DFT = 1 << 24 };
+
+typedef struct {
+    double real;
+    double imaginary;
+} complex_number;
+
+typedef struct {
+    int axis;       /* -1 while converting, if it is not known */
+    int64_t length; /* which may then be a symbol */
+    size_t size;    /* of the fast transform */
+    complex_number *roots;
+    complex_number *chirp;  /* NULL for a power of two */
+    complex_number *filter; /* the spectrum of the chirp's conjugate */
+} dft_plan;
+
+static complex_number complex_product(complex_number a, complex_number b)
+{
+    return (complex_number){a.real * b.real - a.imaginary * b.imaginary,
+                            a.real * b.imaginary + a.imaginary * b.real};
+}
+
+static complex_number complex_conjugate(complex_number a)
+{
+    return (complex_number){a.real, -a.imaginary};
+}
+
+/* exp(-2 pi i part / whole) */
+static complex_number root_of_unity(uint64_t part, uint64_t whole)
+{
+    double angle = -6.283185307179586477 * (double)part / (double)whole;
+
+    return (complex_number){cos(angle), sin(angle)};
+}
+
+/* Leaves `value` as it is if the input is absent. */
+static ingot_status dft_parameter(op_context *op, uint32_t index, int64_t *value)
+{
+    integer_list list;
+
+    TRY(op_expect_count(op, op_input(op, index), 1));
+    TRY(op_integers(op, index, &list));
+    if (list.count)
+        *value = list.count < 0 ? DIM_UNKNOWN : list.values[0];
+    return INGOT_OK;
+}
+
+static ingot_status dft_measure(op_context *op, dft_plan *plan)
+{
+    const dft_attributes *attributes = op_attributes(op);
+    const tensor_shape *shape = &op_required(op, 0)->shape;
+    int64_t axis = -2;
+
+    *plan = (dft_plan){.axis = -1, .size = 1};
+    TRY(dft_parameter(op, 2, &axis));
+    if (dim_is_symbol(axis))
+        return INGOT_OK;
+    TRY(op_axis(op, axis, shape->rank, &plan->axis));
+    if (plan->axis == shape->rank - 1)
+        return OP_FAIL(op, "the last axis is for the parts of a number, and cannot be transformed");
+    plan->length = shape->dims[plan->axis];
+    if (attributes->inverse && attributes->one_sided)
+        plan->length = plan->length < 0 ? DIM_UNKNOWN : 2 * (plan->length - 1);
+    TRY(dft_parameter(op, 1, &plan->length));
+    if (dim_is_symbol(plan->length))
+        return INGOT_OK;
+    if (plan->length < 1 || plan->length > LONGEST_DFT)
+        return OP_FAIL(op, "the length, %lld, is not between 1 and %d", (long long)plan->length,
+                       LONGEST_DFT);
+
+    size_t length = (size_t)plan->length;
+    while (plan->size != length && plan->size < 2 * length - 1)
+        plan->size *= 2;
+    return INGOT_OK;
+}
+
+static ingot_status dft_prepare(op_context *op)
+{
+    const dft_attributes *attributes = op_attributes(op);
+    const tensor *x = op_required(op, 0);
+    tensor_shape shape = x->shape;
+    dft_plan plan;
+
+    TRY(op_expect_types(op, x, FLOAT_TYPES));
+    if (shape.rank < 2 || shape.dims[shape.rank - 1] == 0 || shape.dims[shape.rank - 1] > 2)
+        return OP_FAIL(op, "expected a signal whose last axis has size 1 or 2, got %s",
+                       tensor_label(x).text);
+    TRY(dft_measure(op, &plan));
+    if (plan.axis < 0)
+        return op_output_unknown(op, x->type, shape.rank);
+    shape.dims[plan.axis] = plan.length;
+    if (attributes->one_sided && !attributes->inverse)
+        shape.dims[plan.axis] = plan.length < 0 ? DIM_UNKNOWN : plan.length / 2 + 1;
+    shape.dims[shape.rank - 1] = attributes->one_sided && attributes->inverse ? 1 : 2;
+
+    /* A line, and then the plan's tables. */
+    size_t numbers = (int64_t)plan.size == plan.length ? plan.size + plan.size / 2 : 3 * plan.size;
+    TRY(op_need_scratch(op, numbers * sizeof(complex_number)));
+    return op_set_output(op, 0, x->type, &shape);
+}
+
+static void fast_transform(const dft_plan *plan, complex_number *line)
+{
+    size_t size = plan->size;
+
+    for (size_t i = 1, reversed = 0; i < size; i++) {
+        size_t bit = size / 2;
+        for (; reversed & bit; bit /= 2)
+            reversed ^= bit;
+        reversed |= bit;
+        if (i < reversed) {
+            complex_number displaced = line[i];
+            line[i] = line[reversed];
+            line[reversed] = displaced;
+        }
+    }
+    for (size_t half = 1, step = size / 2; half < size; half *= 2, step /= 2) {
+        for (complex_number *pair = line; pair < line + size; pair += 2 * half) {
+            for (size_t i = 0; i < half; i++) {
+                complex_number a = pair[i];
+                complex_number b = complex_product(pair[half + i], plan->roots[i * step]);
+                pair[i] = (complex_number){a.real + b.real, a.imaginary + b.imaginary};
+                pair[half + i] = (complex_number){a.real - b.real, a.imaginary - b.imaginary};
+            }
+        }
+    }
+}
+
+static void dft_fill_tables(dft_plan *plan, complex_number *tables)
+{
+    size_t length = (size_t)plan->length;
+    size_t size = plan->size;
+
+    plan->roots = tables;
+    for (size_t i = 0; i < size / 2; i++)
+        plan->roots[i] = root_of_unity(i, size);
+    if (size == length)
+        return;
+    plan->chirp = tables + size / 2;
+    plan->filter = tables + size;
+    for (size_t i = 0; i < size; i++)
+        plan->filter[i] = (complex_number){0, 0};
+    for (size_t i = 0; i < length; i++) {
+        plan->chirp[i] = root_of_unity((uint64_t)i * i % (2 * length), 2 * length);
+        plan->filter[i] = plan->filter[i ? size - i : 0] = complex_conjugate(plan->chirp[i]);
+    }
+    fast_transform(plan, plan->filter);
+}
+
+/* The result is too large by the plan's size. */
+static void chirp_transform(const dft_plan *plan, complex_number *line)
+{
+    for (int64_t i = 0; i < plan->length; i++)
+        line[i] = complex_product(line[i], plan->chirp[i]);
+    fast_transform(plan, line);
+    for (size_t i = 0; i < plan->size; i++)
+        line[i] = complex_conjugate(complex_product(line[i], plan->filter[i]));
+    fast_transform(plan, line);
+    for (int64_t i = 0; i < plan->length; i++)
+        line[i] = complex_product(complex_conjugate(line[i]), plan->chirp[i]);
+}
+
+/* Where a line lies in a tensor, in elements. */
+typedef struct {
+    size_t start;
+    size_t step;
+    size_t count;
+    bool is_complex;
+} dft_line;
+
+static dft_line dft_line_of(const tensor *x, int axis, size_t index)
+{
+    size_t parts = (size_t)x->shape.dims[x->shape.rank - 1];
+    size_t inner = shape_product(&x->shape, axis + 1, x->shape.rank - 1);
+    size_t count = (size_t)x->shape.dims[axis];
+
+    return (dft_line){(index / inner * count * inner + index % inner) * parts, inner * parts, count,
+                      parts == 2};
+}
+
+static double dft_get(const tensor *x, size_t index)
+{
+    return x->type == INGOT_F32 ? ((const float *)x->data)[index]
+                                : ((const double *)x->data)[index];
+}
+
+static void dft_put(const tensor *y, size_t index, double value)
+{
+    if (y->type == INGOT_F32)
+        ((float *)y->data)[index] = (float)value;
+    else
+        ((double *)y->data)[index] = value;
+}
+
+/* The inverse is the forward transform between two conjugations. */
+static void dft_share(const work_share *share)
+{
+    const dft_attributes *attributes = op_attributes(share->op);
+    const dft_plan *plan = share->job;
+    const tensor *x = op_required(share->op, 0);
+    const tensor *y = op_output(share->op, 0);
+    complex_number *line = op_scratch(share->op, share->lane);
+    size_t length = (size_t)plan->length;
+    double sign = attributes->inverse ? -1 : 1;
+    double scale =
+        (attributes->inverse ? 1 / (double)length : 1) / (plan->chirp ? (double)plan->size : 1);
+
+    for (size_t index = share->first; index < share->end; index++) {
+        dft_line from = dft_line_of(x, plan->axis, index);
+        dft_line to = dft_line_of(y, plan->axis, index);
+
+        for (size_t i = 0; i < plan->size; i++)
+            line[i] = (complex_number){0, 0};
+        for (size_t i = 0, at = from.start; i < size_min(from.count, length); i++, at += from.step)
+            line[i] =
+                (complex_number){dft_get(x, at), from.is_complex ? sign * dft_get(x, at + 1) : 0};
+        for (size_t i = length / 2 + 1; !to.is_complex && i < length; i++)
+            line[i] = complex_conjugate(line[length - i]);
+        (plan->chirp ? chirp_transform : fast_transform)(plan, line);
+        for (size_t i = 0, at = to.start; i < to.count; i++, at += to.step) {
+            dft_put(y, at, scale * line[i].real);
+            if (to.is_complex)
+                dft_put(y, at + 1, sign * scale * line[i].imaginary);
+        }
+    }
+}
+
+static ingot_status dft_run(op_context *op)
+{
+    const tensor_shape *shape = &op_output(op, 0)->shape;
+    dft_plan plan;
+
+    TRY(dft_measure(op, &plan));
+    dft_fill_tables(&plan, (complex_number *)op_scratch(op, 0) + plan.size);
+
+    size_t lines =
+        shape_product(shape, 0, plan.axis) * shape_product(shape, plan.axis + 1, shape->rank - 1);
+    op_parallel(op, dft_share, &plan, lines, 64 * plan.size);
+    return INGOT_OK;
+}
+
+const op_definition op_dft_definition = {dft_prepare, dft_run, 0, NULL};

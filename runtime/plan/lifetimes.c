@@ -1,0 +1,126 @@
+/* Finds when each tensor is read for the last time, and how the markers of control flow pair up.
+ *
+ * A branch or a loop's body is the range of nodes between two markers. What it computes is hidden
+ * once it ends; what it reads from outside lives until the whole construct is over. */
+#include "runtime/session/session.h"
+
+typedef struct {
+    uint32_t first_tensor; /* that is computed inside */
+    uint32_t end;          /* the construct's last marker */
+} open_range;
+
+typedef struct {
+    open_range ranges[FLAT_MAX_NESTING];
+    int depth;
+} range_stack;
+
+static bool closes(const flat_node *opener, const flat_node *node)
+{
+    if (opener->code == OP_IF)
+        return node->code == OP_ELSE;
+    return node->code == (opener->code == OP_ELSE ? OP_END_IF : OP_END_LOOP) &&
+           node->input_count == opener->input_count && node->output_count == node->input_count &&
+           (opener->code == OP_ELSE || opener->output_count == node->output_count);
+}
+
+/* False if they do not pair up. */
+static bool pair_markers(open_session *session)
+{
+    const flat_node *nodes = session->file->nodes;
+    uint32_t openers[FLAT_MAX_NESTING];
+    int depth = 0;
+
+    for (uint32_t i = 0; i < session->file->counts[FLAT_NODES]; i++) {
+        uint32_t code = nodes[i].code;
+        if (code == OP_ELSE || code == OP_END_IF || code == OP_END_LOOP) {
+            if (!depth || !closes(&nodes[openers[depth - 1]], &nodes[i]))
+                return false;
+            session->steps[i].partner = openers[--depth];
+            session->steps[openers[depth]].partner = i;
+        }
+        if (code == OP_IF || code == OP_ELSE || code == OP_LOOP) {
+            if (depth == FLAT_MAX_NESTING)
+                return false;
+            openers[depth++] = i;
+        }
+    }
+    return depth == 0;
+}
+
+/* False if the node reads what it cannot see. */
+static bool note_reads(open_session *session, uint32_t node, const range_stack *stack)
+{
+    const flat_node *record = &session->file->nodes[node];
+
+    for (uint32_t i = 0; i < record->input_count; i++) {
+        uint32_t link = session->file->links[record->first_link + i];
+        if (link == FLAT_ABSENT && !op_is_marker(record->code))
+            continue;
+        if (link == FLAT_ABSENT || session->placements[link].is_hidden)
+            return false;
+
+        int level = 0;
+        while (level < stack->depth && link >= stack->ranges[level].first_tensor)
+            level++;
+
+        moment read = level < stack->depth ? after_node(stack->ranges[level].end) : at_node(node);
+        if (session->placements[link].last_read < read)
+            session->placements[link].last_read = read;
+    }
+    return true;
+}
+
+static void cross_marker(open_session *session, uint32_t node, range_stack *stack)
+{
+    const flat_node *record = &session->file->nodes[node];
+    uint32_t partner = session->steps[node].partner;
+
+    if (record->code != OP_IF && record->code != OP_LOOP && stack->depth)
+        for (uint32_t i = stack->ranges[--stack->depth].first_tensor; i < record->first_output; i++)
+            session->placements[i].is_hidden = true;
+    if (record->code != OP_END_IF && record->code != OP_END_LOOP)
+        stack->ranges[stack->depth++] =
+            (open_range){record->first_output,
+                         record->code == OP_IF ? session->steps[partner].partner : partner};
+}
+
+static bool find_last_reads(open_session *session)
+{
+    const flat_model *file = session->file;
+    range_stack stack = {.depth = 0};
+
+    for (uint32_t node = 0; node < file->counts[FLAT_NODES]; node++) {
+        const flat_node *record = &file->nodes[node];
+        if (!note_reads(session, node, &stack))
+            return false;
+        if (op_is_marker(record->code))
+            cross_marker(session, node, &stack);
+        for (uint32_t i = 0; i < record->output_count; i++)
+            session->placements[record->first_output + i].last_read =
+                op_is_marker(record->code) ? after_node(node) : at_node(node);
+    }
+    for (size_t i = 0; i < file->counts[FLAT_OUTPUTS]; i++) {
+        placement *output = &session->placements[file->outputs[i].tensor];
+        if (output->is_hidden)
+            return false;
+        output->last_read = NEVER;
+    }
+    return true;
+}
+
+ingot_status find_lifetimes(open_session *session, ingot_error *error)
+{
+    const flat_model *file = session->file;
+
+    if (!pair_markers(session) || !find_last_reads(session))
+        return FAIL(error, INGOT_BAD_MODEL, "damaged: its branches and loops are malformed");
+    for (uint32_t i = file->first_computed; i < file->tensor_count; i++) {
+        placement *place = &session->placements[i];
+        if (place->last_read != NEVER) {
+            uint32_t *first = first_to_expire(session, place->last_read);
+            place->next_to_expire = *first;
+            *first = i + 1;
+        }
+    }
+    return INGOT_OK;
+}

@@ -1,0 +1,133 @@
+/* State: inputs that take the last run's value of an output, unless the caller gives them. */
+#include <string.h>
+
+#include "runtime/session/session.h"
+
+/* The size that the caller has given to a symbol in this run, or -1. */
+static int64_t given_size(const open_session *session, const char *symbol)
+{
+    const flat_model *file = session->file;
+
+    for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++) {
+        ingot_port port = flat_describe_port(file, &file->inputs[i]);
+        for (int axis = 0;
+             axis < port.rank && !(port.flags & (PORT_CONTAINER | PORT_MAY_BE_LEFT_OUT)); axis++)
+            if (port.symbols[axis] && strcmp(port.symbols[axis], symbol) == 0 &&
+                session->tensors[i].shape.rank == port.rank)
+                return session->tensors[i].shape.dims[axis];
+    }
+    return -1;
+}
+
+/* A free size is that of an ordinary input with the same symbol. Otherwise it is 0 if the output
+ * has another symbol there, as a cache that grows does; or else 1. */
+static tensor_shape first_shape(const open_session *session, const flat_port *record)
+{
+    const flat_model *file = session->file;
+    ingot_port input = flat_describe_port(file, record);
+    ingot_port output = flat_describe_port(file, &file->outputs[record->source]);
+    tensor_shape shape = shape_of(input.rank, input.shape);
+
+    for (int axis = 0; axis < shape.rank; axis++) {
+        const char *symbol = input.symbols[axis];
+        if (symbol)
+            shape.dims[axis] = given_size(session, symbol);
+        if (shape.dims[axis] < 0)
+            shape.dims[axis] =
+                !symbol || (output.symbols[axis] && strcmp(output.symbols[axis], symbol) == 0);
+    }
+    return shape;
+}
+
+ingot_status state_recall(open_session *session, arena_call *call, size_t input, bool with_data,
+                          tensor *x)
+{
+    const flat_port *port = &session->file->inputs[input];
+    input_slot *slot = &session->inputs[input];
+
+    *x = (tensor){.type = port->type,
+                  .shape = slot->has_state ? slot->shape : first_shape(session, port)};
+    if (!shape_count(&x->shape, &x->count))
+        return FAIL(call->error, INGOT_BAD_INPUT, "its first value, %s, has no usable shape",
+                    tensor_label(x).text);
+    if (with_data && !slot->has_state && x->count) {
+        TRY(block_reserve(call, &slot->memory, tensor_bytes(x), true));
+        memset(slot->memory.data, 0, tensor_bytes(x));
+    }
+    x->data = slot->memory.data;
+    return INGOT_OK;
+}
+
+/* False for an input that is no state. */
+static bool find_next_state(const open_session *session, size_t input, tensor *y)
+{
+    const flat_model *file = session->file;
+    const flat_port *port = &file->inputs[input];
+
+    if (!(port->flags & INGOT_PORT_STATE))
+        return false;
+    session_find_tensor(session, file->outputs[port->source].tensor, y);
+    return true;
+}
+
+ingot_status state_remember(open_session *session, arena_call *call)
+{
+    const flat_model *file = session->file;
+    tensor y;
+
+    /* All that can fail comes first, so that a failed run leaves the state as it was. */
+    for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++) {
+        if (!find_next_state(session, i, &y))
+            continue;
+
+        ingot_status status = port_check_shape(file, &file->inputs[i], &y, call->error);
+        if (status == INGOT_OK)
+            status = block_reserve(call, &session->inputs[i].memory, tensor_bytes(&y), true);
+        if (status != INGOT_OK) {
+            report_prepend(call->error, "state \"%s\": ", file->strings + file->inputs[i].name);
+            return status;
+        }
+    }
+    for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++) {
+        input_slot *slot = &session->inputs[i];
+        if (!find_next_state(session, i, &y))
+            continue;
+        if (y.count)
+            memmove(slot->memory.data, y.data, tensor_bytes(&y));
+        slot->shape = y.shape;
+        slot->has_state = true;
+    }
+    return INGOT_OK;
+}
+
+size_t inputs_growth(const open_session *session)
+{
+    size_t growth = 0;
+
+    for (size_t i = 0; i < session->file->counts[FLAT_INPUTS]; i++) {
+        const input_slot *slot = &session->inputs[i];
+        size_t bytes = tensor_bytes(&session->tensors[i]);
+        tensor y;
+        bool is_state = find_next_state(session, i, &y);
+        growing_block memory = slot->memory;
+
+        if (port_is_container(&session->file->inputs[i]))
+            growth += block_pretend(&memory, bytes, false);
+        if (is_state && !slot->is_given && !slot->has_state)
+            growth += block_pretend(&memory, bytes, true);
+        if (is_state)
+            growth += block_pretend(&memory, tensor_bytes(&y), true);
+    }
+    return growth;
+}
+
+ingot_status ingot_session_reset_state(ingot_session handle, ingot_error *error)
+{
+    open_session *session = handle.object;
+    arena_call call;
+
+    TRY(arena_enter(&call, handle.arena, handle.generation, session, error));
+    for (size_t i = 0; i < session->file->counts[FLAT_INPUTS]; i++)
+        session->inputs[i].has_state = false;
+    return arena_leave(&call, INGOT_OK);
+}

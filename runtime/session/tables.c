@@ -1,0 +1,91 @@
+/* A session's memory is one allocation, of a size that ingot.h can tell a firmware's compiler. */
+#include "runtime/session/session.h"
+
+#define TABLE_BYTES(...) INGOT_SESSION_BYTES(sizeof(void *), __VA_ARGS__)
+#define FIXED_BYTES TABLE_BYTES(0, 0, 0, 0)
+
+_Static_assert(sizeof(open_session) <= FIXED_BYTES &&
+                   sizeof(tensor) + sizeof(input_slot) <= TABLE_BYTES(1, 0, 0, 0) - FIXED_BYTES &&
+                   sizeof(tensor) + sizeof(uint32_t) <= TABLE_BYTES(0, 1, 0, 0) - FIXED_BYTES &&
+                   sizeof(tensor) + sizeof(placement) <= TABLE_BYTES(0, 0, 1, 0) - FIXED_BYTES &&
+                   sizeof(node_step) <= TABLE_BYTES(0, 0, 0, 2) - TABLE_BYTES(0, 0, 0, 1) &&
+                   sizeof(node_step) + sizeof(free_space) <= TABLE_BYTES(0, 0, 0, 1) - FIXED_BYTES,
+               "ingot.h tells the size of a session");
+
+/* 0 for an input that is no state, or whose size is free. */
+static size_t state_room(const flat_model *file, size_t input)
+{
+    const flat_port *port = &file->inputs[input];
+    size_t count = 0;
+
+    if (!HAS_STATE || !(port->flags & INGOT_PORT_STATE))
+        return 0;
+
+    tensor_shape shape = shape_of(port->rank, file->dims + port->first_dim);
+    return shape_count(&shape, &count) ? round_up(type_bytes(port->type, count), INGOT_ALIGNMENT)
+                                       : 0;
+}
+
+static uint64_t capped_sum(uint64_t a, uint64_t b)
+{
+    return a > SIZE_MAX / 2 || b > SIZE_MAX / 2 - a ? SIZE_MAX : a + b;
+}
+
+session_needs session_needs_of(const flat_model *file, bool saves_memory)
+{
+    session_needs needs = {.inputs = file->counts[FLAT_INPUTS]};
+
+    if (saves_memory && file->counts[FLAT_PLACES]) {
+        needs.operands = file->most_operands;
+    } else {
+        needs.tensors = file->tensor_count;
+        needs.nodes = size_max(file->counts[FLAT_NODES], 1);
+    }
+    for (size_t i = 0; i < needs.inputs && saves_memory; i++)
+        needs.state_bytes = capped_sum(needs.state_bytes, state_room(file, i));
+    if (saves_memory)
+        needs.workspace_bytes = file->plan->workspace_bytes;
+    return needs;
+}
+
+static void *carve(char **next, uint64_t count, size_t size)
+{
+    void *table = *next;
+
+    *next += (size_t)count * size;
+    return count ? table : NULL;
+}
+
+static growing_block carve_block(char **next, size_t bytes)
+{
+    return (growing_block){carve(next, bytes, 1), bytes, true};
+}
+
+open_session *session_allocate(arena_call *call, const flat_model *file, const session_needs *needs)
+{
+    uint64_t tables = TABLE_BYTES(needs->inputs, needs->operands, needs->tensors, needs->nodes);
+    uint64_t total = capped_sum(capped_sum(tables, needs->state_bytes), needs->workspace_bytes);
+    open_session *session = arena_allocate(call, 1, (size_t)total);
+
+    if (!session)
+        return NULL;
+
+    /* The tables come in the order of their alignment. */
+    char *next = (char *)session + FIXED_BYTES;
+    session->file = file;
+    session->tensors = carve(
+        &next, needs->tensors ? needs->tensors : needs->inputs + needs->operands, sizeof(tensor));
+    session->inputs = carve(&next, needs->inputs, sizeof(input_slot));
+    if (HAS_PLANNER) {
+        session->placements = carve(&next, needs->tensors, sizeof(placement));
+        session->steps = carve(&next, needs->nodes, sizeof(node_step));
+        session->space = carve(&next, needs->nodes != 0, sizeof(free_space));
+    }
+    session->operands = carve(&next, needs->operands, sizeof(uint32_t));
+
+    next = (char *)session + tables;
+    for (size_t i = 0; i < needs->inputs && needs->state_bytes; i++)
+        session->inputs[i].memory = carve_block(&next, state_room(file, i));
+    session->workspace = carve_block(&next, (size_t)needs->workspace_bytes);
+    return session;
+}

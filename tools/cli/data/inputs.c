@@ -1,0 +1,218 @@
+#include "tools/cli/data/inputs.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "formats/base/shape.h"
+#include "formats/graph/inventory.h"
+#include "formats/source/spelling.h"
+#include "tools/cli/data/fit_shape.h"
+#include "tools/cli/data/fit_type.h"
+#include "tools/cli/model/inner_tensors.h"
+#include "tools/cli/model/ports.h"
+#include "tools/cli/options/values.h"
+#include "tools/cli/output/print.h"
+#include "tools/cli/text/copy_word.h"
+#include "tools/convert/columns.h"
+
+/* The length of NAME in NAME=FILE, or 0. Both may have '=' in them, so what exists decides. */
+static size_t name_length(const loaded_model *model, const char *operand)
+{
+    for (size_t i = 0; i < model->info.input_count; i++) {
+        size_t length = strlen(model->inputs[i].name);
+        if (strncmp(operand, model->inputs[i].name, length) == 0 && operand[length] == '=')
+            return length;
+    }
+    return strchr(operand, '=') && access(operand, F_OK) != 0 ? strcspn(operand, "=") : 0;
+}
+
+bool names_an_input(const loaded_model *model, const char *operand)
+{
+    return name_length(model, operand) != 0;
+}
+
+word_list input_operands(const cli *program)
+{
+    return (word_list){program->options.words.items + 1, program->options.words.count - 1};
+}
+
+bool is_a_run_each(const loaded_model *model, word_list operands)
+{
+    size_t ordinary = 0;
+
+    for (size_t i = 0; i < operands.count; i++)
+        if (names_an_input(model, operands.items[i]))
+            return false;
+    for (size_t i = 0; i < model->info.input_count; i++)
+        ordinary += !(model->inputs[i].flags & (INGOT_PORT_STATE | INGOT_PORT_DEFAULT));
+    return ordinary == 1 && operands.count > 1;
+}
+
+static ingot_status list_operand(cli *program, const loaded_model *model, const char *operand,
+                                 input_list *files)
+{
+    size_t length = name_length(model, operand);
+    input_file file = {.program = program, .model = model, .path = operand};
+
+    if (length) {
+        file.name = copy_word(program, operand, length);
+        if (!file.name)
+            return INGOT_NO_MEMORY;
+        file.path += length + 1;
+    }
+    TRY(input_file_open(&file));
+    return blame_file(&file, list_members(&file, files));
+}
+
+/* ---- Which input a file is for --------------------------------------------------------------- */
+
+static bool is_named(const input_list *files, const char *name)
+{
+    for (const input_file *file = files->first; file; file = file->next)
+        if (file->name && strcmp(file->name, name) == 0)
+            return true;
+    return false;
+}
+
+static void name_unnamed(const loaded_model *model, uint32_t unwanted_flags, input_list *files)
+{
+    for (input_file *file = files->first; file; file = file->next)
+        for (size_t i = 0; !file->name && i < model->info.input_count; i++)
+            if (!(model->inputs[i].flags & unwanted_flags) &&
+                !is_named(files, model->inputs[i].name))
+                file->name = model->inputs[i].name;
+}
+
+static ingot_status refuse_name(const input_file *file)
+{
+    const loaded_model *model = file->model;
+    ingot_error *error = &file->program->error;
+    spelling_guess guess = {.typed = file->name};
+
+    report(error, INGOT_BAD_INPUT, "no input is named \"%s\"", file->name);
+    offer_ports(&guess, model->inputs, model->info.input_count);
+    if (!spelling_suggest(&guess, error))
+        for (size_t i = 0; i < model->info.input_count; i++)
+            report_append(error, "%s\"%s\"", i ? ", " : "; the model has ", model->inputs[i].name);
+    report_prepend(error, "%s: ", file->path);
+    return INGOT_BAD_INPUT;
+}
+
+/* ---- Reading --------------------------------------------------------------------------------- */
+
+static ingot_status read_into(const input_file *file, bool is_input, tensor_set *set)
+{
+    ingot_tensor tensor = {0};
+
+    if (holds_onnx_container(file))
+        return read_onnx_values(file, is_input, set);
+    TRY(read_tensor(file, &tensor));
+    if (is_input)
+        TRY(fit_type(file, &tensor));
+    if (is_input && !(file->port->flags & INGOT_PORT_ANY_RANK))
+        fit_axes(file->port, &tensor); /* or else the run says what is wrong */
+    tensor.name = file->name;
+    return tensor_set_add(file->program, set, tensor);
+}
+
+/* The command line's, or else those that the model was converted with. */
+static ingot_status choose_columns(input_file *file)
+{
+    cli *program = file->program;
+    const ingot_convert_options *given = &program->options.convert;
+
+    file->columns = (word_list){(const char **)given->columns, given->column_count};
+    for (size_t i = 0; !file->columns.count && i < file->model->info.metadata_count; i++) {
+        ingot_metadata note;
+        TRY(ingot_model_metadata(file->model->handle, i, &note, &program->error));
+        if (strcmp(note.key, COLUMNS_NOTE) == 0)
+            TRY(append_words(program, &file->columns, note.value));
+    }
+    return INGOT_OK;
+}
+
+/* With --outputs, the source may have inputs that the model has not. But if a mistyped name passed
+ * for one of those, an input with a default would quietly take that. */
+static ingot_status leave_out(const input_file *file)
+{
+    const model_graph *source = NULL;
+
+    if (has_input_with(file->model, INGOT_PORT_DEFAULT | INGOT_PORT_STATE)) {
+        TRY(import_inner_tensors(file->program, &source));
+
+        const source_tensor *each = source->source_tensors;
+        while (each && strcmp(each->name, file->name) != 0)
+            each = each->next;
+        if (!each)
+            return refuse_name(file);
+    }
+    print_warning("\"%s\" is left out: the chosen outputs need no such input", file->name);
+    return INGOT_OK;
+}
+
+static ingot_status read_file(input_file file, tensor_set *inputs, tensor_set *others)
+{
+    if (!file.name)
+        return blame_file(&file,
+                          BAD_FILE(&file, "too many inputs: the model has none left for this"));
+
+    const ingot_port *input = find_input(file.model, file.name);
+    const ingot_port *output = find_output(file.model, file.name);
+    ingot_port any = {.name = file.name, .type = INGOT_F32, .rank = RANK_UNKNOWN};
+    if (!input && !others && file.program->options.convert.output_count)
+        return leave_out(&file);
+    if (!input && !others)
+        return refuse_name(&file);
+    file.port = input ? input : output ? output : &any;
+    if (input && file.is_text)
+        TRY(choose_columns(&file));
+
+    ingot_status status = read_into(&file, input != NULL, input ? inputs : others);
+    ingot_embedder_info embedder;
+    if (status == INGOT_BAD_INPUT &&
+        ingot_model_embedder(file.model->handle, &embedder, NULL) == INGOT_OK)
+        report_append(&file.program->error, "; `ingot embed` runs this model on text");
+    return blame_file(&file, status);
+}
+
+ingot_status read_inputs(cli *program, const loaded_model *model, word_list operands,
+                         tensor_set *inputs, tensor_set *others)
+{
+    input_list files = {0};
+
+    *inputs = (tensor_set){0};
+    if (others)
+        *others = (tensor_set){0};
+    for (size_t i = 0; i < operands.count; i++)
+        TRY(list_operand(program, model, operands.items[i], &files));
+
+    /* Files with no name take the inputs that are left, in order; those with a default last. */
+    name_unnamed(model, INGOT_PORT_STATE | INGOT_PORT_DEFAULT, &files);
+    name_unnamed(model, INGOT_PORT_STATE, &files);
+    for (const input_file *file = files.first; file; file = file->next)
+        TRY(read_file(*file, inputs, others));
+    return INGOT_OK;
+}
+
+/* ---- After a failed run ---------------------------------------------------------------------- */
+
+void suspect_free_sizes(cli *program, const loaded_model *model, const tensor_set *inputs)
+{
+    ingot_error *error = &program->error;
+    const ingot_tensor *largest = NULL;
+
+    for (size_t i = 0; i < inputs->count; i++) {
+        const ingot_tensor *given = &inputs->tensors[i];
+        const ingot_port *port = find_input(model, given->name);
+        for (int axis = 0; axis < port->rank; axis++)
+            if (port->shape[axis] < 0 && (!largest || given->bytes > largest->bytes))
+                largest = given;
+    }
+    if (!largest || error->status != INGOT_BAD_INPUT || error->node == INGOT_NO_NODE)
+        return;
+
+    tensor_shape shape = shape_of(largest->rank, largest->shape);
+    report_append(error,
+                  "; \"%s\" is %s, and the model may not take every size that it leaves free",
+                  largest->name, describe_tensor(largest->type, &shape).text);
+}

@@ -1,0 +1,33 @@
+/* Opening the model that the command line names. */
+#ifndef INGOT_MODEL_LOAD_H
+#define INGOT_MODEL_LOAD_H
+
+#include "formats/graph/graph.h"
+#include "tools/cli/cli.h"
+
+typedef struct {
+    ingot_model handle;
+    ingot_model_info info;
+    size_t converted_bytes; /* of the arena, which a model from a .ingot file would not take */
+    ingot_preprocessing preprocessing; /* the model's, under the command line's */
+    const char *unsupported_step; /* why that cannot make a picture or a sound ready, or NULL */
+    label_list given_labels;      /* the command line's, for outputs with as many */
+    ingot_port *inputs;
+    ingot_port *outputs;
+    ingot_tensor *results; /* one for each output, named */
+    ingot_session session;
+} loaded_model;
+
+typedef enum {
+    TO_RUN,
+    TO_DESCRIBE, /* it may lack custom operators */
+    TO_EMBED,    /* the caller applies the prompts, so they need no source */
+} load_purpose;
+
+/* Opens a .ingot file, or converts a source in memory, with the plug-ins' operators. */
+ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model);
+
+/* One of an output's labels, or "". */
+const char *label_of(const loaded_model *model, size_t output, size_t index);
+
+#endif

@@ -1,0 +1,53 @@
+#include "tools/cli/model/ports.h"
+
+#include <string.h>
+
+static const ingot_port *find_port(const ingot_port *ports, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(ports[i].name, name) == 0)
+            return &ports[i];
+    return NULL;
+}
+
+const ingot_port *find_input(const loaded_model *model, const char *name)
+{
+    return find_port(model->inputs, model->info.input_count, name);
+}
+
+const ingot_port *find_output(const loaded_model *model, const char *name)
+{
+    return find_port(model->outputs, model->info.output_count, name);
+}
+
+void offer_ports(spelling_guess *guess, const ingot_port *ports, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        spelling_offer(guess, ports[i].name, strlen(ports[i].name));
+}
+
+tensor_text describe_port(const ingot_port *port)
+{
+    tensor_text shown = {""};
+
+    text_append(shown.text, sizeof shown.text, "%s[", ingot_type_name(port->type));
+    for (int axis = 0; axis < port->rank; axis++) {
+        const char *comma = axis ? "," : "";
+        if (port->shape[axis] >= 0)
+            text_append(shown.text, sizeof shown.text, "%s%lld", comma,
+                        (long long)port->shape[axis]);
+        else
+            text_append(shown.text, sizeof shown.text, "%s%s", comma,
+                        port->symbols[axis] ? port->symbols[axis] : "?");
+    }
+    text_append(shown.text, sizeof shown.text, "]");
+    return shown;
+}
+
+bool has_input_with(const loaded_model *model, uint32_t flags)
+{
+    for (size_t i = 0; i < model->info.input_count; i++)
+        if (model->inputs[i].flags & flags)
+            return true;
+    return false;
+}

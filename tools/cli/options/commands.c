@@ -1,0 +1,134 @@
+#include "tools/cli/options/commands.h"
+
+#include <string.h>
+
+static const cli_example convert_examples[] = {
+    {"Convert a model", "ingot convert model.onnx -o model.ingot"},
+    {"Store a classifier's labels, and how its pictures are prepared",
+     "ingot convert resnet.onnx -o resnet.ingot --labels classes.txt \\\n"
+     "    --resize 256 --crop 224 \\\n"
+     "    --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225"},
+    {"Convert a text embedder's folder, with weights a quarter the size",
+     "ingot convert all-MiniLM-L6-v2 -o minilm.ingot --weights int8"},
+    {"Write a model as C, for firmware",
+     "ingot convert keywords.tflite --target cortex-m4 --emit-c keywords"},
+    {0},
+};
+
+static const cli_example info_examples[] = {
+    {"See what a model takes, gives and costs", "ingot info model.onnx"},
+    {"Make sure that a copy is undamaged", "ingot info model.ingot --verify"},
+    {"Draw its graph", "ingot info model.ingot --dot | dot -Tsvg >model.svg"},
+    {"List the tensors that --outputs can give", "ingot info model.onnx --tensors"},
+    {0},
+};
+
+static const cli_example run_examples[] = {
+    {"Print the five likeliest classes of a photo", "ingot run resnet.ingot cat.jpg"},
+    {"Classify a folder of them, with a line of JSON for each",
+     "ingot run resnet.ingot photos/ >classes.jsonl"},
+    {"Save an output that is a picture",
+     "ingot run upscaler.onnx cat.jpg --scale 1/255 --range 0,1 -o large.png"},
+    {"Take two columns of a table, by their names",
+     "ingot run prices.onnx houses.csv --columns rooms,area"},
+    {"Give inputs by name, and save all outputs",
+     "ingot run bert.onnx ids=ids.npy mask=mask.csv -o outputs.npz"},
+    {0},
+};
+
+static const cli_example bench_examples[] = {
+    {"Time a model on made-up inputs", "ingot bench model.ingot"},
+    {"Time a batch of 8 on all cores", "ingot bench model.ingot --dim batch=8 --threads auto"},
+    {"See which nodes take the time", "ingot bench resnet.ingot cat.jpg --profile"},
+    {0},
+};
+
+static const cli_example check_examples[] = {
+    {"Compare with the data that came with an ONNX model",
+     "ingot check model.onnx test_data_set_0"},
+    {"Find the first inner tensor that differs from a reference",
+     "ingot check model.onnx reference.npz"},
+    {"See whether rounded weights stay close to a reference",
+     "ingot check model.onnx reference.npz --weights f16 --atol 0.01"},
+    {0},
+};
+
+static const cli_example embed_examples[] = {
+    {"Save a vector for each line", "ingot embed minilm.ingot titles.txt -o titles.npy"},
+    {"Print one as JSON", "echo 'cheap flights' | ingot embed minilm.ingot"},
+    {"See the ids that the model is given", "ingot embed minilm.ingot titles.txt --tokens"},
+    {0},
+};
+
+static const cli_example search_examples[] = {
+    {"Print the three lines that are closest in meaning",
+     "ingot search minilm.ingot titles.txt 'cheap flights' --top 3"},
+    {"Embed a large file once, and then search it quickly",
+     "ingot embed minilm.ingot titles.txt -o titles.npy\n"
+     "ingot search minilm.ingot titles.txt holidays --vectors titles.npy"},
+    {0},
+};
+
+const cli_command cli_commands[] = {
+    {"convert", FOR_CONVERT, "SOURCE -o MODEL.ingot", 1, convert_command,
+     "Convert a model into one .ingot file",
+     "SOURCE is an ONNX or TFLite file, a Core ML .mlmodel or .mlpackage, a text embedder's "
+     "folder, or a table of token vectors.\n"
+     "Labels and preprocessing are stored with the model. They come from a config.json and a "
+     "preprocessor_config.json beside the source, from a TFLite file's metadata, or from the "
+     "options.",
+     convert_examples},
+    {"info", FOR_INFO, "MODEL", 1, info_command, "Describe a model",
+     "It shows the inputs, outputs, operators, parameters, multiply-adds, arena size and metadata.",
+     info_examples},
+    {"run", FOR_RUN, "MODEL [NAME=]FILE...", SIZE_MAX, run_command,
+     "Run a model on pictures, sounds or arrays",
+     "FILE is a PNG, JPEG or BMP picture, a WAV sound, numbers in CSV or JSON, NumPy's .npy or "
+     ".npz, or an ONNX .pb tensor. NAME= says which input it is for.\n"
+     "For a model with one input, several files or a folder are a run each. They give a line of "
+     "JSON each, and a bad file does not stop the rest.",
+     run_examples},
+    {"bench", FOR_BENCH, "MODEL [[NAME=]FILE...]", SIZE_MAX, bench_command, "Time a model",
+     "It prints the times to load and to run, and the memory taken. Files are read as by run, and "
+     "inputs that are not given are made up.",
+     bench_examples},
+    {"check", FOR_CHECK, "MODEL DATA", SIZE_MAX, check_command,
+     "Compare a model's results with expected ones",
+     "DATA is an ONNX test_data_set folder, or a .npz with the inputs and the expected tensors "
+     "under their names. Floats agree within atol + rtol * |expected|, and other types must be "
+     "equal. The exit status is 1 if a tensor differs.\n"
+     "For a source, DATA may hold inner tensors too, and the first that differs is named.",
+     check_examples},
+    {"embed", FOR_EMBED, "MODEL [FILE]", 2, embed_command, "Turn each line of text into a vector",
+     "Without FILE, or with -, it reads standard input. It prints a line of JSON for each text, "
+     "unless -o names a file.",
+     embed_examples},
+    {"search", FOR_SEARCH, "MODEL FILE QUERY", 3, search_command,
+     "Find a file's lines by their meaning",
+     "It prints the lines whose vectors are closest to the query's, by the model's own measure, "
+     "which is mostly the cosine: score, line number and text, with tabs between. Blank lines are "
+     "left out.",
+     search_examples},
+    {0},
+};
+
+const cli_command *find_command(const char *name)
+{
+    for (const cli_command *command = cli_commands; command->name; command++)
+        if (strcmp(name, command->name) == 0)
+            return command;
+    return NULL;
+}
+
+void append_command_names(char *text, size_t capacity, unsigned flags)
+{
+    const char *separator = "";
+
+    for (const cli_command *command = cli_commands; command->name; command++) {
+        if (!(flags & command->flag))
+            continue;
+        text_append(text, capacity, "%s%s", separator, command->name);
+        flags &= ~command->flag;
+        separator = flags & (flags - 1) ? ", " : " and ";
+    }
+}

@@ -1,0 +1,174 @@
+/* After a change here, `ingot --man-page >tools/package/ingot.1` brings the man page up to date. */
+#include "tools/cli/options/options.h"
+
+#include <string.h>
+
+#include "tools/cli/options/picture_values.h"
+
+enum {
+    FOR_TEXTS = FOR_EMBED | FOR_SEARCH,
+    FOR_RUNNERS = FOR_RUN | FOR_BENCH | FOR_CHECK | FOR_TEXTS,
+    FOR_ALL = FOR_CONVERT | FOR_INFO | FOR_RUNNERS,
+    FOR_GRAPHS = FOR_ALL & ~FOR_TEXTS,
+};
+
+#define FIELD(name) offsetof(cli_options, name)
+#define RECIPE(name) FIELD(convert.text.name)
+
+static const option_row own_options[] = {
+    {"-o", "MODEL.ingot", FOR_CONVERT, take_file_name, FIELD(output), "the file to write"},
+    {"--emit-c", "PREFIX", FOR_CONVERT, take_text, FIELD(c_prefix),
+     "write the model as PREFIX.c, PREFIX.h and PREFIX_config.h"},
+    {"-o", "FILE|FOLDER/", FOR_RUN, take_file_name, FIELD(output),
+     "save the outputs in a .npz, or one in a .npy or a .png; a folder gets a result for each "
+     "file"},
+    {"-o", "FILE", FOR_EMBED, take_text, FIELD(output),
+     "save the vectors in a .jsonl, or in a .npy, where those of unchanged lines are reused"},
+    {"--query", NULL, FOR_EMBED, take_switch, FIELD(query),
+     "the lines are queries, and get the prompt for those"},
+    {"--tokens", NULL, FOR_EMBED, take_switch, FIELD(tokens),
+     "print each line's token ids instead"},
+    {"--top", "K", FOR_SEARCH, take_count, FIELD(top), "print the K best lines; default 10"},
+    {"--vectors", "SAVED.npy", FOR_SEARCH, take_text, FIELD(vectors),
+     "reuse the vectors that embed saved, for the lines that have not changed"},
+    {"--top", "K", FOR_RUN, take_count, FIELD(top),
+     "print each row's K largest values; default 5 where there are labels"},
+    {"--carry-state", "yes|no", FOR_RUN, take_choice, FIELD(carry_state),
+     "pass a model's state on from file to file; arrays must say, and for pictures and sounds the "
+     "default is no"},
+    {"--runs", "N", FOR_BENCH, take_count, FIELD(runs),
+     "time N runs; default about two seconds' worth"},
+    {"--profile", NULL, FOR_BENCH, take_switch, FIELD(profile), "time each node and operator"},
+    {"--rtol", "X", FOR_CHECK, take_tolerance, FIELD(relative_tolerance),
+     "the relative tolerance; default 1e-3"},
+    {"--atol", "X", FOR_CHECK, take_tolerance, FIELD(absolute_tolerance),
+     "the absolute tolerance; default 1e-7, and more with inner tensors"},
+    {"--json", NULL, FOR_INFO | FOR_RUN | FOR_BENCH | FOR_SEARCH, take_switch, FIELD(json),
+     "print JSON"},
+    {"--dot", NULL, FOR_INFO, take_switch, FIELD(dot), "draw the graph, for Graphviz"},
+    {"--tensors", NULL, FOR_INFO, take_switch, FIELD(tensors),
+     "list a source's inner tensors, for --outputs"},
+    {"--quantize-inputs", NULL, FOR_READERS, take_switch, FIELD(quantize),
+     "quantize the numbers given for a quantized input"},
+    {"--decimal", "point|comma", FOR_READERS, take_choice, FIELD(has_decimal_point),
+     "a CSV file's decimal mark, where that is in doubt"},
+    {"--columns", "NAME,...", FOR_CONVERT | FOR_READERS, take_columns, 0,
+     "take these columns of a CSV file, by its header; convert stores them"},
+    {"--skip-lines", "N", FOR_READERS, take_skipped_lines, 0,
+     "a CSV file has N lines above its numbers, where that is in doubt"},
+    {"--skip-empty-rows", NULL, FOR_READERS, take_switch, FIELD(skips_empty_rows),
+     "an empty row in a CSV file of one column is no missing value"},
+    {"--encoding", "NAME", FOR_ALL, take_encoding, FIELD(decoding.encoding),
+     "of text files with no byte-order mark, as iconv -l names it; default UTF-8"},
+    {"--broken-text", "replace|refuse", FOR_ALL, take_choice, FIELD(decoding.replaces),
+     "read what is not valid in the encoding as U+FFFD; default refuse"},
+    {"--help", NULL, FOR_ALL, take_switch, FIELD(help), "print the command's help; so does -h"},
+    {0},
+};
+
+static const option_row media_options[] = {
+    {"--labels", "FILE", FOR_GRAPHS, take_text, FIELD(labels), "the classes' names, one a line"},
+    {"--resize", "N|WxH", FOR_GRAPHS, take_resize, 0, "resize a picture's shorter side, or both"},
+    {"--filter", "bilinear|bicubic|nearest|lanczos|box|hamming", FOR_GRAPHS, take_filter, 0,
+     "resize with this filter; default bilinear"},
+    {"--crop", "N|WxH", FOR_GRAPHS, take_crop, 0, "then cut out its middle"},
+    {"--colors", "rgb|bgr", FOR_GRAPHS, take_color_order, 0,
+     "put its channels in this order; default rgb"},
+    {"--scale", "X", FOR_GRAPHS, take_scale, 0,
+     "multiply its samples of 0 to 255, as by 1/255; a float input needs this, unless it is stored "
+     "or --mean shows it"},
+    {"--mean", "A,B,C", FOR_GRAPHS, take_mean, 0, "then subtract these from the channels"},
+    {"--std", "A,B,C", FOR_GRAPHS, take_deviation, 0, "and divide by these"},
+    {"--range", "BLACK,WHITE", FOR_RUN, take_range, 0,
+     "the values of black and white in a .png output; floats need this"},
+    {"--sample-rate", "HZ", FOR_GRAPHS, take_count, FIELD(convert.preprocessing.sample_rate),
+     "resample a sound to this rate; a WAV needs this, given or stored"},
+    {"--standardize", "yes|no", FOR_GRAPHS, take_choice, FIELD(convert.preprocessing.standardize),
+     "give a sound the mean 0 and the variance 1"},
+    {0},
+};
+
+static const option_row converting_options[] = {
+    {"--dim", "NAME=N", FOR_GRAPHS, take_dimension, 0, "fix a symbolic size; may be repeated"},
+    {"--outputs", "NAME,...", FOR_ALL, take_outputs, 0,
+     "output these tensors of the source, inner ones too"},
+    {"--state", "OUT=IN", FOR_GRAPHS, take_state, 0, "feed an output to an input of the next run"},
+    {"--function", "NAME", FOR_ALL, take_text, FIELD(convert.function),
+     "take this one of a Core ML model's functions"},
+    {"--weights", "f16|int8", FOR_ALL, take_weights, 0, "round the weights, for a smaller file"},
+    {"--prefer", "speed|size", FOR_ALL, take_preference, 0,
+     "default speed, for which the file may double"},
+    {"--target", "TARGET", FOR_GRAPHS, take_listed, FIELD(convert.target),
+     "plan the memory for firmware on"},
+    {"--allow-custom", NULL, FOR_ALL, take_allow_custom, 0,
+     "keep unknown operators as custom ones"},
+    {"--skip-passes", "PASS,...", FOR_ALL, take_skipped, 0, "to find a fault, switch off"},
+    {0},
+};
+
+static const option_row embedder_options[] = {
+    {"--model-file", "NAME", FOR_ALL, take_text, RECIPE(model_file),
+     "the weights, by their path in the model's folder"},
+    {"--tokenizer", "FILE", FOR_ALL, take_text, RECIPE(tokenizer),
+     "a tokenizer.json, in place of the folder's"},
+    {"--pooling", "MODE", FOR_ALL, take_listed, RECIPE(pooling), "join the tokens' vectors by"},
+    {"--prompt", "TEXT", FOR_ALL, take_utf8, RECIPE(prompt), "put this before each text"},
+    {"--query-prompt", "TEXT", FOR_ALL, take_utf8, RECIPE(query_prompt),
+     "put this before each query"},
+    {"--max-tokens", "N|none", FOR_ALL, take_token_limit, RECIPE(max_tokens),
+     "cut a text after N tokens"},
+    {"--dimensions", "N", FOR_ALL, take_count, RECIPE(dimensions),
+     "keep each vector's first N numbers"},
+    {"--normalize", "yes|no", FOR_ALL, take_choice, RECIPE(normalize), "scale vectors to length 1"},
+    {"--special-tokens", "yes|no", FOR_ALL, take_choice, RECIPE(special_tokens),
+     "add the tokenizer's own, such as [CLS]"},
+    {"--unknown-tokens", "keep|drop", FOR_ALL, take_choice, RECIPE(unknown_tokens),
+     "what becomes of words that the vocabulary lacks"},
+    {0},
+};
+
+static const option_row running_options[] = {
+    {"--threads", "N|auto", FOR_RUNNERS, take_threads, 0, "use N threads, or all cores; default 1"},
+    {"--kernels", "SET", FOR_RUNNERS, take_kernels, FIELD(kernels),
+     "one that ingot --version lists; default the first"},
+    {"--seed", "N", FOR_RUNNERS, take_seed, FIELD(seed),
+     "of the model's random operators; default 0"},
+    {"--plugin", "OPS.so", FOR_RUNNERS | FOR_INFO, take_word, FIELD(plugins),
+     "load custom operators; may be repeated"},
+    {"--verify", NULL, FOR_RUNNERS | FOR_INFO, take_switch, FIELD(verify),
+     "check the weights against their checksum"},
+    {"--max-memory", "MIB", FOR_ALL, take_limit, 0,
+     "the arena's limit; default the machine's memory"},
+    {0},
+};
+
+const option_group option_groups[] = {
+    {"Options", FOR_ALL, own_options},
+    {"Pictures, sounds and labels", FOR_CONVERT | FOR_RUN, media_options},
+    {"Converting", FOR_GRAPHS, converting_options},
+    {"Text embedders", FOR_CONVERT | FOR_TEXTS, embedder_options},
+    {"Running", FOR_ALL, running_options},
+    {0},
+};
+
+const option_row *option_at(size_t index)
+{
+    for (const option_group *group = option_groups; group->heading; group++)
+        for (const option_row *option = group->rows; option->name; option++)
+            if (index-- == 0)
+                return option;
+    return NULL;
+}
+
+const option_row *find_option(unsigned commands, const char *word)
+{
+    const char *name = strcmp(word, "-h") == 0 ? "--help" : word;
+    size_t length = strcspn(name, "=");
+    const option_row *option = NULL;
+
+    for (size_t i = 0; (option = option_at(i)); i++)
+        if (option->commands & commands && strncmp(option->name, name, length) == 0 &&
+            !option->name[length])
+            break;
+    return option;
+}

@@ -1,0 +1,43 @@
+/* The kinds of value that options take. Each reads one into the program's options. */
+#ifndef INGOT_OPTIONS_VALUES_H
+#define INGOT_OPTIONS_VALUES_H
+
+#include "tools/cli/options/choices.h"
+
+/* The plain kinds, and the types of their fields. */
+option_taker take_switch;      /* bool */
+option_taker take_text;        /* const char * */
+option_taker take_utf8;        /* const char *, which is valid UTF-8 */
+option_taker take_encoding;    /* const char *, which iconv knows */
+option_taker take_seed;        /* uint64_t */
+option_taker take_file_name;   /* const char *, which is not "-" */
+option_taker take_listed;      /* const char *, one of the option's choices */
+option_taker take_word;        /* word_list */
+option_taker take_count;       /* uint32_t */
+option_taker take_token_limit; /* int32_t */
+option_taker take_choice;      /* int32_t: for "A|B", INGOT_YES for A and INGOT_NO for B */
+option_taker take_tolerance;   /* double */
+
+/* These serve one option each. */
+option_taker take_allow_custom;
+option_taker take_weights;
+option_taker take_preference;
+option_taker take_state;
+option_taker take_limit;
+option_taker take_threads;
+option_taker take_kernels;
+option_taker take_dimension;
+option_taker take_outputs;
+option_taker take_skipped;
+option_taker take_skipped_lines;
+option_taker take_columns;
+
+ingot_status append_word(cli *program, word_list *list, const char *word);
+
+/* Splits a copy of `text` at its commas. One with a backslash before it belongs to a word. */
+ingot_status append_words(cli *program, word_list *list, const char *text);
+
+/* Refuses a text of the command line that is not UTF-8. `what` names it. */
+ingot_status require_utf8(cli *program, const char *what, const char *text);
+
+#endif

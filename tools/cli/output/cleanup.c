@@ -1,0 +1,111 @@
+#include "tools/cli/output/cleanup.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "formats/base/report.h"
+#include "tools/convert/files/output_file.h"
+#include "tools/convert/files/paths.h"
+
+enum { MOST_OUTPUTS = 3, MOST_DESCRIPTORS = 1024 };
+
+/* A handler reads these, so they change only while signals are held. */
+static char partials[MOST_OUTPUTS][PATH_MAX];
+static size_t output_count;
+static char output_folder[PATH_MAX];
+static bool was_made[PATH_MAX]; /* for each slash in that: the folder before it */
+
+static bool has_name(int descriptor, const char *path)
+{
+    struct stat held;
+    struct stat named;
+
+    return fstat(descriptor, &held) == 0 && lstat(path, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+/* It may be another writer's, which we are waiting for. It is ours if we can have its lock, and
+ * that writer has not renamed it meanwhile. */
+static void remove_partial(const char *path)
+{
+    if (access(path, F_OK) != 0)
+        return;
+    for (int descriptor = 0; descriptor < MOST_DESCRIPTORS; descriptor++)
+        if (has_name(descriptor, path) && flock(descriptor, LOCK_EX | LOCK_NB) == 0 &&
+            has_name(descriptor, path))
+            unlink(path);
+}
+
+void clean_up(void)
+{
+    for (size_t i = 0; i < MOST_OUTPUTS; i++)
+        remove_partial(partials[i]);
+    for (size_t at = PATH_MAX; at--;) {
+        if (was_made[at]) {
+            output_folder[at] = '\0';
+            rmdir(output_folder);
+        }
+    }
+}
+
+/* The signal is held until this returns, and then ends the program as it would have. */
+static void clean_up_and_end(int number)
+{
+    clean_up();
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+void clean_up_on_signals(void)
+{
+    static const int endings[] = {SIGHUP,  SIGINT,  SIGQUIT,   SIGTERM, SIGPIPE,
+                                  SIGALRM, SIGUSR1, SIGUSR2,   SIGXCPU, SIGABRT,
+                                  SIGBUS,  SIGSEGV, SIGVTALRM, SIGFPE,  SIGILL};
+    struct sigaction action = {.sa_handler = clean_up_and_end};
+    struct sigaction old;
+
+    sigfillset(&action.sa_mask);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            sigaction(endings[i], &action, NULL);
+}
+
+/* A name that is too long to keep is too long to create, too. */
+ingot_status expect_output(arena_call *memory, const char *path)
+{
+    const char *partial = NULL;
+
+    TRY(output_partial_path(memory, path, &partial));
+    if (partial && strlen(partial) < PATH_MAX) {
+        sigset_t before = hold_signals();
+        memcpy(partials[output_count++ % MOST_OUTPUTS], partial, strlen(partial) + 1);
+        release_signals(&before);
+    }
+    return INGOT_OK;
+}
+
+ingot_status make_output_folder(arena_call *memory, const char *folder)
+{
+    ingot_status status = INGOT_OK;
+
+    if (strlen(folder) + 2 > PATH_MAX)
+        return os_fail(memory->error, ENAMETOOLONG, "create the folder", folder);
+
+    sigset_t before = hold_signals();
+    stpcpy(stpcpy(output_folder, folder), "/");
+    for (char *slash = output_folder; status == INGOT_OK && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(output_folder, 0777) == 0)
+            was_made[slash - output_folder] = true;
+        else if (errno != EEXIST && !path_is_folder(output_folder))
+            status = os_fail(memory->error, errno, "create the folder", output_folder);
+        *slash = '/';
+    }
+    release_signals(&before);
+    return status;
+}

@@ -1,0 +1,19 @@
+/* Leaving nothing behind, when a signal or an error ends the program. */
+#ifndef INGOT_OUTPUT_CLEANUP_H
+#define INGOT_OUTPUT_CLEANUP_H
+
+#include "runtime/memory/arena.h"
+
+/* Has each signal that would end the program clean up first. Those that are ignored stay so. */
+void clean_up_on_signals(void);
+
+/* Call it before output_open, or the converter, is given `path`. The last three are remembered. */
+ingot_status expect_output(arena_call *memory, const char *path);
+
+/* Creates the one folder that a command writes into, and those that lead to it. */
+ingot_status make_output_folder(arena_call *memory, const char *folder);
+
+/* Removes the partial files that this process is writing, and the empty folders that it made. */
+void clean_up(void);
+
+#endif

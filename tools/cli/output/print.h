@@ -1,0 +1,30 @@
+/* Printing what comes from a model or a file, so that it stays plain text. */
+#ifndef INGOT_OUTPUT_PRINT_H
+#define INGOT_OUTPUT_PRINT_H
+
+#include "formats/base/report.h"
+
+/* Control characters, those of direction too, and broken UTF-8 become '?'. */
+void print_text(const char *text);
+
+/* A JSON string, with its quotes. */
+void print_json_text(const char *text);
+
+/* The same two for a text with a NUL after it, and perhaps more within. The first is for the
+ * user's own lines, whose tabs and controls of direction stay. */
+void print_line(ingot_text line);
+void print_json_line(ingot_text line);
+
+/* A part of a quoted Graphviz label, as print_text would show it. A long one is cut. */
+void print_dot_text(const char *text);
+
+/* Six digits, or as many as it takes to read it back. In JSON, what is not finite is null. */
+void print_float(float number);
+void print_json_float(float number);
+
+/* These go to standard error. */
+void print_error(const ingot_error *error);
+void print_warning(const char *format, ...) PRINTF_LIKE(1);
+void print_note(const char *key, int key_width, const char *text);
+
+#endif
