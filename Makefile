@@ -10,7 +10,7 @@
 #   make fuzz, lint, format, bench
 #
 # Switches: BLAS=0, THREADS=0, UTF8PROC=0, ZSTD=0, STB=0, ZLIB=0, WERROR=1, BUILD=FOLDER,
-# SANITIZE=address,undefined.
+# ASSERTIONS=1, SANITIZE=address,undefined.
 
 BUILD ?= build
 include tools/package/settings.mk
@@ -56,6 +56,7 @@ SWITCHES += $(foreach name,UTF8PROC ZSTD STB ZLIB,$(if $(filter 1,$($(name))),-D
             $(patsubst -I%,-isystem %,$(call package_flags,--cflags-only-I,$(HEADER_PACKAGES)))
 TOOL_LIBRARIES := $(LIBRARIES) $(call package_flags,--libs,$(TEXT_PACKAGES))
 CLI_LIBRARIES := $(TOOL_LIBRARIES) $(call package_flags,--libs,$(CLI_PACKAGES)) -ldl
+SWITCHES += $(if $(ASSERTIONS)$(SANITIZE),-DINGOT_ASSERTIONS)
 ifdef SANITIZE
 SWITCHES += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
             -DINGOT_NO_UNROLLING

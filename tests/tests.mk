@@ -8,9 +8,12 @@ AGAIN = $(MAKE) --no-print-directory $(PARALLEL)
 # The names of the suites under some folders of tests/unit.
 suites_in = $(patsubst tests/unit/%.c,%,$(sort $(shell find $(1:%=tests/unit/%) -name 'test_*.c')))
 
+# The tests have a build of their own, with assertions.
+TEST_BUILD = BUILD=$(BUILD)/test ASSERTIONS=1
+
 test: | $(filter deps,$(MAKECMDGOALS))
 	@pkg-config --exists check || { echo "The tests need Check: run make deps." >&2; exit 1; }
-	@$(AGAIN) unit-tests
+	@$(AGAIN) $(TEST_BUILD) unit-tests
 
 # The sanitized builds do without OpenBLAS, so that the tests run both with it and without.
 test-sanitized:

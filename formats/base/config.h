@@ -8,6 +8,7 @@
  *   INGOT_NO_TEXT      no tokenizers or embedding
  *   INGOT_NO_MESSAGES  errors have a status, a node and a size, but no words
  *   INGOT_BLAS         use OpenBLAS
+ *   INGOT_ASSERTIONS   for testing Ingot itself: check invariants, and abort if one is broken
  *   INGOT_SELECTIVE    only the operators, types and parts whose NAME_USED is defined as 1
  *
  * Code tests them with a plain `if`, so every build checks all of it, and the compiler drops what
@@ -58,6 +59,12 @@
 #define HAS_MESSAGES 0
 #else
 #define HAS_MESSAGES 1
+#endif
+
+#ifdef INGOT_ASSERTIONS
+#define HAS_ASSERTIONS 1
+#else
+#define HAS_ASSERTIONS 0
 #endif
 
 /* Of tensors in a workspace: a cache line where there are caches. */

@@ -2,7 +2,7 @@
 #ifndef INGOT_BASE_REPORT_H
 #define INGOT_BASE_REPORT_H
 
-#include "formats/base/config.h"
+#include "formats/base/invariant.h"
 #include "formats/base/sizes.h"
 
 #ifdef __GNUC__

@@ -19,7 +19,7 @@ SEED_SUITES = $(filter-out %/test_encoder %/test_safetensors %/test_zstd, \
               $(addprefix tools/,cli/data/test_json cli/embed/test_saved_vectors convert/test_writer)
 
 fuzz:
-	@$(AGAIN) fuzz-seeds
+	@$(AGAIN) $(TEST_BUILD) FUZZ=$(FUZZ) fuzz-seeds
 	@$(AGAIN) BUILD=$(FUZZ) CC=clang SANITIZE=address,undefined BLAS=0 \
 	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' fuzzers
 	@for name in $(FUZZERS); do tests/fuzz/run-fuzzer $(FUZZ) $$name $(FUZZ_SECONDS) || exit; done

@@ -25,6 +25,8 @@ function copy(path, is_conditional,    line, status, depth, part) {
         if (owner_of(path) != current)
             banner(current = owner_of(path))
         print line
+        if (path ~ /\.c$/ && split(line, part, /[ (]/) > 1 && part[1] == "#define")
+            own_macros = own_macros (part[2] ~ /^_/ ? "" : "#undef " part[2] "\n")
     }
     if (status < 0) {
         print "cannot read " path | "cat >&2"
@@ -45,4 +47,9 @@ function include(path, is_conditional) {
         is_copied[path] = 1
 }
 
-{ include(source = $0, 0) }
+# A source's macros end with it, as they would if it were compiled alone.
+{
+    own_macros = ""
+    include(source = $0, 0)
+    printf "%s", own_macros
+}
