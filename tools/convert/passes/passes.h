@@ -5,6 +5,10 @@
 
 #include "formats/graph/expressions.h"
 #include "formats/graph/rewrite.h"
+#include "tools/convert/ingot_convert.h"
+
+/* Runs the passes that the options call for, on a graph that has been imported. */
+ingot_status run_passes(model_graph *graph, const ingot_convert_options *options);
 
 /* In their order: the name for users, the flag, the rule. */
 #define PASS_LIST(X)                                           \
