@@ -16,12 +16,6 @@
 #include "tools/convert/passes/passes.h"
 #include "tools/convert/tie_states.h"
 
-#define PASS_RULE(name, flag, rule) {flag, rule},
-static const struct {
-    uint32_t flag;
-    rewrite_rule *rule;
-} passes[] = {PASS_LIST(PASS_RULE)};
-
 static arena_call *call_of(void *work)
 {
     return ((conversion *)work)->source->call;
@@ -317,14 +311,6 @@ static void tell_choices(const model_graph *graph, const ingot_convert_options *
             options->note(options->context, note->key + length, note->text);
 }
 
-static uint32_t skipped_passes(const ingot_convert_options *options)
-{
-    bool stays_small = options->prefer_size > 0 || options->target || options->weights;
-
-    return options->skipped_passes | (stays_small ? INGOT_PASS_WINOGRAD : 0) |
-           (options->target ? INGOT_PASS_BOTTLENECKS : 0);
-}
-
 static ingot_status build(conversion *work, const ingot_convert_options *options)
 {
     model_graph *graph = &work->graph;
@@ -338,11 +324,7 @@ static ingot_status build(conversion *work, const ingot_convert_options *options
         drop_unused_inputs(graph);
     TRY(tie_states(graph, options->states, options->state_count));
     TRY(annotate_graph(graph, work->source, options));
-    graph->weight_type = options->weights;
-    for (size_t i = 0; i < COUNT_OF(passes); i++)
-        if (!(skipped_passes(options) & passes[i].flag))
-            graph_rewrite(graph, passes[i].rule);
-    TRY(graph->status);
+    TRY(run_passes(graph, options));
     if (graph->embedder)
         options->text.importer->finish(graph);
     tell_choices(graph, options);
