@@ -1,24 +1,24 @@
-/* Arithmetic in fixed point, and what its kernels take. It rounds as TensorFlow Lite Micro does.
+/* Fixed-point int8 arithmetic, and the arguments of its kernels. It rounds as TFLite Micro does.
  *
- * A factor is a multiplier that is not negative and a shift in [-31, 31], and stands for
- * multiplier * 2^(shift - 31). Any other gives nonsense, but does no harm. Sums wrap. */
+ * A factor is TFLite's quantized multiplier: multiplier * 2^(shift - 31), with multiplier >= 0 and
+ * shift in [-31, 31]. Any other gives nonsense, but does no harm. Accumulators wrap. */
 #ifndef INGOT_KERNELS_FIXED_H
 #define INGOT_KERNELS_FIXED_H
 
 #include "kernels/kernels.h"
 
-/* A result gets this zero point, is raised to `low`, and then lowered to `high`. */
+/* The output's zero point, and the bounds that it is clamped to: first `low`, then `high`. */
 typedef struct {
     int8_t zero;
     int8_t low;
     int8_t high;
 } fixed_range;
 
-/* How the sums of a layer's channels begin, and how they become bytes. */
+/* Each channel's initial accumulator, and how it is requantized to int8. */
 typedef struct {
     const int32_t *bias;
     const int32_t *factors; /* a multiplier and a shift */
-    size_t factor_step;     /* 2, or 0 where the channels share one factor */
+    size_t factor_stride;   /* 2, or 0 where the channels share one factor */
     fixed_range range;
 } fixed_channels;
 
@@ -44,7 +44,7 @@ struct fixed_window_run {
     size_t pixel_stride;
     size_t taps[2]; /* down and across; both may be 0 */
     size_t tap_strides[2];
-    const int8_t *weights; /* those of the first tap; across, they step by `depth` */
+    const int8_t *weights; /* those of the first tap; across, their stride is `depth` */
     size_t weight_stride;
     int8_t input_zero;
     int8_t weight_zero;
@@ -52,10 +52,10 @@ struct fixed_window_run {
     fixed_channels channels;
 };
 
-/* It stands for data - zero. */
+/* An elementwise operand, whose value is data - zero. */
 typedef struct {
     const int8_t *data;
-    size_t step; /* 1, or 0 to repeat an element */
+    size_t stride; /* 1, or 0 to broadcast one element */
     int8_t zero;
     int32_t multiplier; /* of an addend, which is first shifted left by ADDEND_BITS */
     int32_t shift;
@@ -81,13 +81,13 @@ static inline int32_t fixed_plus(int32_t a, int32_t b)
     return (int32_t)((uint32_t)a + (uint32_t)b);
 }
 
-/* a b / 2^31, with ties up. */
+/* a b / 2^31, with ties up: gemmlowp's rounding doubling high multiply. */
 static inline int32_t fixed_times(int32_t a, int32_t b)
 {
     return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
 }
 
-/* x / 2^bits, with ties away from zero, for at most 31 bits. */
+/* x / 2^bits, with ties away from zero, for at most 31 bits: gemmlowp's RoundingDivideByPOT. */
 static inline int32_t fixed_halve(int32_t x, uint32_t bits)
 {
     uint32_t mask = ((uint32_t)1 << bits) - 1;
@@ -106,7 +106,7 @@ static inline uint32_t fixed_right_bits(int32_t shift)
     return shift < 0 ? (0 - (uint32_t)shift) % 32 : 0;
 }
 
-/* x times a factor, which rounds twice. */
+/* x times a factor, which rounds twice: TFLite's MultiplyByQuantizedMultiplier. */
 static inline int32_t fixed_rescale(int32_t x, int32_t multiplier, int32_t shift)
 {
     int32_t raised = (int32_t)((uint32_t)x << fixed_left_bits(shift));
@@ -114,8 +114,8 @@ static inline int32_t fixed_rescale(int32_t x, int32_t multiplier, int32_t shift
     return fixed_halve(fixed_times(raised, multiplier), fixed_right_bits(shift));
 }
 
-/* x plus the zero point, within the range. */
-static inline int8_t fixed_byte(int32_t x, const fixed_range *range)
+/* x plus the zero point, clamped to the range. */
+static inline int8_t fixed_to_int8(int32_t x, const fixed_range *range)
 {
     int32_t low = range->low - range->zero;
     int32_t high = range->high - range->zero;

@@ -1,8 +1,8 @@
 /* Arithmetic on plain pointers and sizes, as one table of functions for each instruction set.
  *
  * No kernel allocates, needs more than its elements' alignment, or touches memory past a buffer.
- * Steps count elements. An element's result never depends on where a caller cuts the work, which is
- * why threads cannot change the bits; `cuts_change_bits` marks the one exception. */
+ * Strides count elements. An element's result never depends on where a caller cuts the work, which
+ * is why threads cannot change the bits; `cuts_change_bits` marks the one exception. */
 #ifndef INGOT_KERNELS_H
 #define INGOT_KERNELS_H
 
@@ -11,14 +11,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "formats/base/invariant.h"
 #include "kernels/config.h"
 
 enum { PANEL_WIDTH = 16, PANEL_QUAD = 4, WINDOW_AXES = 3 };
 
-/* The elements of a table's rows, or of weights. A NaN of e4m3 reads as 480. */
+/* The element type of an embedding table's rows, or of weights. A NaN of e4m3 reads as 480. */
 typedef enum { ROW_F32, ROW_F16, ROW_F8E4M3, ROW_F8E5M2, ROW_I8 } row_kind;
 
-/* What an e4m3 float is worth, over the half float with the same fields. */
+/* An e4m3 float's value, divided by that of the half float with the same fields. */
 #define E4M3_OVER_HALF 256.0f
 
 static inline size_t row_element_bytes(row_kind kind)
@@ -26,8 +27,9 @@ static inline size_t row_element_bytes(row_kind kind)
     return kind == ROW_F32 ? sizeof(float) : kind == ROW_F16 ? sizeof(uint16_t) : 1;
 }
 
-/* c = clamp(start + a b + residual), summed in the order of depth. `start` is the bias, or else the
- * old c where a product is resumed. */
+/* One cache block of a GEMM, whose M, N and K are called rows, columns and depth:
+ * c = clamp(start + a b + residual), accumulated in the order of depth. `start` is the bias, or the
+ * old c where `resume` continues along the depth. */
 typedef struct {
     size_t rows;
     size_t columns;
@@ -49,7 +51,7 @@ typedef struct {
     float *scratch; /* depth * gemm_scratch_columns floats */
 } gemm_block;
 
-/* c = a b, all dense, with b given as [depth][columns], or the other way round. */
+/* c = a b, all contiguous and unpacked. b is [depth][columns], or its transpose. */
 typedef struct {
     size_t rows;
     size_t columns;
@@ -60,7 +62,7 @@ typedef struct {
     bool transpose_b;
 } plain_gemm;
 
-/* Neighbouring output pixels whose windows cover the same box of taps. Channels are contiguous. */
+/* Neighbouring output pixels whose windows cover the same taps (filter positions), in NHWC. */
 typedef struct {
     size_t pixels;
     size_t channels;
@@ -69,7 +71,7 @@ typedef struct {
     size_t taps[WINDOW_AXES];
     size_t tap_strides[WINDOW_AXES];
     float *output;        /* [pixels][channels] */
-    const float *weights; /* depthwise: those of the first tap; the last axis steps by `channels` */
+    const float *weights; /* depthwise: the first tap's; the last axis has stride `channels` */
     size_t weight_strides[WINDOW_AXES - 1];
     const float *bias; /* depthwise: [channels], or NULL */
     float low;         /* depthwise: the result is clamped */
@@ -81,8 +83,8 @@ typedef enum { WINDOW_DEPTHWISE, WINDOW_MAX, WINDOW_AVERAGE } window_kind;
 
 enum { DEPTHWISE_MOST_ROWS = 7 };
 
-/* A whole row of a depthwise convolution, summed in the order of window_f32. Taps that lie beside
- * the input are left out. The output must not overlap the input. */
+/* A whole row of a depthwise convolution, summed in the order of window_f32. Taps that lie in the
+ * padding are left out. The output must not overlap the input. */
 typedef struct {
     size_t pixels;
     size_t channels;
@@ -102,15 +104,15 @@ typedef struct {
     float high;
 } depthwise_row;
 
-/* Winograd's method makes a tile of 2x2 or 4x4 pixels of a 3x3 convolution from one product for
- * each pixel of a patch that is two larger each way. It interpolates at 0, at infinity, and at 1
- * and -1 or else at plus and minus these two, which round better than whole numbers do. */
+/* Winograd's F(2x2, 3x3) and F(4x4, 3x3) make an output tile from an input patch that is two pixels
+ * larger each way. Both interpolate at 0 and infinity. The first adds 1 and -1; the second adds
+ * plus and minus these two, which round better than whole numbers do. */
 #define WINOGRAD_NEAR 0.625f
 #define WINOGRAD_FAR 1.5f
 
 /* The transforms mix all of a patch, so each pixel of the tile takes on the rounding errors of the
- * largest input there, and any NaN. They serve only where the energy (the sum of squares) of the
- * patch is at most so many times that of each 3x3 window in it, and a float can hold both. */
+ * largest input there, and any NaN. They serve only a "level" patch: its energy (sum of squares) is
+ * at most this many times that of each 3x3 window in it, and a float can hold both. */
 #define WINOGRAD_MOST_CONTRAST 1024.0f
 
 static inline bool winograd_is_level(float patch_energy, float least_window_energy)
@@ -163,7 +165,7 @@ typedef enum {
     ARITHMETIC_COUNT
 } arithmetic_kind;
 
-/* An operand of an elementwise kernel: contiguous, or one element repeated. */
+/* An operand of an elementwise kernel: contiguous, or one element that is broadcast. */
 typedef struct {
     const float *data;
     bool repeats;
@@ -173,20 +175,20 @@ typedef struct {
     const float *scale; /* [count], or NULL */
     const float *bias;  /* [count], or NULL */
     float epsilon;
-    bool keeps_mean; /* and so divides by the root mean square */
+    bool keeps_mean; /* RMS norm */
 } norm_parameters;
 
-/* A softmax that gets its row a stretch at a time. It starts at {-FLT_MAX, 0}. */
+/* An online softmax, which gets its row a block at a time. It starts at {-FLT_MAX, 0}. */
 typedef struct {
     float largest;
     float total;  /* of exp(x - largest) */
-    float shrink; /* what the last stretch did to the weights before it */
-} running_softmax;
+    float shrink; /* the factor by which the last block rescales earlier weights */
+} online_softmax;
 
-/* Two products of a byte and a weight of at most this size fit 16 bits together. */
+/* Two products of a uint8 and a weight of at most this magnitude add up within 16 bits. */
 enum { SMALL_WEIGHT = 64 };
 
-/* c = (a - a_zeros) b, exactly; a sum that passes 32 bits wraps. */
+/* An int8 GEMM: c = (a - a_zeros) b, exactly. An accumulator that passes 32 bits wraps. */
 typedef struct {
     size_t rows;
     size_t panels;
@@ -202,7 +204,7 @@ typedef struct {
     size_t c_stride;
 } integer_block;
 
-/* y = (sums + offsets) (factor scales) + bias + residual, rounded at each step. */
+/* y = (sums + offsets) * (factor * scales) + bias + residual, rounded after each operation. */
 typedef struct {
     size_t count;
     const int32_t *sums;
@@ -214,7 +216,8 @@ typedef struct {
     float *y;
 } rescaled_row;
 
-/* A byte q stands for (q - zero) * scale. Quantizing saturates, and gives NaN the least byte. */
+/* Quantization parameters, a scale and a zero point: an 8-bit q stands for (q - zero) * scale.
+ * Quantizing saturates, and turns NaN into the least q. */
 typedef struct {
     float scale;
     int32_t zero;
@@ -230,7 +233,7 @@ typedef struct fixed_pairs fixed_pairs;
 /* Wherever a kernel maps x to y, they may be the same buffer, unless it only moves them. */
 typedef struct {
     const char *name;
-    bool cuts_change_bits; /* so products must be cut the same way for any number of threads */
+    bool cuts_change_bits; /* so a GEMM must be blocked alike for any number of threads */
     size_t gemm_scratch_columns;
 
     void (*gemm_f32)(const gemm_block *);
@@ -248,7 +251,7 @@ typedef struct {
     void (*add_row_f32)(row_kind, const void *row, float factor, float *sums, size_t count);
     void (*softmax_f32)(const float *x, float *y, size_t count);
     /* Turns x[rows][count] into exp(x - largest). The count is a multiple of PANEL_WIDTH. */
-    void (*running_softmax_f32)(running_softmax *states, float *x, size_t rows, size_t count);
+    void (*online_softmax_f32)(online_softmax *states, float *x, size_t rows, size_t count);
     void (*layer_norm_f32)(const norm_parameters *, const float *x, float *y, size_t count);
     void (*copy_rows_f32)(const float *x, size_t x_stride, float *y, size_t y_stride, size_t rows,
                           size_t count);
@@ -272,8 +275,8 @@ typedef struct {
     void (*fixed_multiply)(const fixed_pairs *);
 } kernel_set;
 
-/* Makes a panel for gemm_i8 of up to PANEL_WIDTH rows of bytes, filled up with zeros. Unsigned
- * bytes are lowered by 128. */
+/* Makes a panel for gemm_i8 of up to PANEL_WIDTH rows, padded with zeros. A uint8 becomes an int8
+ * by subtracting 128. */
 void pack_integer_panel(const uint8_t *rows, size_t width, size_t depth, bool is_signed,
                         int8_t *panel);
 
@@ -302,7 +305,7 @@ static inline float clamp_f32(float x, float low, float high)
     return x > high ? high : x;
 }
 
-/* Finishes one sum of a tile. */
+/* The epilogue of one element of a tile. */
 static inline void winograd_store(const winograd_tile *tile, size_t i, size_t j, size_t channel,
                                   float sum)
 {

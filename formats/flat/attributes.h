@@ -69,7 +69,7 @@ typedef struct {
     uint32_t transpose_b;
 } matmul_attributes;
 
-/* What a layer does to its result, after the bias and the residual. */
+/* The end of a layer's epilogue: the activation, after the bias and the residual. */
 typedef struct {
     uint32_t activation; /* 0, OP_CLIP, or an operator of the activation family */
     clip_attributes clip;
@@ -229,9 +229,9 @@ typedef struct {
     uint32_t rounding;
 } integer_conv_attributes;
 
-/* The inputs of an integer layer. Its result is the i32 sum of (x - x_zero) (weights - weight_zero)
- * plus the offset. With a scale it is the f32 sum * scale + bias. With a y_zero too, that is
- * rounded, shifted and saturated to the type of y_zero. */
+/* The inputs of an integer layer. Its result is the i32 accumulator, the sum of (x - x_zero) *
+ * (weights - weight_zero), plus the offset. With a scale it is the f32 accumulator * scale + bias.
+ * With a y_zero too, that is requantized to the type of y_zero. A `zero` is a zero point. */
 enum {
     INTEGER_X,           /* i8 or u8 */
     INTEGER_WEIGHTS,     /* i8 or u8 */
@@ -251,7 +251,7 @@ typedef struct {
     int32_t depth;
 } block_dense_attributes;
 
-/* It stands for multiplier * 2^(shift - 31). */
+/* A quantized multiplier, as in TFLite: it stands for multiplier * 2^(shift - 31). */
 typedef struct {
     int32_t multiplier; /* not negative */
     int32_t shift;      /* in [-31, 31] */
@@ -267,9 +267,9 @@ typedef struct {
     int8_t padding[3];
 } fixed_attributes;
 
-/* The inputs of a fixed-point layer. Its result is the sum of x (weights - their zero point) and
- * the bias, times the factor. So the bias answers for the zero point of x, except in a depthwise
- * layer, which subtracts that itself. */
+/* The inputs of a fixed-point layer. Its result is the sum of x * (weights - their zero point) and
+ * the bias, requantized by the factor. So the zero point of x is folded into the bias, except in a
+ * depthwise layer, which subtracts that itself. */
 enum {
     FIXED_X,       /* i8 */
     FIXED_WEIGHTS, /* i8 */
@@ -288,7 +288,7 @@ typedef struct {
     window_attributes window;
 } fixed_pool_attributes;
 
-enum { FIXED_ADD_BITS = 20 }; /* an addend is shifted left by these before it meets its factor */
+enum { FIXED_ADD_BITS = 20 }; /* an addend's left shift, before its factor is applied */
 
 typedef struct {
     fixed_attributes fixed;

@@ -90,9 +90,9 @@ enum {
 enum {
     LAYOUT_ROWS,
     /* The shape is [channels, depth], or [groups, channels, depth...]. Each group is stored as
-     * [panel][depth][FLAT_PANEL_WIDTH channels], the last panel filled up with zeros. That is for
-     * f32 and f16; an i8 panel is [depth / FLAT_PANEL_QUAD][channels][FLAT_PANEL_QUAD], with the
-     * depth filled up too. */
+     * [panel][depth][FLAT_PANEL_WIDTH channels], the last panel padded with zeros. That is for f32
+     * and f16; an i8 panel is [depth / FLAT_PANEL_QUAD][channels][FLAT_PANEL_QUAD], with the depth
+     * padded too. */
     LAYOUT_PANELS,
     LAYOUT_TIGHT_PANELS, /* i8 panels, but a group's last is only as wide as its channels */
     LAYOUT_PLAIN_PANELS, /* i8 panels that are laid out like those of floats */
@@ -146,7 +146,7 @@ typedef struct {
 } flat_place;
 
 /* The tensor of a sequence or an optional value is a u8 vector of entries. The data follows each,
- * and is filled up to a multiple of 16 bytes. An absent value is one byte. */
+ * and is padded to a multiple of 16 bytes. An absent value is one byte. */
 typedef struct {
     uint32_t type;
     int32_t rank;

@@ -2,7 +2,8 @@
  * docs/operators.md all come from this list. A number is permanent.
  *
  * Columns: number, constant, name, fewest and most inputs, outputs, family, attribute struct.
- * Inputs past the fewest are optional, and may be FLAT_ABSENT. */
+ * Inputs past the fewest are optional, and may be FLAT_ABSENT. Of the odd names, `span` is dynamic
+ * quantization's scale and zero point, `overlap_add` is col2im, and `select_boxes` is NMS. */
 #ifndef INGOT_OPERATOR_LIST_H
 #define INGOT_OPERATOR_LIST_H
 
@@ -18,7 +19,7 @@ typedef enum {
     FAMILY_ELEMENTWISE, /* its inputs broadcast, and the order of their axes does not matter */
     FAMILY_ACTIVATION,  /* elementwise too, and a layer can apply it */
     FAMILY_REDUCTION,   /* it has reduce_attributes, and its axes as input 1 */
-    FAMILY_LAYER,       /* it sums products of floats, most often with weights */
+    FAMILY_LAYER,       /* a float GEMM or convolution, most often with weights */
     FAMILY_IMPURE,      /* the same inputs need not give the same outputs */
     FAMILY_MARKER,      /* it bounds a branch or a loop, which are ranges of nodes */
 } op_family;

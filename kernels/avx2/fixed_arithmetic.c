@@ -1,4 +1,4 @@
-/* What is left over after whole vectors of bytes goes to the portable kernels. */
+/* What is left over after whole vectors goes to the portable kernels. */
 #include "kernels/avx2/fixed_vector.h"
 #include "kernels/portable/portable.h"
 
@@ -13,7 +13,7 @@ VECTOR_INLINE lane_factors splat_factor(int32_t multiplier, int32_t shift)
 
 VECTOR_INLINE __m256i operand_vector(const fixed_operand *x, size_t i)
 {
-    __m128i bytes = x->step ? _mm_loadu_si64(x->data + i) : _mm_set1_epi8(*x->data);
+    __m128i bytes = x->stride ? _mm_loadu_si64(x->data + i) : _mm_set1_epi8(*x->data);
 
     return _mm256_sub_epi32(_mm256_cvtepi8_epi32(bytes), _mm256_set1_epi32(x->zero));
 }
@@ -43,8 +43,8 @@ VECTOR_INLINE fixed_pairs combine_vectors(fixed_pairs pairs, bool multiplies)
             y[i] = rescale_vector(y[i], &y_factor);
         }
         _mm256_storeu_si256((void *)pairs.y, bytes_of_vectors(y, pairs.range));
-        pairs.a.data += pairs.a.step * VECTOR_BYTES;
-        pairs.b.data += pairs.b.step * VECTOR_BYTES;
+        pairs.a.data += pairs.a.stride * VECTOR_BYTES;
+        pairs.b.data += pairs.b.stride * VECTOR_BYTES;
         pairs.y += VECTOR_BYTES;
     }
     return pairs;

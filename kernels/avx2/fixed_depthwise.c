@@ -89,7 +89,7 @@ VECTOR_INLINE void add_tap_pair(const tap_pairs *pairs, size_t pair, const int8_
         _mm256_add_epi32(sums[1], _mm256_madd_epi16(_mm256_unpackhi_epi16(one, other), weights[1]));
 }
 
-VECTOR_INLINE void sum_pixels(const tap_pairs *restrict pairs, const int8_t *x, size_t step,
+VECTOR_INLINE void sum_pixels(const tap_pairs *restrict pairs, const int8_t *x, size_t stride,
                               size_t count, panel_sums *restrict sums, size_t width, bool is_usual)
 {
     for (size_t pixel = 0; pixel < count; pixel++) {
@@ -98,10 +98,10 @@ VECTOR_INLINE void sum_pixels(const tap_pairs *restrict pairs, const int8_t *x, 
         if (is_usual) {
             UNROLL
             for (size_t pair = 0; pair < (USUAL_TAPS + 1) / 2; pair++)
-                add_tap_pair(pairs, pair, x + pixel * step, width, interleaved);
+                add_tap_pair(pairs, pair, x + pixel * stride, width, interleaved);
         } else {
             for (size_t pair = 0; 2 * pair < pairs->taps; pair++)
-                add_tap_pair(pairs, pair, x + pixel * step, width, interleaved);
+                add_tap_pair(pairs, pair, x + pixel * stride, width, interleaved);
         }
         exchange_quarters(interleaved[0], interleaved[1], sums[pixel].halves);
     }
@@ -124,8 +124,8 @@ VECTOR_TARGET static void convolve_channels(const fixed_window_run *run, tap_pai
             sum_pixels(pairs, x, run->pixel_stride, count, sums, PANEL_WIDTH, true);
         else
             sum_pixels(pairs, x, run->pixel_stride, count, sums, PANEL_WIDTH, false);
-        avx2_fixed_finish(&run->channels, sums,
-                          &(panel_output){count, first, pairs->width, y, run->depth});
+        avx2_fixed_requantize(&run->channels, sums,
+                              &(panel_output){count, first, pairs->width, y, run->depth});
     }
 }
 

@@ -1,4 +1,4 @@
-/* The product of a fixed-point layer, whose weights may have any size. */
+/* The GEMM of a fixed-point layer, for weights of the full int8 range. */
 #include <string.h>
 
 #include "kernels/avx2/fixed_vector.h"
@@ -27,10 +27,10 @@ VECTOR_INLINE void widen_signed_row(const int8_t *a, int16_t *to, size_t depth)
     store_32_bytes(to + last, widen_16_bytes(a + last));
 }
 
-VECTOR_INLINE void widen_signed_rows(wide_rows *piece, const int8_t *a, size_t step)
+VECTOR_INLINE void widen_signed_rows(wide_rows *piece, const int8_t *a, size_t stride)
 {
     for (size_t row = 0, rows = piece->rows, depth = piece->depth; row < rows; row++)
-        widen_signed_row(a + row * step, piece->a[row], depth);
+        widen_signed_row(a + row * stride, piece->a[row], depth);
 }
 
 /* The piece's rows from `row` on, with the panels from column `first` on. */
@@ -57,13 +57,14 @@ VECTOR_TARGET static void multiply_group(const fixed_block *block, wide_rows *pi
                                 .zero = block->b_zero,
                                 .start = k ? NULL : (void *)&bias,
                                 .sums = (void *)sums,
-                                .step = PANEL_WIDTH,
+                                .stride = PANEL_WIDTH,
                                 .ahead = has_next ? whole_depth * PANEL_WIDTH : 0};
 
             avx2_wide_gemm(piece, &panel);
             if (k + piece->depth == block->depth)
-                avx2_fixed_finish(&block->channels, sums,
-                                  &(panel_output){piece->rows, column, width, c, block->c_stride});
+                avx2_fixed_requantize(
+                    &block->channels, sums,
+                    &(panel_output){piece->rows, column, width, c, block->c_stride});
         }
     }
 }

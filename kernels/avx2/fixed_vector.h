@@ -1,4 +1,4 @@
-/* The arithmetic of kernels/fixed.h on eight numbers, and the last step of the layers. */
+/* The arithmetic of kernels/fixed.h on eight lanes, and the layers' requantization. */
 #ifndef INGOT_AVX2_FIXED_VECTOR_H
 #define INGOT_AVX2_FIXED_VECTOR_H
 
@@ -15,23 +15,23 @@ typedef struct {
     __m256i mask; /* of the bits that the right shift drops */
 } lane_factors;
 
-/* The sums of a pixel's PANEL_WIDTH channels: 0 to 7, and 8 to 15. */
+/* The accumulators of a pixel's PANEL_WIDTH channels: 0 to 7, and 8 to 15. */
 typedef struct {
     __m256i halves[2];
 } panel_sums;
 
-/* Where the bytes of `count` such pixels go. */
+/* Where the int8 results of `count` such pixels go. */
 typedef struct {
     size_t count;
     size_t first; /* of the channels */
     size_t width;
     int8_t *y; /* the first pixel's first channel */
-    size_t step;
+    size_t stride;
 } panel_output;
 
-/* Rescales the sums by their channels' factors, and stores them as bytes. */
-void avx2_fixed_finish(const fixed_channels *channels, const panel_sums *sums,
-                       const panel_output *output);
+/* Requantizes the accumulators by their channels' factors, and stores them as int8. */
+void avx2_fixed_requantize(const fixed_channels *channels, const panel_sums *sums,
+                           const panel_output *output);
 
 /* Eight of `count` four-byte words, from `first` on; zero for those that do not exist. */
 VECTOR_INLINE __m256i load_words(const void *words, size_t first, size_t count)
@@ -85,7 +85,7 @@ VECTOR_INLINE __m256i rescale_vector(__m256i x, const lane_factors *factors)
     return _mm256_sub_epi32(_mm256_srav_epi32(x, factors->right), rounds_up);
 }
 
-/* As fixed_byte, for four vectors: their first four lanes each, and then their last four. */
+/* As fixed_to_int8, for four vectors: their first four lanes each, and then their last four. */
 VECTOR_INLINE __m256i bytes_by_halves(const __m256i x[4], fixed_range range)
 {
     __m256i zero = _mm256_set1_epi16(range.zero);

@@ -1,5 +1,4 @@
-/* Between bytes, their sums and floats. What is left over after whole vectors goes to the portable
- * kernels. */
+/* Conversions between int8, i32 accumulators and floats. The portable kernels do the tails. */
 #include "kernels/avx2/vector.h"
 #include "kernels/portable/portable.h"
 
@@ -19,18 +18,20 @@ VECTOR_TARGET void avx2_multiply_add_i16(const int16_t *a, const int16_t *b, int
     portable_multiply_add_i16(a + i, b + i, sums + i, count - i);
 }
 
-VECTOR_TARGET void avx2_widen_8(const quantization *coding, const void *x, int16_t *y, size_t count)
+VECTOR_TARGET void avx2_widen_8(const quantization *parameters, const void *x, int16_t *y,
+                                size_t count)
 {
     const uint8_t *bytes = x;
-    __m256i zero = _mm256_set1_epi16((int16_t)coding->zero);
+    __m256i zero = _mm256_set1_epi16((int16_t)parameters->zero);
     size_t i = 0;
 
     for (; i + 2 * LANES <= count; i += 2 * LANES) {
         __m128i some = load_16_bytes(bytes + i);
-        __m256i wide = coding->is_signed ? _mm256_cvtepi8_epi16(some) : _mm256_cvtepu8_epi16(some);
+        __m256i wide =
+            parameters->is_signed ? _mm256_cvtepi8_epi16(some) : _mm256_cvtepu8_epi16(some);
         _mm256_storeu_si256((void *)(y + i), _mm256_sub_epi16(wide, zero));
     }
-    portable_widen_8(coding, bytes + i, y + i, count - i);
+    portable_widen_8(parameters, bytes + i, y + i, count - i);
 }
 
 VECTOR_INLINE void rescale_vector_at(rescaled_row row, size_t i, size_t left)
@@ -73,10 +74,10 @@ VECTOR_TARGET void avx2_bounds_f32(const float *x, size_t count, float bounds[2]
     portable_bounds_f32(x + i, count - i, bounds);
 }
 
-/* Sixteen bytes, from two vectors of whole steps. */
-VECTOR_INLINE __m128i bytes_of_steps(const __m256i steps[2], __m256i zero, bool is_signed)
+/* Sixteen quantized values, from two vectors of round(x / scale). */
+VECTOR_INLINE __m128i narrow_quantized(const __m256i scaled[2], __m256i zero, bool is_signed)
 {
-    __m256i words = _mm256_add_epi16(zero, _mm256_packs_epi32(steps[0], steps[1]));
+    __m256i words = _mm256_add_epi16(zero, _mm256_packs_epi32(scaled[0], scaled[1]));
     __m128i first = _mm256_castsi256_si128(words);
     __m128i second = _mm256_extracti128_si256(words, 1);
 
@@ -84,43 +85,44 @@ VECTOR_INLINE __m128i bytes_of_steps(const __m256i steps[2], __m256i zero, bool 
         is_signed ? _mm_packs_epi16(first, second) : _mm_packus_epi16(first, second), 0xd8);
 }
 
-VECTOR_TARGET void avx2_quantize_8(const quantization *coding, const float *x, void *y,
+VECTOR_TARGET void avx2_quantize_8(const quantization *parameters, const float *x, void *y,
                                    size_t count)
 {
     uint8_t *bytes = y;
-    vector scale = splat(coding->scale);
-    vector low = splat((float)((coding->is_signed ? INT8_MIN : 0) - coding->zero));
+    vector scale = splat(parameters->scale);
+    vector low = splat((float)((parameters->is_signed ? INT8_MIN : 0) - parameters->zero));
     vector high = add(low, splat(UINT8_MAX));
-    __m256i zero = _mm256_set1_epi16((int16_t)coding->zero);
-    bool is_signed = coding->is_signed;
+    __m256i zero = _mm256_set1_epi16((int16_t)parameters->zero);
+    bool is_signed = parameters->is_signed;
     size_t i = 0;
 
-    for (size_t end = coding->ties_away ? 0 : count; i + 2 * LANES <= end; i += 2 * LANES) {
-        __m256i steps[2];
+    for (size_t end = parameters->ties_away ? 0 : count; i + 2 * LANES <= end; i += 2 * LANES) {
+        __m256i scaled[2];
         UNROLL
         for (size_t j = 0; j < 2; j++)
-            steps[j] = _mm256_cvtps_epi32(
+            scaled[j] = _mm256_cvtps_epi32(
                 lesser(greater(divide(load(x + i + j * LANES), scale), low), high));
-        _mm_storeu_si128((void *)(bytes + i), bytes_of_steps(steps, zero, is_signed));
+        _mm_storeu_si128((void *)(bytes + i), narrow_quantized(scaled, zero, is_signed));
     }
-    portable_quantize_8(coding, x + i, bytes + i, count - i);
+    portable_quantize_8(parameters, x + i, bytes + i, count - i);
 }
 
-VECTOR_TARGET void avx2_dequantize_8(const quantization *coding, const void *x, float *y,
+VECTOR_TARGET void avx2_dequantize_8(const quantization *parameters, const void *x, float *y,
                                      size_t count)
 {
     const uint8_t *bytes = x;
-    __m256 scale = splat(coding->scale);
-    __m256i zero = _mm256_set1_epi32(coding->zero);
+    __m256 scale = splat(parameters->scale);
+    __m256i zero = _mm256_set1_epi32(parameters->zero);
     size_t i = 0;
 
     for (; i + LANES <= count; i += LANES) {
         __m128i some = _mm_loadu_si64(bytes + i);
-        __m256i wide = coding->is_signed ? _mm256_cvtepi8_epi32(some) : _mm256_cvtepu8_epi32(some);
+        __m256i wide =
+            parameters->is_signed ? _mm256_cvtepi8_epi32(some) : _mm256_cvtepu8_epi32(some);
         _mm256_storeu_ps(y + i,
                          _mm256_mul_ps(_mm256_cvtepi32_ps(_mm256_sub_epi32(wide, zero)), scale));
     }
-    portable_dequantize_8(coding, bytes + i, y + i, count - i);
+    portable_dequantize_8(parameters, bytes + i, y + i, count - i);
 }
 
 #endif

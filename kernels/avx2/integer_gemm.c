@@ -1,12 +1,12 @@
-/* Exact products of bytes. Panels of small weights are summed in 16 bits, which takes half the
+/* Exact int8 GEMM. Panels of small weights are accumulated in 16 bits, which takes half the
  * instructions, and the others are widened.
  *
  * A 16-bit lane takes the first two products of each quad, or the last two. It starts at minus the
  * zero point times the sum of its weights, and wraps freely, so it ends as the sum of (a - zero) b
- * whenever that fits. And that fits while the distances of its bytes from their zero point add up
- * to no more than INT16_MAX / SMALL_WEIGHT. So the depth is cut into stretches for which they do,
- * and only the sums of those are widened. Most of a network's bytes lie near their zero point;
- * where they do not, each quad's products are widened at once. */
+ * whenever that fits. And that fits while the distances of its activations from their zero point
+ * add up to no more than INT16_MAX / SMALL_WEIGHT. So the depth is cut into stretches for which
+ * they do, and only the sums of those are widened. Most of a network's activations lie near their
+ * zero point; where they do not, each quad's products are widened at once. */
 #include <string.h>
 
 #include "kernels/avx2/wide_gemm.h"
@@ -15,19 +15,20 @@
 
 enum {
     NARROW_TILE_ROWS = 6,
-    STRIDE = 4 * PANEL_QUAD, /* a stretch is made of these */
-    MOST_STRIDES = 128,
+    DEPTH_CHUNK = 4 * PANEL_QUAD, /* a stretch is made of these */
+    MOST_CHUNKS = 128,
     MOST_DISTANCE = INT16_MAX / SMALL_WEIGHT,
-    FEWEST_NEAR_STRIDES = 2, /* that pay for starting and ending a stretch */
-    FAR_STRIDES = 4,         /* to skip before looking for those again */
-    MOST_FAR_STRIDES = INT16_MAX / (SMALL_WEIGHT * STRIDE / 2), /* for a lane's sum of weights */
+    FEWEST_NEAR_CHUNKS = 2, /* that pay for starting and ending a stretch */
+    FAR_CHUNKS = 4,         /* to skip before looking for those again */
+    MOST_FAR_CHUNKS =
+        INT16_MAX / (SMALL_WEIGHT * DEPTH_CHUNK / 2), /* for a lane's sum of weights */
 };
 
 _Static_assert((MOST_DISTANCE & (MOST_DISTANCE + 1)) == 0, "it serves as a mask");
 
 typedef struct {
-    uint8_t strides; /* the last may pass the end of the depth */
-    bool is_far;     /* from the zero point, so its sums need 32 bits */
+    uint8_t chunks; /* the last may pass the end of the depth */
+    bool is_far;    /* from the zero point, so its sums need 32 bits */
 } stretch;
 
 /* Neighbouring rows, and where their depth is cut. */
@@ -35,7 +36,7 @@ typedef struct {
     size_t row;
     size_t rows;
     uint32_t minus_zeros[NARROW_TILE_ROWS]; /* in both halves */
-    stretch stretches[MOST_STRIDES / FEWEST_NEAR_STRIDES];
+    stretch stretches[MOST_CHUNKS / FEWEST_NEAR_CHUNKS];
 } narrow_tile;
 
 /* For each half of a panel, two 16-bit lanes for each channel, or one of 32 bits. */
@@ -47,11 +48,11 @@ typedef struct {
 typedef struct {
     const int8_t *b;
     int32_t *c;
-    const int8_t *soon;                  /* weights to prefetch */
-    lane_sums weights[MOST_STRIDES + 1]; /* summed up to each stride */
+    const int8_t *soon;                 /* weights to prefetch */
+    lane_sums weights[MOST_CHUNKS + 1]; /* summed up to each chunk */
 } narrow_panel;
 
-/* How many strides from k on are near enough. */
+/* How many chunks from k on are near enough to the zero point. */
 VECTOR_INLINE size_t measure_stretch(const integer_block *block, const narrow_tile *tile, size_t k)
 {
     __m128i by_lane = _mm_setr_epi16(0x100, 0x504, 0x908, 0xd0c, 0x302, 0x706, 0xb0a, 0xf0e);
@@ -67,7 +68,7 @@ VECTOR_INLINE size_t measure_stretch(const integer_block *block, const narrow_ti
         zeros[i] = _mm_set1_epi8((char)block->a_zeros[row]);
         distances[i] = _mm_setzero_si128();
     }
-    for (; end + STRIDE <= block->depth; end += STRIDE) {
+    for (; end + DEPTH_CHUNK <= block->depth; end += DEPTH_CHUNK) {
         __m128i bits = _mm_setzero_si128();
         UNROLL
         for (size_t i = 0; i < NARROW_TILE_ROWS; i++) {
@@ -78,23 +79,23 @@ VECTOR_INLINE size_t measure_stretch(const integer_block *block, const narrow_ti
         if (!_mm_testc_si128(_mm_set1_epi32(MOST_DISTANCE), bits))
             break;
     }
-    return (end - k) / STRIDE;
+    return (end - k) / DEPTH_CHUNK;
 }
 
 VECTOR_INLINE void cut_into_stretches(const integer_block *block, narrow_tile *tile)
 {
     stretch *next = tile->stretches;
 
-    for (size_t k = 0, strides; k < block->depth; k += strides * STRIDE) {
-        strides = measure_stretch(block, tile, k);
+    for (size_t k = 0, chunks; k < block->depth; k += chunks * DEPTH_CHUNK) {
+        chunks = measure_stretch(block, tile, k);
 
-        bool is_far = strides < FEWEST_NEAR_STRIDES;
+        bool is_far = chunks < FEWEST_NEAR_CHUNKS;
         if (is_far)
-            strides = FAR_STRIDES;
-        if (is_far && k && next[-1].is_far && next[-1].strides + FAR_STRIDES <= MOST_FAR_STRIDES)
-            next[-1].strides += FAR_STRIDES;
+            chunks = FAR_CHUNKS;
+        if (is_far && k && next[-1].is_far && next[-1].chunks + FAR_CHUNKS <= MOST_FAR_CHUNKS)
+            next[-1].chunks += FAR_CHUNKS;
         else
-            *next++ = (stretch){(uint8_t)strides, is_far};
+            *next++ = (stretch){(uint8_t)chunks, is_far};
     }
 }
 
@@ -122,7 +123,7 @@ VECTOR_INLINE __m256i widen_lanes(__m256i lanes)
     return _mm256_madd_epi16(lanes, _mm256_set1_epi16(1));
 }
 
-/* Left to itself, a compiler copies each sum to another register at every turn, and spills. */
+/* Left to itself, a compiler copies each accumulator at every iteration, and spills. */
 VECTOR_INLINE void add_products(lane_sums *sums, __m256i quad, const __m256i b[2], bool is_far)
 {
     UNROLL
@@ -152,9 +153,9 @@ VECTOR_INLINE void sum_weights(narrow_panel *panel, size_t depth)
     lane_sums sums = *to = (lane_sums){0};
     __m256i b[2];
 
-    for (size_t k = 0; k < depth; k += STRIDE) {
+    for (size_t k = 0; k < depth; k += DEPTH_CHUNK) {
         UNROLL
-        for (size_t quad = 0; quad < STRIDE; quad += PANEL_QUAD) {
+        for (size_t quad = 0; quad < DEPTH_CHUNK; quad += PANEL_QUAD) {
             if (k + quad < depth) {
                 load_weights(panel->b, k + quad, b);
                 add_products(&sums, _mm256_set1_epi8(1), b, false);
@@ -182,8 +183,9 @@ VECTOR_INLINE void start_stretch(const tile_operands *at, size_t k, size_t end, 
 {
     UNROLL
     for (size_t half = 0; half < 2; half++) {
-        __m256i weights = _mm256_sub_epi16(at->weights[(end + STRIDE - 1) / STRIDE].halves[half],
-                                           at->weights[k / STRIDE].halves[half]);
+        __m256i weights =
+            _mm256_sub_epi16(at->weights[(end + DEPTH_CHUNK - 1) / DEPTH_CHUNK].halves[half],
+                             at->weights[k / DEPTH_CHUNK].halves[half]);
         UNROLL
         for (size_t i = 0; i < NARROW_TILE_ROWS; i++) {
             __m256i minus_zero = _mm256_set1_epi32((int)at->minus_zeros[i < at->rows ? i : 0]);
@@ -228,9 +230,9 @@ VECTOR_INLINE void add_near_stretch(const tile_operands *at, size_t k, size_t en
         __builtin_prefetch(at->soon + k * (PANEL_WIDTH / 2), 0, 2);
         __builtin_prefetch(at->soon + k * (PANEL_WIDTH / 2) + 64, 0, 2);
         UNROLL
-        for (size_t quad = 0; quad < STRIDE; quad += PANEL_QUAD)
+        for (size_t quad = 0; quad < DEPTH_CHUNK; quad += PANEL_QUAD)
             add_quad(at, k + quad, false, sums);
-    } while ((k += STRIDE) < end);
+    } while ((k += DEPTH_CHUNK) < end);
     end_stretch(at, false, sums);
 }
 
@@ -260,7 +262,7 @@ VECTOR_INLINE void add_tile(const integer_block *block, const narrow_panel *pane
     const stretch *next = tile->stretches;
 
     for (size_t k = 0, depth = block->depth, end; k < depth; k = end, next++) {
-        end = at_most(k + (size_t)next->strides * STRIDE, depth);
+        end = at_most(k + (size_t)next->chunks * DEPTH_CHUNK, depth);
         if (next->is_far)
             add_far_stretch(&at, k, end);
         else
@@ -325,7 +327,7 @@ VECTOR_TARGET static void add_other_panels(const integer_block *block, size_t pa
                            &(wide_panel){.b = block->b + index * panel_stride + k * PANEL_WIDTH,
                                          .width = PANEL_WIDTH,
                                          .sums = block->c + index * PANEL_WIDTH,
-                                         .step = block->c_stride,
+                                         .stride = block->c_stride,
                                          .ahead = index + 1 < block->panels ? panel_stride : 0});
         }
     }
@@ -333,7 +335,7 @@ VECTOR_TARGET static void add_other_panels(const integer_block *block, size_t pa
 
 VECTOR_TARGET void avx2_gemm_i8(const integer_block *block)
 {
-    const size_t most_depth = (size_t)MOST_STRIDES * STRIDE;
+    const size_t most_depth = (size_t)MOST_CHUNKS * DEPTH_CHUNK;
     integer_block part = *block;
 
     for (size_t row = 0; row < block->rows; row += WIDE_ROWS) {

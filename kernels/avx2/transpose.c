@@ -24,8 +24,8 @@ VECTOR_INLINE void transpose_32_8x4(const float *x, size_t x_stride, float *y, s
     _mm256_storeu_ps(y + 3 * y_stride, _mm256_shuffle_ps(high_01, high_23, 0xee));
 }
 
-/* Three planes become dense pixels. Each store spills into the next pixel, so the last is left for
- * the caller. Returns how many are done. */
+/* Three planes become interleaved pixels (CHW to HWC). Each store spills into the next pixel, so
+ * the last is left for the caller. Returns how many are done. */
 VECTOR_INLINE size_t interleave_colors(const float *x, size_t x_stride, float *y, size_t pixels)
 {
     size_t done = 0;

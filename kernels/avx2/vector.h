@@ -61,7 +61,7 @@ VECTOR_INLINE vector multiply_add(vector a, vector b, vector c)
     return _mm256_fmadd_ps(a, b, c);
 }
 
-/* Left to choose the instruction's form, gcc moves sums between registers until it has to spill. */
+/* Left to choose the instruction's form, gcc shuffles the accumulators until it has to spill. */
 VECTOR_INLINE vector accumulate(vector sum, vector a, vector b)
 {
     __asm__("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));

@@ -34,7 +34,8 @@ VECTOR_INLINE void widen_panel(const wide_panel *panel, size_t depth, size_t wid
     }
 }
 
-/* Without this, a compiler may copy each sum to another register at every turn, and spill. */
+/* Without this, a compiler may copy each accumulator at every iteration, and
+ * spill. */
 VECTOR_INLINE void add_in_place(__m256i *sum, __m256i term)
 {
     __asm__("vpaddd %1, %0, %0" : "+x"(*sum) : "x"(term));
@@ -54,9 +55,9 @@ typedef struct {
     size_t depth;
     const __m256i *b;
     const int32_t *start;
-    size_t start_step;
+    size_t start_stride;
     int32_t *sums;
-    size_t step;
+    size_t stride;
 } wide_tile;
 
 /* Clang unrolls only loops whose bounds are constant before this is inlined. */
@@ -69,7 +70,7 @@ VECTOR_INLINE void multiply_wide_tile(wide_tile *tile, size_t rows, size_t halve
 
     UNROLL
     for (size_t i = 0; i < WIDE_TILE_ROWS; i++) {
-        const int32_t *start = tile->start + (i < rows ? i : 0) * tile->start_step;
+        const int32_t *start = tile->start + (i < rows ? i : 0) * tile->start_stride;
         sums[i][0] = load_32_bytes(start);
         sums[i][1] = load_32_bytes(start + LANES);
     }
@@ -86,8 +87,8 @@ VECTOR_INLINE void multiply_wide_tile(wide_tile *tile, size_t rows, size_t halve
     UNROLL
     for (size_t i = 0; i < WIDE_TILE_ROWS; i++) {
         if (i < rows) {
-            store_32_bytes(tile->sums + i * tile->step, sums[i][0]);
-            store_32_bytes(tile->sums + i * tile->step + LANES, sums[i][halves - 1]);
+            store_32_bytes(tile->sums + i * tile->stride, sums[i][0]);
+            store_32_bytes(tile->sums + i * tile->stride + LANES, sums[i][halves - 1]);
         }
     }
 }
@@ -97,14 +98,14 @@ VECTOR_INLINE void multiply_wide_rows(const wide_rows *rows, const wide_panel *p
 {
     for (size_t row = 0, count; row < rows->rows; row += count) {
         size_t left = rows->rows - row;
-        int32_t *sums = panel->sums + row * panel->step;
+        int32_t *sums = panel->sums + row * panel->stride;
         wide_tile tile = {rows->a[row],
                           rows->depth,
                           b,
                           panel->start ? panel->start : sums,
-                          panel->start ? 0 : panel->step,
+                          panel->start ? 0 : panel->stride,
                           sums,
-                          panel->step};
+                          panel->stride};
 
         if (left >= WIDE_TILE_ROWS)
             multiply_wide_tile(&tile, count = WIDE_TILE_ROWS, halves);
@@ -121,7 +122,7 @@ VECTOR_INLINE void multiply_wide_rows(const wide_rows *rows, const wide_panel *p
  * vector holds two partial sums for each of four channels. */
 VECTOR_INLINE void multiply_lone_row(const wide_rows *rows, const wide_panel *panel, size_t row)
 {
-    int32_t *to = panel->sums + row * panel->step;
+    int32_t *to = panel->sums + row * panel->stride;
     const int32_t *start = panel->start ? panel->start : to;
     __m256i sums[4] = {0};
 

@@ -1,5 +1,5 @@
-/* Products of bytes of any size. The instruction for bytes saturates, so both sides are widened to
- * 16 bits first: a piece at a time, on the stack, where they stay in the first cache. */
+/* int8 GEMM for weights of the full range. vpmaddubsw saturates, so both sides are widened to 16
+ * bits first: a piece at a time, on the stack, where they stay in the L1 cache. */
 #ifndef INGOT_AVX2_WIDE_GEMM_H
 #define INGOT_AVX2_WIDE_GEMM_H
 
@@ -11,18 +11,18 @@ enum { WIDE_ROWS = 60, WIDE_DEPTH = 160 };
 
 typedef struct {
     size_t rows;
-    size_t depth; /* the last quad is filled up with zeros */
+    size_t depth; /* the last quad is padded with zeros */
     int16_t a[WIDE_ROWS][WIDE_DEPTH];
 } wide_rows;
 
-/* The part of a panel that meets those rows, and their sums with it. */
+/* The part of a panel that meets those rows, and their accumulators. */
 typedef struct {
     const int8_t *b; /* [depth / PANEL_QUAD][width][PANEL_QUAD] */
     size_t width;
     int8_t zero;
     const int32_t *start; /* [PANEL_WIDTH], for every row; or NULL to go on from the sums */
     int32_t *sums;        /* [rows][PANEL_WIDTH] */
-    size_t step;
+    size_t stride;
     size_t ahead; /* from b to as many weights that will soon be wanted, or 0 */
 } wide_panel;
 

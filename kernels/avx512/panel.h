@@ -97,7 +97,7 @@ PANEL_INLINE panel_halves load_unsigned(const void *x, size_t left)
     return _mm512_cvtepu8_epi32(load_some_bytes(x, left));
 }
 
-/* Without this, gcc keeps a loop's sums twice, once for each type that it sees them as. */
+/* Without this, gcc keeps a loop's accumulators twice, once for each type that it sees them as. */
 PANEL_INLINE panel_words in_register(panel_words x)
 {
 #ifndef INGOT_NO_ASSEMBLY
@@ -117,7 +117,7 @@ PANEL_INLINE panel_words addend_of(panel_halves x)
     return _mm512_slli_epi32(x, ADDEND_BITS);
 }
 
-/* The instruction multiplies unsigned bytes by signed ones. */
+/* vpdpbusd multiplies uint8 by int8. */
 PANEL_INLINE int weight_excess(bool is_signed)
 {
     return is_signed ? 128 : 0;

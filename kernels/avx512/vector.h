@@ -88,7 +88,7 @@ VECTOR_INLINE vector multiply_add(vector a, vector b, vector c)
     return _mm512_fmadd_ps(a, b, c);
 }
 
-/* Left to choose the instruction's form, gcc moves sums between registers until it has to spill. */
+/* Left to choose the instruction's form, gcc shuffles the accumulators until it has to spill. */
 VECTOR_INLINE vector accumulate(vector sum, vector a, vector b)
 {
 #ifdef INGOT_NO_ASSEMBLY

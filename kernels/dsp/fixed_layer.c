@@ -35,7 +35,7 @@ typedef struct {
     "smlad   %[" sum "], %[odd], %[pair], %[" sum "]\n"
 
 /* Four channels of a panel, whose weights are aligned as words. To save a register, `turns` holds
- * the step of b in its low byte, and above that the number of quads after the first. */
+ * the stride of b in its low byte, and above that the number of quads after the first. */
 static inline tile_sums multiply_tile(tile_sums sums, const int8_t *a, const int8_t *b, size_t turns)
 {
     int32_t even, odd, pair, w0, w1;
@@ -65,10 +65,10 @@ static inline tile_sums multiply_tile(tile_sums sums, const int8_t *a, const int
 /* Four channels of a line of taps, from the one at offset `at` back to the one at 0. Both halves of
  * `minus_zero` are added to the inputs. */
 static inline tile_sums add_line(tile_sums sums, const int8_t *x, const int8_t *w, size_t at,
-                                 size_t step, uint32_t minus_zero)
+                                 size_t stride, uint32_t minus_zero)
 {
     /* In a build for debugging, GCC would want all nine inputs in the eight low registers. */
-    register size_t high_step __asm__("r8") = step;
+    register size_t high_stride __asm__("r8") = stride;
     register uint32_t high_zero __asm__("r10") = minus_zero;
     int32_t taps, weights, pair;
 
@@ -84,19 +84,20 @@ static inline tile_sums add_line(tile_sums sums, const int8_t *x, const int8_t *
             "sxtb16  %[pair], %[weights], ror #8\n"
             "smlabb  %[s1], %[taps], %[pair], %[s1]\n"
             "smlatt  %[s3], %[taps], %[pair], %[s3]\n"
-            "subs    %[at], %[at], %[step]\n"
+            "subs    %[at], %[at], %[stride]\n"
             "bhs     1b"
             : [s0] "+&r"(sums.of[0]), [s1] "+&r"(sums.of[1]), [s2] "+&r"(sums.of[2]),
               [s3] "+&r"(sums.of[3]), [at] "+&r"(at), [taps] "=&r"(taps), [weights] "=&r"(weights),
               [pair] "=&r"(pair)
-            : [x] "r"(x), [w] "r"(w), [step] "r"(high_step), [minus_zero] "r"(high_zero)
+            : [x] "r"(x), [w] "r"(w), [stride] "r"(high_stride), [minus_zero] "r"(high_zero)
             : "cc", "memory");
     return sums;
 }
 
-/* Rescales at least one sum to a saturated byte, and is false if it meets a factor that does not
- * shift right. A shift leaves the last bit that it drops in the carry, and adding that rounds. */
-static inline bool rescale_down(const int32_t *sums, const int32_t *factor, size_t step,
+/* Requantizes at least one accumulator to int8, with saturation. False if it meets a factor that
+ * does not shift right. A shift leaves the last bit that it drops in the carry, and adding that
+ * rounds. */
+static inline bool rescale_down(const int32_t *sums, const int32_t *factor, size_t stride,
                                 int32_t zero, int8_t *y, const int8_t *end)
 {
     int32_t x, multiplier, shift;
@@ -104,7 +105,7 @@ static inline bool rescale_down(const int32_t *sums, const int32_t *factor, size
     __asm__ volatile(
             "1:\n"
             LOAD_TWO("multiplier", "shift", "factor", "0")
-            "add     %[factor], %[factor], %[step], lsl #2\n"
+            "add     %[factor], %[factor], %[stride], lsl #2\n"
             "rsbs    %[shift], %[shift], #0\n"
             "ble     2f\n"
             "ldr     %[x], [%[sums]], #4\n"
@@ -121,7 +122,7 @@ static inline bool rescale_down(const int32_t *sums, const int32_t *factor, size
             "2:"
             : [sums] "+&r"(sums), [factor] "+&r"(factor), [y] "+&r"(y), [x] "=&r"(x),
               [multiplier] "=&r"(multiplier), [shift] "=&r"(shift)
-            : [step] "r"(step), [zero] "r"(zero), [end] "r"(end)
+            : [stride] "r"(stride), [zero] "r"(zero), [end] "r"(end)
             : "cc", "memory");
     return y == end;
 }
@@ -166,22 +167,22 @@ static void dsp_sum_window(const fixed_window_run *run, const int8_t *input, siz
     }
 }
 
-static void dsp_finish_sums(const fixed_channels *channels, size_t first, size_t count,
-                            const int32_t *sums, int8_t *y)
+static void dsp_requantize(const fixed_channels *channels, size_t first, size_t count,
+                           const int32_t *sums, int8_t *y)
 {
     const fixed_range *range = &channels->range;
-    size_t step = channels->factor_step;
+    size_t stride = channels->factor_stride;
 
-    if (!rescale_down(sums, channels->factors + first * step, step, range->zero, y, y + count))
-        portable_finish_sums(channels, first, count, sums, y);
+    if (!rescale_down(sums, channels->factors + first * stride, stride, range->zero, y, y + count))
+        portable_requantize(channels, first, count, sums, y);
     else if (range->low > INT8_MIN || range->high < INT8_MAX)
         for (size_t i = 0; i < count; i++)
-            y[i] = fixed_byte(y[i] - range->zero, range);
+            y[i] = fixed_to_int8(y[i] - range->zero, range);
 }
 
 void dsp_fixed_gemm(const fixed_block *block)
 {
-    fixed_gemm_by(block, dsp_multiply_panel, dsp_finish_sums);
+    fixed_gemm_by(block, dsp_multiply_panel, dsp_requantize);
 }
 
 void dsp_fixed_depthwise(const fixed_window_run *run)
@@ -189,7 +190,7 @@ void dsp_fixed_depthwise(const fixed_window_run *run)
     bool is_plain = run->depth % TILE_CHANNELS == 0 && run->tap_strides[1] == run->depth &&
                     run->taps[0] && !run->weight_zero;
 
-    fixed_depthwise_by(run, is_plain ? dsp_sum_window : portable_sum_window, dsp_finish_sums);
+    fixed_depthwise_by(run, is_plain ? dsp_sum_window : portable_sum_window, dsp_requantize);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* Products of bytes by the dot-product instruction. */
+/* int8 GEMM by SDOT and UDOT. */
 #include "kernels/neon/panel.h"
 
 #if KERNELS_NEON
@@ -16,7 +16,7 @@ enum { QUAD_ROWS = 6 };
 
 typedef panel_words panel_quads;
 
-/* The instructions multiply bytes that are both signed, or both unsigned. */
+/* The instructions multiply operands that are both signed, or both unsigned. */
 PANEL_INLINE int weight_excess(bool is_signed)
 {
     return is_signed ? 0 : 128;

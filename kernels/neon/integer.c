@@ -1,5 +1,4 @@
-/* Between bytes, their sums and floats. What is left over after whole vectors goes to the portable
- * kernels. */
+/* Conversions between int8, i32 accumulators and floats. The portable kernels do the tails. */
 #include "kernels/neon/vector.h"
 #include "kernels/portable/portable.h"
 
@@ -23,16 +22,16 @@ VECTOR_INLINE int16x8_t widen_8_bytes(const uint8_t *x, bool is_signed)
     return is_signed ? vmovl_s8(vreinterpret_s8_u8(bytes)) : vreinterpretq_s16_u16(vmovl_u8(bytes));
 }
 
-static void widen_8(const quantization *coding, const void *x, int16_t *y, size_t count)
+static void widen_8(const quantization *parameters, const void *x, int16_t *y, size_t count)
 {
     const uint8_t *bytes = x;
-    int16x8_t zero = vdupq_n_s16((int16_t)coding->zero);
-    bool is_signed = coding->is_signed;
+    int16x8_t zero = vdupq_n_s16((int16_t)parameters->zero);
+    bool is_signed = parameters->is_signed;
     size_t i = 0;
 
     for (; i + HALF_LANES <= count; i += HALF_LANES)
         vst1q_s16(y + i, vsubq_s16(widen_8_bytes(bytes + i, is_signed), zero));
-    portable_widen_8(coding, bytes + i, y + i, count - i);
+    portable_widen_8(parameters, bytes + i, y + i, count - i);
 }
 
 static void rescale_i32(const rescaled_row *row)
@@ -78,36 +77,36 @@ static void bounds_f32(const float *x, size_t count, float bounds[2])
 }
 
 /* NaN becomes `low`. */
-VECTOR_INLINE int16x4_t whole_steps(vector steps, vector low, bool ties_away)
+VECTOR_INLINE int16x4_t round_quantized(vector scaled, vector low, bool ties_away)
 {
-    steps = vminq_f32(greater(steps, low), add(low, splat(UINT8_MAX)));
-    return vmovn_s32(ties_away ? vcvtaq_s32_f32(steps) : vcvtnq_s32_f32(steps));
+    scaled = vminq_f32(greater(scaled, low), add(low, splat(UINT8_MAX)));
+    return vmovn_s32(ties_away ? vcvtaq_s32_f32(scaled) : vcvtnq_s32_f32(scaled));
 }
 
-static void quantize_8(const quantization *coding, const float *x, void *y, size_t count)
+static void quantize_8(const quantization *parameters, const float *x, void *y, size_t count)
 {
     int8_t *bytes = y;
-    vector scale = splat(coding->scale);
-    vector low = splat((float)((coding->is_signed ? INT8_MIN : 0) - coding->zero));
-    int16x8_t zero = vdupq_n_s16((int16_t)coding->zero);
-    bool ties_away = coding->ties_away;
+    vector scale = splat(parameters->scale);
+    vector low = splat((float)((parameters->is_signed ? INT8_MIN : 0) - parameters->zero));
+    int16x8_t zero = vdupq_n_s16((int16_t)parameters->zero);
+    bool ties_away = parameters->ties_away;
     size_t i = 0;
 
     for (; i + HALF_LANES <= count; i += HALF_LANES) {
-        int16x8_t steps =
-            vcombine_s16(whole_steps(divide(load(x + i), scale), low, ties_away),
-                         whole_steps(divide(load(x + i + LANES), scale), low, ties_away));
-        vst1_s8(bytes + i, vmovn_s16(vaddq_s16(steps, zero)));
+        int16x8_t scaled =
+            vcombine_s16(round_quantized(divide(load(x + i), scale), low, ties_away),
+                         round_quantized(divide(load(x + i + LANES), scale), low, ties_away));
+        vst1_s8(bytes + i, vmovn_s16(vaddq_s16(scaled, zero)));
     }
-    portable_quantize_8(coding, x + i, bytes + i, count - i);
+    portable_quantize_8(parameters, x + i, bytes + i, count - i);
 }
 
-static void dequantize_8(const quantization *coding, const void *x, float *y, size_t count)
+static void dequantize_8(const quantization *parameters, const void *x, float *y, size_t count)
 {
     const uint8_t *bytes = x;
-    vector scale = splat(coding->scale);
-    int32x4_t minus_zero = vdupq_n_s32((int32_t)(0 - (uint32_t)coding->zero));
-    bool is_signed = coding->is_signed;
+    vector scale = splat(parameters->scale);
+    int32x4_t minus_zero = vdupq_n_s32((int32_t)(0 - (uint32_t)parameters->zero));
+    bool is_signed = parameters->is_signed;
     size_t i = 0;
 
     for (; i + HALF_LANES <= count; i += HALF_LANES) {
@@ -115,7 +114,7 @@ static void dequantize_8(const quantization *coding, const void *x, float *y, si
         store(y + i, multiply(vcvtq_f32_s32(vaddw_s16(minus_zero, vget_low_s16(wide))), scale));
         store(y + i + LANES, multiply(vcvtq_f32_s32(vaddw_high_s16(minus_zero, wide)), scale));
     }
-    portable_dequantize_8(coding, bytes + i, y + i, count - i);
+    portable_dequantize_8(parameters, bytes + i, y + i, count - i);
 }
 
 void neon_install_integers(kernel_set *set)

@@ -7,7 +7,7 @@
 /* Overrides the kernels that every AArch64 CPU can run. */
 void neon_install(kernel_set *set);
 
-/* Overrides the products of bytes, on a CPU that has the dot-product instructions. */
+/* Overrides the int8 GEMMs, on a CPU that has the dot-product instructions. */
 void neon_install_dot_products(kernel_set *set);
 
 /* The parts of neon_install. */

@@ -89,7 +89,7 @@ VECTOR_INLINE vector multiply_add(vector a, vector b, vector c)
     return vfmaq_f32(c, a, b);
 }
 
-/* Left free to reorder these, gcc loads so far ahead that it has to spill the sums. */
+/* Left free to reorder these, gcc loads so far ahead that it has to spill the accumulators. */
 VECTOR_INLINE vector accumulate(vector sum, vector a, vector b)
 {
     __asm__ volatile("fmla %0.4s, %1.4s, %2.4s" : "+w"(sum) : "w"(a), "w"(b));

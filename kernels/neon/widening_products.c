@@ -1,5 +1,5 @@
-/* Products of bytes on a CPU without the dot-product instruction. Weights are sorted by their place
- * in the quad and widened, once for all the rows of a tile. */
+/* int8 GEMM on a CPU without the dot-product instruction. Weights are sorted by their place in the
+ * quad and widened, once for all the rows of a tile. */
 #include "kernels/neon/panel.h"
 
 #if KERNELS_NEON

@@ -3,7 +3,7 @@
 
 static int32_t operand_at(const fixed_operand *x, size_t i)
 {
-    return x->data[i * x->step] - x->zero;
+    return x->data[i * x->stride] - x->zero;
 }
 
 static uint32_t addend_at(const fixed_operand *x, size_t i)
@@ -13,7 +13,8 @@ static uint32_t addend_at(const fixed_operand *x, size_t i)
 
 static void store_result(const fixed_pairs *pairs, size_t i, int32_t result)
 {
-    pairs->y[i] = fixed_byte(fixed_rescale(result, pairs->multiplier, pairs->shift), &pairs->range);
+    pairs->y[i] =
+        fixed_to_int8(fixed_rescale(result, pairs->multiplier, pairs->shift), &pairs->range);
 }
 
 void portable_fixed_add(const fixed_pairs *pairs)

@@ -17,7 +17,8 @@ static int32_t row_offset(const fixed_block *block, const int8_t *a)
     return sum;
 }
 
-void fixed_gemm_by(const fixed_block *block, product_step *multiply, finish_step *finish)
+void fixed_gemm_by(const fixed_block *block, gemm_microkernel *multiply,
+                   requantize_microkernel *requantize)
 {
     size_t quads = block->depth / PANEL_QUAD;
     size_t rest = block->depth % PANEL_QUAD;
@@ -42,12 +43,14 @@ void fixed_gemm_by(const fixed_block *block, product_step *multiply, finish_step
             }
             for (size_t i = 0; offset && i < width; i++)
                 sums[i] = fixed_plus(sums[i], offset);
-            finish(&block->channels, first, width, sums, block->c + row * block->c_stride + first);
+            requantize(&block->channels, first, width, sums,
+                       block->c + row * block->c_stride + first);
         }
     }
 }
 
-void fixed_depthwise_by(const fixed_window_run *run, taps_step *sum_taps, finish_step *finish)
+void fixed_depthwise_by(const fixed_window_run *run, depthwise_microkernel *sum_taps,
+                        requantize_microkernel *requantize)
 {
     int32_t sums[PANEL_WIDTH];
 
@@ -56,7 +59,8 @@ void fixed_depthwise_by(const fixed_window_run *run, taps_step *sum_taps, finish
             size_t width = panel_width(run->depth - first);
 
             sum_taps(run, run->input + pixel * run->pixel_stride, first, width, sums);
-            finish(&run->channels, first, width, sums, run->output + pixel * run->depth + first);
+            requantize(&run->channels, first, width, sums,
+                       run->output + pixel * run->depth + first);
         }
     }
 }
@@ -99,23 +103,23 @@ void portable_sum_window(const fixed_window_run *run, const int8_t *input, size_
     }
 }
 
-void portable_finish_sums(const fixed_channels *channels, size_t first, size_t count,
-                          const int32_t *sums, int8_t *y)
+void portable_requantize(const fixed_channels *channels, size_t first, size_t count,
+                         const int32_t *sums, int8_t *y)
 {
-    size_t step = channels->factor_step;
-    const int32_t *factor = channels->factors + first * step;
+    size_t stride = channels->factor_stride;
+    const int32_t *factor = channels->factors + first * stride;
     fixed_range range = channels->range;
 
-    for (size_t i = 0; i < count; i++, factor += step)
-        y[i] = fixed_byte(fixed_rescale(sums[i], factor[0], factor[1]), &range);
+    for (size_t i = 0; i < count; i++, factor += stride)
+        y[i] = fixed_to_int8(fixed_rescale(sums[i], factor[0], factor[1]), &range);
 }
 
 void portable_fixed_gemm(const fixed_block *block)
 {
-    fixed_gemm_by(block, portable_multiply_panel, portable_finish_sums);
+    fixed_gemm_by(block, portable_multiply_panel, portable_requantize);
 }
 
 void portable_fixed_depthwise(const fixed_window_run *run)
 {
-    fixed_depthwise_by(run, portable_sum_window, portable_finish_sums);
+    fixed_depthwise_by(run, portable_sum_window, portable_requantize);
 }

@@ -1,4 +1,4 @@
-/* The loops of the fixed-point layers, around steps that a kernel set may do in its own way. A step
+/* The loops of the fixed-point layers, around microkernels that a kernel set may replace. Each
  * serves 1 to PANEL_WIDTH channels of one pixel. */
 #ifndef INGOT_PORTABLE_FIXED_LAYER_H
 #define INGOT_PORTABLE_FIXED_LAYER_H
@@ -14,22 +14,24 @@ typedef struct {
     const int32_t *start;
 } panel_gemm;
 
-typedef void product_step(const panel_gemm *product, int32_t *sums);
+typedef void gemm_microkernel(const panel_gemm *product, int32_t *sums);
 
-/* The sums, with their bias, of `count` channels from `first` on. `input` is the first tap. */
-typedef void taps_step(const fixed_window_run *run, const int8_t *input, size_t first, size_t count,
-                       int32_t *sums);
+/* Accumulates `count` channels from `first` on, with their bias. `input` is the first tap. */
+typedef void depthwise_microkernel(const fixed_window_run *run, const int8_t *input, size_t first,
+                                   size_t count, int32_t *sums);
 
-/* Turns the sums of those channels into bytes. */
-typedef void finish_step(const fixed_channels *channels, size_t first, size_t count,
-                         const int32_t *sums, int8_t *y);
+/* Requantizes the accumulators of those channels to int8. */
+typedef void requantize_microkernel(const fixed_channels *channels, size_t first, size_t count,
+                                    const int32_t *sums, int8_t *y);
 
-product_step portable_multiply_panel;
-taps_step portable_sum_window;
-finish_step portable_finish_sums;
+gemm_microkernel portable_multiply_panel;
+depthwise_microkernel portable_sum_window;
+requantize_microkernel portable_requantize;
 
-/* The kernels fixed_gemm and fixed_depthwise, with these steps. */
-void fixed_gemm_by(const fixed_block *block, product_step *multiply, finish_step *finish);
-void fixed_depthwise_by(const fixed_window_run *run, taps_step *sum_taps, finish_step *finish);
+/* The kernels fixed_gemm and fixed_depthwise, with these microkernels. */
+void fixed_gemm_by(const fixed_block *block, gemm_microkernel *multiply,
+                   requantize_microkernel *requantize);
+void fixed_depthwise_by(const fixed_window_run *run, depthwise_microkernel *sum_taps,
+                        requantize_microkernel *requantize);
 
 #endif

@@ -27,7 +27,7 @@ static void add_products(const gemm_block *block, const float *a, size_t column,
     }
 }
 
-/* One row by one panel. */
+/* The microkernel: one row by one panel. */
 static void gemm_f32_1x16(const gemm_block *block, size_t row, size_t column)
 {
     const float *a = block->a + row * block->a_stride;

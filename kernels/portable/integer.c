@@ -8,6 +8,7 @@ void pack_integer_panel(const uint8_t *rows, size_t width, size_t depth, bool is
 {
     uint8_t *bytes = (uint8_t *)panel;
 
+    ASSERT(width <= PANEL_WIDTH);
     memset(panel, 0, (depth + PANEL_QUAD - 1) / PANEL_QUAD * PANEL_QUAD * PANEL_WIDTH);
     for (size_t channel = 0; channel < width; channel++)
         for (size_t k = 0; k < depth; k++)
@@ -29,6 +30,7 @@ static void multiply_byte_row(const uint8_t *a, int zero, const int8_t *b, size_
 
 void portable_gemm_i8(const integer_block *block)
 {
+    ASSERT(block->depth % PANEL_QUAD == 0);
     for (size_t column = 0; column < block->panels * PANEL_WIDTH; column += PANEL_WIDTH)
         for (size_t row = 0; row < block->rows; row++)
             multiply_byte_row(block->a + row * block->a_stride, block->a_zeros[row],
@@ -42,17 +44,18 @@ void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums
         sums[i] = (int32_t)((uint32_t)sums[i] + (uint32_t)(a[i] * b[i]));
 }
 
-static int32_t centered_byte(const quantization *coding, const void *x, size_t i)
+static int32_t centered_byte(const quantization *parameters, const void *x, size_t i)
 {
-    int32_t byte = coding->is_signed ? (int32_t)((const int8_t *)x)[i] : ((const uint8_t *)x)[i];
+    int32_t byte =
+        parameters->is_signed ? (int32_t)((const int8_t *)x)[i] : ((const uint8_t *)x)[i];
 
-    return (int32_t)((uint32_t)byte - (uint32_t)coding->zero);
+    return (int32_t)((uint32_t)byte - (uint32_t)parameters->zero);
 }
 
-void portable_widen_8(const quantization *coding, const void *x, int16_t *y, size_t count)
+void portable_widen_8(const quantization *parameters, const void *x, int16_t *y, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        y[i] = (int16_t)centered_byte(coding, x, i);
+        y[i] = (int16_t)centered_byte(parameters, x, i);
 }
 
 void portable_rescale_i32(const rescaled_row *row)
@@ -75,22 +78,22 @@ void portable_bounds_f32(const float *x, size_t count, float bounds[2])
     }
 }
 
-void portable_quantize_8(const quantization *coding, const float *x, void *y, size_t count)
+void portable_quantize_8(const quantization *parameters, const float *x, void *y, size_t count)
 {
-    float low = (float)((coding->is_signed ? INT8_MIN : 0) - coding->zero);
+    float low = (float)((parameters->is_signed ? INT8_MIN : 0) - parameters->zero);
     float high = low + UINT8_MAX;
 
     for (size_t i = 0; i < count; i++) {
-        float steps = x[i] / coding->scale;
-        steps = steps > low ? steps : low;
-        steps = steps < high ? steps : high;
-        steps = coding->ties_away ? roundf(steps) : rintf(steps);
-        ((uint8_t *)y)[i] = (uint8_t)((int32_t)steps + coding->zero);
+        float scaled = x[i] / parameters->scale;
+        scaled = scaled > low ? scaled : low;
+        scaled = scaled < high ? scaled : high;
+        scaled = parameters->ties_away ? roundf(scaled) : rintf(scaled);
+        ((uint8_t *)y)[i] = (uint8_t)((int32_t)scaled + parameters->zero);
     }
 }
 
-void portable_dequantize_8(const quantization *coding, const void *x, float *y, size_t count)
+void portable_dequantize_8(const quantization *parameters, const void *x, float *y, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        y[i] = (float)centered_byte(coding, x, i) * coding->scale;
+        y[i] = (float)centered_byte(parameters, x, i) * parameters->scale;
 }

@@ -26,9 +26,9 @@ void portable_softmax_f32(const float *x, float *y, size_t count)
         y[i] *= scale;
 }
 
-void portable_running_softmax_f32(running_softmax *states, float *x, size_t rows, size_t count)
+void portable_online_softmax_f32(online_softmax *states, float *x, size_t rows, size_t count)
 {
-    for (running_softmax *state = states; state < states + rows; state++, x += count) {
+    for (online_softmax *state = states; state < states + rows; state++, x += count) {
         float largest = state->largest;
 
         for (size_t i = 0; i < count; i++)

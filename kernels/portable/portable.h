@@ -21,7 +21,7 @@
     .dot_f32 = portable_dot_f32, \
     .add_row_f32 = portable_add_row_f32, \
     .softmax_f32 = portable_softmax_f32, \
-    .running_softmax_f32 = portable_running_softmax_f32, \
+    .online_softmax_f32 = portable_online_softmax_f32, \
     .layer_norm_f32 = portable_layer_norm_f32, \
     .copy_rows_f32 = portable_copy_rows_f32, \
     .transpose_32 = portable_transpose_32, \
@@ -53,7 +53,7 @@ float portable_sum_f32(const float *x, size_t count);
 float portable_dot_f32(const float *a, const float *b, size_t count);
 void portable_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count);
 void portable_softmax_f32(const float *x, float *y, size_t count);
-void portable_running_softmax_f32(running_softmax *states, float *x, size_t rows, size_t count);
+void portable_online_softmax_f32(online_softmax *states, float *x, size_t rows, size_t count);
 void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
 void portable_copy_rows_f32(const float *x, size_t x_stride, float *y, size_t y_stride, size_t rows,
                             size_t count);
@@ -61,11 +61,11 @@ void portable_transpose_32(const void *x, size_t x_stride, void *y, size_t y_str
                            size_t columns);
 void portable_gemm_i8(const integer_block *block);
 void portable_multiply_add_i16(const int16_t *a, const int16_t *b, int32_t *sums, size_t count);
-void portable_widen_8(const quantization *coding, const void *x, int16_t *y, size_t count);
+void portable_widen_8(const quantization *parameters, const void *x, int16_t *y, size_t count);
 void portable_rescale_i32(const rescaled_row *row);
 void portable_bounds_f32(const float *x, size_t count, float bounds[2]);
-void portable_quantize_8(const quantization *coding, const float *x, void *y, size_t count);
-void portable_dequantize_8(const quantization *coding, const void *x, float *y, size_t count);
+void portable_quantize_8(const quantization *parameters, const float *x, void *y, size_t count);
+void portable_dequantize_8(const quantization *parameters, const void *x, float *y, size_t count);
 void portable_fixed_gemm(const fixed_block *block);
 void portable_fixed_depthwise(const fixed_window_run *run);
 void portable_fixed_add(const fixed_pairs *pairs);

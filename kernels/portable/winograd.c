@@ -48,7 +48,7 @@ static void transform_square(const winograd_matrix m, size_t rows, size_t size, 
     }
 }
 
-/* Beside these loops the caller's own look at the windows costs little, so it is left to that. */
+/* Leaves the test for a level patch to the caller, where it costs little beside these loops. */
 bool portable_winograd_input(const winograd_patch *patch)
 {
     size_t size = patch->side + 2;

@@ -1,6 +1,6 @@
 /* Elementwise arithmetic. */
 
-enum { FEW_ELEMENTS = 4 }; /* go faster one by one than as a part of a vector, to the same bits */
+enum { FEW_ELEMENTS = 4 }; /* faster as scalars than as a partial vector, with the same bits */
 
 VECTOR_INLINE vector combine_vectors(arithmetic_kind kind, vector a, vector b)
 {

@@ -2,17 +2,17 @@
  * input once for all the windows that share it. The last tile each way moves back to be whole, and
  * writes the same bits again where it overlaps. */
 
-enum { LONGEST_SPAN = 8, MOST_SPAN_TAPS = 5 };
+enum { DEPTHWISE_MOST_PIXELS = 8, DEPTHWISE_MOST_TAPS = 5 };
 
-/* What is constant in each copy of the loop. */
+/* What is constant in each specialized copy of the loop. */
 typedef struct {
     size_t pixels;
     size_t taps;
     size_t stride;
-} span_form;
+} depthwise_form;
 
-VECTOR_INLINE void take_column(span_form form, size_t column, vector input, const vector *factors,
-                               vector *sums)
+VECTOR_INLINE void take_column(depthwise_form form, size_t column, vector input,
+                               const vector *factors, vector *sums)
 {
     UNROLL
     for (size_t tap = 0; tap < form.taps; tap++) {
@@ -22,15 +22,15 @@ VECTOR_INLINE void take_column(span_form form, size_t column, vector input, cons
     }
 }
 
-/* Takes in one row of taps. Only the columns in the margins can lie beside the input, so x is the
+/* Takes in one row of taps. Only the columns in the margins can lie in the padding, so x is the
  * first one after them. `first` numbers the first of all, and may wrap. */
-VECTOR_INLINE void take_taps(const depthwise_row *row, span_form form, const float *x, size_t first,
-                             const float *weights, vector *sums)
+VECTOR_INLINE void take_taps(const depthwise_row *row, depthwise_form form, const float *x,
+                             size_t first, const float *weights, vector *sums)
 {
     size_t margin = form.taps / 2;
     size_t end = (form.pixels - 1) * form.stride + margin + 1;
-    size_t step = row->input_stride;
-    vector factors[MOST_SPAN_TAPS];
+    size_t stride = row->input_stride;
+    vector factors[DEPTHWISE_MOST_TAPS];
 
     UNROLL
     for (size_t tap = 0; tap < form.taps; tap++)
@@ -38,24 +38,24 @@ VECTOR_INLINE void take_taps(const depthwise_row *row, span_form form, const flo
     UNROLL
     for (size_t column = 0; column < margin; column++)
         if (first + column < row->input_pixels)
-            take_column(form, column, load(x - (margin - column) * step), factors, sums);
+            take_column(form, column, load(x - (margin - column) * stride), factors, sums);
     UNROLL
     for (size_t column = margin; column < end + margin; column++) {
         if (column >= end && first + column >= row->input_pixels)
             break;
-        x += column > margin ? step : 0;
+        x += column > margin ? stride : 0;
         take_column(form, column, load(x), factors, sums);
     }
 }
 
-VECTOR_INLINE void depthwise_tile(const depthwise_row *row, span_form form, size_t pixel,
+VECTOR_INLINE void depthwise_tile(const depthwise_row *row, depthwise_form form, size_t pixel,
                                   size_t channel)
 {
     size_t first = pixel * form.stride - row->before;
     size_t offset = (first + form.taps / 2) * row->input_stride + channel;
     vector bias = row->bias ? load(row->bias + channel) : splat(0);
     float *y = row->output + pixel * row->output_stride + channel;
-    vector sums[LONGEST_SPAN];
+    vector sums[DEPTHWISE_MOST_PIXELS];
 
     UNROLL
     for (size_t p = 0; p < form.pixels; p++)
@@ -73,7 +73,7 @@ VECTOR_INLINE size_t moved_back(size_t first, size_t count, size_t end)
     return first + count <= end ? first : end - count;
 }
 
-VECTOR_INLINE void depthwise_tiles(const depthwise_row *row, span_form form)
+VECTOR_INLINE void depthwise_tiles(const depthwise_row *row, depthwise_form form)
 {
     for (size_t pixel = 0; pixel < row->pixels; pixel += form.pixels)
         for (size_t channel = 0; channel < row->channels; channel += LANES)
@@ -81,15 +81,15 @@ VECTOR_INLINE void depthwise_tiles(const depthwise_row *row, span_form form)
                            moved_back(channel, LANES, row->channels));
 }
 
-/* Takes the shorter of two spans where it needs no more tiles. */
-VECTOR_INLINE void depthwise_spans(const depthwise_row *row, size_t taps, size_t stride)
+/* Takes the narrower of two tiles, unless a row would need more of them. */
+VECTOR_INLINE void depthwise_best_tiles(const depthwise_row *row, size_t taps, size_t stride)
 {
     if (row->pixels < 7)
-        depthwise_tiles(row, (span_form){4, taps, stride});
+        depthwise_tiles(row, (depthwise_form){4, taps, stride});
     else if ((row->pixels + 6) / 7 == (row->pixels + 7) / 8 || row->pixels % 7 == 0)
-        depthwise_tiles(row, (span_form){7, taps, stride});
+        depthwise_tiles(row, (depthwise_form){7, taps, stride});
     else
-        depthwise_tiles(row, (span_form){8, taps, stride});
+        depthwise_tiles(row, (depthwise_form){8, taps, stride});
 }
 
 VECTOR_INLINE void depthwise_pixel(const depthwise_row *row, size_t pixel, size_t channel)
@@ -125,13 +125,13 @@ VECTOR_TARGET static void depthwise_f32(const depthwise_row *given)
     size_t taps = fits_tiles(&row) ? row.taps : 0;
 
     if (taps == 3 && row.stride == 1)
-        depthwise_spans(&row, 3, 1);
+        depthwise_best_tiles(&row, 3, 1);
     else if (taps == 3 && row.stride == 2)
-        depthwise_spans(&row, 3, 2);
+        depthwise_best_tiles(&row, 3, 2);
     else if (taps == 5 && row.stride == 1)
-        depthwise_spans(&row, 5, 1);
+        depthwise_best_tiles(&row, 5, 1);
     else if (taps == 5 && row.stride == 2)
-        depthwise_spans(&row, 5, 2);
+        depthwise_best_tiles(&row, 5, 2);
     else
         for (size_t pixel = 0; pixel < row.pixels; pixel++)
             for (size_t channel = 0; channel < row.channels; channel += LANES)

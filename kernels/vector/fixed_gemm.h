@@ -1,10 +1,10 @@
-/* Products in fixed point: a few rows at a time go along all the panels. */
+/* Fixed-point GEMM: a few rows at a time go along all the panels. */
 
 typedef struct {
     size_t first;
     size_t count;
     int32_t offsets[QUAD_ROWS];               /* undo the weights' zero point and excess */
-    int8_t last_quads[QUAD_ROWS][PANEL_QUAD]; /* past the whole ones, filled up with zeros */
+    int8_t last_quads[QUAD_ROWS][PANEL_QUAD]; /* past the whole ones, padded with zeros */
 } fixed_rows;
 
 PANEL_INLINE fixed_rows fixed_rows_from(const fixed_block *block, size_t first)

@@ -2,8 +2,8 @@
 
 PANEL_INLINE panel_halves operand_halves(const fixed_operand *x)
 {
-    return x->step ? load_centered(x->data, PANEL_WIDTH, x->zero)
-                   : splat_halves((int16_t)(*x->data - x->zero));
+    return x->stride ? load_centered(x->data, PANEL_WIDTH, x->zero)
+                     : splat_halves((int16_t)(*x->data - x->zero));
 }
 
 /* Returns the pairs that it leaves. */
@@ -26,8 +26,8 @@ PANEL_INLINE fixed_pairs combine_panels(fixed_pairs pairs, bool multiplies)
             y = pairs.subtracts ? subtract_words(first, second) : add_words(first, second);
         }
         store_bytes(pairs.y, rescale_words(y, &y_factors), PANEL_WIDTH, pairs.range);
-        pairs.a.data += pairs.a.step * PANEL_WIDTH;
-        pairs.b.data += pairs.b.step * PANEL_WIDTH;
+        pairs.a.data += pairs.a.stride * PANEL_WIDTH;
+        pairs.b.data += pairs.b.stride * PANEL_WIDTH;
         pairs.y += PANEL_WIDTH;
     }
     return pairs;

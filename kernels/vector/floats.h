@@ -44,7 +44,7 @@ static void install_floats(kernel_set *set)
     set->dot_f32 = dot_f32;
     set->add_row_f32 = add_row_f32;
     set->softmax_f32 = softmax_f32;
-    set->running_softmax_f32 = running_softmax_f32;
+    set->online_softmax_f32 = online_softmax_f32;
     set->layer_norm_f32 = layer_norm_f32;
     set->copy_rows_f32 = copy_rows_f32;
     set->winograd_input = winograd_input;

@@ -1,14 +1,14 @@
-/* Matrix products on panels. Every tile sums in the same order, so a row's bits do not depend on
- * how many rows come with it. */
+/* The float GEMM microkernels, on packed panels. Every tile accumulates in the same order, so a
+ * row's bits do not depend on how many rows come with it. */
 
 enum {
     TILE_ROWS = 6,
     TILE_WIDTH = VECTOR_REGISTERS / 8, /* in vectors, which leaves a quarter of them for operands */
-    WIDEST_TILE = 8,                   /* a single row needs so many sums in flight */
+    WIDEST_TILE = 8,                   /* accumulators that a single row needs in flight */
     STEPS_PER_PREFETCH = 4,
 };
 
-/* What is constant in each copy of the loop. */
+/* What is constant in each specialized copy of the loop. */
 typedef struct {
     row_kind kind;
     size_t rows;
@@ -53,7 +53,7 @@ VECTOR_INLINE void start_tile(const gemm_block *block, tile_place place, tile_fo
     }
 }
 
-/* The sums of bytes start from zero, and join the others once they are scaled. */
+/* With int8 weights the accumulators start from zero, and are added to the rest once scaled. */
 VECTOR_INLINE void scale_tile(const gemm_block *block, tile_place place, tile_form form,
                               tile_sums sums)
 {
@@ -72,8 +72,8 @@ VECTOR_INLINE void scale_tile(const gemm_block *block, tile_place place, tile_fo
 VECTOR_INLINE void finish_tile(const gemm_block *block, tile_place place, tile_form form,
                                tile_sums sums)
 {
-    size_t step = block->c_stride;
-    size_t corner = place.row * step + place.column;
+    size_t stride = block->c_stride;
+    size_t corner = place.row * stride + place.column;
     const float *residual = block->residual;
     float *c = block->c;
     vector low = splat(block->low);
@@ -83,7 +83,7 @@ VECTOR_INLINE void finish_tile(const gemm_block *block, tile_place place, tile_f
     for (size_t r = 0; r < form.rows; r++) {
         UNROLL
         for (size_t v = 0; v < form.vectors; v++) {
-            size_t at = corner + r * step + v * LANES;
+            size_t at = corner + r * stride + v * LANES;
             vector sum = sums[r][v];
             if (residual)
                 sum = add(sum, load_some(residual + at, lanes_of(form, v)));
@@ -92,7 +92,7 @@ VECTOR_INLINE void finish_tile(const gemm_block *block, tile_place place, tile_f
     }
 }
 
-/* Where a tile has got to along the depth. Rows 0 and 3 stand for all, which spares registers. */
+/* A tile's position along the depth. Rows are addressed from rows 0 and 3, to spare registers. */
 typedef struct {
     const float *a[2];
     size_t a_stride;
@@ -100,7 +100,7 @@ typedef struct {
     size_t panel_stride;
 } tile_cursor;
 
-VECTOR_INLINE void add_step(tile_cursor *at, tile_form form, tile_sums sums)
+VECTOR_INLINE void add_outer_product(tile_cursor *at, tile_form form, tile_sums sums)
 {
     size_t bytes = row_element_bytes(form.kind);
     vector weights[WIDEST_TILE];
@@ -136,10 +136,10 @@ VECTOR_INLINE void gemm_tile(const gemm_block *block, tile_place place, tile_for
         place.soon += PANEL_WIDTH * row_element_bytes(form.kind);
         UNROLL
         for (size_t k = 0; k < STEPS_PER_PREFETCH; k++)
-            add_step(&at, form, sums);
+            add_outer_product(&at, form, sums);
     }
     for (size_t k = block->depth % STEPS_PER_PREFETCH; k; k--)
-        add_step(&at, form, sums);
+        add_outer_product(&at, form, sums);
     if (form.kind == ROW_I8)
         scale_tile(block, place, form, sums);
     finish_tile(block, place, form, sums);

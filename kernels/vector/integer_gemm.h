@@ -1,5 +1,5 @@
-/* Exact products of bytes. A panel stays in the cache while a band of rows goes by. With e for the
- * weights' excess, (a - zero) b = a (b + e) - zero (b + e) - (a - zero) e. */
+/* Exact int8 GEMM. A panel stays in the cache while a band of rows goes by. With e for
+ * weight_excess (see quads.h), (a - zero) b = a (b + e) - zero (b + e) - (a - zero) e. */
 
 enum { BAND_ROWS = 48, SUMS_IN_FLIGHT = 4 };
 

@@ -66,11 +66,12 @@ VECTOR_INLINE float largest_of(const float *x, size_t count, float least)
 }
 
 /* Each loop goes through all the rows, so that one row need not wait for its own reduction. */
-VECTOR_TARGET static void running_softmax_f32(running_softmax *states, float *x, size_t rows,
-                                              size_t count)
+VECTOR_TARGET static void online_softmax_f32(online_softmax *states, float *x, size_t rows,
+                                             size_t count)
 {
+    ASSERT(count % PANEL_WIDTH == 0);
     for (size_t row = 0; row < rows; row++) {
-        running_softmax *state = &states[row];
+        online_softmax *state = &states[row];
         float largest = largest_of(x + row * count, count, state->largest);
         state->shrink = state->total > 0 ? expf(state->largest - largest) : 1;
         state->largest = largest;

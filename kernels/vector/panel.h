@@ -1,4 +1,4 @@
-/* What the kernels for bytes share. They work on the PANEL_WIDTH channels of a panel at once, in as
+/* What the int8 kernels share. They work on the PANEL_WIDTH channels of a panel at once, in as
  * many registers as that takes. A source includes them after its set's panel.h, which defines:
  *
  *   PANEL_TARGET, PANEL_INLINE       what goes before a kernel, and before a helper
@@ -18,7 +18,7 @@
  *
  *   panel_factors, factors_of(multipliers, shifts)
  *   rescale_words(x, &factors)       as fixed_rescale
- *   store_bytes(p, x, left, range)   as fixed_byte
+ *   store_bytes(p, x, left, range)   as fixed_to_int8
  */
 
 PANEL_INLINE size_t at_most(size_t count, size_t limit)
@@ -34,9 +34,9 @@ PANEL_INLINE panel_factors splat_factors(int32_t multiplier, int32_t shift)
 PANEL_INLINE panel_factors channel_factors(const fixed_channels *channels, size_t first,
                                            size_t width)
 {
-    const int32_t *pairs = channels->factors + first * channels->factor_step;
+    const int32_t *pairs = channels->factors + first * channels->factor_stride;
 
-    if (!channels->factor_step)
+    if (!channels->factor_stride)
         return splat_factors(pairs[0], pairs[1]);
 
     panel_words low = load_words(pairs, 2 * width);

@@ -1,5 +1,5 @@
-/* The inner loop of the products of bytes. Besides what panel.h lists, it needs these, in which
- * `is_signed` tells of the bytes that the weights multiply:
+/* The int8 GEMM microkernel. Besides what panel.h lists, it needs these, in which
+ * `is_signed` says whether the activations are int8 or uint8:
  *
  *   QUAD_ROWS                             the rows of a tile
  *   panel_quads                           PANEL_QUAD weights of each channel, ready for use
@@ -17,7 +17,7 @@ typedef struct {
     const int8_t *b;
 } quad_tile;
 
-/* What is constant in each copy of the loop, though a narrow panel's width is not. */
+/* What is constant in each specialized copy of the loop, though a narrow panel's width is not. */
 typedef struct {
     size_t width;
     bool is_signed;
@@ -26,8 +26,8 @@ typedef struct {
 PANEL_INLINE void add_quad_rows(const quad_tile *tile, quad_form form, size_t row, size_t rows,
                                 panel_words *sums)
 {
-    size_t step = tile->a_stride;
-    const char *a = (const char *)tile->a + row * step;
+    size_t stride = tile->a_stride;
+    const char *a = (const char *)tile->a + row * stride;
     const int8_t *b = tile->b;
     panel_words held[QUAD_ROWS];
 
@@ -38,7 +38,7 @@ PANEL_INLINE void add_quad_rows(const quad_tile *tile, quad_form form, size_t ro
         panel_quads weights = quads_of(load_words(b, form.width), form.is_signed);
         UNROLL
         for (size_t r = 0; r < rows; r++)
-            held[r] = add_quad(held[r], a + r * step, &weights, form.is_signed);
+            held[r] = add_quad(held[r], a + r * stride, &weights, form.is_signed);
     }
     UNROLL
     for (size_t r = 0; r < rows; r++)
@@ -60,7 +60,7 @@ PANEL_INLINE void add_quads(const quad_tile *tile, quad_form form, panel_words *
         add_quad_rows(tile, form, row, 1, sums);
 }
 
-/* The sum of a row's bytes, times a factor. */
+/* The sum of a row's elements, times a factor. */
 PANEL_INLINE int32_t row_times(const void *a, size_t depth, bool is_signed, int factor)
 {
     const int8_t *bytes = a;

@@ -58,7 +58,7 @@ VECTOR_INLINE vector transform_patch(const winograd_patch *patch, size_t side, s
                                      size_t left)
 {
     size_t size = side + 2;
-    size_t step = patch->point_stride;
+    size_t stride = patch->point_stride;
     float *point = patch->points + channel;
     winograd_line columns[WINOGRAD_MOST_PATCH];
     winograd_line x;
@@ -80,7 +80,7 @@ VECTOR_INLINE vector transform_patch(const winograd_patch *patch, size_t side, s
         line_to_points(side, x, y);
         UNROLL
         for (size_t j = 0; j < size; j++)
-            store_some(point + (i * size + j) * step, y[j], left);
+            store_some(point + (i * size + j) * stride, y[j], left);
     }
     return add(energies[0], energies[1]);
 }
@@ -115,7 +115,7 @@ VECTOR_INLINE void transform_tile(const winograd_tile *tile, size_t side, size_t
                                   size_t left)
 {
     size_t size = side + 2;
-    size_t step = tile->point_stride;
+    size_t stride = tile->point_stride;
     const float *point = tile->points + channel;
     bool has_residual = tile->residuals[0][0];
     vector bias = tile->bias ? load_some(tile->bias + channel, left) : splat(0);
@@ -128,7 +128,7 @@ VECTOR_INLINE void transform_tile(const winograd_tile *tile, size_t side, size_t
     for (size_t j = 0; j < size; j++) {
         UNROLL
         for (size_t i = 0; i < size; i++)
-            x[i] = load_some(point + (i * size + j) * step, left);
+            x[i] = load_some(point + (i * size + j) * stride, left);
         line_from_points(side, x, columns[j]);
     }
     for (size_t i = 0; i < side; i++) {

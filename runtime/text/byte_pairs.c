@@ -1,4 +1,5 @@
-/* Byte-pair encoding: neighbours merge, the pair of the lowest rank first, then the leftmost. */
+/* Byte-pair encoding (BPE): neighbours merge, the pair of the lowest rank first, then the
+ * leftmost. */
 #include <string.h>
 
 #include "runtime/text/encoding.h"
@@ -150,7 +151,7 @@ static void add_merged(text_encoding *encoding, const pair_merger *merger, uint3
         encoding_add(encoding, merger->symbols[i].id);
 }
 
-/* Merges the start of a word, and returns how many of its symbols the rest cannot affect.
+/* Merges a prefix of a word, and returns how many of its symbols the rest cannot affect.
  *
  * The tokens before a border are those of the word cut there, and among any `longest` places one is
  * a border. So a border that survives each such cut is a border of the whole word. */
@@ -173,7 +174,7 @@ static uint32_t merge_settled(pair_merger *merger, pair_symbol *spelled, uint32_
     return border;
 }
 
-/* Whether a start of the word was enough to pass the limit. If not, no id is added. */
+/* Whether a prefix of the word was enough to pass the limit. If not, no id is added. */
 static bool cut_word_start(text_encoding *encoding, text_span word, size_t bytes)
 {
     text_span start = span_between(word, 0, last_point_start(span_between(word, 0, bytes)));
@@ -191,7 +192,7 @@ static bool cut_word_start(text_encoding *encoding, text_span word, size_t bytes
     return false;
 }
 
-/* Tries longer and longer starts, for as long as that is less work than the whole word. */
+/* Tries longer and longer prefixes, for as long as that is less work than the whole word. */
 static bool cut_long_word(text_encoding *encoding, text_span word)
 {
     enum { GROWTH = 4 };

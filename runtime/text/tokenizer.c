@@ -1,5 +1,5 @@
-/* The way of a text: added tokens, normalizers, added tokens again, splitters, the cutter, and the
- * template around it all. */
+/* The pipeline: added tokens, normalizers, added tokens again, splitters (pre-tokenizers), the
+ * cutter (the model), and the template (post-processor) around it all. */
 #include "runtime/text/tokenizer.h"
 
 #include <string.h>
@@ -23,7 +23,7 @@ static bool normalize_in_scratch(text_encoding *encoding, text_part *part)
     return !encoding->is_short;
 }
 
-/* How many bytes at the end of normalized text might be otherwise if the text went on. */
+/* How many bytes at the end of normalized text might change if the text went on. */
 static size_t unsettled_bytes(const text_encoding *encoding, text_span text)
 {
     text_span settled = {text.data,
@@ -87,7 +87,7 @@ static bool encode_start(text_encoding *encoding, text_span text, size_t bytes)
     return true;
 }
 
-/* Of a long text, only a start is normalized: first one that is likely to do, then longer ones. */
+/* Only a prefix of a long text is normalized: first one that should be enough, then longer ones. */
 static void encode_text(text_encoding *encoding, text_span text)
 {
     enum { BYTES_PER_TOKEN = 8, SPARE_BYTES = 1024, GROWTH = 4 };

@@ -45,7 +45,7 @@ static void find_spellings(const text_encoding *encoding, text_span word, spelli
 }
 
 /* Moves each token of the best spelling from its end to its start. */
-static void turn_spelling_round(spelling *best, size_t end)
+static void reverse_spelling(spelling *best, size_t end)
 {
     for (spelling token = best[end]; end;) {
         end -= token.size;
@@ -76,7 +76,7 @@ void unigram_cut(text_encoding *encoding, text_span word)
         return;
     memset(best, 0, (word.size + 1) * sizeof *best);
     find_spellings(encoding, word, best);
-    turn_spelling_round(best, word.size);
+    reverse_spelling(best, word.size);
     for (size_t start = 0, end = 0; start < word.size && !encoding_is_over(encoding); start = end) {
         while (end < word.size && best[end].id == unknown)
             end += best[end].size;

@@ -1,5 +1,5 @@
-/* Splitting normalized text into words. Each splitter takes one word at a time from the one before,
- * so no list of words is ever made. */
+/* Pre-tokenization: splitting normalized text into words. Each splitter takes one word at a time
+ * from the one before, so no list of words is ever made. */
 #include <string.h>
 
 #include "runtime/text/encoding.h"

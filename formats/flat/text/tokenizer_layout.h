@@ -41,7 +41,7 @@ enum {
 
 typedef struct flat_tokenizer {
     uint32_t version;
-    uint32_t cutter;       /* what cuts a word into tokens */
+    uint32_t cutter;       /* the model: WordPiece, Unigram or BPE */
     uint32_t flags;        /* those above */
     uint32_t unknown;      /* an id, or FLAT_ABSENT to leave out what is unknown */
     uint32_t lookahead;    /* in bytes: how far the patterns and added tokens reach */
@@ -79,7 +79,7 @@ enum {
     NORMALIZE_KIND_COUNT
 };
 
-/* The kinds of splitter, each of which turns a word into any number of words. */
+/* The kinds of splitter (pre-tokenizer), each of which turns a word into any number of words. */
 enum {
     SPLIT_CLASSES,     /* at `dropped` points, and at delimiters, which are of `classes` */
     SPLIT_GPT2,        /* by the regular expression of GPT-2 */
@@ -146,8 +146,8 @@ enum {
 
 /* ---- Tokens ---------------------------------------------------------------------------------- */
 
-/* A trie is an array of these. Each node has a base of its own, and its child for a byte lies at
- * the base plus the byte, if the node there names that byte. */
+/* A double-array trie is an array of these. Each node has a base of its own, and its child for a
+ * byte lies at the base plus the byte, if the node there names that byte. */
 typedef struct {
     uint32_t link;  /* the node's base, times 256, plus the byte that leads to it */
     uint32_t value; /* FLAT_ABSENT unless a key ends here */
@@ -162,7 +162,7 @@ typedef struct {
     uint32_t flags;
 } flat_added_token;
 
-/* A slot of a hash table. A pair lies at merge_home, or in the next free slot, going round. */
+/* A slot of a hash table. A pair lies at merge_home, or in the next free slot (linear probing). */
 typedef struct {
     uint32_t left;
     uint32_t right;

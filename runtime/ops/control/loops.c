@@ -1,8 +1,9 @@
-/* The markers of control flow only stop the planner; runtime/plan/control.c crosses them. */
+/* Control flow: the markers of branches and loops, and append, which stacks a loop's outputs. */
 #include <string.h>
 
 #include "runtime/ops/core/operator.h"
 
+/* A marker only stops the planner; runtime/plan/control.c crosses it. */
 static ingot_status stop_planning(op_context *op)
 {
     (void)op;
@@ -18,11 +19,8 @@ MARKER(end_if);
 MARKER(loop);
 MARKER(end_loop);
 
-/* ---- Append ---------------------------------------------------------------------------------- */
-
 /* append(a, b): joins along the first axis, and an empty a takes on b's shape. The planner leaves
  * room after the output, so a loop that keeps appending takes linear time. */
-
 static ingot_status append_prepare(op_context *op)
 {
     const tensor *a = op_required(op, 0);
@@ -47,6 +45,7 @@ static ingot_status append_run(op_context *op)
     const tensor *b = op_required(op, 1);
     char *y = op_output(op, 0)->data;
 
+    ASSERT(tensor_bytes(op_output(op, 0)) == tensor_bytes(a) + tensor_bytes(b));
     if (y != a->data)
         memcpy(y, a->data, tensor_bytes(a));
     memcpy(y + tensor_bytes(a), b->data, tensor_bytes(b));

@@ -38,10 +38,10 @@ static bool is_flat(const op_context *op, uint32_t index)
 static inline void place_operand(strided_row *row, int operand, const tensor *x, size_t bytes,
                                  size_t first)
 {
-    size_t step = x->count == 1 ? 0 : bytes;
+    size_t stride = x->count == 1 ? 0 : bytes;
 
-    row->data[operand] = (char *)x->data + first * step;
-    row->steps[operand] = (ptrdiff_t)step;
+    row->data[operand] = (char *)x->data + first * stride;
+    row->steps[operand] = (ptrdiff_t)stride;
 }
 
 /* Flat operands are one row, and setting up a loop would cost more than a short one does. */

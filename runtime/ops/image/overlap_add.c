@@ -1,6 +1,6 @@
-/* overlap_add(windows, kernel, before, sizes): lays windows onto an image, and adds where they
- * overlap. `windows` is [batch, positions..., groups, taps, channels of a group], and the result
- * [batch, sizes..., channels]. The first window starts `before` the image.
+/* overlap_add(windows, kernel, before, sizes) is col2im. It lays windows onto an image, and adds
+ * where they overlap. `windows` is [batch, positions..., groups, taps, channels of a group], and
+ * the result [batch, sizes..., channels]. The first window starts `before` the image.
  *
  * Each output pixel collects its own terms, so threads never share a sum. */
 #include <string.h>
@@ -85,7 +85,7 @@ static ingot_status overlap_add_prepare(op_context *op)
     return op_set_output(op, 0, x->type, &shape);
 }
 
-/* The windows along one axis that span a place, from the last to the first. */
+/* The windows along one axis that cover a place, from the last to the first. */
 typedef struct {
     int64_t window;
     int64_t offset; /* of the place in that window */

@@ -1,6 +1,5 @@
-/* Pooling, channels last. max_pool_index gives the place of each maximum, counted as if the
- * channels came before the spatial axes; or -1 for a window that misses the input. A
- * maximum passes over NaNs. */
+/* Pooling in NHWC, and unpool, which undoes a max pool. A maximum ignores NaNs. max_pool_index
+ * gives the index of each maximum, or -1 for a window that lies wholly in the padding. */
 #include <math.h>
 #include <string.h>
 
@@ -96,7 +95,7 @@ static void pool_pixels(const work_share *share)
     }
 }
 
-/* Whether element a of x is greater than b, or is a number where b is none. */
+/* Whether element a of x is greater than b, or is a number where b is NaN. */
 static bool beats(const tensor *x, size_t a, size_t b)
 {
     const double *doubles = x->data;
@@ -110,14 +109,15 @@ static bool beats(const tensor *x, size_t a, size_t b)
 /* The offset of the first maximum in a window that has taps. */
 static size_t offset_of_maximum(const tensor *x, const window_stretch *stretch, size_t channel)
 {
-    const size_t *steps = stretch->tap_strides;
+    const size_t *strides = stretch->tap_strides;
     size_t best = stretch->offset + channel;
 
+    ASSERT(tap_count(stretch) > 0);
     for (size_t a = 0; a < stretch->taps[0]; a++) {
         for (size_t b = 0; b < stretch->taps[1]; b++) {
             for (size_t c = 0; c < stretch->taps[2]; c++) {
                 size_t offset =
-                    stretch->offset + channel + a * steps[0] + b * steps[1] + c * steps[2];
+                    stretch->offset + channel + a * strides[0] + b * strides[1] + c * strides[2];
                 best = beats(x, offset, best) ? offset : best;
             }
         }
@@ -125,6 +125,7 @@ static size_t offset_of_maximum(const tensor *x, const window_stretch *stretch, 
     return best;
 }
 
+/* An NHWC offset as max_pool_index reports it: the flat index in NCHW order. */
 static int64_t index_of_offset(const sliding_window *window, size_t offset, bool is_column_major)
 {
     size_t rest = offset / window->channels;
@@ -171,16 +172,8 @@ static ingot_status pool_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_max_pool_definition = {pool_prepare, pool_run, 0, NULL};
-const op_definition op_average_pool_definition = {pool_prepare, pool_run, 0, NULL};
-const op_definition op_sum_pool_definition = {pool_prepare, pool_run, 0, NULL};
-const op_definition op_max_pool_index_definition = {pool_prepare, pool_run, OP_ANY_RANK, NULL};
-
-/* ---- Unpool ---------------------------------------------------------------------------------- */
-
 /* unpool(x, indices, sizes): zeros of that shape, with each element of x at its flat index. Where
  * indices repeat, the last wins. */
-
 static ingot_status unpool_prepare(op_context *op)
 {
     const tensor *x = op_required(op, 0);
@@ -216,4 +209,8 @@ static ingot_status unpool_run(op_context *op)
     return INGOT_OK;
 }
 
+const op_definition op_max_pool_definition = {pool_prepare, pool_run, 0, NULL};
+const op_definition op_average_pool_definition = {pool_prepare, pool_run, 0, NULL};
+const op_definition op_sum_pool_definition = {pool_prepare, pool_run, 0, NULL};
+const op_definition op_max_pool_index_definition = {pool_prepare, pool_run, OP_ANY_RANK, NULL};
 const op_definition op_unpool_definition = {unpool_prepare, unpool_run, 0, NULL};

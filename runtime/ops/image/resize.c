@@ -73,7 +73,7 @@ static double resize_source(const resize_job *job, double position)
 {
     double input = (double)job->input;
     double centred = (position + 0.5) * input / job->length - 0.5;
-    double span = (job->crop[1] - job->crop[0]) * (input - 1);
+    double crop_length = (job->crop[1] - job->crop[0]) * (input - 1);
     /* Frameworks align the last whole pixel. ONNX's tests of shrinking count its fraction too. */
     double aligned = job->length > input ? (double)job->output : job->length;
 
@@ -92,7 +92,7 @@ static double resize_source(const resize_job *job, double position)
         return centred + 0.5;
     case MAPPING_CROP:
         return job->crop[0] * (input - 1) +
-               (job->output > 1 ? position * span / (job->length - 1) : span / 2);
+               (job->output > 1 ? position * crop_length / (job->length - 1) : crop_length / 2);
     default:
         return centred;
     }

@@ -1,6 +1,6 @@
-/* sample(x, points): reads [batch, spatial axes..., channels] between its pixels. `points` is
- * [batch, any axes..., spatial rank], in pixels; in the result, channels replace that last axis.
- * Only the nearest filter takes an x of i64. */
+/* sample(x, points) is grid sampling. It reads [batch, spatial axes..., channels] between its
+ * pixels. `points` is [batch, any axes..., spatial rank], in pixels; in the result, channels
+ * replace that last axis. Only the nearest filter takes an x of i64. */
 #include <math.h>
 #include <string.h>
 
@@ -54,7 +54,7 @@ static int64_t sample_pixel(uint32_t border, int64_t index, int64_t size)
 }
 
 static sample_taps sample_taps_at(const sample_attributes *attributes, double point, int64_t size,
-                                  size_t step)
+                                  size_t stride)
 {
     bool is_nearest = attributes->filter == FILTER_NEAREST;
     int radius = filter_radius(attributes->filter);
@@ -66,7 +66,7 @@ static sample_taps sample_taps_at(const sample_attributes *attributes, double po
         int64_t pixel = sample_pixel(attributes->border, tap, size);
         if (pixel < 0)
             continue;
-        taps.offsets[taps.count] = (size_t)pixel * step;
+        taps.offsets[taps.count] = (size_t)pixel * stride;
         taps.weights[taps.count++] =
             is_nearest ? 1 : filter_weight(attributes->filter, -0.75, (double)tap - place);
     }
@@ -99,18 +99,18 @@ static void sample_points(const work_share *share)
     for (size_t i = share->first; i < share->end; i++) {
         char *y = (char *)op_output(op, 0)->data + i * pixel_bytes;
         sample_taps taps[MAX_SPATIAL_RANK] = {{1, {0}, {1}}, {1, {0}, {1}}, {1, {0}, {1}}};
-        size_t step = pixel_bytes;
+        size_t stride = pixel_bytes;
 
-        for (size_t axis = spatial; axis--; step *= (size_t)x->shape.dims[axis + 1])
+        for (size_t axis = spatial; axis--; stride *= (size_t)x->shape.dims[axis + 1])
             taps[axis] =
                 sample_taps_at(op_attributes(op), sample_coordinate(points, i * spatial + axis),
-                               x->shape.dims[axis + 1], step);
+                               x->shape.dims[axis + 1], stride);
         memset(y, 0, pixel_bytes);
         for (size_t a = 0; a < taps[0].count; a++)
             for (size_t b = 0; b < taps[1].count; b++)
                 for (size_t c = 0; c < taps[2].count; c++)
                     add_weighted_elements(x->type, y,
-                                          (const char *)x->data + i / image_points * step +
+                                          (const char *)x->data + i / image_points * stride +
                                               taps[0].offsets[a] + taps[1].offsets[b] +
                                               taps[2].offsets[c],
                                           sample_weight(x, taps[0].weights[a], taps[1].weights[b],

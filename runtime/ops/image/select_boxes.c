@@ -1,6 +1,6 @@
 /* select_boxes(boxes[B,N,4], scores[B,C,N], most, overlap_limit, score_limit): non-maximum
- * suppression. For each image and class it lists the boxes that are kept, the best first, and then
- * -1 up to a length of min(most, N). */
+ * suppression (NMS). For each image and class it lists the boxes that are kept, the best first, and
+ * then -1 up to a length of min(most, N). */
 #include "runtime/ops/reduction/order.h"
 
 typedef struct {
@@ -74,7 +74,7 @@ static float box_area(box_corners box)
     return (box.high[0] - box.low[0]) * (box.high[1] - box.low[1]);
 }
 
-/* Whether the intersection over the union is above the limit. */
+/* Whether the intersection over union (IoU) is above the limit. */
 static bool boxes_overlap(box_corners a, box_corners b, float limit)
 {
     float shared = 1;

@@ -1,41 +1,41 @@
-/* A dense layer on bytes that span_quantize made, with a float layer's epilogue. It has an integer
- * layer's inputs, but the span stands for the zero point of x, and the scale is the weights' alone.
- * Each part of the span serves an equal share of the rows. */
+/* A dense layer on dynamically quantized uint8, with a float layer's epilogue. It has an integer
+ * layer's inputs, but the output of `span` replaces the zero point of x, and the scale is the
+ * weights' alone. Each pair of scale and zero point serves an equal share of the rows. */
 #include <math.h>
 
 #include "runtime/ops/integer/integer_gemm.h"
 #include "runtime/ops/integer/quantize.h"
 #include "runtime/ops/layers/dense.h"
 
-static quantization coding_of_row(const op_context *op, const integer_gemm *whole, size_t row)
+static quantization quantization_of_row(const op_context *op, const integer_gemm *gemm, size_t row)
 {
-    const tensor *span = op_required(op, INTEGER_X_ZERO);
-    size_t parts = span->count / 2;
+    const tensor *scale_and_zero = op_required(op, INTEGER_X_ZERO);
+    size_t parts = scale_and_zero->count / 2;
 
-    return span_coding(span, parts == 1 ? 0 : row / (whole->rows / parts));
+    return quantization_of_part(scale_and_zero, parts == 1 ? 0 : row / (gemm->rows / parts));
 }
 
-static int32_t zero_of_row(const op_context *op, const integer_gemm *whole, size_t row)
+static int32_t zero_of_row(const op_context *op, const integer_gemm *gemm, size_t row)
 {
-    return coding_of_row(op, whole, row).zero;
+    return quantization_of_row(op, gemm, row).zero;
 }
 
-static integer_place locate_only_gemm(const integer_gemm *whole, size_t batch)
+static integer_place locate_only_gemm(const integer_gemm *gemm, size_t batch)
 {
-    (void)whole;
+    (void)gemm;
     (void)batch;
     return (integer_place){0};
 }
 
 /* The two scales are multiplied first, as ONNX's separate operators would. */
-static void finish_dynamic_row(const op_context *op, const integer_gemm *whole, size_t row,
-                               rescaled_row *rescaling)
+static void dynamic_epilogue(const op_context *op, const integer_gemm *gemm, size_t row,
+                             rescaled_row *rescaling)
 {
-    const layer_epilogue *epilogue = whole->job;
+    const layer_epilogue *epilogue = gemm->job;
     const float *residual = op_input_data(op, INTEGER_RESIDUAL);
     float *y = rescaling->y;
 
-    rescaling->factor = coding_of_row(op, whole, row).scale;
+    rescaling->factor = quantization_of_row(op, gemm, row).scale;
     if (residual)
         rescaling->residual = residual + (y - (const float *)op_output(op, 0)->data);
     op_kernels(op)->rescale_i32(rescaling);
@@ -57,7 +57,7 @@ static integer_gemm dynamic_gemm(const op_context *op)
                           .y_stride = (size_t)weights[0],
                           .locate = locate_only_gemm,
                           .zero_of = zero_of_row,
-                          .finish = finish_dynamic_row};
+                          .epilogue = dynamic_epilogue};
 }
 
 static ingot_status check_dynamic_inputs(op_context *op, int64_t channels)
@@ -75,32 +75,32 @@ static ingot_status check_dynamic_inputs(op_context *op, int64_t channels)
         TRY(op_expect_type(op, op_input(op, per_channel[i]), i ? INGOT_F32 : INGOT_I32));
         TRY(integer_expect_count(op, per_channel[i], channels));
     }
-    return epilogue_check_ending(op, op_attributes(op), op_input(op, INTEGER_RESIDUAL));
+    return epilogue_check_with_residual(op, op_attributes(op), op_input(op, INTEGER_RESIDUAL));
 }
 
 static ingot_status dynamic_dense_prepare(op_context *op)
 {
-    const tensor *span = op_required(op, INTEGER_X_ZERO);
+    const tensor *scale_and_zero = op_required(op, INTEGER_X_ZERO);
 
     TRY(dense_set_output(op));
     TRY(check_dynamic_inputs(op, op_required(op, INTEGER_WEIGHTS)->shape.dims[0]));
     if (!op_is_sized(op))
         return INGOT_OK;
 
-    integer_gemm whole = dynamic_gemm(op);
-    if (span->count < 2 || whole.rows % (span->count / 2))
-        return OP_FAIL(op, "the span %s does not suit %zu rows", tensor_label(span).text,
-                       whole.rows);
-    return integer_gemm_prepare(op, &whole);
+    integer_gemm gemm = dynamic_gemm(op);
+    if (scale_and_zero->count < 2 || gemm.rows % (scale_and_zero->count / 2))
+        return OP_FAIL(op, "the span %s does not suit %zu rows", tensor_label(scale_and_zero).text,
+                       gemm.rows);
+    return integer_gemm_prepare(op, &gemm);
 }
 
 static ingot_status dynamic_dense_run(op_context *op)
 {
-    integer_gemm whole = dynamic_gemm(op);
+    integer_gemm gemm = dynamic_gemm(op);
     layer_epilogue epilogue = epilogue_of(op_attributes(op));
 
-    whole.job = &epilogue;
-    integer_gemm_run(op, &whole);
+    gemm.job = &epilogue;
+    integer_gemm_run(op, &gemm);
     return INGOT_OK;
 }
 

@@ -1,6 +1,6 @@
-/* span(x): the scale and the zero point with which u8 covers x and 0, as f32[parts,2]. There is one
- * part, unless the run keeps texts apart: then each index of the first axis has its own.
- * span_quantize(x, span): those u8, each part of the span serving an equal share of x. */
+/* Dynamic quantization. span(x) gives the scale and zero point with which u8 covers x and 0, as
+ * f32[parts,2]: one pair, or one for each sample if the run quantizes per sample.
+ * span_quantize(x, pairs) quantizes x, each pair serving an equal share of it. */
 #include <math.h>
 
 #include "runtime/ops/integer/quantize.h"
@@ -16,7 +16,7 @@ static ingot_status span_prepare(op_context *op)
     return op_set_output(op, 0, INGOT_F32, &shape);
 }
 
-static void span_parts(const work_share *share)
+static void find_quantization(const work_share *share)
 {
     const op_context *op = share->op;
     const tensor *x = op_required(op, 0);
@@ -36,20 +36,20 @@ static ingot_status span_run(op_context *op)
 {
     size_t parts = op_output(op, 0)->count / 2;
 
-    op_parallel(op, span_parts, NULL, parts, op_required(op, 0)->count / parts / 4);
+    op_parallel(op, find_quantization, NULL, parts, op_required(op, 0)->count / parts / 4);
     return INGOT_OK;
 }
 
 static ingot_status span_quantize_prepare(op_context *op)
 {
     const tensor *x = op_required(op, 0);
-    const tensor *span = op_required(op, 1);
+    const tensor *scale_and_zero = op_required(op, 1);
 
     TRY(op_expect_type(op, x, INGOT_F32));
-    TRY(op_expect_type(op, span, INGOT_F32));
+    TRY(op_expect_type(op, scale_and_zero, INGOT_F32));
     TRY(op_set_output(op, 0, INGOT_U8, &x->shape));
-    if (op_is_sized(op) && (span->count < 2 || x->count % (span->count / 2)))
-        return OP_FAIL(op, "the span %s does not suit %s", tensor_label(span).text,
+    if (op_is_sized(op) && (scale_and_zero->count < 2 || x->count % (scale_and_zero->count / 2)))
+        return OP_FAIL(op, "the span %s does not suit %s", tensor_label(scale_and_zero).text,
                        tensor_label(x).text);
     return INGOT_OK;
 }
@@ -58,14 +58,14 @@ static void quantize_share(const work_share *share)
 {
     const op_context *op = share->op;
     const tensor *x = op_required(op, 0);
-    const tensor *span = op_required(op, 1);
-    size_t part_size = x->count / (span->count / 2);
+    const tensor *scale_and_zero = op_required(op, 1);
+    size_t part_size = x->count / (scale_and_zero->count / 2);
 
     for (size_t i = share->first, count; i < share->end; i += count) {
-        quantization coding = span_coding(span, i / part_size);
+        quantization parameters = quantization_of_part(scale_and_zero, i / part_size);
 
         count = size_min(share->end - i, part_size - i % part_size);
-        op_kernels(op)->quantize_8(&coding, (const float *)x->data + i,
+        op_kernels(op)->quantize_8(&parameters, (const float *)x->data + i,
                                    (uint8_t *)op_output(op, 0)->data + i, count);
     }
 }

@@ -5,32 +5,32 @@
 #include "runtime/ops/integer/fixed_layer.h"
 #include "runtime/ops/layers/window.h"
 
-static void gather_fixed_windows(const op_context *op, const fixed_gemm *product, size_t group,
-                                 size_t first, size_t end, int8_t *rows)
+static void fixed_im2col(const op_context *op, const fixed_gemm *gemm, size_t group, size_t first,
+                         size_t end, int8_t *rows)
 {
-    const sliding_window *window = product->job;
+    const sliding_window *window = gemm->job;
     const int8_t *x = op_required(op, FIXED_X)->data;
-    size_t tap_bytes = window->channels / product->groups;
+    size_t tap_bytes = window->channels / gemm->groups;
     size_t line_bytes = (size_t)window->axes[WINDOW_ACROSS].kernel * tap_bytes;
 
-    memset(rows, fixed_attributes_of(op)->zeros[FIXED_X], (end - first) * product->depth);
+    memset(rows, fixed_attributes_of(op)->zeros[FIXED_X], (end - first) * gemm->depth);
     while (first < end) {
         window_stretch stretch = window_stretch_at(window, first, end);
-        const size_t *steps = stretch.tap_strides;
-        size_t together = steps[WINDOW_ACROSS] == tap_bytes ? stretch.taps[WINDOW_ACROSS] : 1;
+        const size_t *strides = stretch.tap_strides;
+        size_t together = strides[WINDOW_ACROSS] == tap_bytes ? stretch.taps[WINDOW_ACROSS] : 1;
 
         for (size_t down = 0; down < stretch.taps[WINDOW_DOWN]; down++) {
             for (size_t across = 0; across < stretch.taps[WINDOW_ACROSS]; across += together) {
                 const int8_t *from = x + stretch.offset + group * tap_bytes +
-                                     down * steps[WINDOW_DOWN] + across * steps[WINDOW_ACROSS];
+                                     down * strides[WINDOW_DOWN] + across * strides[WINDOW_ACROSS];
                 int8_t *to = rows + (stretch.first_tap[WINDOW_DOWN] + down) * line_bytes +
                              (stretch.first_tap[WINDOW_ACROSS] + across) * tap_bytes;
                 for (size_t i = 0; i < stretch.pixels; i++)
-                    memcpy(to + i * product->depth, from + i * stretch.pixel_stride,
+                    memcpy(to + i * gemm->depth, from + i * stretch.pixel_stride,
                            together * tap_bytes);
             }
         }
-        rows += stretch.pixels * product->depth;
+        rows += stretch.pixels * gemm->depth;
         first += stretch.pixels;
     }
 }
@@ -64,7 +64,7 @@ static ingot_status fixed_conv_run(op_context *op)
 
     TRY(measure_fixed_conv(op, &window));
     fixed_gemm_run(op, &(fixed_gemm){(size_t)weights[0], (size_t)weights[1], fixed_conv_depth(op),
-                                     gather_fixed_windows, &window});
+                                     fixed_im2col, &window});
     return INGOT_OK;
 }
 

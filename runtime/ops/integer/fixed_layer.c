@@ -36,25 +36,25 @@ fixed_channels fixed_channels_from(const op_context *op, size_t first)
 {
     const int32_t *bias = op_required(op, FIXED_BIAS)->data;
     const tensor *factors = op_required(op, FIXED_FACTORS);
-    size_t step = factors->count == FACTOR_WORDS ? 0 : FACTOR_WORDS;
+    size_t stride = factors->count == FACTOR_WORDS ? 0 : FACTOR_WORDS;
 
-    return (fixed_channels){bias + first, (const int32_t *)factors->data + first * step, step,
+    return (fixed_channels){bias + first, (const int32_t *)factors->data + first * stride, stride,
                             fixed_range_of(op)};
 }
 
-static size_t gathered_rows(const op_context *op)
+static size_t im2col_rows(const op_context *op)
 {
     return op->saves_memory ? LEAN_BLOCK_ROWS : FAST_BLOCK_ROWS;
 }
 
 ingot_status fixed_need_rows(op_context *op, size_t depth)
 {
-    return op_need_scratch(op, size_multiply(&depth, gathered_rows(op)) ? depth : SIZE_MAX);
+    return op_need_scratch(op, size_multiply(&depth, im2col_rows(op)) ? depth : SIZE_MAX);
 }
 
 /* A tile is a block of rows by a panel. Tiles are numbered by block, then group, then panel. */
 typedef struct {
-    const fixed_gemm *product;
+    const fixed_gemm *gemm;
     size_t rows;
     size_t block_rows;
     size_t panels; /* of a group */
@@ -65,45 +65,45 @@ static void multiply_fixed_tiles(const work_share *share)
 {
     const op_context *op = share->op;
     const fixed_tiling *tiling = share->job;
-    const fixed_gemm *product = tiling->product;
+    const fixed_gemm *gemm = tiling->gemm;
     const int8_t *x = op_required(op, FIXED_X)->data;
     const int8_t *weights = op_required(op, FIXED_WEIGHTS)->data;
     int8_t *y = op_output(op, 0)->data;
     fixed_block block;
 
-    block.depth = product->depth;
+    block.depth = gemm->depth;
     block.b_zero = fixed_attributes_of(op)->zeros[FIXED_WEIGHTS];
-    block.c_stride = product->groups * product->columns;
+    block.c_stride = gemm->groups * gemm->columns;
     for (size_t tile = share->first; tile < share->end;) {
         size_t panel = tile % tiling->panels;
-        size_t group = tile / tiling->panels % product->groups;
-        size_t row = tile / tiling->panels / product->groups * tiling->block_rows;
+        size_t group = tile / tiling->panels % gemm->groups;
+        size_t row = tile / tiling->panels / gemm->groups * tiling->block_rows;
         size_t panels = size_min(tiling->panels - panel, share->end - tile);
-        size_t channel = group * product->columns + panel * PANEL_WIDTH;
+        size_t channel = group * gemm->columns + panel * PANEL_WIDTH;
 
         block.rows = size_min(tiling->block_rows, tiling->rows - row);
-        block.columns = size_min(panels * PANEL_WIDTH, product->columns - panel * PANEL_WIDTH);
-        block.a = product->gather ? op_scratch(op, share->lane) : (void *)(x + row * block.depth);
+        block.columns = size_min(panels * PANEL_WIDTH, gemm->columns - panel * PANEL_WIDTH);
+        block.a = gemm->im2col ? op_scratch(op, share->lane) : (void *)(x + row * block.depth);
         block.b = weights + channel * round_up(block.depth, PANEL_QUAD);
         block.c = y + row * block.c_stride + channel;
         block.channels = fixed_channels_from(op, channel);
-        if (product->gather)
-            product->gather(op, product, group, row, row + block.rows, op_scratch(op, share->lane));
+        if (gemm->im2col)
+            gemm->im2col(op, gemm, group, row, row + block.rows, op_scratch(op, share->lane));
         op_kernels(op)->fixed_gemm(&block);
         tile += panels;
     }
 }
 
-void fixed_gemm_run(const op_context *op, const fixed_gemm *product)
+void fixed_gemm_run(const op_context *op, const fixed_gemm *gemm)
 {
     fixed_tiling tiling = {
-        .product = product,
-        .rows = op_output(op, 0)->count / (product->groups * product->columns),
-        .block_rows = product->gather ? gathered_rows(op) : FAST_BLOCK_ROWS,
-        .panels = divide_up(product->columns, PANEL_WIDTH),
+        .gemm = gemm,
+        .rows = op_output(op, 0)->count / (gemm->groups * gemm->columns),
+        .block_rows = gemm->im2col ? im2col_rows(op) : FAST_BLOCK_ROWS,
+        .panels = divide_up(gemm->columns, PANEL_WIDTH),
     };
-    size_t tiles = divide_up(tiling.rows, tiling.block_rows) * product->groups * tiling.panels;
+    size_t tiles = divide_up(tiling.rows, tiling.block_rows) * gemm->groups * tiling.panels;
 
     op_parallel(op, multiply_fixed_tiles, &tiling, tiles,
-                size_min(tiling.rows, tiling.block_rows) * product->depth);
+                size_min(tiling.rows, tiling.block_rows) * gemm->depth);
 }

@@ -5,14 +5,14 @@
 #include "kernels/fixed.h"
 #include "runtime/ops/core/operator.h"
 
-/* A layer as a matrix product for each group, whose columns lie side by side in the output. */
+/* A layer as a GEMM for each group, whose columns lie side by side in the output. */
 typedef struct fixed_gemm {
     size_t groups;
     size_t columns; /* of a group */
     size_t depth;
     /* Writes a group's rows from `first` to `end`. NULL if x itself is the rows. */
-    void (*gather)(const op_context *op, const struct fixed_gemm *product, size_t group,
-                   size_t first, size_t end, int8_t *rows);
+    void (*im2col)(const op_context *op, const struct fixed_gemm *gemm, size_t group, size_t first,
+                   size_t end, int8_t *rows);
     const void *job;
 } fixed_gemm;
 
@@ -29,7 +29,7 @@ static inline fixed_range fixed_range_of(const op_context *op)
     return (fixed_range){attributes->y_zero, attributes->low, attributes->high};
 }
 
-/* Refuses input `index`, as one that does not suit the others. */
+/* Fails with the error that input `index` does not suit the others. */
 ingot_status fixed_misfit(op_context *op, uint32_t index);
 
 /* Checks the four inputs, but for the shape of x. The weights must have that rank and layout, and
@@ -39,10 +39,10 @@ ingot_status fixed_layer_check(op_context *op, int rank, uint32_t layout, unsign
 /* The bias, factors and range of a layer's channels from `first` on. */
 fixed_channels fixed_channels_from(const op_context *op, size_t first);
 
-/* Asks for the scratch of a product that gathers. */
+/* Asks for the scratch memory of im2col. */
 ingot_status fixed_need_rows(op_context *op, size_t depth);
 
 /* Computes output 0, on all threads. */
-void fixed_gemm_run(const op_context *op, const fixed_gemm *product);
+void fixed_gemm_run(const op_context *op, const fixed_gemm *gemm);
 
 #endif

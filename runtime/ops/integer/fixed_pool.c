@@ -1,4 +1,4 @@
-/* Pooling images of bytes. Padding never counts, and an average's ties go away from zero. */
+/* int8 pooling in NHWC. Padding never counts, and an average's ties go away from zero. */
 #include "runtime/ops/integer/fixed_layer.h"
 #include "runtime/ops/layers/window.h"
 
@@ -74,8 +74,8 @@ static void fixed_pool_pixels(const work_share *share)
         for (size_t i = 0; i < stretch.pixels; i++) {
             const int8_t *corner = x + stretch.offset + i * stretch.pixel_stride;
             for (size_t channel = 0; channel < window->channels; channel++)
-                *y++ =
-                    fixed_byte(pooling->pool(corner + channel * channel_stride, &stretch), &range);
+                *y++ = fixed_to_int8(pooling->pool(corner + channel * channel_stride, &stretch),
+                                     &range);
         }
         pixel += stretch.pixels;
     }

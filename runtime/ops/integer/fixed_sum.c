@@ -19,8 +19,8 @@ static ingot_status fixed_sum_prepare(op_context *op)
 }
 
 typedef struct {
-    size_t terms; /* of each sum */
-    size_t step;  /* between them */
+    size_t terms;  /* of each sum */
+    size_t stride; /* between them */
 } summed_axes;
 
 static void sum_fixed_share(const work_share *share)
@@ -33,11 +33,11 @@ static void sum_fixed_share(const work_share *share)
     fixed_range range = fixed_range_of(share->op);
 
     for (size_t i = share->first; i < share->end; i++) {
-        size_t first = i / axes.step * axes.terms * axes.step + i % axes.step;
+        size_t first = i / axes.stride * axes.terms * axes.stride + i % axes.stride;
         int32_t sum = 0;
         for (size_t k = 0; k < axes.terms; k++)
-            sum = fixed_plus(sum, x[first + k * axes.step] - attributes->fixed.zeros[0]);
-        y[i] = fixed_byte(fixed_rescale(sum, factor.multiplier, factor.shift), &range);
+            sum = fixed_plus(sum, x[first + k * axes.stride] - attributes->fixed.zeros[0]);
+        y[i] = fixed_to_int8(fixed_rescale(sum, factor.multiplier, factor.shift), &range);
     }
 }
 

@@ -1,4 +1,4 @@
-/* A convolution of bytes, with the layouts of conv. Padding counts as the zero point of x. */
+/* An int8 convolution, with the layouts of conv. Padding counts as the zero point of x. */
 #include <string.h>
 
 #include "runtime/ops/integer/integer_gemm.h"
@@ -24,13 +24,13 @@ static window_tap first_tap_of_line(const sliding_window *window, const window_s
     return tap;
 }
 
-static void gather_byte_windows(const op_context *op, const integer_gemm *whole, size_t x,
-                                index_range rows, uint8_t *block)
+static void integer_im2col(const op_context *op, const integer_gemm *gemm, size_t x,
+                           index_range rows, uint8_t *block)
 {
-    const sliding_window *window = whole->job;
+    const sliding_window *window = gemm->job;
     const uint8_t *bytes = op_input_data(op, INTEGER_X);
-    size_t channels = window->channels / whole->batches;
-    size_t step = integer_depth(whole);
+    size_t channels = window->channels / gemm->batches;
+    size_t stride = integer_depth(gemm);
 
     for (size_t row = rows.first, end = rows.first + rows.count; row < end;) {
         window_stretch stretch = window_stretch_at(window, row, end);
@@ -39,22 +39,22 @@ static void gather_byte_windows(const op_context *op, const integer_gemm *whole,
             window_tap tap = first_tap_of_line(window, &stretch, line);
             for (size_t k = 0; k < stretch.taps[2]; k += together)
                 for (size_t i = 0; i < stretch.pixels; i++)
-                    memcpy(block + i * step + (tap.number + k) * channels,
+                    memcpy(block + i * stride + (tap.number + k) * channels,
                            bytes + x + tap.offset + k * stretch.tap_strides[2] +
                                i * stretch.pixel_stride,
                            together * channels);
         }
-        block += stretch.pixels * step;
+        block += stretch.pixels * stride;
         row += stretch.pixels;
     }
 }
 
-static integer_place locate_integer_group(const integer_gemm *whole, size_t group)
+static integer_place locate_integer_group(const integer_gemm *gemm, size_t group)
 {
-    const sliding_window *window = whole->job;
+    const sliding_window *window = gemm->job;
 
-    return (integer_place){group * (window->channels / whole->batches), group,
-                           group * whole->columns, group * whole->columns};
+    return (integer_place){group * (window->channels / gemm->batches), group, group * gemm->columns,
+                           group * gemm->columns};
 }
 
 static integer_gemm integer_conv_gemm(const op_context *op, const sliding_window *window)
@@ -71,7 +71,7 @@ static integer_gemm integer_conv_gemm(const op_context *op, const sliding_window
                           .rounding = attributes->rounding,
                           .locate = locate_integer_group,
                           .zero_of = integer_row_zero,
-                          .gather = gather_byte_windows,
+                          .im2col = integer_im2col,
                           .job = window};
 }
 
@@ -85,52 +85,53 @@ static bool is_integer_depthwise(const op_context *op)
 }
 
 /* To [taps][channels], less their zero points. */
-static void widen_depthwise_weights(const op_context *op, const integer_gemm *whole, int16_t *to)
+static void widen_depthwise_weights(const op_context *op, const integer_gemm *gemm, int16_t *to)
 {
     const uint8_t *bytes = op_input_data(op, INTEGER_WEIGHTS);
 
-    for (size_t channel = 0; channel < whole->batches; channel++) {
-        quantization coding = integer_coding(op, INTEGER_WEIGHTS, channel);
-        for (size_t tap = 0; tap < whole->depth; tap++, bytes++) {
-            int32_t weight = coding.is_signed ? (int32_t)(int8_t)*bytes : *bytes;
-            to[tap * whole->batches + channel] = (int16_t)(weight - (int16_t)coding.zero);
+    for (size_t channel = 0; channel < gemm->batches; channel++) {
+        quantization parameters = integer_quantization(op, INTEGER_WEIGHTS, channel);
+        for (size_t tap = 0; tap < gemm->depth; tap++, bytes++) {
+            int32_t weight = parameters.is_signed ? (int32_t)(int8_t)*bytes : *bytes;
+            to[tap * gemm->batches + channel] = (int16_t)(weight - (int16_t)parameters.zero);
         }
     }
 }
 
-/* A thread's scratch holds the channels' terms, a pixel's sums, a widened tap and the weights. */
+/* A thread's scratch holds the channels' terms, a pixel's accumulators, a widened tap and the
+ * weights. */
 static void integer_depthwise_share(const work_share *share)
 {
     const op_context *op = share->op;
-    const integer_gemm *whole = share->job;
+    const integer_gemm *gemm = share->job;
     const uint8_t *bytes = op_input_data(op, INTEGER_X);
-    quantization coding = integer_coding(op, INTEGER_X, 0);
-    size_t channels = whole->batches;
+    quantization parameters = integer_quantization(op, INTEGER_X, 0);
+    size_t channels = gemm->batches;
     size_t parts = divide_up(channels, INTEGER_COLUMNS);
     channel_terms *terms = op_scratch(op, share->lane);
     int32_t *sums = (int32_t *)(terms + parts);
     int16_t *x = (int16_t *)(sums + channels);
     int16_t *weights = x + channels;
 
-    widen_depthwise_weights(op, whole, weights);
+    widen_depthwise_weights(op, gemm, weights);
     for (size_t first = 0; first < channels; first += INTEGER_COLUMNS)
         integer_find_terms(op, (index_range){first, size_min(channels - first, INTEGER_COLUMNS)},
                            &terms[first / INTEGER_COLUMNS]);
     for (size_t pixel = share->first; pixel < share->end; pixel++) {
-        window_stretch stretch = window_stretch_at(whole->job, pixel, pixel + 1);
+        window_stretch stretch = window_stretch_at(gemm->job, pixel, pixel + 1);
         memset(sums, 0, channels * sizeof *sums);
         for (size_t line = 0; line < stretch.taps[0] * stretch.taps[1]; line++) {
-            window_tap tap = first_tap_of_line(whole->job, &stretch, line);
+            window_tap tap = first_tap_of_line(gemm->job, &stretch, line);
             for (size_t k = 0; k < stretch.taps[2]; k++) {
-                op_kernels(op)->widen_8(&coding, bytes + tap.offset + k * stretch.tap_strides[2], x,
-                                        channels);
+                op_kernels(op)->widen_8(
+                    &parameters, bytes + tap.offset + k * stretch.tap_strides[2], x, channels);
                 op_kernels(op)->multiply_add_i16(x, weights + (tap.number + k) * channels, sums,
                                                  channels);
             }
         }
         for (size_t first = 0; first < channels; first += INTEGER_COLUMNS)
-            integer_finish(op, whole->rounding, &terms[first / INTEGER_COLUMNS], sums + first,
-                           pixel * channels + first);
+            integer_epilogue(op, gemm->rounding, &terms[first / INTEGER_COLUMNS], sums + first,
+                             pixel * channels + first);
     }
 }
 
@@ -153,12 +154,12 @@ static ingot_status integer_conv_prepare(op_context *op)
     if (!op_is_sized(op))
         return INGOT_OK;
 
-    integer_gemm whole = integer_conv_gemm(op, &window);
+    integer_gemm gemm = integer_conv_gemm(op, &window);
     if (!is_integer_depthwise(op))
-        return integer_gemm_prepare(op, &whole);
-    return op_need_scratch(op, divide_up(whole.batches, INTEGER_COLUMNS) * sizeof(channel_terms) +
-                                   whole.batches *
-                                       (sizeof(int32_t) + (1 + whole.depth) * sizeof(int16_t)));
+        return integer_gemm_prepare(op, &gemm);
+    return op_need_scratch(op, divide_up(gemm.batches, INTEGER_COLUMNS) * sizeof(channel_terms) +
+                                   gemm.batches *
+                                       (sizeof(int32_t) + (1 + gemm.depth) * sizeof(int16_t)));
 }
 
 static ingot_status integer_conv_run(op_context *op)
@@ -168,11 +169,11 @@ static ingot_status integer_conv_run(op_context *op)
 
     TRY(window_measure_weights(op, &attributes->window, &window));
 
-    integer_gemm whole = integer_conv_gemm(op, &window);
+    integer_gemm gemm = integer_conv_gemm(op, &window);
     if (is_integer_depthwise(op))
-        op_parallel(op, integer_depthwise_share, &whole, whole.rows, whole.batches * whole.depth);
+        op_parallel(op, integer_depthwise_share, &gemm, gemm.rows, gemm.batches * gemm.depth);
     else
-        integer_gemm_run(op, &whole);
+        integer_gemm_run(op, &gemm);
     return INGOT_OK;
 }
 

@@ -52,7 +52,7 @@ int32_t integer_parameter(const op_context *op, uint32_t input, size_t index)
     return ((const int32_t *)x->data)[x->count == 1 ? 0 : index % x->count];
 }
 
-quantization integer_coding(const op_context *op, uint32_t input, size_t index)
+quantization integer_quantization(const op_context *op, uint32_t input, size_t index)
 {
     uint32_t zero = input == INTEGER_X ? INTEGER_X_ZERO : INTEGER_WEIGHT_ZERO;
 
@@ -60,15 +60,15 @@ quantization integer_coding(const op_context *op, uint32_t input, size_t index)
                           .is_signed = op_required(op, input)->type == INGOT_I8};
 }
 
-int32_t integer_row_zero(const op_context *op, const integer_gemm *whole, size_t row)
+int32_t integer_row_zero(const op_context *op, const integer_gemm *gemm, size_t row)
 {
-    (void)whole;
+    (void)gemm;
     return integer_parameter(op, INTEGER_X_ZERO, row);
 }
 
 /* Copies the four-byte elements of some channels, from an input that may be short or absent. */
-static void spread_input(const op_context *op, uint32_t input, index_range channels,
-                         const void *otherwise, void *to)
+static void broadcast_parameter(const op_context *op, uint32_t input, index_range channels,
+                                const void *otherwise, void *to)
 {
     const tensor *x = op_input(op, input);
     const size_t bytes = sizeof(int32_t);
@@ -85,11 +85,12 @@ static void spread_input(const op_context *op, uint32_t input, index_range chann
 
 void integer_find_terms(const op_context *op, index_range channels, channel_terms *terms)
 {
+    ASSERT(channels.count <= INTEGER_COLUMNS);
     terms->count = channels.count;
-    spread_input(op, INTEGER_OFFSET, channels, &(int32_t){0}, terms->offsets);
-    spread_input(op, INTEGER_SCALE, channels, &(float){1}, terms->scales);
-    /* Adding this zero changes nothing, not even the other zero. */
-    spread_input(op, INTEGER_BIAS, channels, &(float){-0.0f}, terms->bias);
+    broadcast_parameter(op, INTEGER_OFFSET, channels, &(int32_t){0}, terms->offsets);
+    broadcast_parameter(op, INTEGER_SCALE, channels, &(float){1}, terms->scales);
+    /* Adding -0 changes nothing, not even the sign of a zero. */
+    broadcast_parameter(op, INTEGER_BIAS, channels, &(float){-0.0f}, terms->bias);
 }
 
 static rescaled_row plain_rescaling(const channel_terms *terms, const int32_t *sums, float *y)
@@ -98,8 +99,8 @@ static rescaled_row plain_rescaling(const channel_terms *terms, const int32_t *s
                           terms->scales, terms->bias, NULL,           y};
 }
 
-void integer_finish(const op_context *op, uint32_t rounding, const channel_terms *terms,
-                    const int32_t *sums, size_t y)
+void integer_epilogue(const op_context *op, uint32_t rounding, const channel_terms *terms,
+                      const int32_t *sums, size_t y)
 {
     const tensor *zero = op_input(op, INTEGER_Y_ZERO);
     void *output = op_output(op, 0)->data;
@@ -114,34 +115,34 @@ void integer_finish(const op_context *op, uint32_t rounding, const channel_terms
     rescaled_row row = plain_rescaling(terms, sums, zero ? reals : (float *)output + y);
     op_kernels(op)->rescale_i32(&row);
     if (zero) {
-        quantization coding = quantization_of(zero->type, 1, zero->data, rounding);
-        op_kernels(op)->quantize_8(&coding, reals, (char *)output + y, terms->count);
+        quantization parameters = quantization_of(zero->type, 1, zero->data, rounding);
+        op_kernels(op)->quantize_8(&parameters, reals, (char *)output + y, terms->count);
     }
 }
 
-static size_t integer_block_rows(const integer_gemm *whole)
+static size_t integer_block_rows(const integer_gemm *gemm)
 {
-    size_t rows = INTEGER_BLOCK_ELEMENTS / size_max(whole->depth, 1) / INTEGER_FEWEST_ROWS;
+    size_t rows = INTEGER_BLOCK_ELEMENTS / size_max(gemm->depth, 1) / INTEGER_FEWEST_ROWS;
 
     rows = size_min(size_max(rows, 1) * INTEGER_FEWEST_ROWS, INTEGER_MOST_ROWS);
-    return size_min(rows, whole->rows);
+    return size_min(rows, gemm->rows);
 }
 
-static bool reads_x_in_place(const op_context *op, const integer_gemm *whole)
+static bool reads_x_in_place(const op_context *op, const integer_gemm *gemm)
 {
-    return !whole->gather && op_required(op, INTEGER_X)->type == INGOT_U8 &&
-           whole->depth % PANEL_QUAD == 0;
+    return !gemm->im2col && op_required(op, INTEGER_X)->type == INGOT_U8 &&
+           gemm->depth % PANEL_QUAD == 0;
 }
 
-static size_t x_block_bytes(const op_context *op, const integer_gemm *whole)
+static size_t x_block_bytes(const op_context *op, const integer_gemm *gemm)
 {
-    return reads_x_in_place(op, whole) ? 0 : integer_block_rows(whole) * integer_depth(whole);
+    return reads_x_in_place(op, gemm) ? 0 : integer_block_rows(gemm) * integer_depth(gemm);
 }
 
-static ingot_status check_small_marks(op_context *op, const integer_gemm *whole)
+static ingot_status check_small_marks(op_context *op, const integer_gemm *gemm)
 {
     const tensor *marks = op_input(op, INTEGER_SMALL);
-    size_t panels = whole->batches * divide_up(whole->columns, PANEL_WIDTH);
+    size_t panels = gemm->batches * divide_up(gemm->columns, PANEL_WIDTH);
 
     if (marks && op_required(op, INTEGER_WEIGHTS)->layout != LAYOUT_PANELS)
         return FAIL(op->error, INGOT_BAD_MODEL, "only panels can be marked as small");
@@ -149,15 +150,16 @@ static ingot_status check_small_marks(op_context *op, const integer_gemm *whole)
     return op_expect_count(op, marks, (int64_t)panels);
 }
 
-/* A thread's scratch holds the sums, the block of x, and a panel if the weights are rows. */
-ingot_status integer_gemm_prepare(op_context *op, const integer_gemm *whole)
+/* A thread's scratch holds the accumulators, the block of x, and a panel if the weights are
+ * rows. */
+ingot_status integer_gemm_prepare(op_context *op, const integer_gemm *gemm)
 {
-    size_t sum_bytes = integer_block_rows(whole) * INTEGER_COLUMNS * sizeof(int32_t);
+    size_t sum_bytes = integer_block_rows(gemm) * INTEGER_COLUMNS * sizeof(int32_t);
     bool is_packed = op_required(op, INTEGER_WEIGHTS)->layout == LAYOUT_PANELS;
 
-    TRY(check_small_marks(op, whole));
-    return op_need_scratch(op, sum_bytes + x_block_bytes(op, whole) +
-                                   (is_packed ? 0 : integer_depth(whole) * PANEL_WIDTH));
+    TRY(check_small_marks(op, gemm));
+    return op_need_scratch(op, sum_bytes + x_block_bytes(op, gemm) +
+                                   (is_packed ? 0 : integer_depth(gemm) * PANEL_WIDTH));
 }
 
 typedef struct {
@@ -171,23 +173,22 @@ typedef struct {
     int8_t *panel;
 } integer_task;
 
-static void copy_task_rows(const op_context *op, const integer_gemm *whole,
-                           const integer_task *task)
+static void copy_task_rows(const op_context *op, const integer_gemm *gemm, const integer_task *task)
 {
     const uint8_t *x = op_input_data(op, INTEGER_X);
-    size_t depth = integer_depth(whole);
+    size_t depth = integer_depth(gemm);
 
     for (size_t i = 0, row = task->place.x + task->rows.first; i < task->rows.count; i++, row++) {
         memset(task->block + i * depth, task->zeros[i], depth);
-        if (!whole->gather)
-            memcpy(task->block + i * depth, x + row * whole->depth, whole->depth);
+        if (!gemm->im2col)
+            memcpy(task->block + i * depth, x + row * gemm->depth, gemm->depth);
     }
-    if (whole->gather)
-        whole->gather(op, whole, task->place.x, task->rows, task->block);
+    if (gemm->im2col)
+        gemm->im2col(op, gemm, task->place.x, task->rows, task->block);
 }
 
-/* Adds 128, which makes signed bytes unsigned. */
-static void raise_bytes(uint8_t *bytes, size_t count)
+/* Adds 128. */
+static void int8_to_uint8(uint8_t *bytes, size_t count)
 {
     size_t i = 0;
 
@@ -200,36 +201,36 @@ static void raise_bytes(uint8_t *bytes, size_t count)
         bytes[i] ^= 0x80;
 }
 
-static void fetch_task_rows(const op_context *op, const integer_gemm *whole, integer_task *task)
+static void fetch_task_rows(const op_context *op, const integer_gemm *gemm, integer_task *task)
 {
     const tensor *x = op_required(op, INTEGER_X);
     size_t first = task->place.x + task->rows.first;
 
     for (size_t i = 0; i < task->rows.count; i++)
-        task->zeros[i] = (uint8_t)whole->zero_of(op, whole, first + i);
+        task->zeros[i] = (uint8_t)gemm->zero_of(op, gemm, first + i);
     task->x = task->block;
-    if (!whole->depth)
+    if (!gemm->depth)
         return;
-    if (reads_x_in_place(op, whole))
-        task->x = (const uint8_t *)x->data + first * whole->depth;
+    if (reads_x_in_place(op, gemm))
+        task->x = (const uint8_t *)x->data + first * gemm->depth;
     else
-        copy_task_rows(op, whole, task);
+        copy_task_rows(op, gemm, task);
     if (x->type == INGOT_I8) {
-        raise_bytes(task->zeros, task->rows.count);
-        raise_bytes(task->block, task->rows.count * integer_depth(whole));
+        int8_to_uint8(task->zeros, task->rows.count);
+        int8_to_uint8(task->block, task->rows.count * integer_depth(gemm));
     }
 }
 
-static void multiply_task(const op_context *op, const integer_gemm *whole, const integer_task *task)
+static void multiply_task(const op_context *op, const integer_gemm *gemm, const integer_task *task)
 {
     const tensor *weights = op_required(op, INTEGER_WEIGHTS);
     const uint8_t *marks = op_input_data(op, INTEGER_SMALL);
-    size_t depth = integer_depth(whole);
+    size_t depth = integer_depth(gemm);
     integer_block block = {task->rows.count, 1,           depth, task->x,    depth,
                            task->zeros,      task->panel, NULL,  task->sums, INTEGER_COLUMNS};
 
     if (weights->layout == LAYOUT_PANELS && depth) {
-        size_t panel = task->place.matrix * divide_up(whole->columns, PANEL_WIDTH) +
+        size_t panel = task->place.matrix * divide_up(gemm->columns, PANEL_WIDTH) +
                        task->columns.first / PANEL_WIDTH;
         block.panels = divide_up(task->columns.count, PANEL_WIDTH);
         block.b = (const int8_t *)weights->data + panel * PANEL_WIDTH * depth;
@@ -238,10 +239,10 @@ static void multiply_task(const op_context *op, const integer_gemm *whole, const
         return;
     }
     for (size_t done = 0; done < task->columns.count; done += PANEL_WIDTH) {
-        size_t channel = task->place.matrix * whole->columns + task->columns.first + done;
+        size_t channel = task->place.matrix * gemm->columns + task->columns.first + done;
         if (depth)
-            pack_integer_panel((const uint8_t *)weights->data + channel * whole->depth,
-                               size_min(task->columns.count - done, PANEL_WIDTH), whole->depth,
+            pack_integer_panel((const uint8_t *)weights->data + channel * gemm->depth,
+                               size_min(task->columns.count - done, PANEL_WIDTH), gemm->depth,
                                weights->type == INGOT_I8, task->panel);
         block.c = task->sums + done;
         op_kernels(op)->gemm_i8(&block);
@@ -249,11 +250,11 @@ static void multiply_task(const op_context *op, const integer_gemm *whole, const
 }
 
 /* The sum of x (w - zero) is the sum of x w, less zero times the sum of x. */
-static void remove_weight_zeros(const op_context *op, const integer_gemm *whole,
-                                const integer_task *task)
+static void subtract_weight_zero_points(const op_context *op, const integer_gemm *gemm,
+                                        const integer_task *task)
 {
     uint32_t lowered = op_required(op, INTEGER_WEIGHTS)->type == INGOT_U8 ? 128 : 0;
-    size_t first = task->place.matrix * whole->columns + task->columns.first;
+    size_t first = task->place.matrix * gemm->columns + task->columns.first;
     uint32_t zeros[INTEGER_COLUMNS];
 
     if (!lowered && !op_input(op, INTEGER_WEIGHT_ZERO))
@@ -261,17 +262,17 @@ static void remove_weight_zeros(const op_context *op, const integer_gemm *whole,
     for (size_t i = 0; i < task->columns.count; i++)
         zeros[i] = (uint32_t)integer_parameter(op, INTEGER_WEIGHT_ZERO, first + i) - lowered;
     for (size_t row = 0; row < task->rows.count; row++) {
-        const uint8_t *x = task->x + row * integer_depth(whole);
+        const uint8_t *x = task->x + row * integer_depth(gemm);
         int32_t *sums = task->sums + row * INTEGER_COLUMNS;
         int64_t total = 0;
-        for (size_t k = 0; k < whole->depth; k++)
+        for (size_t k = 0; k < gemm->depth; k++)
             total += x[k] - task->zeros[row];
         for (size_t i = 0; i < task->columns.count; i++)
             sums[i] = (int32_t)((uint32_t)sums[i] - zeros[i] * (uint32_t)total);
     }
 }
 
-static void finish_task(const op_context *op, const integer_gemm *whole, const integer_task *task)
+static void finish_task(const op_context *op, const integer_gemm *gemm, const integer_task *task)
 {
     channel_terms terms;
 
@@ -279,13 +280,13 @@ static void finish_task(const op_context *op, const integer_gemm *whole, const i
         op, (index_range){task->place.channel + task->columns.first, task->columns.count}, &terms);
     for (size_t i = 0, row = task->rows.first; i < task->rows.count; i++, row++) {
         const int32_t *sums = task->sums + i * INTEGER_COLUMNS;
-        size_t y = task->place.y + row * whole->y_stride + task->columns.first;
+        size_t y = task->place.y + row * gemm->y_stride + task->columns.first;
 
-        if (whole->finish) {
+        if (gemm->epilogue) {
             rescaled_row plain = plain_rescaling(&terms, sums, (float *)op_output(op, 0)->data + y);
-            whole->finish(op, whole, row, &plain);
+            gemm->epilogue(op, gemm, row, &plain);
         } else {
-            integer_finish(op, whole->rounding, &terms, sums, y);
+            integer_epilogue(op, gemm->rounding, &terms, sums, y);
         }
     }
 }
@@ -293,36 +294,36 @@ static void finish_task(const op_context *op, const integer_gemm *whole, const i
 static void do_integer_tasks(const work_share *share)
 {
     const op_context *op = share->op;
-    const integer_gemm *whole = share->job;
-    size_t rows = integer_block_rows(whole);
-    size_t row_blocks = divide_up(whole->rows, rows);
-    size_t column_blocks = divide_up(whole->columns, INTEGER_COLUMNS);
+    const integer_gemm *gemm = share->job;
+    size_t rows = integer_block_rows(gemm);
+    size_t row_blocks = divide_up(gemm->rows, rows);
+    size_t column_blocks = divide_up(gemm->columns, INTEGER_COLUMNS);
     integer_task task = {.sums = op_scratch(op, share->lane)};
 
     task.block = (uint8_t *)(task.sums + rows * INTEGER_COLUMNS);
-    task.panel = (int8_t *)task.block + x_block_bytes(op, whole);
+    task.panel = (int8_t *)task.block + x_block_bytes(op, gemm);
     for (size_t index = share->first; index < share->end; index++) {
         size_t column = index % column_blocks * INTEGER_COLUMNS;
         size_t row = index / column_blocks % row_blocks * rows;
 
-        task.place = whole->locate(whole, index / column_blocks / row_blocks);
-        task.rows = (index_range){row, size_min(whole->rows - row, rows)};
-        task.columns = (index_range){column, size_min(whole->columns - column, INTEGER_COLUMNS)};
+        task.place = gemm->locate(gemm, index / column_blocks / row_blocks);
+        task.rows = (index_range){row, size_min(gemm->rows - row, rows)};
+        task.columns = (index_range){column, size_min(gemm->columns - column, INTEGER_COLUMNS)};
         if (index == share->first || !column)
-            fetch_task_rows(op, whole, &task);
-        multiply_task(op, whole, &task);
-        remove_weight_zeros(op, whole, &task);
-        finish_task(op, whole, &task);
+            fetch_task_rows(op, gemm, &task);
+        multiply_task(op, gemm, &task);
+        subtract_weight_zero_points(op, gemm, &task);
+        finish_task(op, gemm, &task);
     }
 }
 
-void integer_gemm_run(const op_context *op, const integer_gemm *whole)
+void integer_gemm_run(const op_context *op, const integer_gemm *gemm)
 {
-    size_t rows = integer_block_rows(whole);
-    size_t blocks = divide_up(whole->rows, rows) * divide_up(whole->columns, INTEGER_COLUMNS);
-    size_t cost = rows * size_min(whole->columns, INTEGER_COLUMNS);
+    size_t rows = integer_block_rows(gemm);
+    size_t blocks = divide_up(gemm->rows, rows) * divide_up(gemm->columns, INTEGER_COLUMNS);
+    size_t cost = rows * size_min(gemm->columns, INTEGER_COLUMNS);
 
-    if (!size_multiply(&cost, whole->depth / 32 + 1))
+    if (!size_multiply(&cost, gemm->depth / 32 + 1))
         cost = SIZE_MAX;
-    op_parallel(op, do_integer_tasks, whole, whole->batches * blocks, cost);
+    op_parallel(op, do_integer_tasks, gemm, gemm->batches * blocks, cost);
 }

@@ -1,15 +1,15 @@
-/* A matrix product of bytes, with weights [batch..., channels, depth]. Leading axes broadcast. */
+/* An int8 matmul, with weights [batch..., channels, depth]. Leading axes broadcast. */
 #include "runtime/ops/integer/integer_gemm.h"
 #include "runtime/ops/layers/matmul.h"
 
-static integer_place locate_integer_matrices(const integer_gemm *whole, size_t batch)
+static integer_place locate_integer_matrices(const integer_gemm *gemm, size_t batch)
 {
-    const matmul_sizes *sizes = whole->job;
+    const matmul_sizes *sizes = gemm->job;
 
     return (integer_place){.x = matmul_matrix_index(&sizes->a_batch, &sizes->batch, batch) *
-                                whole->rows,
+                                gemm->rows,
                            .matrix = matmul_matrix_index(&sizes->b_batch, &sizes->batch, batch),
-                           .y = batch * whole->rows * whole->columns};
+                           .y = batch * gemm->rows * gemm->columns};
 }
 
 static integer_gemm integer_matmul_gemm(const op_context *op, const matmul_sizes *sizes)
@@ -67,8 +67,8 @@ static ingot_status integer_matmul_prepare(op_context *op)
     if (!op_is_sized(op))
         return INGOT_OK;
 
-    integer_gemm whole = integer_matmul_gemm(op, &sizes);
-    return integer_gemm_prepare(op, &whole);
+    integer_gemm gemm = integer_matmul_gemm(op, &sizes);
+    return integer_gemm_prepare(op, &gemm);
 }
 
 static ingot_status integer_matmul_run(op_context *op)
@@ -77,8 +77,8 @@ static ingot_status integer_matmul_run(op_context *op)
 
     TRY(matmul_measure(op, true, &sizes));
 
-    integer_gemm whole = integer_matmul_gemm(op, &sizes);
-    integer_gemm_run(op, &whole);
+    integer_gemm gemm = integer_matmul_gemm(op, &sizes);
+    integer_gemm_run(op, &gemm);
     return INGOT_OK;
 }
 

@@ -1,4 +1,4 @@
-/* table[x], for bytes x that are read as u8, and a table of 256 elements of one byte. */
+/* table[x], for an 8-bit x that is read as u8, and a table of 256 one-byte elements. */
 #include "runtime/ops/core/operator.h"
 
 static ingot_status lookup_prepare(op_context *op)

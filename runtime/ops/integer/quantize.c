@@ -45,15 +45,15 @@ static void quantize_row(const strided_row *row)
     size_t count = row->steps[1] && !row->steps[2] && !row->steps[3] ? row->count : 1;
 
     for (size_t i = 0; i < row->count; i += count) {
-        quantization coding =
+        quantization parameters =
             quantization_of(op_required(op, 2)->type, ROW_ELEMENT(row, float, 2, i),
                             &ROW_ELEMENT(row, char, 3, i), quantize_rounding(op));
         const void *x = &ROW_ELEMENT(row, char, 1, i);
         void *y = &ROW_ELEMENT(row, char, 0, i);
         if (op->code == OP_QUANTIZE)
-            op_kernels(op)->quantize_8(&coding, x, y, count);
+            op_kernels(op)->quantize_8(&parameters, x, y, count);
         else
-            op_kernels(op)->dequantize_8(&coding, x, y, count);
+            op_kernels(op)->dequantize_8(&parameters, x, y, count);
     }
 }
 

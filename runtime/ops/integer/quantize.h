@@ -1,4 +1,4 @@
-/* What the operators on quantized bytes share. */
+/* What the quantized operators share. */
 #ifndef INGOT_INTEGER_QUANTIZE_H
 #define INGOT_INTEGER_QUANTIZE_H
 
@@ -10,10 +10,10 @@ ingot_status quantize_check_rounding(op_context *op, uint32_t rounding);
 /* `zero` points at an i8 or a u8. */
 quantization quantization_of(ingot_type type, float scale, const void *zero, uint32_t rounding);
 
-/* That of one part of a span; see span.c. */
-static inline quantization span_coding(const tensor *span, size_t part)
+/* One pair from the output of `span`; see dynamic_quantize.c. */
+static inline quantization quantization_of_part(const tensor *scale_and_zero, size_t part)
 {
-    const float *pair = (const float *)span->data + 2 * part;
+    const float *pair = (const float *)scale_and_zero->data + 2 * part;
 
     return (quantization){.scale = pair[0],
                           .zero = pair[1] > 0 && pair[1] <= UINT8_MAX ? (int32_t)pair[1] : 0};

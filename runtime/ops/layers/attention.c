@@ -1,6 +1,6 @@
 /* attention(query, key, value, masks..., extent): softmax(scale query key' + masks) value, for each
- * head. The scores exist only a tile at a time: the keys come in blocks, and the sums so far shrink
- * when a block brings a larger score. */
+ * head. As in FlashAttention, the scores exist only a tile at a time: the keys come in blocks,
+ * under an online softmax, which rescales the accumulators when a block brings a larger score. */
 #include "runtime/ops/layers/attention.h"
 
 #include <float.h>
@@ -46,7 +46,7 @@ typedef struct {
     size_t queries;
     size_t key;
     size_t keys;
-    running_softmax *states; /* [queries] */
+    online_softmax *states; /* [queries] */
     float *scratch;
     float damping; /* of the weights: 1, or a power of two that keeps their total under 1 */
 } attention_tile;
@@ -95,7 +95,7 @@ static ingot_status attention_prepare(op_context *op)
         return INGOT_OK;
     plan_job(op, &job);
     return op_need_scratch(op, job.scratch.states * sizeof(float) +
-                                   job.task_queries * sizeof(running_softmax));
+                                   job.task_queries * sizeof(online_softmax));
 }
 
 /* ---- Finding a tile's rows ------------------------------------------------------------------- */
@@ -106,8 +106,8 @@ static size_t row_index(const attention_tile *tile, const attention_view *view, 
     size_t own_heads = (size_t)view->dims[HEAD_AXIS];
     size_t head = own_heads == heads ? tile->head : tile->head / (heads / own_heads);
 
-    return view->first + tile->batch * view->steps[BATCH_AXIS] + head * view->steps[HEAD_AXIS] +
-           token * view->steps[TOKEN_AXIS];
+    return view->first + tile->batch * view->strides[BATCH_AXIS] + head * view->strides[HEAD_AXIS] +
+           token * view->strides[TOKEN_AXIS];
 }
 
 static const float *input_row(const attention_tile *tile, uint32_t input, size_t token)
@@ -119,7 +119,7 @@ static const float *input_row(const attention_tile *tile, uint32_t input, size_t
 
 static size_t input_stride(const attention_tile *tile, uint32_t input)
 {
-    return tile->job->inputs[input].steps[TOKEN_AXIS];
+    return tile->job->inputs[input].strides[TOKEN_AXIS];
 }
 
 static float *output_row(const attention_tile *tile, size_t row)
@@ -154,7 +154,7 @@ static float key_scale(const attention_tile *tile)
 static void pack_keys(const attention_tile *tile)
 {
     const float *keys = input_row(tile, ATTENTION_KEY, tile->key);
-    size_t step = input_stride(tile, ATTENTION_KEY);
+    size_t stride = input_stride(tile, ATTENTION_KEY);
     size_t depth = tile->job->depth;
     float *panels = tile->scratch + tile->job->scratch.keys;
 
@@ -162,7 +162,7 @@ static void pack_keys(const attention_tile *tile)
         size_t count = size_min(tile->keys - key, PANEL_WIDTH);
         if (count < PANEL_WIDTH)
             memset(panels + key * depth, 0, PANEL_WIDTH * depth * sizeof(float));
-        op_kernels(tile->op)->transpose_32(keys + key * step, step, panels + key * depth,
+        op_kernels(tile->op)->transpose_32(keys + key * stride, stride, panels + key * depth,
                                            PANEL_WIDTH, count, depth);
     }
     scale_row(tile, panels, score_stride(tile) * depth, key_scale(tile));
@@ -216,7 +216,7 @@ static void mix_packed(const attention_tile *tile)
                                         .a_stride = score_stride(tile),
                                         .b = tile->scratch + tile->job->scratch.values,
                                         .c = output_row(tile, 0),
-                                        .c_stride = tile->job->output.steps[TOKEN_AXIS],
+                                        .c_stride = tile->job->output.strides[TOKEN_AXIS],
                                         .resume = tile->key > 0});
 }
 
@@ -225,33 +225,34 @@ static void score_one_query(const attention_tile *tile)
     const attention_attributes *attributes = op_attributes(tile->op);
     const float *query = input_row(tile, ATTENTION_QUERY, tile->query);
     const float *keys = input_row(tile, ATTENTION_KEY, tile->key);
-    size_t step = input_stride(tile, ATTENTION_KEY);
+    size_t stride = input_stride(tile, ATTENTION_KEY);
 
     for (size_t i = 0; i < tile->keys; i++)
-        tile->scratch[i] = op_kernels(tile->op)->dot_f32(query, keys + i * step, tile->job->depth) *
-                           attributes->scale;
+        tile->scratch[i] =
+            op_kernels(tile->op)->dot_f32(query, keys + i * stride, tile->job->depth) *
+            attributes->scale;
 }
 
 static void mix_one_query(const attention_tile *tile)
 {
     const float *values = input_row(tile, ATTENTION_VALUE, tile->key);
-    size_t step = input_stride(tile, ATTENTION_VALUE);
+    size_t stride = input_stride(tile, ATTENTION_VALUE);
     float *sums = output_row(tile, 0);
 
     if (tile->key == 0)
         memset(sums, 0, tile->job->width * sizeof(float));
     for (size_t i = 0; i < tile->keys; i++)
-        op_kernels(tile->op)->add_row_f32(ROW_F32, values + i * step, tile->scratch[i], sums,
+        op_kernels(tile->op)->add_row_f32(ROW_F32, values + i * stride, tile->scratch[i], sums,
                                           tile->job->width);
 }
 
 /* ---- From scores to weights ------------------------------------------------------------------ */
 
-static void hide_scores(attention_mask rule, const uint8_t *flags, size_t step, float *scores,
+static void hide_scores(attention_mask rule, const uint8_t *flags, size_t stride, float *scores,
                         size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!flags[i * step] == !rule.hides)
+        if (!flags[i * stride] == !rule.hides)
             scores[i] = rule.fill;
 }
 
@@ -268,44 +269,44 @@ static void apply_mask(const attention_tile *tile, uint32_t input)
     const attention_attributes *attributes = op_attributes(tile->op);
     const tensor *mask = op_required(tile->op, input);
     const attention_view *view = &tile->job->inputs[input];
-    size_t step = view->steps[ELEMENT_AXIS];
-    size_t at = row_index(tile, view, tile->query) + tile->key * step;
+    size_t stride = view->strides[ELEMENT_AXIS];
+    size_t at = row_index(tile, view, tile->query) + tile->key * stride;
 
     /* A mask for padding is the same for all queries, and most often there is no padding. */
-    if (mask->type == INGOT_F32 && step && !view->steps[TOKEN_AXIS] &&
+    if (mask->type == INGOT_F32 && stride && !view->strides[TOKEN_AXIS] &&
         are_zeros((const float *)mask->data + at, tile->keys))
         return;
-    for (size_t row = 0; row < tile->queries; row++, at += view->steps[TOKEN_AXIS]) {
+    for (size_t row = 0; row < tile->queries; row++, at += view->strides[TOKEN_AXIS]) {
         float *scores = tile->scratch + row * score_stride(tile);
         if (mask->type == INGOT_BOOL)
             hide_scores(attributes->masks[input - ATTENTION_MASKS],
-                        (const uint8_t *)mask->data + at, step, scores, tile->keys);
+                        (const uint8_t *)mask->data + at, stride, scores, tile->keys);
         else
             op_kernels(tile->op)->arithmetic_f32(
                 ARITHMETIC_ADD, (operand_f32){scores, false},
-                (operand_f32){(const float *)mask->data + at, !step}, scores, tile->keys);
+                (operand_f32){(const float *)mask->data + at, !stride}, scores, tile->keys);
     }
 }
 
 static void weigh_scores(const attention_tile *tile)
 {
-    size_t step = score_stride(tile);
+    size_t stride = score_stride(tile);
 
     for (uint32_t i = ATTENTION_MASKS; i < ATTENTION_EXTENT; i++)
         if (op_input(tile->op, i))
             apply_mask(tile, i);
-    for (size_t key = tile->keys; key < step; key++)
+    for (size_t key = tile->keys; key < stride; key++)
         for (size_t row = 0; row < tile->queries; row++)
-            tile->scratch[row * step + key] = -INFINITY;
-    op_kernels(tile->op)->running_softmax_f32(tile->states, tile->scratch, tile->queries, step);
+            tile->scratch[row * stride + key] = -INFINITY;
+    op_kernels(tile->op)->online_softmax_f32(tile->states, tile->scratch, tile->queries, stride);
     if (tile->damping != 1)
-        scale_row(tile, tile->scratch, tile->queries * step, tile->damping);
+        scale_row(tile, tile->scratch, tile->queries * stride, tile->damping);
     for (size_t row = 0; row < tile->queries && tile->key > 0; row++)
         if (tile->states[row].shrink != 1)
             scale_row(tile, output_row(tile, row), tile->job->width, tile->states[row].shrink);
 }
 
-/* Whether a query whose weights are not numbers gets zeros. With no keys it has no weights. */
+/* Whether a query whose weights are NaN gets zeros. With no keys it has no weights. */
 static bool is_guarded(const attention_tile *task, size_t row)
 {
     const attention_attributes *attributes = op_attributes(task->op);
@@ -322,15 +323,15 @@ static bool is_guarded(const attention_tile *task, size_t row)
 
 static void divide_by_totals(const attention_tile *task)
 {
-    size_t step = task->job->output.steps[TOKEN_AXIS];
+    size_t stride = task->job->output.strides[TOKEN_AXIS];
     float *sums = output_row(task, 0);
 
     for (size_t row = 0; row < task->queries; row++) {
         float total = task->states[row].total * task->damping;
         if (!(total > 0) && is_guarded(task, row))
-            memset(sums + row * step, 0, task->job->width * sizeof(float));
+            memset(sums + row * stride, 0, task->job->width * sizeof(float));
         else
-            scale_row(task, sums + row * step, task->job->width, total > 0 ? 1 / total : NAN);
+            scale_row(task, sums + row * stride, task->job->width, total > 0 ? 1 / total : NAN);
     }
 }
 
@@ -361,7 +362,7 @@ static void attend_to_all(attention_tile *task, float damping)
 
     task->damping = damping;
     for (size_t row = 0; row < task->queries; row++)
-        task->states[row] = (running_softmax){.largest = -FLT_MAX};
+        task->states[row] = (online_softmax){.largest = -FLT_MAX};
     for (task->key = 0; task->key < job->keys; task->key += task->keys) {
         task->keys = size_min(job->keys - task->key, job->block_keys);
         attend_to_block(task);
@@ -371,12 +372,12 @@ static void attend_to_all(attention_tile *task, float damping)
 /* The weights are not yet divided by their total, so a sum can overflow where its mean does not. */
 static bool may_have_overflowed(const attention_tile *task)
 {
-    size_t step = task->job->output.steps[TOKEN_AXIS];
+    size_t stride = task->job->output.strides[TOKEN_AXIS];
     const float *sums = output_row(task, 0);
     float total = 0;
 
     for (size_t row = 0; row < task->queries && task->job->keys; row++)
-        total += op_kernels(task->op)->sum_f32(sums + row * step, task->job->width);
+        total += op_kernels(task->op)->sum_f32(sums + row * stride, task->job->width);
     return !isfinite(total);
 }
 
@@ -387,7 +388,7 @@ static void attend(const work_share *share)
     size_t pieces = divide_up(job->queries, job->task_queries);
     attention_tile task = {share->op, job, .scratch = op_scratch(share->op, share->lane)};
 
-    task.states = (running_softmax *)(task.scratch + job->scratch.states);
+    task.states = (online_softmax *)(task.scratch + job->scratch.states);
     for (size_t index = share->first; index < share->end; index++) {
         task.batch = index / pieces / heads;
         task.head = index / pieces % heads;

@@ -9,7 +9,7 @@ enum { BATCH_AXIS, HEAD_AXIS, TOKEN_AXIS, ELEMENT_AXIS, ATTENTION_RANK };
 
 typedef struct {
     int64_t dims[ATTENTION_RANK];
-    size_t steps[ATTENTION_RANK]; /* in elements; 0 along an axis of size 1 */
+    size_t strides[ATTENTION_RANK]; /* in elements; 0 along an axis of size 1 */
     size_t first;
 } attention_view;
 

@@ -5,13 +5,13 @@
 static attention_view plain_view(const tensor_shape *shape)
 {
     attention_view view = {.first = 0};
-    size_t step = 1;
+    size_t stride = 1;
 
     for (int back = 1; back <= ATTENTION_RANK; back++) {
         int64_t dim = back <= shape->rank ? shape->dims[shape->rank - back] : 1;
         view.dims[ATTENTION_RANK - back] = dim;
-        view.steps[ATTENTION_RANK - back] = dim == 1 ? 0 : step;
-        step *= (size_t)dim;
+        view.strides[ATTENTION_RANK - back] = dim == 1 ? 0 : stride;
+        stride *= (size_t)dim;
     }
     return view;
 }
@@ -25,7 +25,7 @@ static attention_view joined_view(const tensor_shape *shape, attention_part part
                            (size_t)part.first};
 
     for (int axis = 0; axis < ATTENTION_RANK; axis++)
-        view.steps[axis] = view.dims[axis] == 1 ? 0 : view.steps[axis];
+        view.strides[axis] = view.dims[axis] == 1 ? 0 : view.strides[axis];
     return view;
 }
 
@@ -56,12 +56,12 @@ attention_view attention_output(const op_context *op)
 {
     const attention_attributes *attributes = op_attributes(op);
     attention_view view = plain_view(&op_output(op, 0)->shape);
-    size_t head_stride = view.steps[HEAD_AXIS];
+    size_t head_stride = view.strides[HEAD_AXIS];
 
     if (attributes->joins_heads) {
         swap_heads_and_tokens(view.dims);
-        view.steps[HEAD_AXIS] = view.steps[TOKEN_AXIS];
-        view.steps[TOKEN_AXIS] = head_stride;
+        view.strides[HEAD_AXIS] = view.strides[TOKEN_AXIS];
+        view.strides[TOKEN_AXIS] = head_stride;
     }
     return view;
 }
@@ -103,7 +103,7 @@ static ingot_status measure_part(op_context *op, uint32_t index, tensor_shape *s
     return OP_FAIL(op, "%s does not hold the heads of attention", tensor_label(x).text);
 }
 
-/* Widens the scores by the batch and the heads of the keys, or of the values. */
+/* Broadcasts the scores against the batch and the heads of the keys, or of the values. */
 static bool meet_heads(tensor_shape *scores, const tensor_shape *part)
 {
     int64_t heads = scores->dims[HEAD_AXIS];

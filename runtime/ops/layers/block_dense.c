@@ -1,7 +1,7 @@
-/* block_dense(x, codes, scales, zeros): a float layer whose weights are decoded a panel at a time.
- * The codes are u8 [channels, blocks, bytes of a block], lowest bits first. Each block has an f32
- * scale, and a zero point: an f32, a code (each channel's start on a byte), or by default the
- * middle code. */
+/* block_dense(x, codes, scales, zeros): a float layer whose block-quantized weights (MatMulNBits)
+ * are dequantized a panel at a time. The codes are u8 [channels, blocks, bytes of a block], lowest
+ * bits first. Each block has an f32 scale, and a zero point: an f32, a code (each channel's start
+ * on a byte), or by default the middle code. */
 #include "runtime/ops/layers/dense.h"
 
 static unsigned code_at(const uint8_t *codes, size_t index, unsigned bits)
@@ -45,22 +45,23 @@ static void decode_blocks(const op_context *op, index_range columns, index_range
     }
 }
 
-static gemm_operands block_dense_operands(const op_context *op, const product *whole, size_t batch)
+static gemm_operands block_dense_operands(const op_context *op, const float_gemm *gemm,
+                                          size_t batch)
 {
-    (void)whole;
+    (void)gemm;
     (void)batch;
     return (gemm_operands){.a = op_input_data(op, 0), .c = op_output(op, 0)->data};
 }
 
-static product block_dense_gemm(const op_context *op)
+static float_gemm block_dense_gemm(const op_context *op)
 {
-    product whole = dense_sizes(op);
+    float_gemm gemm = dense_sizes(op);
 
-    whole.layout = B_CODED;
-    whole.epilogue = epilogue_of(&(epilogue_attributes){0});
-    whole.locate = block_dense_operands;
-    whole.decode = decode_blocks;
-    return whole;
+    gemm.layout = B_BLOCK_QUANTIZED;
+    gemm.epilogue = epilogue_of(&(epilogue_attributes){0});
+    gemm.locate = block_dense_operands;
+    gemm.decode = decode_blocks;
+    return gemm;
 }
 
 static ingot_status check_blocks(op_context *op)
@@ -103,15 +104,15 @@ static ingot_status block_dense_prepare(op_context *op)
     if (!op_is_sized(op))
         return INGOT_OK;
 
-    product whole = block_dense_gemm(op);
-    return gemm_prepare(op, &whole);
+    float_gemm gemm = block_dense_gemm(op);
+    return gemm_prepare(op, &gemm);
 }
 
 static ingot_status block_dense_run(op_context *op)
 {
-    product whole = block_dense_gemm(op);
+    float_gemm gemm = block_dense_gemm(op);
 
-    gemm_run(op, &whole);
+    gemm_run(op, &gemm);
     return INGOT_OK;
 }
 

@@ -1,10 +1,10 @@
-/* bottleneck(x, filters, ...): a depthwise convolution with the pointwise one before it, which
- * expands the channels, or the one after it, which projects them, or both. What passes between them
- * stays in the cache.
+/* bottleneck(x, filters, ...) is a fused inverted residual block: a depthwise convolution with the
+ * pointwise one before it, which expands the channels, or the one after it, which projects them, or
+ * both. What passes between them stays in the cache.
  *
  * A task goes down a band of the image, a step of a few rows at a time. Each slice of the channels
- * is expanded into a ring of rows, and filtered from there. A projection needs all the slices;
- * without one, each is a task of its own. */
+ * is expanded into a ring buffer of rows, and filtered from there. A projection needs all the
+ * slices; without one, each is a task of its own. */
 #include "runtime/ops/layers/depthwise_conv.h"
 
 enum {
@@ -111,7 +111,8 @@ static ingot_status set_output(op_context *op, sliding_window *window)
     if (!depthwise_suits_rows(window))
         return FAIL(op->error, INGOT_UNSUPPORTED, "the filters are dilated, or too tall");
     TRY(window_set_output(op, window, channels));
-    return epilogue_check_ending(op, &attributes->project, op_input(op, BOTTLENECK_RESIDUAL));
+    return epilogue_check_with_residual(op, &attributes->project,
+                                        op_input(op, BOTTLENECK_RESIDUAL));
 }
 
 /* ---- Cutting the work ------------------------------------------------------------------------ */

@@ -1,6 +1,6 @@
-/* conv(x, weights, bias, residual, scales), channels last, with weights [groups, outputs of a
- * group, kernel..., inputs of a group]. Each group is a matrix product with one row for each output
- * pixel. The rows are gathered a block at a time, unless they are the input's own. */
+/* conv(x, weights, bias, residual, scales), in NHWC, with weights [groups, outputs of a group,
+ * kernel..., inputs of a group]. Each group is a GEMM with one row for each output pixel. im2col
+ * makes the rows a cache block at a time, unless the input already is that matrix. */
 #include <string.h>
 
 #include "runtime/ops/layers/gemm.h"
@@ -12,14 +12,14 @@ typedef struct {
     size_t group_channels; /* of the input */
 } conv_geometry;
 
-/* A part of a row of the product that is contiguous in the input, or else all padding. */
+/* A part of an im2col row that is contiguous in the input, or else all padding. */
 typedef struct {
     size_t length;
     size_t offset;
     bool is_inside;
 } row_piece;
 
-/* Where a place along the product's depth lies in the window. */
+/* Where a place along the GEMM's depth lies in the window. */
 typedef struct {
     size_t tap[WINDOW_AXES];
     size_t channel;
@@ -62,10 +62,10 @@ static row_piece next_piece(const conv_geometry *conv, const window_stretch *str
     return piece;
 }
 
-static void gather_windows(const product *whole, const float *x, index_range rows,
-                           index_range depth, float *block)
+static void conv_im2col(const float_gemm *gemm, const float *x, index_range rows, index_range depth,
+                        float *block)
 {
-    const conv_geometry *conv = whole->job;
+    const conv_geometry *conv = gemm->job;
     depth_place first = place_of(conv, depth.first);
 
     for (size_t row = rows.first, end = rows.first + rows.count; row < end;) {
@@ -87,18 +87,18 @@ static void gather_windows(const product *whole, const float *x, index_range row
     }
 }
 
-static gemm_operands group_operands(const op_context *op, const product *whole, size_t group)
+static gemm_operands group_operands(const op_context *op, const float_gemm *gemm, size_t group)
 {
-    const conv_geometry *conv = whole->job;
+    const conv_geometry *conv = gemm->job;
     const float *x = op_input_data(op, 0);
     const char *weights = op_input_data(op, LAYER_WEIGHTS);
     const float *bias = op_input_data(op, LAYER_BIAS);
     const float *residual = op_input_data(op, LAYER_RESIDUAL);
     const float *scales = op_input_data(op, LAYER_SCALES);
-    size_t channel = group * whole->columns;
+    size_t channel = group * gemm->columns;
 
     return (gemm_operands){.a = op_required(op, 0)->count ? x + group * conv->group_channels : x,
-                           .b = weights + group * gemm_b_bytes(whole),
+                           .b = weights + group * gemm_b_bytes(gemm),
                            .scales = scales ? scales + channel : NULL,
                            .bias = bias ? bias + channel : NULL,
                            .residual = residual ? residual + channel : NULL,
@@ -115,24 +115,24 @@ static bool is_pointwise(const sliding_window *window)
     return true;
 }
 
-static product conv_gemm(const op_context *op, const conv_geometry *conv)
+static float_gemm conv_gemm(const op_context *op, const conv_geometry *conv)
 {
     const conv_attributes *attributes = op_attributes(op);
     const tensor *weights = op_required(op, 1);
     const tensor_shape *y = &op_output(op, 0)->shape;
 
-    return (product){.batches = (size_t)weights->shape.dims[0],
-                     .rows = shape_product(y, 0, y->rank - 1),
-                     .columns = (size_t)weights->shape.dims[1],
-                     .depth = shape_product(&weights->shape, 2, weights->shape.rank),
-                     .a_stride = conv->window.channels,
-                     .c_stride = (size_t)y->dims[y->rank - 1],
-                     .layout = gemm_layout_of(weights),
-                     .b_kind = gemm_kind_of(weights),
-                     .epilogue = epilogue_of(&attributes->epilogue),
-                     .locate = group_operands,
-                     .gather = is_pointwise(&conv->window) ? NULL : gather_windows,
-                     .job = conv};
+    return (float_gemm){.batches = (size_t)weights->shape.dims[0],
+                        .rows = shape_product(y, 0, y->rank - 1),
+                        .columns = (size_t)weights->shape.dims[1],
+                        .depth = shape_product(&weights->shape, 2, weights->shape.rank),
+                        .a_stride = conv->window.channels,
+                        .c_stride = (size_t)y->dims[y->rank - 1],
+                        .layout = gemm_layout_of(weights),
+                        .b_kind = gemm_kind_of(weights),
+                        .epilogue = epilogue_of(&attributes->epilogue),
+                        .locate = group_operands,
+                        .im2col = is_pointwise(&conv->window) ? NULL : conv_im2col,
+                        .job = conv};
 }
 
 static ingot_status measure_conv(op_context *op, conv_geometry *conv)
@@ -157,8 +157,8 @@ static ingot_status conv_prepare(op_context *op)
     if (!op_is_sized(op))
         return INGOT_OK;
 
-    product whole = conv_gemm(op, &conv);
-    return gemm_prepare(op, &whole);
+    float_gemm gemm = conv_gemm(op, &conv);
+    return gemm_prepare(op, &gemm);
 }
 
 static ingot_status conv_run(op_context *op)
@@ -167,8 +167,8 @@ static ingot_status conv_run(op_context *op)
 
     TRY(measure_conv(op, &conv));
 
-    product whole = conv_gemm(op, &conv);
-    gemm_run(op, &whole);
+    float_gemm gemm = conv_gemm(op, &conv);
+    gemm_run(op, &gemm);
     return INGOT_OK;
 }
 

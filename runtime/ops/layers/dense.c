@@ -2,39 +2,39 @@
  * weights [channels, depth]. */
 #include "runtime/ops/layers/dense.h"
 
-static gemm_operands dense_operands(const op_context *op, const product *whole, size_t batch)
+static gemm_operands dense_operands(const op_context *op, const float_gemm *gemm, size_t batch)
 {
-    (void)whole;
+    (void)gemm;
     (void)batch;
     return (gemm_operands){op_input_data(op, LAYER_X),    op_input_data(op, LAYER_WEIGHTS),
                            op_input_data(op, LAYER_BIAS), op_input_data(op, LAYER_RESIDUAL),
                            op_output(op, 0)->data,        op_input_data(op, LAYER_SCALES)};
 }
 
-product dense_sizes(const op_context *op)
+float_gemm dense_sizes(const op_context *op)
 {
     const tensor_shape *x = &op_required(op, LAYER_X)->shape;
     size_t columns = (size_t)op_required(op, LAYER_WEIGHTS)->shape.dims[0];
     size_t depth = (size_t)x->dims[x->rank - 1];
 
-    return (product){.batches = 1,
-                     .rows = shape_product(x, 0, x->rank - 1),
-                     .columns = columns,
-                     .depth = depth,
-                     .a_stride = depth,
-                     .c_stride = columns};
+    return (float_gemm){.batches = 1,
+                        .rows = shape_product(x, 0, x->rank - 1),
+                        .columns = columns,
+                        .depth = depth,
+                        .a_stride = depth,
+                        .c_stride = columns};
 }
 
-static product dense_gemm(const op_context *op)
+static float_gemm dense_gemm(const op_context *op)
 {
     const tensor *weights = op_required(op, LAYER_WEIGHTS);
-    product whole = dense_sizes(op);
+    float_gemm gemm = dense_sizes(op);
 
-    whole.layout = gemm_layout_of(weights);
-    whole.b_kind = gemm_kind_of(weights);
-    whole.epilogue = epilogue_of(op_attributes(op));
-    whole.locate = dense_operands;
-    return whole;
+    gemm.layout = gemm_layout_of(weights);
+    gemm.b_kind = gemm_kind_of(weights);
+    gemm.epilogue = epilogue_of(op_attributes(op));
+    gemm.locate = dense_operands;
+    return gemm;
 }
 
 ingot_status dense_set_output(op_context *op)
@@ -58,15 +58,15 @@ static ingot_status dense_prepare(op_context *op)
     if (!op_is_sized(op))
         return INGOT_OK;
 
-    product whole = dense_gemm(op);
-    return gemm_prepare(op, &whole);
+    float_gemm gemm = dense_gemm(op);
+    return gemm_prepare(op, &gemm);
 }
 
 static ingot_status dense_run(op_context *op)
 {
-    product whole = dense_gemm(op);
+    float_gemm gemm = dense_gemm(op);
 
-    gemm_run(op, &whole);
+    gemm_run(op, &gemm);
     return INGOT_OK;
 }
 

@@ -7,7 +7,7 @@
 /* The shape rule, for weights [channels, depth]. */
 ingot_status dense_set_output(op_context *op);
 
-/* The sizes and steps of a sized layer's product. The caller fills in the rest. */
-product dense_sizes(const op_context *op);
+/* The sizes and strides of a sized layer's GEMM. The caller fills in the rest. */
+float_gemm dense_sizes(const op_context *op);
 
 #endif

@@ -1,4 +1,4 @@
-/* depthwise_conv(x, weights, bias), channels last, with weights [kernel..., channels]. */
+/* depthwise_conv(x, weights, bias), in NHWC, with weights [kernel..., channels]. */
 #include "runtime/ops/layers/depthwise_conv.h"
 
 bool depthwise_suits_rows(const sliding_window *window)
@@ -55,6 +55,7 @@ void depthwise_convolve_row(const op_context *op, const depthwise_layer *layer,
                          .low = layer->epilogue.low,
                          .high = layer->epilogue.high};
 
+    ASSERT(row.rows <= DEPTHWISE_MOST_ROWS);
     for (size_t i = 0, slot = row.rows ? read.first % source->rows : 0; i < row.rows; i++) {
         row.input[i] = source->data + slot * row.input_pixels * row.input_stride;
         slot = slot + 1 < source->rows ? slot + 1 : 0;

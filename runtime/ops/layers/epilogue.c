@@ -19,8 +19,8 @@ ingot_status epilogue_check_activation(op_context *op, const epilogue_attributes
     return INGOT_OK;
 }
 
-ingot_status epilogue_check_ending(op_context *op, const epilogue_attributes *attributes,
-                                   const tensor *residual)
+ingot_status epilogue_check_with_residual(op_context *op, const epilogue_attributes *attributes,
+                                          const tensor *residual)
 {
     const tensor *y = op_output(op, 0);
 
@@ -41,7 +41,7 @@ ingot_status epilogue_check(op_context *op, const epilogue_attributes *attribute
             TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
     TRY(op_expect_count(op, op_input(op, LAYER_BIAS), y->shape.dims[y->shape.rank - 1]));
     TRY(op_expect_count(op, op_input(op, LAYER_SCALES), y->shape.dims[y->shape.rank - 1]));
-    return epilogue_check_ending(op, attributes, op_input(op, LAYER_RESIDUAL));
+    return epilogue_check_with_residual(op, attributes, op_input(op, LAYER_RESIDUAL));
 }
 
 layer_epilogue epilogue_of(const epilogue_attributes *attributes)
@@ -53,13 +53,14 @@ layer_epilogue epilogue_of(const epilogue_attributes *attributes)
     return (layer_epilogue){-INFINITY, INFINITY, op_definition_of(attributes->activation)->detail};
 }
 
-void epilogue_activate(const op_context *op, const layer_epilogue *epilogue, float *y, size_t step,
-                       size_t rows, size_t columns)
+void epilogue_activate(const op_context *op, const layer_epilogue *epilogue, float *y,
+                       size_t stride, size_t rows, size_t columns)
 {
-    if (step == columns) {
+    if (stride == columns) {
         columns *= rows;
         rows = 1;
     }
     for (size_t i = 0; i < rows && epilogue->activation; i++)
-        op_kernels(op)->activation_f32(*epilogue->activation, y + i * step, y + i * step, columns);
+        op_kernels(op)->activation_f32(*epilogue->activation, y + i * stride, y + i * stride,
+                                       columns);
 }

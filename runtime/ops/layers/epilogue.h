@@ -1,4 +1,5 @@
-/* What a layer does after its sums: it adds a bias and a residual, and applies an activation. */
+/* The epilogue: a layer adds a bias and a residual to its accumulators, and applies an
+ * activation. */
 #ifndef INGOT_LAYERS_EPILOGUE_H
 #define INGOT_LAYERS_EPILOGUE_H
 
@@ -18,14 +19,14 @@ ingot_status epilogue_check_activation(op_context *op, const epilogue_attributes
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes);
 
 /* Checks the activation and the residual alone, for a layer with other inputs. */
-ingot_status epilogue_check_ending(op_context *op, const epilogue_attributes *attributes,
-                                   const tensor *residual);
+ingot_status epilogue_check_with_residual(op_context *op, const epilogue_attributes *attributes,
+                                          const tensor *residual);
 
 /* For attributes that passed the check. */
 layer_epilogue epilogue_of(const epilogue_attributes *attributes);
 
-/* Applies the activation, if there is one, to a block whose rows lie `step` floats apart. */
-void epilogue_activate(const op_context *op, const layer_epilogue *epilogue, float *y, size_t step,
-                       size_t rows, size_t columns);
+/* Applies the activation, if there is one, to a block whose rows lie `stride` floats apart. */
+void epilogue_activate(const op_context *op, const layer_epilogue *epilogue, float *y,
+                       size_t stride, size_t rows, size_t columns);
 
 #endif

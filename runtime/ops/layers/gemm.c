@@ -5,12 +5,12 @@
 
 _Static_assert((int)PANEL_WIDTH == (int)FLAT_PANEL_WIDTH, "kernels read the file's panels");
 
-/* A block of a stays in the second-level cache while panels of b pass by. */
+/* A block of a stays in the L2 cache while panels of b pass by. */
 enum {
     ROW_MULTIPLE = 6,
     MOST_ROWS = 18 * ROW_MULTIPLE,
     MOST_DEPTH = 768,
-    MOST_COPIED_DEPTH = 384, /* where a is gathered or b is packed, the copy needs room too */
+    MOST_COPIED_DEPTH = 384, /* im2col of a, or packing of b, needs room too */
     MOST_COLUMNS = 32 * PANEL_WIDTH,
     MOST_PACKED_COLUMNS = 8 * PANEL_WIDTH,
     WIDE_COLUMNS = 4 * PANEL_WIDTH, /* what the one-row kernel takes at once */
@@ -22,7 +22,7 @@ enum {
 /* A task is one block of rows by one block of columns, through all the depth. */
 typedef struct {
     const op_context *op;
-    const product *whole;
+    const float_gemm *gemm;
     size_t rows;
     size_t columns;
     size_t depth;
@@ -40,11 +40,11 @@ row_kind gemm_kind_of(const tensor *weights)
     return weights->type == INGOT_F16 ? ROW_F16 : weights->type == INGOT_I8 ? ROW_I8 : ROW_F32;
 }
 
-size_t gemm_b_bytes(const product *whole)
+size_t gemm_b_bytes(const float_gemm *gemm)
 {
-    size_t multiple = whole->layout == B_PANELS ? PANEL_WIDTH : 1;
+    size_t multiple = gemm->layout == B_PANELS ? PANEL_WIDTH : 1;
 
-    return round_up(whole->columns, multiple) * whole->depth * row_element_bytes(whole->b_kind);
+    return round_up(gemm->columns, multiple) * gemm->depth * row_element_bytes(gemm->b_kind);
 }
 
 /* The size of each of `parts` nearly equal blocks. */
@@ -55,52 +55,53 @@ static size_t block_size(size_t size, size_t parts, size_t multiple)
 
 static void cut(gemm_blocking *blocking, size_t row_parts, size_t column_parts)
 {
-    const product *whole = blocking->whole;
+    const float_gemm *gemm = blocking->gemm;
 
-    blocking->rows = block_size(whole->rows, row_parts, ROW_MULTIPLE);
+    blocking->rows = block_size(gemm->rows, row_parts, ROW_MULTIPLE);
     blocking->columns =
-        block_size(whole->columns, column_parts, whole->rows == 1 ? WIDE_COLUMNS : PANEL_WIDTH);
-    blocking->row_blocks = divide_up(whole->rows, blocking->rows);
-    blocking->column_blocks = divide_up(whole->columns, blocking->columns);
+        block_size(gemm->columns, column_parts, gemm->rows == 1 ? WIDE_COLUMNS : PANEL_WIDTH);
+    blocking->row_blocks = divide_up(gemm->rows, blocking->rows);
+    blocking->column_blocks = divide_up(gemm->columns, blocking->columns);
 }
 
 static size_t task_count(const gemm_blocking *blocking)
 {
-    return blocking->whole->batches * blocking->row_blocks * blocking->column_blocks;
+    return blocking->gemm->batches * blocking->row_blocks * blocking->column_blocks;
 }
 
 static bool wants_more_tasks(const gemm_blocking *blocking, size_t threads)
 {
     size_t tasks = task_count(blocking);
-    uint64_t work = (uint64_t)blocking->rows * blocking->columns * blocking->whole->depth;
+    uint64_t work = (uint64_t)blocking->rows * blocking->columns * blocking->gemm->depth;
     size_t enough = threads * TASKS_PER_THREAD;
 
     return threads > 1 && work >= (uint64_t)2 * LEAST_TASK_WORK &&
            (tasks < enough || (tasks < 4 * enough && tasks % threads));
 }
 
-/* For a product with at least one element of output. */
-static gemm_blocking choose_blocking(const op_context *op, const product *whole)
+/* For a GEMM with at least one element of output. */
+static gemm_blocking choose_blocking(const op_context *op, const float_gemm *gemm)
 {
     size_t threads = op_kernels(op)->cuts_change_bits ? 1 : op->threads;
-    size_t row_parts = divide_up(whole->rows, MOST_ROWS);
+    size_t row_parts = divide_up(gemm->rows, MOST_ROWS);
     size_t column_parts =
-        divide_up(whole->columns, whole->layout == B_PANELS ? MOST_COLUMNS : MOST_PACKED_COLUMNS);
-    bool copies = whole->gather || whole->layout != B_PANELS;
-    gemm_blocking blocking = {.op = op, .whole = whole};
+        divide_up(gemm->columns, gemm->layout == B_PANELS ? MOST_COLUMNS : MOST_PACKED_COLUMNS);
+    bool copies = gemm->im2col || gemm->layout != B_PANELS;
+    gemm_blocking blocking = {.op = op, .gemm = gemm};
 
-    if (whole->depth)
-        blocking.depth = block_size(
-            whole->depth, divide_up(whole->depth, copies ? MOST_COPIED_DEPTH : MOST_DEPTH),
-            PANEL_WIDTH);
+    ASSERT(gemm->rows && gemm->columns);
+    if (gemm->depth)
+        blocking.depth =
+            block_size(gemm->depth, divide_up(gemm->depth, copies ? MOST_COPIED_DEPTH : MOST_DEPTH),
+                       PANEL_WIDTH);
     if (op->saves_memory && copies) {
-        blocking.depth = size_min(whole->depth, SMALL_DEPTH);
-        row_parts = whole->gather ? divide_up(whole->rows, ROW_MULTIPLE) : row_parts;
-        column_parts = whole->layout == B_PANELS ? 1 : divide_up(whole->columns, PANEL_WIDTH);
+        blocking.depth = size_min(gemm->depth, SMALL_DEPTH);
+        row_parts = gemm->im2col ? divide_up(gemm->rows, ROW_MULTIPLE) : row_parts;
+        column_parts = gemm->layout == B_PANELS ? 1 : divide_up(gemm->columns, PANEL_WIDTH);
     }
     cut(&blocking, row_parts, column_parts);
     while (wants_more_tasks(&blocking, threads)) {
-        /* More row blocks read b more often, and more column blocks read or gather a more often. */
+        /* More row blocks read b more often, and more column blocks read or copy a more often. */
         if (blocking.rows > 4 * (size_t)ROW_MULTIPLE && blocking.rows > blocking.columns / 2)
             row_parts++;
         else if (blocking.columns > WIDE_COLUMNS)
@@ -112,23 +113,23 @@ static gemm_blocking choose_blocking(const op_context *op, const product *whole)
     return blocking;
 }
 
-/* A thread's scratch holds a gathered block of a, a packed block of b, and the kernel's own. */
-static size_t gathered_floats(const gemm_blocking *blocking)
+/* A thread's scratch holds an im2col block of a, a packed block of b, and the kernel's own. */
+static size_t im2col_floats(const gemm_blocking *blocking)
 {
-    return blocking->whole->gather ? round_up(blocking->rows * blocking->depth, PANEL_WIDTH) : 0;
+    return blocking->gemm->im2col ? round_up(blocking->rows * blocking->depth, PANEL_WIDTH) : 0;
 }
 
 static size_t packed_floats(const gemm_blocking *blocking)
 {
-    if (blocking->whole->layout == B_PANELS)
+    if (blocking->gemm->layout == B_PANELS)
         return 0;
     return round_up(blocking->columns, PANEL_WIDTH) * blocking->depth;
 }
 
-ingot_status gemm_prepare(op_context *op, const product *whole)
+ingot_status gemm_prepare(op_context *op, const float_gemm *gemm)
 {
-    gemm_blocking blocking = choose_blocking(op, whole);
-    size_t floats = gathered_floats(&blocking) + packed_floats(&blocking) +
+    gemm_blocking blocking = choose_blocking(op, gemm);
+    size_t floats = im2col_floats(&blocking) + packed_floats(&blocking) +
                     blocking.depth * op_kernels(op)->gemm_scratch_columns;
 
     return op_need_scratch(op, floats * sizeof(float));
@@ -137,7 +138,7 @@ ingot_status gemm_prepare(op_context *op, const product *whole)
 static void pack_block(const gemm_blocking *blocking, const float *b, index_range columns,
                        index_range depth, float *panel)
 {
-    const product *whole = blocking->whole;
+    const float_gemm *gemm = blocking->gemm;
 
     for (size_t done = 0; done < columns.count; done += PANEL_WIDTH) {
         size_t column = columns.first + done;
@@ -145,14 +146,14 @@ static void pack_block(const gemm_blocking *blocking, const float *b, index_rang
 
         if (width < PANEL_WIDTH)
             memset(panel, 0, depth.count * PANEL_WIDTH * sizeof(float));
-        if (whole->layout == B_CODED)
-            whole->decode(blocking->op, (index_range){column, width}, depth, panel);
-        if (whole->layout == B_BY_COLUMN)
+        if (gemm->layout == B_BLOCK_QUANTIZED)
+            gemm->decode(blocking->op, (index_range){column, width}, depth, panel);
+        if (gemm->layout == B_BY_COLUMN)
             op_kernels(blocking->op)
-                ->transpose_32(b + column * whole->depth + depth.first, whole->depth, panel,
+                ->transpose_32(b + column * gemm->depth + depth.first, gemm->depth, panel,
                                PANEL_WIDTH, width, depth.count);
-        for (size_t k = 0; k < depth.count && whole->layout == B_BY_DEPTH; k++) {
-            const float *line = b + (depth.first + k) * whole->columns + column;
+        for (size_t k = 0; k < depth.count && gemm->layout == B_BY_DEPTH; k++) {
+            const float *line = b + (depth.first + k) * gemm->columns + column;
             if (width == PANEL_WIDTH) /* a constant size is copied inline */
                 memcpy(panel + k * PANEL_WIDTH, line, PANEL_WIDTH * sizeof(float));
             else
@@ -169,46 +170,47 @@ typedef struct {
     float *scratch;
 } gemm_task;
 
-/* The first panel of the next stretch of the depth, or else of the next task. */
+/* The first panel of the next block of the depth, or else of the next task. */
 static const void *panel_after(const gemm_blocking *blocking, const gemm_task *task,
                                index_range depth)
 {
-    const product *whole = blocking->whole;
+    const float_gemm *gemm = blocking->gemm;
     size_t depth_end = depth.first + depth.count;
     size_t column_end = task->columns.first + task->columns.count;
-    size_t first = depth_end < whole->depth
-                       ? task->columns.first * whole->depth + depth_end * PANEL_WIDTH
-                   : column_end < whole->columns ? column_end * whole->depth
-                                                 : 0;
+    size_t first = depth_end < gemm->depth
+                       ? task->columns.first * gemm->depth + depth_end * PANEL_WIDTH
+                   : column_end < gemm->columns ? column_end * gemm->depth
+                                                : 0;
 
-    return (const char *)task->operands.b + first * row_element_bytes(whole->b_kind);
+    return (const char *)task->operands.b + first * row_element_bytes(gemm->b_kind);
 }
 
-/* Points a block at a and b for one stretch of the depth. */
-static void supply_factors(const gemm_blocking *blocking, const gemm_task *task, index_range depth,
-                           gemm_block *block)
+/* Sets the block's a and b for one range of the depth, with im2col and packing if needed. */
+static void supply_operands(const gemm_blocking *blocking, const gemm_task *task, index_range depth,
+                            gemm_block *block)
 {
-    const product *whole = blocking->whole;
+    const float_gemm *gemm = blocking->gemm;
     float *scratch = task->scratch;
 
+    ASSERT(depth.first + depth.count <= gemm->depth);
     block->depth = depth.count;
     if (!depth.count) {
         block->b = block->a = block->c; /* never read */
         return;
     }
-    if (whole->gather) {
-        whole->gather(whole, task->operands.a, task->rows, depth, scratch);
+    if (gemm->im2col) {
+        gemm->im2col(gemm, task->operands.a, task->rows, depth, scratch);
         block->a = scratch;
         block->a_stride = depth.count;
-        scratch += gathered_floats(blocking);
+        scratch += im2col_floats(blocking);
     } else {
-        block->a = task->operands.a + task->rows.first * whole->a_stride + depth.first;
-        block->a_stride = whole->a_stride;
+        block->a = task->operands.a + task->rows.first * gemm->a_stride + depth.first;
+        block->a_stride = gemm->a_stride;
     }
-    if (whole->layout == B_PANELS) {
-        size_t first = task->columns.first * whole->depth + depth.first * PANEL_WIDTH;
-        block->b = (const char *)task->operands.b + first * row_element_bytes(whole->b_kind);
-        block->panel_stride = whole->depth * PANEL_WIDTH;
+    if (gemm->layout == B_PANELS) {
+        size_t first = task->columns.first * gemm->depth + depth.first * PANEL_WIDTH;
+        block->b = (const char *)task->operands.b + first * row_element_bytes(gemm->b_kind);
+        block->panel_stride = gemm->depth * PANEL_WIDTH;
         block->b_after = panel_after(blocking, task, depth);
     } else {
         pack_block(blocking, task->operands.b, task->columns, depth, scratch);
@@ -221,33 +223,33 @@ static void supply_factors(const gemm_blocking *blocking, const gemm_task *task,
 
 static void multiply_blocks(const gemm_blocking *blocking, const gemm_task *task)
 {
-    const product *whole = blocking->whole;
+    const float_gemm *gemm = blocking->gemm;
     const kernel_set *kernels = op_kernels(blocking->op);
     const gemm_operands *operands = &task->operands;
-    size_t corner = task->rows.first * whole->c_stride + task->columns.first;
+    size_t corner = task->rows.first * gemm->c_stride + task->columns.first;
     gemm_block block = {.rows = task->rows.count,
                         .columns = task->columns.count,
-                        .b_kind = whole->b_kind,
+                        .b_kind = gemm->b_kind,
                         .scales = operands->scales ? operands->scales + task->columns.first : NULL,
                         .c = operands->c + corner,
-                        .c_stride = whole->c_stride,
+                        .c_stride = gemm->c_stride,
                         .bias = operands->bias ? operands->bias + task->columns.first : NULL,
                         .residual = operands->residual ? operands->residual + corner : NULL,
                         .low = -INFINITY,
                         .high = INFINITY};
 
-    for (size_t k = 0; k < whole->depth || !block.resume; k += blocking->depth) {
-        supply_factors(blocking, task,
-                       (index_range){k, size_min(whole->depth - k, blocking->depth)}, &block);
-        if (k + block.depth == whole->depth) {
-            block.low = whole->epilogue.low;
-            block.high = whole->epilogue.high;
+    for (size_t k = 0; k < gemm->depth || !block.resume; k += blocking->depth) {
+        supply_operands(blocking, task,
+                        (index_range){k, size_min(gemm->depth - k, blocking->depth)}, &block);
+        if (k + block.depth == gemm->depth) {
+            block.low = gemm->epilogue.low;
+            block.high = gemm->epilogue.high;
         }
         kernels->gemm_f32(&block);
         block.resume = true;
         block.residual = NULL; /* it comes first, since c may lie over it */
     }
-    epilogue_activate(blocking->op, &whole->epilogue, block.c, block.c_stride, block.rows,
+    epilogue_activate(blocking->op, &gemm->epilogue, block.c, block.c_stride, block.rows,
                       block.columns);
 }
 
@@ -259,26 +261,27 @@ static index_range block_range(size_t index, size_t block, size_t size)
 static void do_tasks(const work_share *share)
 {
     const gemm_blocking *blocking = share->job;
-    const product *whole = blocking->whole;
+    const float_gemm *gemm = blocking->gemm;
 
     for (size_t index = share->first; index < share->end; index++) {
         size_t column_block = index % blocking->column_blocks;
         size_t row_block = index / blocking->column_blocks % blocking->row_blocks;
         size_t batch = index / blocking->column_blocks / blocking->row_blocks;
-        gemm_task task = {whole->locate(share->op, whole, batch),
-                          block_range(row_block, blocking->rows, whole->rows),
-                          block_range(column_block, blocking->columns, whole->columns),
+        gemm_task task = {gemm->locate(share->op, gemm, batch),
+                          block_range(row_block, blocking->rows, gemm->rows),
+                          block_range(column_block, blocking->columns, gemm->columns),
                           op_scratch(share->op, share->lane)};
+        ASSERT(task.columns.first % PANEL_WIDTH == 0);
         multiply_blocks(blocking, &task);
     }
 }
 
-void gemm_run(const op_context *op, const product *whole)
+void gemm_run(const op_context *op, const float_gemm *gemm)
 {
-    gemm_blocking blocking = choose_blocking(op, whole);
+    gemm_blocking blocking = choose_blocking(op, gemm);
     size_t cost = blocking.rows * blocking.columns / 4 + blocking.columns;
 
-    if (!size_multiply(&cost, whole->depth))
+    if (!size_multiply(&cost, gemm->depth))
         cost = SIZE_MAX;
     op_parallel(op, do_tasks, &blocking, task_count(&blocking), cost);
 }

@@ -1,19 +1,19 @@
-/* Float matrix products, for matmul, dense and conv: cache blocking and threads around a kernel. */
+/* Float GEMM, for matmul, dense and conv: cache blocking and threads around the microkernels. */
 #ifndef INGOT_LAYERS_GEMM_H
 #define INGOT_LAYERS_GEMM_H
 
 #include "runtime/ops/layers/epilogue.h"
 
-typedef struct product product;
+typedef struct float_gemm float_gemm;
 
 typedef enum {
-    B_PANELS,    /* used in place */
-    B_BY_COLUMN, /* [columns][depth]; packed a block at a time, like the next */
-    B_BY_DEPTH,  /* [depth][columns] */
-    B_CODED,     /* `decode` makes the panels */
+    B_PANELS,          /* used in place */
+    B_BY_COLUMN,       /* [columns][depth]; packed a block at a time, like the next */
+    B_BY_DEPTH,        /* [depth][columns] */
+    B_BLOCK_QUANTIZED, /* `decode` makes the panels */
 } b_layout;
 
-/* One product of a batch. */
+/* One GEMM of a batch. */
 typedef struct {
     const float *a;
     const void *b;
@@ -24,14 +24,14 @@ typedef struct {
 } gemm_operands;
 
 /* Writes a block of a, densely, where a is not a plain matrix. */
-typedef void gemm_gather(const product *whole, const float *a, index_range rows, index_range depth,
-                         float *block);
+typedef void gemm_im2col(const float_gemm *gemm, const float *a, index_range rows,
+                         index_range depth, float *block);
 
 /* Writes one panel of b, for up to PANEL_WIDTH columns. */
 typedef void gemm_decode(const op_context *op, index_range columns, index_range depth,
                          float *panel);
 
-struct product {
+struct float_gemm {
     size_t batches;
     size_t rows;
     size_t columns;
@@ -41,19 +41,19 @@ struct product {
     b_layout layout;
     row_kind b_kind; /* of panels */
     layer_epilogue epilogue;
-    gemm_operands (*locate)(const op_context *op, const product *whole, size_t batch);
-    gemm_gather *gather; /* or NULL */
-    const void *job;     /* for those two */
+    gemm_operands (*locate)(const op_context *op, const float_gemm *gemm, size_t batch);
+    gemm_im2col *im2col; /* or NULL */
+    const void *job;     /* for `locate` and `im2col` */
     gemm_decode *decode;
 };
 
 /* The layout and kind of a layer's weights, and the bytes that one group of them takes. */
 b_layout gemm_layout_of(const tensor *weights);
 row_kind gemm_kind_of(const tensor *weights);
-size_t gemm_b_bytes(const product *whole);
+size_t gemm_b_bytes(const float_gemm *gemm);
 
 /* Reserves the scratch memory. */
-ingot_status gemm_prepare(op_context *op, const product *whole);
-void gemm_run(const op_context *op, const product *whole);
+ingot_status gemm_prepare(op_context *op, const float_gemm *gemm);
+void gemm_run(const op_context *op, const float_gemm *gemm);
 
 #endif

@@ -50,13 +50,13 @@ ingot_status matmul_set_output(op_context *op, const matmul_sizes *sizes, ingot_
 size_t matmul_matrix_index(const tensor_shape *operand, const tensor_shape *batch, size_t index)
 {
     size_t result = 0;
-    size_t step = 1;
+    size_t stride = 1;
 
     for (int back = 1; back <= operand->rank; back++) {
         size_t size = (size_t)batch->dims[batch->rank - back];
         size_t own_size = (size_t)operand->dims[operand->rank - back];
-        result += own_size == 1 ? 0 : index % size * step;
-        step *= own_size;
+        result += own_size == 1 ? 0 : index % size * stride;
+        stride *= own_size;
         index /= size;
     }
     return result;
@@ -78,25 +78,25 @@ static plain_gemm matrices_of(const op_context *op, const matmul_sizes *sizes, s
     return one;
 }
 
-static gemm_operands matmul_operands(const op_context *op, const product *whole, size_t batch)
+static gemm_operands matmul_operands(const op_context *op, const float_gemm *gemm, size_t batch)
 {
-    plain_gemm one = matrices_of(op, whole->job, batch);
+    plain_gemm one = matrices_of(op, gemm->job, batch);
 
     return (gemm_operands){.a = one.a, .b = one.b, .c = one.c};
 }
 
-static product matmul_gemm(const matmul_sizes *sizes)
+static float_gemm matmul_gemm(const matmul_sizes *sizes)
 {
-    return (product){.batches = shape_product(&sizes->batch, 0, sizes->batch.rank),
-                     .rows = (size_t)sizes->rows,
-                     .columns = (size_t)sizes->columns,
-                     .depth = (size_t)sizes->depth,
-                     .a_stride = (size_t)sizes->depth,
-                     .c_stride = (size_t)sizes->columns,
-                     .layout = sizes->transpose_b ? B_BY_COLUMN : B_BY_DEPTH,
-                     .epilogue = epilogue_of(&(epilogue_attributes){0}),
-                     .locate = matmul_operands,
-                     .job = sizes};
+    return (float_gemm){.batches = shape_product(&sizes->batch, 0, sizes->batch.rank),
+                        .rows = (size_t)sizes->rows,
+                        .columns = (size_t)sizes->columns,
+                        .depth = (size_t)sizes->depth,
+                        .a_stride = (size_t)sizes->depth,
+                        .c_stride = (size_t)sizes->columns,
+                        .layout = sizes->transpose_b ? B_BY_COLUMN : B_BY_DEPTH,
+                        .epilogue = epilogue_of(&(epilogue_attributes){0}),
+                        .locate = matmul_operands,
+                        .job = sizes};
 }
 
 static ingot_status matmul_prepare(op_context *op)
@@ -113,8 +113,8 @@ static ingot_status matmul_prepare(op_context *op)
     if (a->type != INGOT_F32 || !op_is_sized(op))
         return INGOT_OK;
 
-    product whole = matmul_gemm(&sizes);
-    return gemm_prepare(op, &whole);
+    float_gemm gemm = matmul_gemm(&sizes);
+    return gemm_prepare(op, &gemm);
 }
 
 static void multiply_plain(const work_share *share)
@@ -145,12 +145,12 @@ static ingot_status matmul_run(op_context *op)
 
     TRY(matmul_measure(op, attributes->transpose_b, &sizes));
 
-    product whole = matmul_gemm(&sizes);
+    float_gemm gemm = matmul_gemm(&sizes);
     if (op_output(op, 0)->type == INGOT_F32)
-        gemm_run(op, &whole);
+        gemm_run(op, &gemm);
     else
-        op_parallel(op, multiply_plain, &sizes, whole.batches * divide_up(whole.rows, STRIP_ROWS),
-                    whole.depth * whole.columns);
+        op_parallel(op, multiply_plain, &sizes, gemm.batches * divide_up(gemm.rows, STRIP_ROWS),
+                    gemm.depth * gemm.columns);
     return INGOT_OK;
 }
 

@@ -144,10 +144,11 @@ static size_t taps_before(const window_axis *axis, size_t start, size_t limit)
 window_stretch window_stretch_at(const sliding_window *window, size_t pixel, size_t end)
 {
     window_stretch stretch;
-    size_t step = window->channels;
+    size_t input_stride = window->channels;
     size_t rest = pixel;
     bool misses = false;
 
+    ASSERT(pixel < end);
     stretch.pixels = stretch.padded_taps = 1;
     stretch.offset = stretch.pixel_stride = 0;
     for (int i = WINDOW_AXES; i--;) {
@@ -165,18 +166,18 @@ window_stretch window_stretch_at(const sliding_window *window, size_t pixel, siz
             size_t inside = (input_end - 1 - start - (taps - 1) * dilation) / stride + 1;
             stretch.pixels = size_min(inside, end - pixel);
             stretch.pixels = size_min(stretch.pixels, (size_t)axis->output - position);
-            stretch.pixel_stride = stride * step;
+            stretch.pixel_stride = stride * input_stride;
         }
         misses = misses || taps == 0;
         stretch.first_tap[i] = first;
         stretch.taps[i] = taps;
         stretch.padded_taps *= taps_before(axis, start, input_end + (size_t)axis->after);
-        stretch.offset += (start + first * dilation - input_start) * step;
-        stretch.tap_strides[i] = dilation * step;
-        step *= (size_t)axis->input;
+        stretch.offset += (start + first * dilation - input_start) * input_stride;
+        stretch.tap_strides[i] = dilation * input_stride;
+        input_stride *= (size_t)axis->input;
         rest /= (size_t)axis->output;
     }
-    stretch.offset += rest * step;
+    stretch.offset += rest * input_stride;
     for (int i = 0; i < WINDOW_AXES && misses; i++)
         stretch.first_tap[i] = stretch.taps[i] = stretch.offset = stretch.pixel_stride = 0;
     return stretch;

@@ -1,5 +1,5 @@
-/* The geometry of a window that slides over [batch, spatial axes..., channels]. With fewer than
- * three spatial axes, the first ones have size 1. */
+/* The geometry of a window that slides over NHWC: [batch, spatial axes..., channels]. With fewer
+ * than three spatial axes, the first ones have size 1. */
 #ifndef INGOT_LAYERS_WINDOW_H
 #define INGOT_LAYERS_WINDOW_H
 
@@ -28,7 +28,7 @@ typedef struct {
     size_t first_tap[WINDOW_AXES];
     size_t taps[WINDOW_AXES]; /* all 0 if the window misses the input */
     size_t padded_taps;       /* those inside the input or its padding */
-    size_t offset;            /* of the first pixel's first tap; like the steps, in elements */
+    size_t offset;            /* of the first pixel's first tap; like the strides, in elements */
     size_t pixel_stride;
     size_t tap_strides[WINDOW_AXES];
 } window_stretch;

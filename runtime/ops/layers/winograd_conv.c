@@ -1,10 +1,10 @@
-/* winograd_conv(x, weights, bias, residual): a 3x3 convolution with strides of 1, channels last.
- * The weights are panels [points, outputs, inputs], of the filters at the 16 or 36 points of a
- * patch.
+/* winograd_conv(x, weights, bias, residual): a 3x3 convolution with strides of 1, in NHWC. The
+ * weights are panels [points, outputs, inputs], of the filters at the 16 or 36 points of a patch.
  *
- * Tiles go through in batches: their patches to points, one matrix product for each point, and the
- * sums back to pixels. Threads take a batch each, and share each step of any that are left. A
- * tile whose patch has too much contrast goes through winograd_direct.c instead. */
+ * Tiles go through in batches: the input transform from patches to points, one GEMM for each point,
+ * and the output transform back to pixels. Threads take a batch each, and share each step of any
+ * that are left. A tile whose patch has too much contrast goes through winograd_direct.c
+ * instead. */
 #include <math.h>
 #include <string.h>
 

@@ -82,7 +82,7 @@ static void recover_tap(const op_context *op, const winograd_layer *layer, const
                                    (operand_f32){&factor, true}, weights, count);
 }
 
-/* One product serves a whole tile, by running on past the end of each of its rows. */
+/* One GEMM serves a whole tile, by running on past the end of each of its rows. */
 void winograd_sum_directly(const work_share *share)
 {
     const op_context *op = share->op;

@@ -46,7 +46,7 @@ static ingot_status concat_run(op_context *op)
 
     TRY(op_axis(op, attributes->axis, part.shape.rank, &axis));
 
-    size_t step = shape_product(&part.shape, axis + 1, part.shape.rank) * element_bytes(&part);
+    size_t stride = shape_product(&part.shape, axis + 1, part.shape.rank) * element_bytes(&part);
     for (uint32_t i = 0; i < op->input_count; i++) {
         const tensor *x = op_input(op, i);
         if (!x)
@@ -56,7 +56,7 @@ static ingot_status concat_run(op_context *op)
         loop_add(&loop, &part);
         loop_add(&loop, x);
         loop_copy(op, &loop, element_bytes(x));
-        part.data = (char *)part.data + (size_t)x->shape.dims[axis] * step;
+        part.data = (char *)part.data + (size_t)x->shape.dims[axis] * stride;
     }
     return INGOT_OK;
 }

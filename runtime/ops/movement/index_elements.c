@@ -8,7 +8,7 @@
 /* The indexed axis. */
 typedef struct {
     int64_t size;
-    ptrdiff_t step;
+    ptrdiff_t stride;
 } elements_job;
 
 static ingot_status find_indexed_axis(op_context *op, int32_t given, int *along)
@@ -47,7 +47,7 @@ static inline char *indexed_element(const strided_row *row, size_t i)
     const elements_job *job = row->job;
     size_t place = index_place(ROW_ELEMENT(row, int64_t, 1, i), job->size);
 
-    return &ROW_ELEMENT(row, char, 2, i) + (ptrdiff_t)place * job->step;
+    return &ROW_ELEMENT(row, char, 2, i) + (ptrdiff_t)place * job->stride;
 }
 
 static ingot_status gather_elements_prepare(op_context *op)

@@ -46,14 +46,14 @@ void scatter_update(const op_context *op, char *place, char *updates, size_t cou
 {
     uint32_t combine = ((const scatter_attributes *)op_attributes(op))->combine;
     const tensor *y = op_output(op, 0);
-    ptrdiff_t step = (ptrdiff_t)element_bytes(y);
+    ptrdiff_t stride = (ptrdiff_t)element_bytes(y);
 
     if (!combine) {
-        memcpy(place, updates, count * (size_t)step);
+        memcpy(place, updates, count * (size_t)stride);
         return;
     }
 
     const binary_rows *rows = op_definition_of(combine)->detail;
-    strided_row row = {op, rows, count, {place, place, updates}, {step, step, step}};
+    strided_row row = {op, rows, count, {place, place, updates}, {stride, stride, stride}};
     binary_row_for(rows, y->type)(&row);
 }

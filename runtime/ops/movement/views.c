@@ -1,4 +1,4 @@
-/* Views: the same elements under another shape. */
+/* Operators that touch only shapes: the views, which share their input's elements, and `shape`. */
 #include <string.h>
 
 #include "runtime/ops/core/operator.h"
@@ -32,7 +32,7 @@ static void cancel_symbols(tensor_shape *a, tensor_shape *b)
 }
 
 /* Finds the size at `free_axis`, if there is one, that makes the element counts agree. */
-static bool balance(tensor_shape from, tensor_shape *to, int free_axis)
+static bool infer_free_size(tensor_shape from, tensor_shape *to, int free_axis)
 {
     tensor_shape rest = *to;
     size_t have = 0;
@@ -80,7 +80,7 @@ static ingot_status reshape_prepare(op_context *op)
             is_valid = false;
         }
     }
-    if (!is_valid || !balance(x->shape, &shape, free_axis))
+    if (!is_valid || !infer_free_size(x->shape, &shape, free_axis))
         return OP_FAIL(op, "cannot reshape %s to %s", tensor_label(x).text,
                        describe_tensor(x->type, &asked).text);
     return output_view(op, &shape);
@@ -127,17 +127,7 @@ static ingot_status unsqueeze_prepare(op_context *op)
     return output_view(op, &shape);
 }
 
-const op_definition op_identity_definition = {identity_prepare, op_copy_input, OP_ANY_WIDTH, NULL};
-const op_definition op_reshape_definition = {reshape_prepare, op_copy_input,
-                                             OP_ANY_RANK | OP_ANY_WIDTH, NULL};
-const op_definition op_squeeze_definition = {squeeze_prepare, op_copy_input, OP_ANY_WIDTH, NULL};
-const op_definition op_unsqueeze_definition = {unsqueeze_prepare, op_copy_input, OP_ANY_WIDTH,
-                                               NULL};
-
-/* ---- Check parts ----------------------------------------------------------------------------- */
-
 /* check_parts(x, sizes): a view of x, which fails unless the sizes add up to that of one axis. */
-
 static ingot_status check_parts_prepare(op_context *op)
 {
     const axis_attributes *attributes = op_attributes(op);
@@ -166,12 +156,7 @@ static ingot_status check_parts_prepare(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_check_parts_definition = {check_parts_prepare, op_copy_input, 0, NULL};
-
-/* ---- Shape ----------------------------------------------------------------------------------- */
-
-/* A tensor's sizes, as a tensor. */
-
+/* shape(x): the sizes of x, as a tensor. */
 static ingot_status shape_prepare(op_context *op)
 {
     int rank = op_required(op, 0)->shape.rank;
@@ -188,5 +173,12 @@ static ingot_status shape_run(op_context *op)
     return INGOT_OK;
 }
 
+const op_definition op_identity_definition = {identity_prepare, op_copy_input, OP_ANY_WIDTH, NULL};
+const op_definition op_reshape_definition = {reshape_prepare, op_copy_input,
+                                             OP_ANY_RANK | OP_ANY_WIDTH, NULL};
+const op_definition op_squeeze_definition = {squeeze_prepare, op_copy_input, OP_ANY_WIDTH, NULL};
+const op_definition op_unsqueeze_definition = {unsqueeze_prepare, op_copy_input, OP_ANY_WIDTH,
+                                               NULL};
+const op_definition op_check_parts_definition = {check_parts_prepare, op_copy_input, 0, NULL};
 const op_definition op_shape_definition = {shape_prepare, shape_run, OP_ANY_RANK | OP_ANY_WIDTH,
                                            NULL};

@@ -1,5 +1,5 @@
-/* reduce(x, axes). A reduction is a binary operator whose output is its own first input, and stands
- * still along the reduced axes. */
+/* reduce(x, axes). A reduction is a binary operator whose output is its own first input, and has
+ * stride 0 along the reduced axes. */
 #include <math.h>
 
 #include "formats/base/element.h"
@@ -39,7 +39,7 @@ static tensor_shape reduced_shape(const tensor_shape *from, unsigned mask, bool 
     return shape;
 }
 
-/* A float that takes in very many terms loses the later ones' last bits. */
+/* A float accumulator with very many terms loses the later ones' last bits. */
 static bool sums_in_double(const op_context *op)
 {
     const reduction *how = op->definition->detail;

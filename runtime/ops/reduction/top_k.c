@@ -6,7 +6,7 @@
 typedef struct {
     const tensor *x;
     size_t start;
-    size_t step;
+    size_t stride;
     int sign;
 } ranked_line;
 
@@ -38,8 +38,8 @@ static int compare_in_line(const void *context, size_t a, size_t b)
 {
     const ranked_line *line = context;
 
-    return line->sign *
-           compare_elements(line->x, line->start + a * line->step, line->start + b * line->step, 1);
+    return line->sign * compare_elements(line->x, line->start + a * line->stride,
+                                         line->start + b * line->stride, 1);
 }
 
 static void top_k_lines(const work_share *share)

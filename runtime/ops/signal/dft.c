@@ -123,11 +123,11 @@ static void fast_transform(const dft_plan *plan, complex_number *line)
             line[reversed] = displaced;
         }
     }
-    for (size_t half = 1, step = size / 2; half < size; half *= 2, step /= 2) {
+    for (size_t half = 1, stride = size / 2; half < size; half *= 2, stride /= 2) {
         for (complex_number *pair = line; pair < line + size; pair += 2 * half) {
             for (size_t i = 0; i < half; i++) {
                 complex_number a = pair[i];
-                complex_number b = complex_product(pair[half + i], plan->roots[i * step]);
+                complex_number b = complex_product(pair[half + i], plan->roots[i * stride]);
                 pair[i] = (complex_number){a.real + b.real, a.imaginary + b.imaginary};
                 pair[half + i] = (complex_number){a.real - b.real, a.imaginary - b.imaginary};
             }
@@ -172,7 +172,7 @@ static void chirp_transform(const dft_plan *plan, complex_number *line)
 /* Where a line lies in a tensor, in elements. */
 typedef struct {
     size_t start;
-    size_t step;
+    size_t stride;
     size_t count;
     bool is_complex;
 } dft_line;
@@ -220,13 +220,14 @@ static void dft_share(const work_share *share)
 
         for (size_t i = 0; i < plan->size; i++)
             line[i] = (complex_number){0, 0};
-        for (size_t i = 0, at = from.start; i < size_min(from.count, length); i++, at += from.step)
+        for (size_t i = 0, at = from.start; i < size_min(from.count, length);
+             i++, at += from.stride)
             line[i] =
                 (complex_number){dft_get(x, at), from.is_complex ? sign * dft_get(x, at + 1) : 0};
         for (size_t i = length / 2 + 1; !to.is_complex && i < length; i++)
             line[i] = complex_conjugate(line[length - i]);
         (plan->chirp ? chirp_transform : fast_transform)(plan, line);
-        for (size_t i = 0, at = to.start; i < to.count; i++, at += to.step) {
+        for (size_t i = 0, at = to.start; i < to.count; i++, at += to.stride) {
             dft_put(y, at, scale * line[i].real);
             if (to.is_complex)
                 dft_put(y, at + 1, sign * scale * line[i].imaginary);

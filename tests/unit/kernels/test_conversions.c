@@ -13,9 +13,9 @@ static quantization random_coding(size_t turn)
                           turn & 2};
 }
 
-static int byte_at(const quantization *coding, const int8_t *bytes, size_t i)
+static int byte_at(const quantization *parameters, const int8_t *bytes, size_t i)
 {
-    return coding->is_signed ? bytes[i] : (uint8_t)bytes[i];
+    return parameters->is_signed ? bytes[i] : (uint8_t)bytes[i];
 }
 
 static int16_t *guarded_halves(size_t slot, size_t count)
@@ -23,19 +23,19 @@ static int16_t *guarded_halves(size_t slot, size_t count)
     return (void *)guarded_bytes(slot, count * sizeof(int16_t));
 }
 
-static void assert_quantizes(const kernel_set *set, quantization coding, size_t count)
+static void assert_quantizes(const kernel_set *set, quantization parameters, size_t count)
 {
     float *x = guarded_floats(X_SLOT, count);
     int8_t *y = guarded_bytes(Y_SLOT, count);
-    double least = coding.is_signed ? INT8_MIN : 0;
+    double least = parameters.is_signed ? INT8_MIN : 0;
 
     for (size_t i = 0; i < count; i++)
         x[i] = i % 11 == 5 ? NAN : (float)random_between(-1200, 1200) / 16;
-    set->quantize_8(&coding, x, y, count);
+    set->quantize_8(&parameters, x, y, count);
     for (size_t i = 0; i < count; i++) {
-        double steps = (double)x[i] / coding.scale;
-        double byte = (coding.ties_away ? round(steps) : rint(steps)) + coding.zero;
-        assert_byte(byte_at(&coding, y, i), (int)fmin(fmax(byte, least), least + UINT8_MAX),
+        double steps = (double)x[i] / parameters.scale;
+        double byte = (parameters.ties_away ? round(steps) : rint(steps)) + parameters.zero;
+        assert_byte(byte_at(&parameters, y, i), (int)fmin(fmax(byte, least), least + UINT8_MAX),
                     set->name, i);
     }
 }
@@ -54,16 +54,16 @@ LOOP_TEST(bytes_of_any_count_lose_their_zero_point, kernel_set_count())
     kernel_set set = kernel_set_at((size_t)_i);
 
     for (size_t turn = 0, count = 0; (count = edge_length(turn / 2)); turn++) {
-        quantization coding = random_coding(turn);
+        quantization parameters = random_coding(turn);
         const int8_t *x = guarded_bytes(X_SLOT, count);
         float *floats = guarded_floats(Y_SLOT, count);
         int16_t *halves = guarded_halves(OTHER_SLOT, count);
 
-        set.dequantize_8(&coding, x, floats, count);
-        set.widen_8(&coding, x, halves, count);
+        set.dequantize_8(&parameters, x, floats, count);
+        set.widen_8(&parameters, x, halves, count);
         for (size_t i = 0; i < count; i++) {
-            int centered = byte_at(&coding, x, i) - coding.zero;
-            assert_near(floats[i], centered * (double)coding.scale, 0, set.name);
+            int centered = byte_at(&parameters, x, i) - parameters.zero;
+            assert_near(floats[i], centered * (double)parameters.scale, 0, set.name);
             assert_near(halves[i], centered, 0, set.name);
         }
     }

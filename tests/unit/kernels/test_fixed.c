@@ -38,7 +38,7 @@ static fixed_channels random_channels(size_t count, int32_t shift)
 
 static int8_t defined_output(const fixed_channels *channels, size_t channel, int64_t sum)
 {
-    const int32_t *factor = channels->factors + channel * channels->factor_step;
+    const int32_t *factor = channels->factors + channel * channels->factor_stride;
     fixed_range range = channels->range;
 
     return defined_byte(channels->bias[channel] + sum, (fixed_factor){factor[0], factor[1]},
@@ -212,11 +212,11 @@ LOOP_TEST(depthwise_runs_of_any_size_follow_the_definition, kernel_set_count())
     }
 }
 
-static fixed_operand random_operand(size_t slot, size_t count, size_t step)
+static fixed_operand random_operand(size_t slot, size_t count, size_t stride)
 {
     fixed_factor factor = random_factor(random_between(-3, 0));
 
-    return (fixed_operand){guarded_bytes(slot, step ? count : 1), step, random_byte(),
+    return (fixed_operand){guarded_bytes(slot, stride ? count : 1), stride, random_byte(),
                            factor.multiplier, factor.shift};
 }
 
@@ -241,14 +241,14 @@ static void assert_pairs_are_defined(const kernel_set *set, int kind, size_t cou
     int8_t *expected = test_allocate(count);
 
     for (size_t i = 0; i < count; i++) {
-        int64_t a = pairs.a.data[i * pairs.a.step] - pairs.a.zero;
-        int64_t b = pairs.b.data[i * pairs.b.step] - pairs.b.zero;
+        int64_t a = pairs.a.data[i * pairs.a.stride] - pairs.a.zero;
+        int64_t b = pairs.b.data[i * pairs.b.stride] - pairs.b.zero;
         int64_t results[] = {defined_addend(&pairs.a, a) + defined_addend(&pairs.b, b),
                              defined_addend(&pairs.a, a) - defined_addend(&pairs.b, b), a * b};
         expected[i] = defined_byte(results[kind], factor, pairs.range.zero, pairs.range.low,
                                    pairs.range.high);
     }
-    pairs.y = pairs.a.step ? (int8_t *)pairs.a.data : guarded_bytes(Y_SLOT, count);
+    pairs.y = pairs.a.stride ? (int8_t *)pairs.a.data : guarded_bytes(Y_SLOT, count);
     (kind == MULTIPLYING ? set->fixed_multiply : set->fixed_add)(&pairs);
     for (size_t i = 0; i < count; i++)
         assert_byte(pairs.y[i], expected[i], set->name, i);

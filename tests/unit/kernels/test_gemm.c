@@ -11,7 +11,7 @@ static size_t c_floats(const gemm_block *block)
     return (block->rows - 1) * block->c_stride + block->columns;
 }
 
-/* Each step is longer than its row, so that the two cannot be mistaken. */
+/* Each stride is longer than its row, so that the two cannot be mistaken. */
 static gemm_block random_block(const kernel_set *set, size_t rows, size_t columns, size_t depth,
                                unsigned variant)
 {

@@ -45,22 +45,22 @@ LOOP_TEST(softmax_matches_the_definition_far_below_zero, kernel_set_count())
     }
 }
 
-LOOP_TEST(a_running_softmax_matches_the_definition_after_each_stretch, kernel_set_count())
+LOOP_TEST(an_online_softmax_matches_the_definition_after_each_block, kernel_set_count())
 {
     kernel_set set = kernel_set_at((size_t)_i);
-    running_softmax states[2] = {{.largest = -FLT_MAX}, {.largest = -FLT_MAX}};
+    online_softmax states[2] = {{.largest = -FLT_MAX}, {.largest = -FLT_MAX}};
     double totals[2] = {0};
 
     for (size_t count = PANEL_WIDTH; count <= (size_t)5 * PANEL_WIDTH; count += PANEL_WIDTH) {
         float *x = guarded_floats(0, 2 * count);
         float *y = guarded_floats(1, 2 * count);
-        running_softmax before[2] = {states[0], states[1]};
+        online_softmax before[2] = {states[0], states[1]};
         for (size_t i = 0; i < 2 * count; i++) {
             float drift = (float)count / (i < count ? 16.0f : -16.0f);
             x[i] = y[i] = i % 5 == 3 ? -INFINITY : 4 * x[i] + drift - 200;
             totals[i / count] += exp((double)x[i]);
         }
-        set.running_softmax_f32(states, y, 2, count);
+        set.online_softmax_f32(states, y, 2, count);
         for (size_t i = 0; i < 2 * count; i++)
             assert_near(y[i] / states[i / count].total * 100,
                         exp((double)x[i]) / totals[i / count] * 100, 1e-5, set.name);

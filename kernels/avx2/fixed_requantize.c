@@ -1,4 +1,4 @@
-/* Turns the sums of a layer into bytes. */
+/* Requantizes a layer's accumulators to int8. */
 #include <string.h>
 
 #include "kernels/avx2/fixed_vector.h"
@@ -47,10 +47,10 @@ VECTOR_INLINE __m256i rectify_vector(__m256i x, const rectifying_factors *factor
 VECTOR_INLINE lane_factors load_factors(const fixed_channels *channels, const panel_output *output,
                                         size_t half)
 {
-    const int32_t *pairs = channels->factors + output->first * channels->factor_step;
+    const int32_t *pairs = channels->factors + output->first * channels->factor_stride;
     __m256i order = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
 
-    if (!channels->factor_step)
+    if (!channels->factor_stride)
         return lane_factors_of(_mm256_set1_epi32(pairs[0]), _mm256_set1_epi32(pairs[1]));
 
     __m256i first = load_words(pairs, 2 * half * LANES, 2 * output->width);
@@ -77,7 +77,7 @@ VECTOR_INLINE void store_channels(int8_t *y, __m128i bytes, size_t width)
 
 VECTOR_INLINE void rectify_pixels(const panel_sums *one, const panel_sums *other,
                                   const rectifying_factors factors[2], fixed_range range, int8_t *y,
-                                  size_t step)
+                                  size_t stride)
 {
     __m256i x[] = {rectify_vector(one->halves[0], &factors[0]),
                    rectify_vector(one->halves[1], &factors[1]),
@@ -89,7 +89,7 @@ VECTOR_INLINE void rectify_pixels(const panel_sums *one, const panel_sums *other
     __m128i last = _mm256_extracti128_si256(bytes, 1);
 
     store_channels(y, _mm_unpacklo_epi32(first, last), PANEL_WIDTH);
-    store_channels(y + step, _mm_unpackhi_epi32(first, last), PANEL_WIDTH);
+    store_channels(y + stride, _mm_unpackhi_epi32(first, last), PANEL_WIDTH);
 }
 
 VECTOR_INLINE void rectify_panel(const panel_sums *sums, panel_output output, fixed_range range,
@@ -100,10 +100,10 @@ VECTOR_INLINE void rectify_panel(const panel_sums *sums, panel_output output, fi
     size_t pixel = 0;
 
     for (; pixel + 1 < output.count; pixel += 2)
-        rectify_pixels(&sums[pixel], &sums[pixel + 1], own, range, output.y + pixel * output.step,
-                       output.step);
+        rectify_pixels(&sums[pixel], &sums[pixel + 1], own, range, output.y + pixel * output.stride,
+                       output.stride);
     if (pixel < output.count)
-        rectify_pixels(&sums[pixel], &sums[pixel], own, range, output.y + pixel * output.step, 0);
+        rectify_pixels(&sums[pixel], &sums[pixel], own, range, output.y + pixel * output.stride, 0);
 }
 
 /* Two pixels at a time; an odd last one is paired with itself. */
@@ -120,21 +120,22 @@ VECTOR_INLINE void rescale_panel(const panel_sums *sums, panel_output output, fi
             x[i] = rescale_vector(x[i], &factors[i % 2]);
 
         __m256i bytes = bytes_of_vectors(x, range);
-        store_channels(output.y + pixel * output.step, _mm256_castsi256_si128(bytes), output.width);
-        store_channels(output.y + next * output.step, _mm256_extracti128_si256(bytes, 1),
+        store_channels(output.y + pixel * output.stride, _mm256_castsi256_si128(bytes),
+                       output.width);
+        store_channels(output.y + next * output.stride, _mm256_extracti128_si256(bytes, 1),
                        output.width);
     }
 }
 
-VECTOR_TARGET void avx2_fixed_finish(const fixed_channels *channels, const panel_sums *sums,
-                                     const panel_output *output)
+VECTOR_TARGET void avx2_fixed_requantize(const fixed_channels *channels, const panel_sums *sums,
+                                         const panel_output *output)
 {
     fixed_range range = channels->range;
     lane_factors factors[] = {load_factors(channels, output, 0), load_factors(channels, output, 1)};
     __m256i unshifted = _mm256_cmpeq_epi32(_mm256_min_epu32(factors[0].right, factors[1].right),
                                            _mm256_setzero_si256());
 
-    /* Most layers have whole panels and a rectifier. */
+    /* Most layers have whole panels and a ReLU. */
     if (output->width == PANEL_WIDTH && range.low >= range.zero &&
         _mm256_testz_si256(unshifted, unshifted))
         rectify_panel(sums, *output, range, factors);
