@@ -20,7 +20,7 @@ test-sanitized:
 	@$(AGAIN) BUILD=$(BUILD)/asan SANITIZE=address,undefined BLAS=0 CFLAGS='-O1 -g1' unit-tests
 
 # The suites in which threads do work.
-THREADED_SUITES = $(addprefix runtime/,memory/% model/% plan/% session/% tasks/test_embed) \
+THREADED_SUITES = $(addprefix runtime/,memory/% model/% ops/core/% plan/% session/% tasks/test_embed) \
                   tools/convert/files/test_output_file tools/convert/test_cache \
                   $(patsubst tests/unit/%.c,%,$(shell grep -rl threads tests/unit/runtime/ops \
                     --include 'test_*.c'))

@@ -67,6 +67,18 @@
 #define HAS_ASSERTIONS 0
 #endif
 
+#ifdef __has_feature
+#define CLANG_HAS(feature) __has_feature(feature)
+#else
+#define CLANG_HAS(feature) 0
+#endif
+
+#if HAS_ASSERTIONS && (defined(__SANITIZE_ADDRESS__) || CLANG_HAS(address_sanitizer))
+#define HAS_POISON 1
+#else
+#define HAS_POISON 0
+#endif
+
 /* Of tensors in a workspace: a cache line where there are caches. */
 #define TENSOR_ALIGNMENT (HAS_OS ? 64 : INGOT_ALIGNMENT)
 

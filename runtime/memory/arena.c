@@ -4,6 +4,7 @@
 
 #include "formats/base/report.h"
 #include "formats/base/spare_fields.h"
+#include "runtime/memory/poison.h"
 
 struct arena_cleanup {
     arena_cleanup *next;
@@ -197,6 +198,7 @@ void arena_rewind(arena_call *call, void *spared)
 {
     ingot_arena *arena = call->arena;
 
+    ASSERT(is_creation(call));
     clean_up(arena, call->cleanups);
     lock(arena);
     arena->cleanups = call->cleanups;
@@ -243,6 +245,7 @@ void *arena_allocate(arena_call *call, size_t count, size_t size)
 {
     size_t bytes = count;
 
+    ASSERT(is_creation(call));
     if (!size_multiply(&bytes, size))
         bytes = SIZE_MAX;
     lock(call->arena);
@@ -345,6 +348,8 @@ static void free_arena(ingot_arena *arena)
 
     if (arena->allocation)
         allocator.release(allocator.context, arena->allocation, ALLOCATION_BYTES);
+    else
+        unpoison(arena, (size_t)(arena->empty.end - (char *)arena));
 }
 
 static ingot_arena *make_growing(const ingot_arena_options *options)
@@ -380,6 +385,8 @@ static ingot_arena *make_in_buffer(void *buffer, size_t bytes, const ingot_arena
 
     size_t usable = (bytes - skipped) / INGOT_ALIGNMENT * INGOT_ALIGNMENT;
     ingot_arena *arena = (ingot_arena *)start;
+    poison(start, usable);
+    unpoison(start, OWN_BYTES);
     *arena =
         (ingot_arena){.memory = {.limit = usable, .bump = {start + OWN_BYTES, start + usable, 0}},
                       .is_misaligned = skipped != 0};

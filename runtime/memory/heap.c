@@ -1,7 +1,8 @@
 #include "runtime/memory/heap.h"
 
-#include "formats/base/config.h"
+#include "formats/base/invariant.h"
 #include "formats/base/sizes.h"
+#include "runtime/memory/poison.h"
 
 /* It lies just before the block's data. */
 struct heap_block {
@@ -65,6 +66,8 @@ static heap_block *link_block(heap *memory, heap_block *previous, void *at, size
     heap_block *next = previous ? previous->next : memory->blocks;
     heap_block *block = at;
 
+    poison(block, cost);
+    unpoison(block, HEADER_BYTES);
     *block = (heap_block){.bytes = cost};
     join_blocks(memory, previous, block);
     join_blocks(memory, block, next);
@@ -112,17 +115,23 @@ void *heap_take_block(heap *memory, size_t bytes, bool kept)
         return NULL;
     block->is_kept = kept;
     memory->block_bytes += cost;
+    unpoison((char *)block + HEADER_BYTES, bytes);
     return (char *)block + HEADER_BYTES;
 }
 
 static void release(heap *memory, heap_block *block)
 {
+    ASSERT(block->is_chunk || block->bytes <= memory->block_bytes);
     join_blocks(memory, block->previous, block->next);
     if (!block->is_chunk)
         memory->block_bytes -= block->bytes;
-    if (block->memory)
-        memory->allocator.release(memory->allocator.context, block->memory,
-                                  block->bytes + TENSOR_ALIGNMENT);
+    if (!block->memory) {
+        poison(block, block->bytes);
+        return;
+    }
+    unpoison(block, block->bytes);
+    memory->allocator.release(memory->allocator.context, block->memory,
+                              block->bytes + TENSOR_ALIGNMENT);
 }
 
 void heap_release_block(heap *memory, void *block)
@@ -161,6 +170,7 @@ void *heap_allocate_object(heap *memory, size_t bytes)
     void *object = memory->bump.next;
     memory->bump.next += cost;
     memory->bump.object_bytes += cost;
+    unpoison(object, bytes);
     return object;
 }
 
@@ -178,6 +188,9 @@ void heap_rewind(heap *memory, heap_mark mark, void *spared)
             release(memory, block);
     }
     memory->bump = mark;
+    if (HAS_POISON && mark.next)
+        poison(mark.next, (size_t)((memory->allocator.allocate ? mark.end : lowest_block(memory)) -
+                                   mark.next));
 }
 
 void heap_empty(heap *memory, heap_mark mark)

@@ -1,11 +1,6 @@
-/* Branches and loops. A marker ends a stage, so all before it has run when it is crossed.
- *
- *   if(condition) ... else(results) ... end_if(results) -> the results of the branch that ran
- *   loop(condition, values) -> the same ... end_loop(the next ones) -> the last ones
- */
-#include <string.h>
+#include "runtime/plan/control.h"
 
-#include "runtime/session/session.h"
+#include <string.h>
 
 static ingot_status read_condition(const tensor *x, bool *is_true, ingot_error *error)
 {
@@ -16,26 +11,18 @@ static ingot_status read_condition(const tensor *x, bool *is_true, ingot_error *
     return INGOT_OK;
 }
 
-static void own_range(open_session *session, uint32_t index, space_range range)
-{
-    placement *place = &session->placements[index];
-
-    place->owner = index;
-    place->released_at = place->last_read;
-    place->range = range;
-}
-
 /* Makes a marker's inputs the outputs of the construct's end. One that nothing else will read hands
  * over its memory; the others are copied. */
-static ingot_status hand_over(open_session *session, arena_call *call, uint32_t node, uint32_t end)
+static ingot_status hand_over(planner *plan, workspace *memory, arena_call *call, uint32_t node,
+                              uint32_t end)
 {
-    const flat_node *record = &session->file->nodes[node];
-    const uint32_t *links = session->file->links + record->first_link;
-    uint32_t first = session->file->nodes[end].first_output;
+    const flat_node *record = &plan->file->nodes[node];
+    const uint32_t *links = plan->file->links + record->first_link;
+    uint32_t first = plan->file->nodes[end].first_output;
 
     for (uint32_t i = 0; i < record->input_count; i++) {
-        const tensor *x = &session->tensors[links[i]];
-        placement *owner = owner_of(session, links[i]);
+        const tensor *x = &plan->tensors[links[i]];
+        placement *owner = owner_of(plan, links[i]);
         space_range range = owner->range;
 
         if (x->layout != LAYOUT_ROWS)
@@ -43,72 +30,73 @@ static ingot_status hand_over(open_session *session, arena_call *call, uint32_t 
         if (range.bytes && owner->released_at == at_node(node))
             owner->released_at = NEVER;
         else
-            TRY(plan_take_space(session, tensor_bytes(x), &range, call->error));
-        own_range(session, first + i, range);
-        session->tensors[first + i] = *x;
-        session->tensors[first + i].is_known = false;
+            TRY(plan_take_space(plan, tensor_bytes(x), &range, call->error));
+        plan_own(plan, first + i, range);
+        plan->tensors[first + i] = *x;
+        plan->tensors[first + i].is_known = false;
     }
-    TRY(workspace_reserve(session, call, true));
+    TRY(plan_reserve(plan, memory, call, true));
     for (uint32_t i = 0; i < record->input_count; i++) {
-        const tensor *x = &session->tensors[links[i]];
-        workspace_bind(session, first + i);
-        if (session->tensors[first + i].data != x->data)
-            memcpy(session->tensors[first + i].data, x->data, tensor_bytes(x));
+        const tensor *x = &plan->tensors[links[i]];
+        plan_bind(plan, memory, first + i);
+        if (plan->tensors[first + i].data != x->data)
+            memcpy(plan->tensors[first + i].data, x->data, tensor_bytes(x));
     }
     return INGOT_OK;
 }
 
 /* Gaps that were forgotten in one turn would add up over many, so this finds them again. All that
  * is alive at the end of a turn is the end's outputs, and what outlasts the loop. */
-static void recover_gaps(open_session *session, const flat_node *start, uint32_t end)
+static void recover_gaps(planner *plan, const flat_node *start, uint32_t end)
 {
-    const flat_node *record = &session->file->nodes[end];
+    const flat_node *record = &plan->file->nodes[end];
 
-    *session->space = (free_space){.peak = session->space->peak, .is_tight = session->saves_memory};
-    for (uint32_t i = session->file->first_computed; i < start->first_output; i++)
-        if (session->placements[i].last_read >= after_node(end) &&
-            owner_of(session, i)->range.bytes)
-            space_claim(session->space, owner_of(session, i)->range);
+    plan->space = (free_space){.peak = plan->space.peak, .is_tight = plan->space.is_tight};
+    for (uint32_t i = plan->file->first_computed; i < start->first_output; i++)
+        if (plan->lives.tensors[i].last_read >= after_node(end) && owner_of(plan, i)->range.bytes)
+            space_claim(&plan->space, owner_of(plan, i)->range);
     for (uint32_t i = 0; i < record->output_count; i++)
-        space_claim(session->space, session->placements[record->first_output + i].range);
+        space_claim(&plan->space, plan->placements[record->first_output + i].range);
 }
 
 /* Moves the end's outputs to the start's, for another turn. */
-static void turn_back(open_session *session, uint32_t start, uint32_t end)
+static void turn_back(planner *plan, uint32_t start, uint32_t end)
 {
-    const flat_node *nodes = session->file->nodes;
+    const flat_node *nodes = plan->file->nodes;
 
-    if (session->space->has_forgotten)
-        recover_gaps(session, &nodes[start], end);
+    if (plan->space.has_forgotten)
+        recover_gaps(plan, &nodes[start], end);
     for (uint32_t i = 0; i < nodes[end].output_count; i++) {
         uint32_t from = nodes[end].first_output + i;
         uint32_t to = nodes[start].first_output + i;
-        session->tensors[to] = session->tensors[from];
-        own_range(session, to, session->placements[from].range);
-        own_range(session, from, (space_range){0});
+        plan->tensors[to] = plan->tensors[from];
+        plan_own(plan, to, plan->placements[from].range);
+        plan_own(plan, from, (space_range){0});
     }
 }
 
-ingot_status cross_control(open_session *session, arena_call *call, uint32_t node, uint32_t *last)
+ingot_status cross_control(planner *plan, workspace *memory, arena_call *call, uint32_t node)
 {
-    const flat_node *record = &session->file->nodes[node];
-    uint32_t partner = session->steps[node].partner;
+    const flat_node *record = &plan->file->nodes[node];
+    uint32_t partner = plan->lives.nodes[node].partner;
     uint32_t end = record->code == OP_ELSE || record->code == OP_LOOP ? partner : node;
+    uint32_t last = 0; /* the marker after which execution goes on */
     bool is_true = false;
 
     if (record->code != OP_ELSE && record->code != OP_END_IF)
-        TRY(read_condition(&session->tensors[session->file->links[record->first_link]], &is_true,
+        TRY(read_condition(&plan->tensors[plan->file->links[record->first_link]], &is_true,
                            call->error));
     if (record->code == OP_IF) {
-        *last = is_true ? node : partner;
+        last = is_true ? node : partner;
     } else {
-        TRY(hand_over(session, call, node, end));
-        *last = is_true ? session->steps[end].partner : end;
+        TRY(hand_over(plan, memory, call, node, end));
+        last = is_true ? plan->lives.nodes[end].partner : end;
     }
     /* A loop's variables may be last read here, so the old ones go before the new ones come. */
-    plan_expire(session, at_node(node));
+    plan_expire(plan, at_node(node));
     if (is_true && record->code != OP_IF)
-        turn_back(session, *last, end);
-    plan_expire(session, after_node(*last));
+        turn_back(plan, last, end);
+    plan_expire(plan, after_node(last));
+    plan->planned = last + 1;
     return INGOT_OK;
 }

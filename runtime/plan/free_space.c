@@ -1,6 +1,6 @@
 #include "runtime/plan/free_space.h"
 
-#include "formats/base/config.h"
+#include "formats/base/invariant.h"
 #include "formats/base/sizes.h"
 
 /* The smallest gap of at least that size, or NULL. */
@@ -38,8 +38,17 @@ bool space_take(free_space *space, size_t bytes, space_range *range)
     return true;
 }
 
+static bool is_taken(const free_space *space, space_range range)
+{
+    for (const space_range *gap = space->gaps; gap < space->gaps + space->gap_count; gap++)
+        if (gap->offset < range.offset + range.bytes && range.offset < gap->offset + gap->bytes)
+            return false;
+    return range.offset + range.bytes <= space->top;
+}
+
 void space_give_back(free_space *space, space_range range)
 {
+    ASSERT(is_taken(space, range));
     for (size_t i = space->gap_count; i--;) {
         space_range *gap = &space->gaps[i];
         if (gap->offset + gap->bytes == range.offset || range.offset + range.bytes == gap->offset) {

@@ -4,9 +4,10 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Past this many gaps the smallest is forgotten, which keeps planning linear in the nodes. */
-enum { MOST_GAPS = 24 };
+enum { MOST_GAPS = 21 };
 
 typedef struct {
     size_t offset;
@@ -18,7 +19,7 @@ typedef struct {
     size_t peak; /* the highest top so far */
     bool has_forgotten;
     bool is_tight; /* offsets are aligned as on the smallest machines */
-    size_t gap_count;
+    uint16_t gap_count;
     space_range gaps[MOST_GAPS];
 } free_space;
 

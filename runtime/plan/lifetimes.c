@@ -1,8 +1,7 @@
-/* Finds when each tensor is read for the last time, and how the markers of control flow pair up.
- *
- * A branch or a loop's body is the range of nodes between two markers. What it computes is hidden
- * once it ends; what it reads from outside lives until the whole construct is over. */
-#include "runtime/session/session.h"
+#include "runtime/plan/lifetimes.h"
+
+#include "formats/base/report.h"
+#include "formats/flat/operator_list.h"
 
 typedef struct {
     uint32_t first_tensor; /* that is computed inside */
@@ -24,19 +23,19 @@ static bool closes(const flat_node *opener, const flat_node *node)
 }
 
 /* False if they do not pair up. */
-static bool pair_markers(open_session *session)
+static bool pair_markers(const flat_model *file, lifetimes lives)
 {
-    const flat_node *nodes = session->file->nodes;
+    const flat_node *nodes = file->nodes;
     uint32_t openers[FLAT_MAX_NESTING];
     int depth = 0;
 
-    for (uint32_t i = 0; i < session->file->counts[FLAT_NODES]; i++) {
+    for (uint32_t i = 0; i < file->counts[FLAT_NODES]; i++) {
         uint32_t code = nodes[i].code;
         if (code == OP_ELSE || code == OP_END_IF || code == OP_END_LOOP) {
             if (!depth || !closes(&nodes[openers[depth - 1]], &nodes[i]))
                 return false;
-            session->steps[i].partner = openers[--depth];
-            session->steps[openers[depth]].partner = i;
+            lives.nodes[i].partner = openers[--depth];
+            lives.nodes[openers[depth]].partner = i;
         }
         if (code == OP_IF || code == OP_ELSE || code == OP_LOOP) {
             if (depth == FLAT_MAX_NESTING)
@@ -48,15 +47,16 @@ static bool pair_markers(open_session *session)
 }
 
 /* False if the node reads what it cannot see. */
-static bool note_reads(open_session *session, uint32_t node, const range_stack *stack)
+static bool note_reads(const flat_model *file, lifetimes lives, uint32_t node,
+                       const range_stack *stack)
 {
-    const flat_node *record = &session->file->nodes[node];
+    const flat_node *record = &file->nodes[node];
 
     for (uint32_t i = 0; i < record->input_count; i++) {
-        uint32_t link = session->file->links[record->first_link + i];
+        uint32_t link = file->links[record->first_link + i];
         if (link == FLAT_ABSENT && !op_is_marker(record->code))
             continue;
-        if (link == FLAT_ABSENT || session->placements[link].is_hidden)
+        if (link == FLAT_ABSENT || lives.tensors[link].is_hidden)
             return false;
 
         int level = 0;
@@ -64,43 +64,41 @@ static bool note_reads(open_session *session, uint32_t node, const range_stack *
             level++;
 
         moment read = level < stack->depth ? after_node(stack->ranges[level].end) : at_node(node);
-        if (session->placements[link].last_read < read)
-            session->placements[link].last_read = read;
+        if (lives.tensors[link].last_read < read)
+            lives.tensors[link].last_read = read;
     }
     return true;
 }
 
-static void cross_marker(open_session *session, uint32_t node, range_stack *stack)
+static void cross_marker(const flat_model *file, lifetimes lives, uint32_t node, range_stack *stack)
 {
-    const flat_node *record = &session->file->nodes[node];
-    uint32_t partner = session->steps[node].partner;
+    const flat_node *record = &file->nodes[node];
+    uint32_t partner = lives.nodes[node].partner;
 
     if (record->code != OP_IF && record->code != OP_LOOP && stack->depth)
         for (uint32_t i = stack->ranges[--stack->depth].first_tensor; i < record->first_output; i++)
-            session->placements[i].is_hidden = true;
+            lives.tensors[i].is_hidden = true;
     if (record->code != OP_END_IF && record->code != OP_END_LOOP)
-        stack->ranges[stack->depth++] =
-            (open_range){record->first_output,
-                         record->code == OP_IF ? session->steps[partner].partner : partner};
+        stack->ranges[stack->depth++] = (open_range){
+            record->first_output, record->code == OP_IF ? lives.nodes[partner].partner : partner};
 }
 
-static bool find_last_reads(open_session *session)
+static bool find_last_reads(const flat_model *file, lifetimes lives)
 {
-    const flat_model *file = session->file;
     range_stack stack = {.depth = 0};
 
     for (uint32_t node = 0; node < file->counts[FLAT_NODES]; node++) {
         const flat_node *record = &file->nodes[node];
-        if (!note_reads(session, node, &stack))
+        if (!note_reads(file, lives, node, &stack))
             return false;
         if (op_is_marker(record->code))
-            cross_marker(session, node, &stack);
+            cross_marker(file, lives, node, &stack);
         for (uint32_t i = 0; i < record->output_count; i++)
-            session->placements[record->first_output + i].last_read =
+            lives.tensors[record->first_output + i].last_read =
                 op_is_marker(record->code) ? after_node(node) : at_node(node);
     }
     for (size_t i = 0; i < file->counts[FLAT_OUTPUTS]; i++) {
-        placement *output = &session->placements[file->outputs[i].tensor];
+        tensor_life *output = &lives.tensors[file->outputs[i].tensor];
         if (output->is_hidden)
             return false;
         output->last_read = NEVER;
@@ -108,17 +106,15 @@ static bool find_last_reads(open_session *session)
     return true;
 }
 
-ingot_status find_lifetimes(open_session *session, ingot_error *error)
+ingot_status find_lifetimes(const flat_model *file, lifetimes lives, ingot_error *error)
 {
-    const flat_model *file = session->file;
-
-    if (!pair_markers(session) || !find_last_reads(session))
+    if (!pair_markers(file, lives) || !find_last_reads(file, lives))
         return FAIL(error, INGOT_BAD_MODEL, "damaged: its branches and loops are malformed");
     for (uint32_t i = file->first_computed; i < file->tensor_count; i++) {
-        placement *place = &session->placements[i];
-        if (place->last_read != NEVER) {
-            uint32_t *first = first_to_expire(session, place->last_read);
-            place->next_to_expire = *first;
+        tensor_life *life = &lives.tensors[i];
+        if (life->last_read != NEVER) {
+            uint32_t *first = first_to_expire(lives, life->last_read);
+            life->next_to_expire = *first;
             *first = i + 1;
         }
     }

@@ -1,23 +1,9 @@
-/* Shows the file's nodes and constants to operators, and names a node that fails. */
-#include "runtime/session/session.h"
+#include "runtime/plan/nodes.h"
 
-void session_operator(open_session *session, arena_call *call, op_context *op)
-{
-    *op = (op_context){.tensors = session->tensors,
-                       .saves_memory = session->saves_memory,
-                       .quantizes_per_sample = session->quantizes_per_sample,
-                       .kernel_choice = &session->kernels,
-                       .pool = session->pool,
-                       .threads = session->threads,
-                       .call = call,
-                       .error = call->error};
-    if (HAS_OPERATOR(OP_RANDOM))
-        op->noise = session->noise;
-}
+#include "runtime/model/model.h"
 
-void session_select(const open_session *session, uint32_t node, op_context *op)
+void node_select(const flat_model *file, uint32_t node, op_context *op)
 {
-    const flat_model *file = session->file;
     const flat_node *record = &file->nodes[node];
 
     op_select(op, record->code, file->attributes + record->attribute_offset,
@@ -26,7 +12,6 @@ void session_select(const open_session *session, uint32_t node, op_context *op)
     op->input_count = record->input_count;
     op->first_output = record->first_output;
     op->output_count = record->output_count;
-    op->custom = has_stored_places(session) ? NULL : session->steps[node].custom;
 }
 
 static bool may_be_decayed_weights(const flat_model *file, uint32_t index)
@@ -39,9 +24,8 @@ static bool may_be_decayed_weights(const flat_model *file, uint32_t index)
            !(constant->flags & CONSTANT_HAS_NOT_DECAYED);
 }
 
-bool session_flushes_subnormals(const open_session *session, uint32_t node)
+bool node_flushes_subnormals(const flat_model *file, uint32_t node)
 {
-    const flat_model *file = session->file;
     const flat_node *record = &file->nodes[node];
 
     if (op_family_of(record->code) != FAMILY_LAYER)
@@ -52,10 +36,9 @@ bool session_flushes_subnormals(const open_session *session, uint32_t node)
     return false;
 }
 
-ingot_status session_blame(const open_session *session, uint32_t node, ingot_status status,
-                           ingot_error *error)
+ingot_status node_blame(const flat_model *file, uint32_t node, ingot_status status,
+                        ingot_error *error)
 {
-    const flat_model *file = session->file;
     const flat_node *record = &file->nodes[node];
 
     report_prepend(error, "node %u \"%s\" (%s): ", (unsigned)node, file->strings + record->name,
@@ -65,7 +48,7 @@ ingot_status session_blame(const open_session *session, uint32_t node, ingot_sta
     return status;
 }
 
-void session_constant(const flat_model *file, uint32_t index, tensor *x)
+void describe_constant(const flat_model *file, uint32_t index, tensor *x)
 {
     const flat_constant *constant = &file->constants[index - file->counts[FLAT_INPUTS]];
 

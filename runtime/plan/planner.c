@@ -1,37 +1,90 @@
-/* One forward loop over the nodes: it applies each shape rule, evaluates shape arithmetic, and
- * gives out the workspace, taking a tensor's memory back after its last reader. */
-#include "runtime/session/session.h"
+#include "runtime/plan/planner.h"
 
-void plan_restart(open_session *session)
+#include "runtime/ops/control/custom.h"
+#include "runtime/plan/nodes.h"
+
+static bool follows_from_shapes(const planner *plan, const flat_node *node)
 {
-    session->planned = 0;
-    session->is_plan_bound = false;
-    *session->space = (free_space){.is_tight = session->saves_memory};
+    if (!op_is_pure(node->code) || node->output_count != 1 ||
+        plan->lives.tensors[node->first_output].last_read == NEVER)
+        return false;
+    for (uint32_t i = 0; i < node->input_count && node->code != OP_SHAPE; i++) {
+        uint32_t link = plan->file->links[node->first_link + i];
+        if (link != FLAT_ABSENT && !plan->tensors[link].is_known &&
+            !plan->placements[link].shape_value)
+            return false;
+    }
+    return true;
 }
 
-ingot_status plan_take_space(open_session *session, size_t bytes, space_range *range,
-                             ingot_error *error)
+/* Gives nodes what must outlast a run, and so cannot lie in a workspace that others may share. */
+static ingot_status equip_nodes(arena_call *call, const open_model *model, planner *plan)
 {
-    if (!space_take(session->space, bytes, range))
+    for (size_t i = 0; i < model->file.counts[FLAT_NODES]; i++) {
+        const flat_node *node = &model->file.nodes[i];
+        if (HAS_OPERATOR(OP_CUSTOM) && node->code == OP_CUSTOM) {
+            TRY(custom_create(call, model, node, plan->tensors, &plan->steps[i].custom));
+        } else if (follows_from_shapes(plan, node)) {
+            void *room = arena_allocate(call, 1, SHAPE_VALUE_BYTES);
+            if (!room)
+                return INGOT_NO_MEMORY;
+            plan->placements[node->first_output].shape_value = room;
+        }
+    }
+    return INGOT_OK;
+}
+
+ingot_status plan_open(planner *plan, arena_call *call, const open_model *model)
+{
+    const flat_model *file = &model->file;
+
+    for (uint32_t i = 0; i < file->first_computed; i++) {
+        plan->placements[i].owner = i;
+        if (i >= file->counts[FLAT_INPUTS])
+            describe_constant(file, i, &plan->tensors[i]);
+    }
+    TRY(find_lifetimes(file, plan->lives, call->error));
+    return equip_nodes(call, model, plan);
+}
+
+void plan_restart(planner *plan)
+{
+    plan->planned = 0;
+    plan->is_bound = false;
+    plan->space = (free_space){.is_tight = plan->space.is_tight};
+}
+
+ingot_status plan_take_space(planner *plan, size_t bytes, space_range *range, ingot_error *error)
+{
+    if (!space_take(&plan->space, bytes, range))
         return FAIL(error, INGOT_NO_MEMORY, "the workspace outgrows the address space");
     return INGOT_OK;
 }
 
-void plan_expire(open_session *session, moment when)
+void plan_own(planner *plan, uint32_t index, space_range range)
 {
-    for (uint32_t link = *first_to_expire(session, when); link;
-         link = session->placements[link - 1].next_to_expire) {
-        placement *owner = owner_of(session, link - 1);
+    placement *place = &plan->placements[index];
+
+    place->owner = index;
+    place->released_at = plan->lives.tensors[index].last_read;
+    place->range = range;
+}
+
+void plan_expire(planner *plan, moment when)
+{
+    for (uint32_t link = *first_to_expire(plan->lives, when); link;
+         link = plan->lives.tensors[link - 1].next_to_expire) {
+        placement *owner = owner_of(plan, link - 1);
         if (owner->range.bytes && owner->released_at == when) {
-            space_give_back(session->space, owner->range);
+            space_give_back(&plan->space, owner->range);
             owner->released_at = NEVER; /* so that it is given back once */
         }
     }
 }
 
-static bool can_evaluate(const open_session *session, const op_context *op)
+static bool can_evaluate(const planner *plan, const op_context *op)
 {
-    if (op->output_count != 1 || !session->placements[op->first_output].shape_value ||
+    if (op->output_count != 1 || !plan->placements[op->first_output].shape_value ||
         op->scratch_bytes || tensor_bytes(op_output(op, 0)) > SHAPE_VALUE_BYTES)
         return false;
     for (uint32_t i = 0; i < op->input_count && op->code != OP_SHAPE; i++)
@@ -41,119 +94,159 @@ static bool can_evaluate(const open_session *session, const op_context *op)
 }
 
 /* Whether the first output may be written over input `index`. */
-static bool may_overwrite(const open_session *session, uint32_t node, const op_context *op,
-                          uint32_t index)
+static bool may_overwrite(const planner *plan, uint32_t node, const op_context *op, uint32_t index)
 {
     if (!op_input(op, index))
         return false;
 
-    const placement *owner = owner_of(session, op->links[index]);
+    const placement *owner = owner_of(plan, op->links[index]);
     if (!owner->range.bytes || owner->released_at != at_node(node))
         return false;
     if (op->definition->flags & OP_GROWS)
         return index == 0 && tensor_bytes(op_output(op, 0)) <= owner->range.bytes;
     for (uint32_t i = 0; i < op->input_count; i++)
-        if (op_input(op, i) && owner_of(session, op->links[i]) == owner && !op_may_overwrite(op, i))
+        if (op_input(op, i) && owner_of(plan, op->links[i]) == owner && !op_may_overwrite(op, i))
             return false;
     return true;
 }
 
 /* An input whose memory the node's first output can use, or FLAT_ABSENT. */
-static uint32_t find_donor(const open_session *session, uint32_t node, const op_context *op)
+static uint32_t find_donor(const planner *plan, uint32_t node, const op_context *op)
 {
     bool overwrites =
         op->definition->flags & (OP_IN_PLACE | OP_GROWS | OP_UPDATES | OP_ADDS_RESIDUAL);
 
     if (op->is_view) {
         /* An output must end up in the workspace, even if it only repeats an input. */
-        bool is_output = session->placements[op->first_output].last_read == NEVER;
-        if (!is_output || owner_of(session, op->links[0])->range.bytes)
+        bool is_output = plan->lives.tensors[op->first_output].last_read == NEVER;
+        if (!is_output || owner_of(plan, op->links[0])->range.bytes)
             return op->links[0];
     }
     for (uint32_t i = 0; i < op->input_count && overwrites; i++)
-        if (may_overwrite(session, node, op, i))
+        if (may_overwrite(plan, node, op, i))
             return op->links[i];
     return FLAT_ABSENT;
 }
 
-static void share_memory(open_session *session, uint32_t index, uint32_t donor)
+static void share_memory(planner *plan, uint32_t index, uint32_t donor)
 {
-    placement *place = &session->placements[index];
-    placement *owner = owner_of(session, donor);
+    placement *owner = owner_of(plan, donor);
+    moment last_read = plan->lives.tensors[index].last_read;
 
-    place->owner = session->placements[donor].owner;
-    if (owner->released_at < place->last_read)
-        owner->released_at = place->last_read;
+    plan->placements[index].owner = plan->placements[donor].owner;
+    if (owner->released_at < last_read)
+        owner->released_at = last_read;
 }
 
-static ingot_status place_outputs(open_session *session, uint32_t node, op_context *op)
+static ingot_status place_outputs(planner *plan, uint32_t node, op_context *op)
 {
-    node_step *step = &session->steps[node];
-    uint32_t donor = find_donor(session, node, op);
+    node_step *step = &plan->steps[node];
+    uint32_t donor = find_donor(plan, node, op);
     size_t room = op->definition->flags & OP_GROWS ? 2 : 1;
 
     step->is_view = op->is_view && donor != FLAT_ABSENT;
     step->has_work = op_has_work(op) && !step->is_view;
     for (uint32_t i = 0; i < op->output_count; i++) {
         if (i == 0 && donor != FLAT_ABSENT)
-            share_memory(session, op->first_output, donor);
+            share_memory(plan, op->first_output, donor);
         else
-            TRY(plan_take_space(session, room * tensor_bytes(op_output(op, i)),
-                                &session->placements[op->first_output + i].range, op->error));
+            TRY(plan_take_space(plan, room * tensor_bytes(op_output(op, i)),
+                                &plan->placements[op->first_output + i].range, op->error));
     }
     if (step->has_work && op->scratch_bytes) {
         space_range scratch = {0};
         step->scratch_bytes = op->scratch_bytes;
-        TRY(plan_take_space(session, op_scratch_total(op), &scratch, op->error));
+        TRY(plan_take_space(plan, op_scratch_total(op), &scratch, op->error));
         step->scratch_offset = scratch.offset;
-        space_give_back(session->space, scratch);
+        space_give_back(&plan->space, scratch);
     }
     return INGOT_OK;
 }
 
-static ingot_status plan_node(open_session *session, uint32_t node, op_context *op)
+static ingot_status plan_node(planner *plan, uint32_t node, op_context *op)
 {
-    node_step *step = &session->steps[node];
+    node_step *step = &plan->steps[node];
 
     TRY(op_prepare(op));
     step->has_work = false;
     step->scratch_offset = step->scratch_bytes = 0;
-    for (uint32_t i = op->first_output; i < op->first_output + op->output_count; i++) {
-        placement *place = &session->placements[i];
-        place->owner = i;
-        place->released_at = place->last_read;
-        place->range = (space_range){0};
-    }
-    if (can_evaluate(session, op)) {
+    for (uint32_t i = 0; i < op->output_count; i++)
+        plan_own(plan, op->first_output + i, (space_range){0});
+    ASSERT(!op->is_view || tensor_bytes(op_output(op, 0)) == tensor_bytes(op_required(op, 0)));
+    if (can_evaluate(plan, op)) {
         tensor *y = op_output(op, 0);
-        y->data = session->placements[op->first_output].shape_value;
+        y->data = plan->placements[op->first_output].shape_value;
         y->is_known = true;
         if (op_has_work(op))
             TRY(op->definition->run(op));
     } else {
-        TRY(place_outputs(session, node, op));
+        TRY(place_outputs(plan, node, op));
     }
-    plan_expire(session, at_node(node));
+    plan_expire(plan, at_node(node));
     return INGOT_OK;
 }
 
-ingot_status plan_nodes(open_session *session, arena_call *call, uint32_t available)
+static void select_node(const planner *plan, uint32_t node, op_context *op)
 {
-    bool is_first_stage = session->planned == 0;
-    op_context op;
+    node_select(plan->file, node, op);
+    op->custom = plan->steps[node].custom;
+}
 
-    session_operator(session, call, &op);
-    op.available = available;
-    for (; session->planned < session->file->counts[FLAT_NODES]; session->planned++) {
-        session_select(session, session->planned, &op);
+ingot_status plan_nodes(planner *plan, op_context *op)
+{
+    bool is_first_stage = plan->planned == 0;
 
-        ingot_status status = plan_node(session, session->planned, &op);
-        TRY(arena_check_cancelled(call));
+    for (; plan->planned < plan->file->counts[FLAT_NODES]; plan->planned++) {
+        select_node(plan, plan->planned, op);
+
+        ingot_status status = plan_node(plan, plan->planned, op);
+        TRY(arena_check_cancelled(op->call));
         if (status == INGOT_DATA_DEPENDENT)
             return status;
         if (status != INGOT_OK)
-            return session_blame(session, session->planned, status, call->error);
+            return node_blame(plan->file, plan->planned, status, op->error);
     }
-    session->is_plan_reusable = is_first_stage && !op.has_read_data;
+    plan->is_reusable = is_first_stage && !op->has_read_data;
     return INGOT_OK;
+}
+
+/* ---- From offsets to addresses --------------------------------------------------------------- */
+
+void plan_bind(const planner *plan, const workspace *memory, uint32_t index)
+{
+    uint32_t owner = plan->placements[index].owner;
+    space_range range = plan->placements[owner].range;
+
+    plan->tensors[index].data =
+        range.bytes ? memory->block.data + range.offset : plan->tensors[owner].data;
+}
+
+ingot_status plan_reserve(planner *plan, workspace *memory, arena_call *call, bool keep)
+{
+    size_t bytes = plan->space.peak;
+
+    if (bytes <= memory->block.bytes)
+        return INGOT_OK;
+    TRY(workspace_reserve(memory, call, bytes, keep));
+    for (uint32_t i = plan->file->first_computed; keep && i < plan->file->tensor_count; i++)
+        if (owner_of(plan, i)->range.bytes && owner_of(plan, i)->range.offset < bytes)
+            plan_bind(plan, memory, i);
+    return INGOT_OK;
+}
+
+bool plan_select(const planner *plan, const workspace *memory, uint32_t node, op_context *op)
+{
+    const flat_node *record = &plan->file->nodes[node];
+    const node_step *step = &plan->steps[node];
+    bool may_have_moved = !plan->is_bound || step->is_view; /* of an input */
+
+    ASSERT(node < plan->planned && plan->space.peak <= memory->block.bytes);
+    for (uint32_t i = 0; may_have_moved && i < record->output_count; i++)
+        plan_bind(plan, memory, record->first_output + i);
+    if (!step->has_work)
+        return false;
+    select_node(plan, node, op);
+    op->scratch_bytes = step->scratch_bytes;
+    op->scratch = memory->block.data + step->scratch_offset;
+    return true;
 }

@@ -1,6 +1,7 @@
-/* Running by the shapes and places that the converter stored. They stay in the file, and only one
- * node's operands are in memory at a time, so a session's size hardly depends on the graph's. */
-#include "runtime/session/session.h"
+#include "runtime/plan/stored_places.h"
+
+#include "runtime/model/ports.h"
+#include "runtime/plan/nodes.h"
 
 static const flat_place *place_of_tensor(const flat_model *file, uint32_t index)
 {
@@ -15,19 +16,19 @@ static uint32_t viewed_tensor(const flat_model *file, uint32_t index)
     return place && place->is_view ? place->offset : index;
 }
 
-void session_find_tensor(const open_session *session, uint32_t index, tensor *x)
+void places_find_tensor(const stored_places *places, uint32_t index, tensor *x)
 {
-    const flat_model *file = session->file;
-    uint32_t owner = has_stored_places(session) ? viewed_tensor(file, index) : index;
+    const flat_model *file = places->file;
+    uint32_t owner = viewed_tensor(file, index);
 
-    if (!has_stored_places(session) || owner < file->counts[FLAT_INPUTS])
-        *x = session->tensors[owner];
+    if (owner < file->counts[FLAT_INPUTS])
+        *x = places->tensors[owner];
     else if (owner < file->first_computed)
-        session_constant(file, owner, x);
+        describe_constant(file, owner, x);
     else
-        x->data = session->workspace.data + place_of_tensor(file, owner)->offset;
+        x->data = places->memory->block.data + place_of_tensor(file, owner)->offset;
 
-    if (has_stored_places(session) && index >= file->first_computed) {
+    if (index >= file->first_computed) {
         const flat_place *place = place_of_tensor(file, index);
         *x = (tensor){.data = x->data, .type = place->type};
         shape_assign(&x->shape, place->rank, file->dims + place->first_dim);
@@ -35,21 +36,21 @@ void session_find_tensor(const open_session *session, uint32_t index, tensor *x)
     }
 }
 
-bool places_select(const open_session *session, uint32_t node, op_context *op)
+bool places_select(const stored_places *places, uint32_t node, op_context *op)
 {
-    session_select(session, node, op);
+    node_select(places->file, node, op);
 
-    const flat_place *place = place_of_tensor(session->file, op->first_output);
-    op->tensors = session->tensors + session->file->counts[FLAT_INPUTS];
+    const flat_place *place = place_of_tensor(places->file, op->first_output);
+    op->tensors = places->tensors + places->file->counts[FLAT_INPUTS];
     for (uint32_t i = 0; i <= op->input_count; i++) {
         uint32_t index = i < op->input_count ? op->links[i] : op->first_output;
-        session->operands[i] = index == FLAT_ABSENT ? FLAT_ABSENT : i;
+        places->links[i] = index == FLAT_ABSENT ? FLAT_ABSENT : i;
         if (index != FLAT_ABSENT)
-            session_find_tensor(session, index, &op->tensors[i]);
+            places_find_tensor(places, index, &op->tensors[i]);
     }
-    op->links = session->operands;
+    op->links = places->links;
     op->first_output = op->input_count;
-    op->scratch = session->workspace.data + place->scratch_offset;
+    op->scratch = places->memory->block.data + place->scratch_offset;
     return !place->is_view && op_has_work(op);
 }
 
@@ -109,13 +110,13 @@ static bool is_place_right(const flat_model *file, const flat_node *node, const 
 }
 
 /* The inputs have their declared shapes for good. */
-static bool declare_inputs(open_session *session)
+static bool declare_inputs(const stored_places *places)
 {
-    const flat_model *file = session->file;
+    const flat_model *file = places->file;
 
     for (size_t i = 0; i < file->counts[FLAT_INPUTS]; i++) {
         const flat_port *port = &file->inputs[i];
-        tensor *x = &session->tensors[i];
+        tensor *x = &places->tensors[i];
         x->type = port->type;
         shape_assign(&x->shape, port->rank, file->dims + port->first_dim);
         if (port_is_container(port) || !shape_count(&x->shape, &x->count))
@@ -124,27 +125,24 @@ static bool declare_inputs(open_session *session)
     return true;
 }
 
-ingot_status places_check(open_session *session, arena_call *call)
+ingot_status places_check(const stored_places *places, op_context *op)
 {
-    const flat_model *file = session->file;
-    op_context op;
+    const flat_model *file = places->file;
     bool is_sound = file->counts[FLAT_PLACES] == file->tensor_count - file->first_computed &&
-                    file->plan->workspace_bytes && declare_inputs(session);
+                    file->plan->workspace_bytes && declare_inputs(places);
 
-    session_operator(session, call, &op);
     for (uint32_t node = 0; is_sound && node < file->counts[FLAT_NODES]; node++) {
         is_sound = is_place_readable(file, &file->nodes[node]);
         if (!is_sound)
             break;
-        places_select(session, node, &op);
+        places_select(places, node, op);
 
-        ingot_status status = op_prepare(&op);
+        ingot_status status = op_prepare(op);
         if (status != INGOT_OK && status != INGOT_DATA_DEPENDENT)
-            return session_blame(session, node, status, call->error);
-        is_sound = status == INGOT_OK && is_place_right(file, &file->nodes[node], &op);
+            return node_blame(file, node, status, op->error);
+        is_sound = status == INGOT_OK && is_place_right(file, &file->nodes[node], op);
     }
     if (!is_sound)
-        return FAIL(call->error, INGOT_BAD_MODEL, "damaged: the stored plan is wrong");
-    session->is_plan_reusable = true;
+        return FAIL(op->error, INGOT_BAD_MODEL, "damaged: the stored plan is wrong");
     return INGOT_OK;
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "runtime/ops/control/sequence.h"
-#include "runtime/session/session.h"
+#include "runtime/session/exchange.h"
 
 typedef struct {
     open_session *session;
@@ -21,7 +21,7 @@ static ingot_status check_data(const intake *in, const ingot_tensor *input, cons
         return FAIL(error, INGOT_BAD_INPUT, "its data is NULL");
     if (input->bytes && (uintptr_t)input->data % element_bytes(x))
         return FAIL(error, INGOT_BAD_INPUT, "its data needs an alignment of %zu", element_bytes(x));
-    if (workspace_overlaps(in->session, input->data, input->bytes))
+    if (workspace_overlaps(&in->session->memory, input->data, input->bytes))
         return FAIL(error, INGOT_BAD_INPUT,
                     "its data lies in the session's workspace, which the run overwrites; give the "
                     "output that it came from a buffer");
@@ -112,8 +112,8 @@ static ingot_status take_input(const intake *in, const flat_port *port, const in
         report_prepend(in->call->error, "input \"%s\": ", session->file->strings + port->name);
         return status;
     }
-    if (!is_as_before)
-        session->is_plan_reusable = false;
+    if (!is_as_before && !has_stored_places(session))
+        session->plan->is_reusable = false;
     if (!x.count) /* operators are spared a NULL, though there is nothing to read */
         x.data = session;
     *slot = x;

@@ -1,7 +1,10 @@
-/* Running a session. */
+#include "runtime/session/run.h"
+
 #include "formats/base/spare_fields.h"
 #include "runtime/ops/core/noise.h"
-#include "runtime/session/session.h"
+#include "runtime/plan/control.h"
+#include "runtime/plan/nodes.h"
+#include "runtime/session/exchange.h"
 
 typedef struct {
     open_session *session;
@@ -19,7 +22,7 @@ ingot_status ask_cancel_hook(const ingot_run_options *options, ingot_error *erro
 
 static ingot_status compute_node(const run_state *run, op_context *op)
 {
-    if (!HAS_TYPE(INGOT_F32) || !session_flushes_subnormals(run->session, run->next))
+    if (!HAS_TYPE(INGOT_F32) || !node_flushes_subnormals(run->session->file, run->next))
         return op->definition->run(op);
 
     uint64_t mode = os_enter_float_mode(FLUSH_SUBNORMALS);
@@ -37,7 +40,7 @@ static ingot_status run_node(const run_state *run, op_context *op)
     uint64_t start = options->timing ? os_nanoseconds() : 0;
     ingot_status status = compute_node(run, op);
     if (status != INGOT_OK)
-        return session_blame(run->session, run->next, status, op->error);
+        return node_blame(run->session->file, run->next, status, op->error);
     if (options->timing) {
         ingot_node_cost cost = {.node = run->next, .nanoseconds = os_nanoseconds() - start};
         cost.multiply_adds = HAS_OS ? op_multiply_adds(op) : 0;
@@ -47,34 +50,40 @@ static ingot_status run_node(const run_state *run, op_context *op)
     return arena_check_cancelled(run->call);
 }
 
+static ingot_status plan_stage(run_state *run, uint32_t available)
+{
+    op_context op;
+
+    session_operator(run->session, run->call, &op);
+    op.available = available;
+    return plan_nodes(run->session->plan, &op);
+}
+
 static ingot_status run_stage(run_state *run)
 {
     open_session *session = run->session;
-    const flat_node *nodes = session->file->nodes;
+    planner *plan = session->plan;
     op_context op;
 
-    if (!session->is_plan_reusable) {
-        ingot_status status = plan_nodes(session, run->call, nodes[run->next].first_output);
+    if (!plan->is_reusable) {
+        ingot_status status = plan_stage(run, session->file->nodes[run->next].first_output);
         if (status != INGOT_DATA_DEPENDENT)
             TRY(status);
     }
-    TRY(workspace_reserve(session, run->call, run->next != 0));
+    ASSERT(plan->planned > run->next);
+    TRY(plan_reserve(plan, &session->memory, run->call, run->next != 0));
     session_operator(session, run->call, &op);
     op.available = UINT32_MAX;
-    for (; run->next < session->planned; run->next++) {
-        const node_step *step = &session->steps[run->next];
-        bool may_have_moved = !session->is_plan_bound || step->is_view; /* of an input */
-
-        for (uint32_t i = 0; may_have_moved && i < nodes[run->next].output_count; i++)
-            workspace_bind(session, nodes[run->next].first_output + i);
-        if (!step->has_work)
+    for (; run->next < plan->planned; run->next++) {
+        if (!plan_select(plan, &session->memory, run->next, &op))
             continue;
-        session_select(session, run->next, &op);
-        op.scratch_bytes = step->scratch_bytes;
-        op.scratch = session->workspace.data + step->scratch_offset;
-        TRY(run_node(run, &op));
+        workspace_confine(&session->memory, &op);
+
+        ingot_status status = run_node(run, &op);
+        workspace_release(&session->memory);
+        TRY(status);
     }
-    session->is_plan_bound = session->is_plan_reusable;
+    plan->is_bound = plan->is_reusable;
     return INGOT_OK;
 }
 
@@ -85,23 +94,23 @@ static ingot_status run_in_stored_places(run_state *run)
     session_operator(run->session, run->call, &op);
     op.available = UINT32_MAX;
     for (; run->next < run->session->file->counts[FLAT_NODES]; run->next++)
-        if (places_select(run->session, run->next, &op))
+        if (places_select(&run->session->places, run->next, &op))
             TRY(run_node(run, &op));
     return INGOT_OK;
 }
 
 static ingot_status run_marker(run_state *run)
 {
-    uint32_t last = 0;
+    open_session *session = run->session;
 
     TRY(ask_cancel_hook(&run->options, run->call->error));
     TRY(arena_check_cancelled(run->call));
 
-    ingot_status status = cross_control(run->session, run->call, run->next, &last);
+    ingot_status status = cross_control(session->plan, &session->memory, run->call, run->next);
     if (status != INGOT_OK)
-        return session_blame(run->session, run->next, status, run->call->error);
-    run->session->planned = run->next = last + 1;
-    noise_advance(&run->session->noise);
+        return node_blame(session->file, run->next, status, run->call->error);
+    run->next = session->plan->planned;
+    noise_advance(&session->noise);
     return INGOT_OK;
 }
 
@@ -111,8 +120,8 @@ static ingot_status run_nodes(run_state *run)
 
     if (has_stored_places(run->session))
         return run_in_stored_places(run);
-    if (!run->session->is_plan_reusable)
-        plan_restart(run->session);
+    if (!run->session->plan->is_reusable)
+        plan_restart(run->session->plan);
     while (run->next < file->counts[FLAT_NODES])
         TRY(op_is_marker(file->nodes[run->next].code) ? run_marker(run) : run_stage(run));
     return INGOT_OK;
@@ -122,15 +131,15 @@ static ingot_status plan_without_data(run_state *run)
 {
     open_session *session = run->session;
 
-    if (has_stored_places(session) || session->is_plan_reusable)
+    if (has_stored_places(session) || session->plan->is_reusable)
         return INGOT_OK;
-    plan_restart(session);
+    plan_restart(session->plan);
 
-    ingot_status status = plan_nodes(session, run->call, 0);
+    ingot_status status = plan_stage(run, 0);
     if (status != INGOT_DATA_DEPENDENT)
         return status;
     report(run->call->error, status, "its output's shape depends on data");
-    return session_blame(session, session->planned, status, run->call->error);
+    return node_blame(session->file, session->plan->planned, status, run->call->error);
 }
 
 /* The tensors of one call. */
@@ -151,7 +160,7 @@ static ingot_status serve(run_state *run, call_tensors tensors, run_kind kind)
     session->has_outputs = false;
     if (session->quantizes_per_sample != quantizes_per_sample && !has_stored_places(session)) {
         session->quantizes_per_sample = quantizes_per_sample;
-        session->is_plan_reusable = false;
+        session->plan->is_reusable = false;
     }
     TRY(OPTIONS_CHECK(&run->options, error));
     TRY(inputs_take(session, run->call, tensors.inputs, tensors.input_count, with_data));
@@ -199,9 +208,9 @@ static uint64_t planned_multiply_adds(open_session *session, arena_call *call)
     session_operator(session, call, &op);
     for (uint32_t node = 0; node < session->file->counts[FLAT_NODES]; node++) {
         if (has_stored_places(session))
-            places_select(session, node, &op);
+            places_select(&session->places, node, &op);
         else
-            session_select(session, node, &op);
+            node_select(session->file, node, &op);
         total += op_multiply_adds(&op);
     }
     return total;
@@ -209,7 +218,7 @@ static uint64_t planned_multiply_adds(open_session *session, arena_call *call)
 
 static ingot_plan summarize_plan(open_session *session, arena_call *call)
 {
-    growing_block workspace = session->workspace;
+    growing_block block = session->memory.block;
     ingot_plan plan = {.arena_bytes = ingot_arena_used(call->arena),
                        .multiply_adds = HAS_OS ? planned_multiply_adds(session, call) : 0};
 
@@ -217,10 +226,10 @@ static ingot_plan summarize_plan(open_session *session, arena_call *call)
         plan.workspace_bytes = session->file->plan->workspace_bytes;
         return plan;
     }
-    plan.workspace_bytes = session->space->peak;
+    plan.workspace_bytes = session->plan->space.peak;
     plan.arena_bytes += inputs_growth(session);
-    if (!session->is_workspace_fixed)
-        plan.arena_bytes += block_pretend(&workspace, session->space->peak, false);
+    if (!session->memory.is_fixed)
+        plan.arena_bytes += block_pretend(&block, session->plan->space.peak, false);
     return plan;
 }
 

@@ -2,8 +2,8 @@
 #include "runtime/session/session.h"
 
 #include "formats/base/spare_fields.h"
-#include "runtime/ops/control/custom.h"
 #include "runtime/ops/core/noise.h"
+#include "runtime/session/tables.h"
 
 const char *ingot_kernel_set(size_t index)
 {
@@ -39,60 +39,37 @@ static ingot_status count_threads(int32_t asked, uint32_t *threads, ingot_error 
     return INGOT_OK;
 }
 
-static bool follows_from_shapes(const open_session *session, const flat_node *node)
-{
-    if (!op_is_pure(node->code) || node->output_count != 1 ||
-        session->placements[node->first_output].last_read == NEVER)
-        return false;
-    for (uint32_t i = 0; i < node->input_count && node->code != OP_SHAPE; i++) {
-        uint32_t link = session->file->links[node->first_link + i];
-        if (link != FLAT_ABSENT && !session->tensors[link].is_known &&
-            !session->placements[link].shape_value)
-            return false;
-    }
-    return true;
-}
-
-/* Gives nodes what must outlast a run, and so cannot lie in a workspace that others may share. */
-static ingot_status equip_nodes(arena_call *call, const open_model *model, open_session *session)
-{
-    for (size_t i = 0; i < model->file.counts[FLAT_NODES]; i++) {
-        const flat_node *node = &model->file.nodes[i];
-        if (HAS_OPERATOR(OP_CUSTOM) && node->code == OP_CUSTOM) {
-            TRY(custom_create(call, model, node, session->tensors, &session->steps[i].custom));
-        } else if (follows_from_shapes(session, node)) {
-            void *room = arena_allocate(call, 1, SHAPE_VALUE_BYTES);
-            if (!room)
-                return INGOT_NO_MEMORY;
-            session->placements[node->first_output].shape_value = room;
-        }
-    }
-    return INGOT_OK;
-}
-
-static ingot_status equip_planner(arena_call *call, const open_model *model, open_session *session)
-{
-    const flat_model *file = &model->file;
-
-    for (uint32_t i = 0; i < file->first_computed; i++) {
-        session->placements[i].owner = i;
-        if (i >= file->counts[FLAT_INPUTS])
-            session_constant(file, i, &session->tensors[i]);
-    }
-    TRY(find_lifetimes(session, call->error));
-    return equip_nodes(call, model, session);
-}
-
 static ingot_status lend_workspace(open_session *session, const ingot_session_options *options,
                                    ingot_error *error)
 {
     if ((uintptr_t)options->workspace % INGOT_ALIGNMENT)
         return FAIL_MISALIGNED(error, "the workspace needs an alignment of %d");
-    session->workspace = (growing_block){options->workspace, options->workspace_bytes, true};
-    session->is_workspace_fixed = true;
+    session->memory = (workspace){{options->workspace, options->workspace_bytes, true}, true};
     if (has_stored_places(session))
-        return workspace_expect(session, session->file->plan->workspace_bytes, error);
+        return workspace_expect(&session->memory, session->file->plan->workspace_bytes, error);
     return INGOT_OK;
+}
+
+void session_operator(const open_session *session, arena_call *call, op_context *op)
+{
+    *op = (op_context){.tensors = session->tensors,
+                       .saves_memory = session->saves_memory,
+                       .quantizes_per_sample = session->quantizes_per_sample,
+                       .kernel_choice = &session->kernels,
+                       .pool = session->pool,
+                       .threads = session->threads,
+                       .call = call,
+                       .error = call->error};
+    if (HAS_OPERATOR(OP_RANDOM))
+        op->noise = session->noise;
+}
+
+void session_find_tensor(const open_session *session, uint32_t index, tensor *x)
+{
+    if (has_stored_places(session))
+        places_find_tensor(&session->places, index, x);
+    else
+        *x = session->tensors[index];
 }
 
 ingot_status session_open(arena_call *call, const open_model *model,
@@ -123,9 +100,13 @@ ingot_status session_open(arena_call *call, const open_model *model,
     if (options->workspace)
         TRY(lend_workspace(session, options, call->error));
     TRY(choose_kernels(call, options->kernels, session));
-    if (has_stored_places(session))
-        return places_check(session, call);
-    TRY(equip_planner(call, model, session));
+    if (has_stored_places(session)) {
+        op_context op;
+        session_operator(session, call, &op);
+        return places_check(&session->places, &op);
+    }
+    session->plan->space.is_tight = saves_memory;
+    TRY(plan_open(session->plan, call, model));
     return !HAS_POOL || threads == 1
                ? INGOT_OK
                : thread_pool_create(call, threads, options->pool, &session->pool);

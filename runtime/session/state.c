@@ -1,7 +1,7 @@
 /* State: inputs that take the last run's value of an output, unless the caller gives them. */
 #include <string.h>
 
-#include "runtime/session/session.h"
+#include "runtime/session/exchange.h"
 
 /* The size that the caller has given to a symbol in this run, or -1. */
 static int64_t given_size(const open_session *session, const char *symbol)
@@ -19,8 +19,8 @@ static int64_t given_size(const open_session *session, const char *symbol)
     return -1;
 }
 
-/* A free size is that of an ordinary input with the same symbol. Otherwise it is 0 if the output
- * has another symbol there, as a cache that grows does; or else 1. */
+/* A free axis takes the size of an ordinary input with the same symbol. Failing that, a KV cache
+ * starts empty: we know one by its output naming the axis differently. Any other starts at 1. */
 static tensor_shape first_shape(const open_session *session, const flat_port *record)
 {
     const flat_model *file = session->file;

@@ -1,15 +1,20 @@
-/* A session's memory is one allocation, of a size that ingot.h can tell a firmware's compiler. */
-#include "runtime/session/session.h"
+#include "runtime/session/tables.h"
 
 #define TABLE_BYTES(...) INGOT_SESSION_BYTES(sizeof(void *), __VA_ARGS__)
 #define FIXED_BYTES TABLE_BYTES(0, 0, 0, 0)
 
-_Static_assert(sizeof(open_session) <= FIXED_BYTES &&
-                   sizeof(tensor) + sizeof(input_slot) <= TABLE_BYTES(1, 0, 0, 0) - FIXED_BYTES &&
-                   sizeof(tensor) + sizeof(uint32_t) <= TABLE_BYTES(0, 1, 0, 0) - FIXED_BYTES &&
-                   sizeof(tensor) + sizeof(placement) <= TABLE_BYTES(0, 0, 1, 0) - FIXED_BYTES &&
-                   sizeof(node_step) <= TABLE_BYTES(0, 0, 0, 2) - TABLE_BYTES(0, 0, 0, 1) &&
-                   sizeof(node_step) + sizeof(free_space) <= TABLE_BYTES(0, 0, 0, 1) - FIXED_BYTES,
+#define PER_INPUT (TABLE_BYTES(1, 0, 0, 0) - FIXED_BYTES)
+#define PER_OPERAND (TABLE_BYTES(0, 1, 0, 0) - FIXED_BYTES)
+#define PER_TENSOR (TABLE_BYTES(0, 0, 1, 0) - FIXED_BYTES)
+#define PER_NODE (TABLE_BYTES(0, 0, 0, 2) - TABLE_BYTES(0, 0, 0, 1))
+#define PLANNER_BYTES \
+    (TABLE_BYTES(0, 0, 0, 1) - FIXED_BYTES - sizeof(node_step) - sizeof(node_life))
+
+_Static_assert(sizeof(open_session) <= FIXED_BYTES && sizeof(planner) <= PLANNER_BYTES &&
+                   sizeof(tensor) + sizeof(input_slot) <= PER_INPUT &&
+                   sizeof(tensor) + sizeof(uint32_t) <= PER_OPERAND &&
+                   sizeof(tensor) + sizeof(placement) + sizeof(tensor_life) <= PER_TENSOR &&
+                   sizeof(node_step) + sizeof(node_life) <= PER_NODE,
                "ingot.h tells the size of a session");
 
 /* 0 for an input that is no state, or whose size is free. */
@@ -61,6 +66,19 @@ static growing_block carve_block(char **next, size_t bytes)
     return (growing_block){carve(next, bytes, 1), bytes, true};
 }
 
+static planner *carve_planner(char **next, const open_session *session, const session_needs *needs)
+{
+    planner *plan = carve(next, 1, sizeof *plan);
+
+    plan->file = session->file;
+    plan->tensors = session->tensors;
+    plan->placements = carve(next, needs->tensors, sizeof(placement));
+    plan->steps = carve(next, needs->nodes, sizeof(node_step));
+    plan->lives.tensors = carve(next, needs->tensors, sizeof(tensor_life));
+    plan->lives.nodes = carve(next, needs->nodes, sizeof(node_life));
+    return plan;
+}
+
 open_session *session_allocate(arena_call *call, const flat_model *file, const session_needs *needs)
 {
     uint64_t tables = TABLE_BYTES(needs->inputs, needs->operands, needs->tensors, needs->nodes);
@@ -76,16 +94,17 @@ open_session *session_allocate(arena_call *call, const flat_model *file, const s
     session->tensors = carve(
         &next, needs->tensors ? needs->tensors : needs->inputs + needs->operands, sizeof(tensor));
     session->inputs = carve(&next, needs->inputs, sizeof(input_slot));
-    if (HAS_PLANNER) {
-        session->placements = carve(&next, needs->tensors, sizeof(placement));
-        session->steps = carve(&next, needs->nodes, sizeof(node_step));
-        session->space = carve(&next, needs->nodes != 0, sizeof(free_space));
-    }
-    session->operands = carve(&next, needs->operands, sizeof(uint32_t));
+    if (HAS_PLANNER && needs->nodes)
+        session->plan = carve_planner(&next, session, needs);
+    else
+        session->places =
+            (stored_places){file, session->tensors, carve(&next, needs->operands, sizeof(uint32_t)),
+                            &session->memory};
+    ASSERT(next <= (char *)session + tables);
 
     next = (char *)session + tables;
     for (size_t i = 0; i < needs->inputs && needs->state_bytes; i++)
         session->inputs[i].memory = carve_block(&next, state_room(file, i));
-    session->workspace = carve_block(&next, (size_t)needs->workspace_bytes);
+    session->memory.block = carve_block(&next, (size_t)needs->workspace_bytes);
     return session;
 }

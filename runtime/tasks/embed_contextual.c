@@ -72,13 +72,13 @@ static ingot_status make_inputs(const text_window *window, const text_batch *bat
         if (index == FLAT_ABSENT)
             continue;
         ingot_type type = file->inputs[index].type == INGOT_I32 ? INGOT_I32 : INGOT_I64;
-        inputs[*count] =
-            (ingot_tensor){.name = file->strings + file->inputs[index].name,
-                           .type = type,
-                           .rank = 2,
-                           .shape = {(int64_t)batch->count, (int64_t)batch->length},
-                           .data = (int64_t *)job->session->text_batch.data + role * elements,
-                           .bytes = type_bytes(type, elements)};
+        inputs[*count] = (ingot_tensor){
+            .name = file->strings + file->inputs[index].name,
+            .type = type,
+            .rank = 2,
+            .shape = {(int64_t)batch->count, (int64_t)batch->length},
+            .data = (int64_t *)job->session->task_memory[BATCH_MEMORY].data + role * elements,
+            .bytes = type_bytes(type, elements)};
         roles[(*count)++] = role;
     }
     for (size_t row = 0; row < batch->count; row++) {
@@ -125,7 +125,8 @@ static ingot_status embed_batch(const text_window *window, const text_batch *bat
 {
     const embed_job *job = window->job;
     const flat_embedder *recipe = job->embedder.recipe;
-    growing_block *memory = &job->session->text_batch; /* for the inputs, then for the pooling */
+    growing_block *memory =
+        &job->session->task_memory[BATCH_MEMORY]; /* for the inputs, then for the pooling */
     token_vectors tokens = {.table = {.columns = recipe->width, .type = INGOT_F32}};
     size_t input_bytes = batch->count * batch->length * ROLE_COUNT * sizeof(int64_t);
 
@@ -174,13 +175,13 @@ static ingot_status embed_window(const text_window *window)
 static bool may_share_runs(const embed_job *job)
 {
     return !(job->embedder.recipe->flags & EMBEDDER_RUNS_ALONE) &&
-           !job->session->kernels.cuts_change_bits && !job->session->is_workspace_fixed &&
+           !job->session->kernels.cuts_change_bits && !job->session->memory.is_fixed &&
            !arena_is_buffer(job->call->arena);
 }
 
 ingot_status embed_contextual(const embed_job *job)
 {
-    growing_block *lengths = &job->session->text_lengths;
+    growing_block *lengths = &job->session->task_memory[LENGTHS_MEMORY];
     bool shares = may_share_runs(job);
     size_t most = shares ? WINDOW_TEXTS : 1;
     text_window window = {.job = job, .batch_tokens = shares ? BATCH_TOKENS : 0};

@@ -2,7 +2,7 @@
 #ifndef INGOT_TASKS_EMBEDDER_H
 #define INGOT_TASKS_EMBEDDER_H
 
-#include "runtime/session/session.h"
+#include "runtime/session/run.h"
 #include "runtime/text/tokenizer.h"
 
 #define TEXT_IS_OFF(error) FAIL(error, INGOT_UNSUPPORTED, "this build leaves out text")
@@ -10,6 +10,9 @@
 #define TEXT_HAS_GAP(error)      \
     FAIL(error, INGOT_BAD_INPUT, \
          "a text has a character that the tokenizer cannot spell, and it has no unknown token")
+
+/* What each of the session's task_memory holds. */
+enum { TOKENIZER_MEMORY, BATCH_MEMORY, LENGTHS_MEMORY };
 
 /* A constant, with no data if the recipe has none. A vector is one column. */
 typedef struct {
@@ -47,7 +50,7 @@ static inline bool embedder_is_static(const text_embedder *embedder)
     return embedder->tables[EMBEDDER_ROWS].data != NULL;
 }
 
-/* ---- tokens.c -------------------------------------------------------------------------------- */
+/* ---- tokenize.c ------------------------------------------------------------------------------ */
 
 /* Refuses a caller's text that cannot be read. `index` is for the message. */
 ingot_status check_text(const ingot_text *text, size_t index, ingot_error *error);

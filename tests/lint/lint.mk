@@ -1,6 +1,6 @@
 # Formatters, linters, warnings, and the pages that are generated from the sources.
 
-.PHONY: docs format lint lint-man-page test-warnings
+.PHONY: docs format lint lint-layers lint-man-page test-warnings
 
 LINT_FLAGS = -Itools/convert -DBUILD_FOLDER=\"build\"
 TEST_PACKAGES += clang clang-format clang-tidy libclang-rt-dev groff-base
@@ -29,7 +29,10 @@ lint-man-page:
 	@warnings=$$(groff -man -Tutf8 -ww -z tools/package/ingot.1 2>&1) && [ -z "$$warnings" ] || \
 	    { echo "$$warnings" >&2; exit 1; }
 
-lint: python lint-firmware lint-man-page
+lint-layers: python
+	@$(PYTHON) tests/lint/layers.py
+
+lint: python lint-layers lint-firmware lint-man-page
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(call tidy,$(filter-out $(FIRMWARE_FILES),$(filter %.c,$(C_FILES))),$(SWITCHES) $(LINT_FLAGS))
 	@for page in $(GENERATED_PAGES); do \

@@ -31,7 +31,7 @@ def listed(source):
 def assert_all_agree(source, data, names):
     result = libingot.command("check", source, data)
     assert result.returncode == 0, result.stdout + result.stderr
-    compared = [line for line in result.stdout.splitlines() if "it is a weight" not in line]
+    compared = [line for line in result.stdout.splitlines() if ": not compared" not in line]
     assert compared == [f"{name}: ok" for name in names]
 
 

@@ -11,7 +11,7 @@
 #include "formats/flat/operator_list.h"
 #include "kernels/kernels.h"
 #include "runtime/model/tensor.h"
-#include "runtime/session/thread_pool.h"
+#include "runtime/ops/core/thread_pool.h"
 
 typedef struct op_context op_context;
 typedef struct custom_instance custom_instance;
@@ -56,7 +56,7 @@ struct op_context {
     tensor *tensors;
     uint32_t available; /* tensors below this have their data */
     bool is_converting; /* sizes may be symbols, and data that is not known will never come */
-    bool quantizes_per_sample; /* the first axis of the model's inputs counts texts; see span.c */
+    bool quantizes_per_sample; /* the first axis counts samples; see dynamic_quantize.c */
     bool saves_memory;         /* scratch is dear, and its size must be the same on every machine */
     uint64_t noise;            /* see noise.h */
     const kernel_set *kernel_choice; /* read it through op_kernels */
@@ -152,6 +152,7 @@ static inline const tensor *op_input(const op_context *op, uint32_t index)
 /* An input that the operator list requires. */
 static inline const tensor *op_required(const op_context *op, uint32_t index)
 {
+    ASSERT(index < op->input_count && op->links[index] != FLAT_ABSENT);
     return &op->tensors[op->links[index]];
 }
 
@@ -163,6 +164,7 @@ static inline const void *op_input_data(const op_context *op, uint32_t index)
 
 static inline tensor *op_output(const op_context *op, uint32_t index)
 {
+    ASSERT(index < op->output_count);
     return &op->tensors[op->first_output + index];
 }
 
@@ -204,6 +206,7 @@ ingot_status op_need_scratch(op_context *op, size_t bytes);
 
 static inline void *op_scratch(const op_context *op, uint32_t lane)
 {
+    ASSERT(lane < op->threads);
     return lane ? op->scratch + lane * op->scratch_bytes : op->scratch;
 }
 

@@ -22,6 +22,7 @@ void loop_add(strided_loop *loop, const tensor *x)
     ptrdiff_t *steps = loop->steps[loop->operands] + (loop->rank - x->shape.rank);
     size_t step = element_bytes(x);
 
+    ASSERT(loop->operands < MOST_OPERANDS && x->shape.rank <= loop->rank);
     for (int axis = x->shape.rank; axis--;) {
         steps[axis] = x->shape.dims[axis] == 1 ? 0 : (ptrdiff_t)step;
         step *= (size_t)x->shape.dims[axis];

@@ -1,5 +1,7 @@
 #include "tools/convert/firmware/rehearse.h"
 
+#include "runtime/plan/nodes.h"
+#include "runtime/session/run.h"
 #include "tools/convert/firmware/arrange.h"
 
 /* A loop may never end on zeros. */
@@ -20,7 +22,7 @@ static void count_node(rehearsal *trial, uint32_t node)
     op_context op;
 
     session_operator(trial->session, trial->call, &op);
-    session_select(trial->session, node, &op);
+    node_select(trial->session->file, node, &op);
     trial->costs->multiply_adds += op_multiply_adds(&op);
 }
 
@@ -77,42 +79,44 @@ static bool suits_places(const open_session *session)
            file->counts[FLAT_NODES];
 }
 
-/* Each node has two spans, for its output and its scratch memory. Those that it lacks are empty. */
-static void list_buffers(const open_session *session, live_buffer *spans)
+/* Each node has two buffers, for its output and its scratch memory. Those that it lacks are empty.
+ */
+static void list_buffers(const open_session *session, live_buffer *buffers)
 {
     uint32_t first = session->file->first_computed;
 
     for (uint32_t node = 0; node < session->file->counts[FLAT_NODES]; node++) {
-        const placement *place = &session->placements[first + node];
-        const node_step *step = &session->steps[node];
-        spans[2 * (size_t)node] =
+        const placement *place = &session->plan->placements[first + node];
+        const node_step *step = &session->plan->steps[node];
+        buffers[2 * (size_t)node] =
             (live_buffer){place->range.offset, place->range.bytes, node, node};
-        spans[2 * (size_t)node + 1] =
+        buffers[2 * (size_t)node + 1] =
             (live_buffer){step->scratch_offset, step->scratch_bytes, node, node};
         if (place->owner >= first) {
-            live_buffer *shared = &spans[2 * (size_t)(place->owner - first)];
-            shared->last = (uint32_t)size_max(shared->last, place->last_read / 2);
+            live_buffer *shared = &buffers[2 * (size_t)(place->owner - first)];
+            shared->last = (uint32_t)size_max(
+                shared->last, session->plan->lives.tensors[first + node].last_read / 2);
         }
     }
 }
 
 static planned_tensor place_node(const open_session *session, uint32_t node,
-                                 const live_buffer *spans, const planned_tensor *before)
+                                 const live_buffer *buffers, const planned_tensor *before)
 {
     const flat_model *file = session->file;
     uint32_t first = file->first_computed;
     const tensor *y = &session->tensors[first + node];
-    uint32_t owner = session->placements[first + node].owner;
+    uint32_t owner = session->plan->placements[first + node].owner;
     planned_tensor place = {{.type = y->type}, y->shape};
 
-    if (session->steps[node].is_view) {
+    if (session->plan->steps[node].is_view) {
         uint32_t viewed = file->links[file->nodes[node].first_link];
         bool is_view_too = viewed >= first && before[viewed - first].record.is_view;
         place.record.is_view = true;
         place.record.offset = is_view_too ? before[viewed - first].record.offset : viewed;
     } else {
-        place.record.offset = (uint32_t)spans[2 * (size_t)(owner - first)].offset;
-        place.record.scratch_offset = (uint32_t)spans[2 * (size_t)node + 1].offset;
+        place.record.offset = (uint32_t)buffers[2 * (size_t)(owner - first)].offset;
+        place.record.scratch_offset = (uint32_t)buffers[2 * (size_t)node + 1].offset;
     }
     return place;
 }
@@ -121,15 +125,15 @@ static ingot_status store_places(rehearsal *trial, stored_plan *plan)
 {
     size_t count = trial->model.file.counts[FLAT_NODES];
     planned_tensor *places = arena_allocate(trial->call, count, sizeof *places);
-    live_buffer *spans = places ? arena_allocate(trial->call, 2 * count, sizeof *spans) : NULL;
+    live_buffer *buffers = places ? arena_allocate(trial->call, 2 * count, sizeof *buffers) : NULL;
     size_t bytes = 0;
 
-    if (!spans)
+    if (!buffers)
         return INGOT_NO_MEMORY;
-    list_buffers(trial->session, spans);
-    TRY(arrange_buffers(trial->call, spans, 2 * count, &bytes));
+    list_buffers(trial->session, buffers);
+    TRY(arrange_buffers(trial->call, buffers, 2 * count, &bytes));
     for (uint32_t node = 0; node < count; node++) {
-        places[node] = place_node(trial->session, node, spans, places);
+        places[node] = place_node(trial->session, node, buffers, places);
         count_node(trial, node);
     }
     *plan = (stored_plan){{bytes}, places, count};
@@ -151,9 +155,10 @@ static ingot_status run_on_zeros(rehearsal *trial, stored_plan *plan)
             "unknown: sizes depend on data, and the model does not run on zeros";
         return INGOT_OK;
     }
-    plan->record.workspace_bytes = session->space->peak;
+    plan->record.workspace_bytes = session->plan->space.peak;
     for (uint32_t i = 0; i < session->file->tensor_count; i++)
-        trial->costs->kept_bytes += session->placements[i].shape_value ? SHAPE_VALUE_BYTES : 0;
+        trial->costs->kept_bytes +=
+            session->plan->placements[i].shape_value ? SHAPE_VALUE_BYTES : 0;
     return status;
 }
 
@@ -170,10 +175,10 @@ static ingot_status try_model(rehearsal *trial, stored_plan *plan)
                                       trial->input_count, &(ingot_run_options){0}, RUN_SHAPES_ONLY);
     if (status != INGOT_DATA_DEPENDENT)
         TRY(status);
-    if (trial->session->space->peak >= UINT32_MAX)
+    if (trial->session->plan->space.peak >= UINT32_MAX)
         return FAIL(trial->call->error, INGOT_UNSUPPORTED,
                     "its tensors take %zu bytes, over a target's limit of 4 GiB",
-                    trial->session->space->peak);
+                    trial->session->plan->space.peak);
     TRY(status == INGOT_OK && suits_places(trial->session) ? store_places(trial, plan)
                                                            : run_on_zeros(trial, plan));
     file->counts[FLAT_PLACES] = plan->place_count;

@@ -2,7 +2,7 @@
 #ifndef INGOT_REHEARSE_H
 #define INGOT_REHEARSE_H
 
-#include "runtime/session/session.h"
+#include "runtime/session/tables.h"
 #include "tools/convert/writer.h"
 
 typedef struct {

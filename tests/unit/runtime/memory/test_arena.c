@@ -1,6 +1,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "runtime/memory/arena.h"
+#include "runtime/memory/poison.h"
 #include "tests/unit/support/counting_allocator.h"
 #include "tests/unit/support/process.h"
 #include "tests/unit/support/samples.h"
@@ -302,3 +304,25 @@ LOOP_TEST(outputs_do_not_depend_on_what_the_buffer_held, COUNT_OF(dirty_cases))
     ingot_arena_destroy(arenas[0]);
     ingot_arena_destroy(arenas[1]);
 }
+
+#if HAS_POISON
+LOOP_TEST(the_sanitizer_knows_which_memory_is_free, 2)
+{
+    ingot_arena *arena =
+        _i ? ingot_arena_from_buffer(test_allocate(4096), 4096, NULL) : ingot_arena_create(NULL);
+    arena_call call;
+
+    ck_assert_int_eq(arena_begin(&call, arena, NULL), INGOT_OK);
+
+    char *object = arena_allocate(&call, 1, 24);
+    char *block = arena_take_block(&call, 40);
+    ck_assert(!__asan_region_is_poisoned(object, 24) && __asan_address_is_poisoned(object + 24));
+    ck_assert(!__asan_region_is_poisoned(block, 40) && __asan_address_is_poisoned(block + 40));
+    arena_release_block(&call, block);
+    ck_assert(__asan_address_is_poisoned(block));
+    ck_assert_int_eq(arena_leave(&call, INGOT_OK), INGOT_OK);
+    ingot_arena_reset(arena);
+    ck_assert(__asan_address_is_poisoned(object));
+    ingot_arena_destroy(arena);
+}
+#endif

@@ -1,4 +1,4 @@
-#include "runtime/session/thread_pool.h"
+#include "runtime/ops/core/thread_pool.h"
 
 #include "tests/unit/support/process.h"
 

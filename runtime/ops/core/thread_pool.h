@@ -1,8 +1,8 @@
 /* A session's threads. They claim tasks from one counter, spin only during a run, and sleep between
  * runs. The calling thread works too, and never waits for a worker that has claimed nothing. While
  * runs are short, it works alone. */
-#ifndef INGOT_SESSION_THREAD_POOL_H
-#define INGOT_SESSION_THREAD_POOL_H
+#ifndef INGOT_CORE_THREAD_POOL_H
+#define INGOT_CORE_THREAD_POOL_H
 
 #include "runtime/memory/arena.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/session/thread_pool.h"
+#include "runtime/ops/core/thread_pool.h"
 
 #include "formats/base/report.h"
 
@@ -183,6 +183,7 @@ void thread_pool_run(thread_pool *pool, const arena_call *call, pool_task *task,
             task(job, done, 0);
     if (!HAS_POOL || done == count)
         return;
+    ASSERT(!atomic_load(&pool->unclaimed));
     pool->call = call;
     pool->task = task;
     pool->job = job;

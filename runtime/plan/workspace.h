@@ -1,0 +1,49 @@
+/* The one block that holds all of a run's tensors and scratch memory. */
+#ifndef INGOT_PLAN_WORKSPACE_H
+#define INGOT_PLAN_WORKSPACE_H
+
+#include "runtime/memory/growing_block.h"
+#include "runtime/memory/poison.h"
+#include "runtime/ops/core/operator.h"
+
+typedef struct {
+    growing_block block;
+    bool is_fixed; /* the caller has lent it, so it cannot grow */
+} workspace;
+
+/* Checks that it has that size already. */
+ingot_status workspace_expect(const workspace *memory, uint64_t bytes, ingot_error *error);
+
+/* Makes it that large, as block_reserve does, unless it is fixed. */
+ingot_status workspace_reserve(workspace *memory, arena_call *call, size_t bytes, bool keep);
+
+/* Whether any of those bytes lies in it. */
+bool workspace_overlaps(const workspace *memory, const void *data, size_t bytes);
+
+static inline void workspace_expose(const workspace *memory, const void *data, size_t bytes)
+{
+    if (workspace_overlaps(memory, data, bytes))
+        unpoison(data, bytes);
+}
+
+/* For AddressSanitizer: poisons all but one node's operands and scratch memory, until the release.
+ */
+static inline void workspace_confine(const workspace *memory, const op_context *op)
+{
+    if (!HAS_POISON)
+        return;
+    poison(memory->block.data, memory->block.bytes);
+    for (uint32_t i = 0; i < op->input_count; i++)
+        if (op_input(op, i))
+            workspace_expose(memory, op_input(op, i)->data, tensor_bytes(op_input(op, i)));
+    for (uint32_t i = 0; i < op->output_count; i++)
+        workspace_expose(memory, op_output(op, i)->data, tensor_bytes(op_output(op, i)));
+    workspace_expose(memory, op->scratch, op_scratch_total(op));
+}
+
+static inline void workspace_release(const workspace *memory)
+{
+    unpoison(memory->block.data, memory->block.bytes);
+}
+
+#endif
