@@ -1,6 +1,5 @@
 #include "formats/graph/doubles.h"
 
-#include "formats/graph/composites/elementwise.h"
 #include "formats/graph/expressions.h"
 #include "formats/graph/rewrite.h"
 
@@ -14,11 +13,6 @@ static graph_value *spell_softmax(model_graph *graph, const graph_node *node)
     return graph_binary(graph, OP_DIVIDE, x, graph_reduce(graph, OP_REDUCE_SUM, x, axes, true));
 }
 
-static graph_value *vector_or_null(model_graph *graph, graph_value *x)
-{
-    return x ? graph_as_vector(graph, x) : NULL;
-}
-
 static graph_value *spell_layer_norm(model_graph *graph, const graph_node *node)
 {
     const layer_norm_attributes *norm = &node->attributes.of_layer_norm;
@@ -29,11 +23,13 @@ static graph_value *spell_layer_norm(model_graph *graph, const graph_node *node)
 
     graph_value *variance =
         graph_reduce(graph, OP_REDUCE_MEAN, graph_binary(graph, OP_MULTIPLY, x, x), last, true);
-    graph_value *spread =
+    graph_value *deviation =
         graph_unary(graph, OP_SQRT, graph_with_number(graph, OP_ADD, variance, norm->epsilon));
-    graph_value *scale = vector_or_null(graph, graph_node_input(node, 1));
-    graph_value *bias = vector_or_null(graph, graph_node_input(node, 2));
-    x = graph_scale_shift(graph, graph_binary(graph, OP_DIVIDE, x, spread), scale, bias);
+    graph_value *scale = graph_optional_vector(graph, graph_node_input(node, 1));
+    graph_value *bias = graph_optional_vector(graph, graph_node_input(node, 2));
+    x = graph_binary(graph, OP_DIVIDE, x, deviation);
+    x = scale ? graph_binary(graph, OP_MULTIPLY, x, scale) : x;
+    x = bias ? graph_binary(graph, OP_ADD, x, bias) : x;
     return graph_reshape(graph, x, graph_unary(graph, OP_SHAPE, node->inputs[0]));
 }
 
@@ -97,7 +93,7 @@ static graph_value *unfold(model_graph *graph, const graph_node *conv, int spati
     return graph_transpose(graph, x, order);
 }
 
-/* One matrix product for each group. Only passes give a layer more than a bias. */
+/* One matmul for each group. Only passes give a layer more than a bias. */
 static graph_value *spell_conv(model_graph *graph, const graph_node *node)
 {
     graph_value *weights = node->inputs[LAYER_WEIGHTS];

@@ -156,6 +156,11 @@ graph_value *graph_as_vector(model_graph *graph, graph_value *x)
     return graph_reshape(graph, x, GRAPH_INTEGERS(graph, -1));
 }
 
+graph_value *graph_optional_vector(model_graph *graph, graph_value *x)
+{
+    return x ? graph_as_vector(graph, x) : NULL;
+}
+
 static bool adds_leading_axes(const graph_node *unsqueeze)
 {
     const graph_value *axes = unsqueeze->inputs[1];

@@ -52,9 +52,10 @@ graph_value *graph_narrow(model_graph *graph, graph_value *x, ingot_type type);
 /* In `sizes`, 0 means 0. */
 graph_value *graph_reshape(model_graph *graph, graph_value *x, graph_value *sizes);
 
-/* Reshapes to no axes, for x of one element; and to one axis. */
+/* Reshapes to no axes, for x of one element; and to one axis, where the last passes NULL on. */
 graph_value *graph_as_scalar(model_graph *graph, graph_value *x);
 graph_value *graph_as_vector(model_graph *graph, graph_value *x);
+graph_value *graph_optional_vector(model_graph *graph, graph_value *x);
 
 /* Adds or takes away leading axes of size 1, for x of a known rank. It cancels an earlier one. */
 graph_value *graph_with_rank(model_graph *graph, graph_value *x, int rank);
@@ -98,8 +99,6 @@ graph_value *graph_flatten(model_graph *graph, graph_value *x, int64_t axis);
     GRAPH_ADD(graph, OP_CONCAT, &(axis_attributes){along}, __VA_ARGS__)
 
 /* ---- Positions ------------------------------------------------------------------------------- */
-
-/* Building tensors of positions. */
 
 /* 0, 1, ..., count - 1, in the type of `count`, which has one element. */
 graph_value *graph_positions(model_graph *graph, graph_value *count);

@@ -13,6 +13,7 @@ void graph_begin(model_graph *graph, graph_host host, ingot_error *error)
     *graph = (model_graph){.host = host, .error = error, .origin = "", .last_symbol = DIM_UNKNOWN};
     graph->ends.previous = graph->ends.next = graph->cursor = &graph->ends;
     graph->idle = &graph->broken;
+    graph->value_count = 1; /* the broken value has id 0 */
     graph->inputs_end = &graph->inputs;
     graph->outputs_end = &graph->outputs;
     graph->metadata_end = &graph->metadata;
@@ -100,6 +101,7 @@ graph_value *graph_input(model_graph *graph, ingot_type type, const tensor_shape
     graph_value *value = graph_allocate(graph, 1, sizeof *value);
     if (!value)
         return &graph->broken;
+    value->id = graph->value_count++;
     value->type = type;
     value->shape = *shape;
     name_unknown_sizes(graph, &value->shape);
@@ -177,6 +179,8 @@ graph_node *graph_new_node(model_graph *graph, op_code code, const void *attribu
         memcpy(&node->attributes, attributes, signature->attribute_bytes);
     for (size_t i = 0; i < input_count; i++)
         links[i] = inputs[i];
+    for (size_t i = 0; i < output_count; i++)
+        outputs[i].id = graph->value_count++;
     node->inputs = links;
     node->input_count = input_count;
     node->outputs = outputs;
@@ -227,12 +231,10 @@ static bool is_shape_arithmetic(const graph_value *value)
 /* Whether the node only moves elements that we have, so that running it on symbols is sound. */
 static bool carries_symbols(const graph_node *node)
 {
-    static const op_code movers[] = {OP_CONCAT,  OP_GATHER,    OP_SLICE,   OP_RESHAPE,
-                                     OP_SQUEEZE, OP_UNSQUEEZE, OP_IDENTITY};
-    bool moves = false;
+    op_code code = node->code;
+    bool moves = code == OP_CONCAT || code == OP_GATHER || code == OP_SLICE || code == OP_RESHAPE ||
+                 code == OP_SQUEEZE || code == OP_UNSQUEEZE || code == OP_IDENTITY;
 
-    for (size_t i = 0; i < COUNT_OF(movers); i++)
-        moves = moves || node->code == movers[i];
     for (size_t i = 0; i < node->input_count && moves; i++) {
         const graph_value *x = node->inputs[i];
         bool is_moved = i == 0 || node->code == OP_CONCAT;
@@ -262,6 +264,7 @@ static void trace_sizes(model_graph *graph, graph_node *node)
 
 void graph_link(model_graph *graph, graph_node *node)
 {
+    ASSERT(!node->previous && graph->cursor->previous);
     node->depth = graph->depth;
     node->next = graph->cursor;
     node->previous = graph->cursor->previous;
@@ -337,6 +340,8 @@ graph_port port_for(const char *name, graph_value *value)
 
 void graph_set_default(graph_port *input, graph_value *constant)
 {
+    if (input->fallback)
+        input->fallback->uses--;
     input->fallback = constant;
     input->flags &= ~(uint32_t)INGOT_PORT_DEFAULT;
     if (constant) {

@@ -13,7 +13,7 @@
 
 typedef struct graph_node graph_node;
 
-/* What is known of a sequence or an optional value; see sequences.h. */
+/* What is known of a sequence or an optional value; see composites/control.h. */
 typedef struct {
     uint32_t flags; /* INGOT_PORT_SEQUENCE and INGOT_PORT_OPTIONAL; 0 for a tensor */
     ingot_type type;
@@ -30,7 +30,8 @@ typedef struct graph_value {
     tensor_shape shape;
     container_facts container;
     graph_node *producer; /* NULL for an input or a constant */
-    size_t uses;
+    size_t uses;          /* by nodes, ports and the embedder */
+    size_t id; /* under the graph's value_count: an index for tables kept outside the graph */
 
     /* A constant's data may lie unaligned in the source: read it through graph_data. Shape
      * arithmetic has data too, with symbols for what is not known. */
@@ -42,15 +43,7 @@ typedef struct graph_value {
 
     struct graph_value *replacement; /* while a pass is under way */
     struct graph_value *next_idle;   /* likewise; see model_graph */
-
-    /* What passes have made of this value, for the next node that shares it. */
-    struct graph_value *transposed;
-    struct graph_value *packed;
-    struct graph_value *narrowed;
-
-    struct graph_value *scales;    /* of narrowed bytes */
-    struct graph_value *unrounded; /* see graph_narrow */
-    uint32_t number;               /* for the writer */
+    struct graph_value *unrounded;   /* see graph_narrow */
 } graph_value;
 
 typedef struct {
@@ -130,14 +123,12 @@ typedef struct {
     const char *origin; /* the name that they get */
     int depth;
     size_t node_count;
+    size_t value_count;
     const char *member;  /* of a folder: the file that holds the model being imported */
     size_t source_bytes; /* of the model and its other files */
     int64_t last_symbol;
     const char *batch_name; /* see fix_input_sizes */
     graph_value *idle;      /* constants that lost their last use; the list ends at `broken` */
-
-    void *rule_memory;      /* for what a rule keeps between nodes; NULL as a pass starts */
-    ingot_type weight_type; /* that the user has asked for, or INGOT_NO_TYPE */
 
     graph_port *inputs;
     graph_port *outputs;

@@ -1,5 +1,7 @@
 #include "formats/graph/rewrite.h"
 
+#include <string.h>
+
 static bool ends_plain_loop(const graph_node *end)
 {
     const graph_node *node = end->previous;
@@ -24,6 +26,7 @@ static bool is_dead(const graph_node *node)
 /* Takes a node out of the ring, and onto a stack that is linked through `next`. */
 static void unlink_node(model_graph *graph, graph_node *node, graph_node **stack)
 {
+    ASSERT(node->previous && node != &graph->ends);
     if (graph->cursor == node)
         graph->cursor = node->next;
     node->previous->next = node->next;
@@ -54,6 +57,7 @@ static void drop(model_graph *graph, graph_node *first)
         stack = node->next;
         for (size_t i = 0; i < node->input_count; i++) {
             graph_value *x = node->inputs[i];
+            ASSERT(!x || x->uses);
             if (!x || --x->uses)
                 continue;
             if (x->producer && x->producer->previous && is_dead(x->producer))
@@ -110,6 +114,7 @@ static void replace(model_graph *graph, graph_node *node, graph_value *better)
 {
     graph_value *old = node->outputs;
 
+    ASSERT(node->output_count == 1 && better != old && better->type == old->type);
     /* Later nodes know the sizes by the old symbols. */
     for (int axis = 0; axis < old->shape.rank && old->shape.rank == better->shape.rank; axis++)
         if (better->producer && better->shape.dims[axis] < 0 && old->shape.dims[axis] < 0)
@@ -120,9 +125,8 @@ static void replace(model_graph *graph, graph_node *node, graph_value *better)
     drop(graph, node);
 }
 
-void graph_rewrite(model_graph *graph, rewrite_rule *rule)
+void graph_rewrite(model_graph *graph, rewrite_rule *rule, void *context)
 {
-    graph->rule_memory = NULL;
     for (graph_node *node = graph->ends.next, *next = NULL;
          node != &graph->ends && graph->status == INGOT_OK; node = next) {
         next = node->next;
@@ -133,7 +137,7 @@ void graph_rewrite(model_graph *graph, rewrite_rule *rule)
         graph->depth = node->depth;
 
         bool is_barrier = node->code == OP_CUSTOM || op_is_marker(node->code);
-        graph_value *better = is_barrier ? NULL : rule(graph, node);
+        graph_value *better = is_barrier ? NULL : rule(graph, node, context);
         if (graph->status != INGOT_OK)
             report_prepend(graph->error, "node \"%s\": ", node->name);
         else if (better)
@@ -161,20 +165,47 @@ graph_value *graph_operand(const graph_value *value, op_code code, size_t index)
     return node ? graph_node_input(node, index) : NULL;
 }
 
-graph_node *graph_sole_source(const model_graph *graph, const graph_value *value)
-{
-    graph_node *node = value->producer;
-
-    return node && value->uses == 1 && node->depth == graph->depth ? node : NULL;
-}
-
 graph_value *graph_node_input(const graph_node *node, size_t index)
 {
     return index < node->input_count ? node->inputs[index] : NULL;
 }
 
-void graph_copy_inputs(const graph_node *node, graph_value **inputs, size_t count)
+node_draft graph_draft(const graph_node *node)
 {
-    for (size_t i = 0; i < count; i++)
-        inputs[i] = graph_node_input(node, i);
+    node_draft draft = {.code = node->code, .attributes = node->attributes};
+
+    ASSERT(node->input_count <= COUNT_OF(draft.inputs));
+    for (size_t i = 0; i < COUNT_OF(draft.inputs); i++)
+        draft.inputs[i] = graph_node_input(node, i);
+    return draft;
+}
+
+graph_value *graph_add_draft(model_graph *graph, const node_draft *draft)
+{
+    return graph_add(graph, draft->code, &draft->attributes, draft->inputs,
+                     COUNT_OF(draft->inputs));
+}
+
+graph_value *graph_add_with(model_graph *graph, const graph_node *node, size_t index,
+                            graph_value *x)
+{
+    node_draft draft = graph_draft(node);
+
+    draft.inputs[index] = x;
+    return graph_add_draft(graph, &draft);
+}
+
+graph_value **value_map_slot(model_graph *graph, value_map *map, const graph_value *key)
+{
+    if (key->id >= map->count) {
+        graph_value **slots = graph_allocate(graph, 2 * graph->value_count, sizeof(graph_value *));
+        if (!slots)
+            return &map->spare;
+        if (map->count)
+            memcpy(slots, map->slots, map->count * sizeof(graph_value *));
+        *map = (value_map){slots, 2 * graph->value_count, NULL};
+    }
+    if (map->slots[key->id] && !map->slots[key->id]->uses)
+        map->slots[key->id] = NULL;
+    return &map->slots[key->id];
 }

@@ -6,10 +6,9 @@
 #include "formats/flat/reader.h"
 #include "formats/source/preprocessing.h"
 
-#define UNNUMBERED 0 /* a value's `number` is its tensor's plus one */
-
 /* The sections are put together twice: first with no memory, to measure them. */
 typedef struct {
+    const uint32_t *numbers; /* as in flat_image */
     char *data[FLAT_SECTION_COUNT];
     size_t bytes[FLAT_SECTION_COUNT];
     const char *last_string;
@@ -41,7 +40,9 @@ static bool is_same_constant(const graph_value *a, const graph_value *b)
 
 static void number_constant(numbering *numbers, graph_value *value)
 {
-    if (!value || !value->is_constant || value->number != UNNUMBERED)
+    uint32_t *by_id = numbers->image->numbers;
+
+    if (!value || !value->is_constant || by_id[value->id])
         return;
 
     uint64_t hash = checksum_of(value->data, graph_value_bytes(value)) ^
@@ -51,13 +52,13 @@ static void number_constant(numbering *numbers, graph_value *value)
 
     for (; numbers->slots[at].value; at = (at + 1) % numbers->slot_count) {
         if (numbers->slots[at].hash == hash && is_same_constant(numbers->slots[at].value, value)) {
-            value->number = numbers->slots[at].value->number;
+            by_id[value->id] = by_id[numbers->slots[at].value->id];
             return;
         }
     }
     numbers->slots[at] = (constant_slot){hash, value};
     numbers->image->constants[numbers->image->constant_count++] = value;
-    value->number = ++numbers->next;
+    by_id[value->id] = ++numbers->next;
 }
 
 /* Constants are numbered, and so stored, in the order in which a run reads them. */
@@ -73,10 +74,11 @@ static void number_tensors(model_graph *graph, flat_image *image)
     numbers.slot_count = 2 * links;
     numbers.slots = graph_allocate(graph, numbers.slot_count, sizeof *numbers.slots);
     image->constants = graph_allocate(graph, links, sizeof(graph_value *));
-    if (!numbers.slots || !image->constants)
+    image->numbers = graph_allocate(graph, graph->value_count, sizeof *image->numbers);
+    if (!numbers.slots || !image->constants || !image->numbers)
         return;
     for (graph_port *port = graph->inputs; port; port = port->next)
-        port->value->number = ++numbers.next;
+        image->numbers[port->value->id] = ++numbers.next;
     for (graph_port *port = graph->inputs; port; port = port->next)
         number_constant(&numbers, port->fallback);
     for (size_t i = 0; graph->embedder && i < EMBEDDER_TABLE_COUNT; i++)
@@ -86,7 +88,7 @@ static void number_tensors(model_graph *graph, flat_image *image)
             number_constant(&numbers, node->inputs[i]);
     for (graph_node *node = graph->ends.next; node != &graph->ends; node = node->next)
         for (size_t i = 0; i < node->output_count; i++)
-            node->outputs[i].number = ++numbers.next;
+            image->numbers[node->outputs[i].id] = ++numbers.next;
 }
 
 /* ---- The sections ---------------------------------------------------------------------------- */
@@ -130,15 +132,21 @@ static uint32_t put_labels(section_set *set, label_list labels)
     return set->first_label;
 }
 
+static uint32_t link_to(const section_set *set, const graph_value *value)
+{
+    ASSERT(!value || set->numbers[value->id]);
+    return value ? set->numbers[value->id] - 1 : FLAT_ABSENT;
+}
+
 static void put_port(section_set *set, int section, const graph_port *port)
 {
     tensor_shape shape = port->shape;
     uint32_t first_label = put_labels(set, port->labels);
     flat_port record = {.name = put_string(set, port->name),
-                        .tensor = port->value->number - 1,
+                        .tensor = link_to(set, port->value),
                         .type = (uint16_t)port->type,
                         .flags = port->flags,
-                        .source = port->fallback ? port->fallback->number - 1 : port->source,
+                        .source = port->fallback ? link_to(set, port->fallback) : port->source,
                         .first_label = first_label,
                         .label_count = (uint32_t)port->labels.count,
                         .scale = port->scale,
@@ -190,11 +198,6 @@ static void put_constant(section_set *set, const graph_value *value)
     put(set, FLAT_CONSTANTS, &record, sizeof record);
 }
 
-static uint32_t link_to(const graph_value *value)
-{
-    return value ? value->number - 1 : FLAT_ABSENT;
-}
-
 static void put_node(section_set *set, const graph_node *node, uint32_t first_output)
 {
     size_t attribute_bytes = op_signature_of(node->code)->attribute_bytes;
@@ -210,10 +213,8 @@ static void put_node(section_set *set, const graph_node *node, uint32_t first_ou
         record.attribute_offset = put(set, FLAT_ATTRIBUTES, &node->attributes, attribute_bytes);
         record.attribute_bytes = (uint32_t)attribute_bytes;
     }
-    for (size_t i = 0; i < node->input_count; i++) {
-        uint32_t link = link_to(node->inputs[i]);
-        put(set, FLAT_LINKS, &link, sizeof link);
-    }
+    for (size_t i = 0; i < node->input_count; i++)
+        put(set, FLAT_LINKS, &(uint32_t){link_to(set, node->inputs[i])}, sizeof(uint32_t));
     put(set, FLAT_NODES, &record, sizeof record);
 }
 
@@ -224,7 +225,7 @@ static void put_embedder(section_set *set, const graph_embedder *embedder)
     record.prompt = put_string(set, embedder->prompt);
     record.query_prompt = put_string(set, embedder->query_prompt);
     for (size_t i = 0; i < EMBEDDER_TABLE_COUNT; i++)
-        record.tables[i] = link_to(embedder->tables[i]);
+        record.tables[i] = link_to(set, embedder->tables[i]);
     put(set, FLAT_EMBEDDER, &record, sizeof record);
 }
 
@@ -329,7 +330,7 @@ static ingot_status place_sections(const section_set *sizes, flat_section *direc
 static ingot_status make_head(model_graph *graph, flat_image *image)
 {
     flat_section directory[FLAT_SECTION_COUNT];
-    section_set set = {0};
+    section_set set = {.numbers = image->numbers};
     checksum weights = checksum_begin();
 
     put_sections(&set, graph, image);
@@ -339,7 +340,7 @@ static ingot_status make_head(model_graph *graph, flat_image *image)
     image->head = graph_allocate(graph, (size_t)last->offset, 1);
     if (!image->head)
         return graph->status;
-    set = (section_set){0};
+    set = (section_set){.numbers = image->numbers};
     for (int type = 0; type < FLAT_WEIGHTS; type++)
         set.data[type] = (char *)image->head + directory[type].offset;
     put_sections(&set, graph, image);

@@ -22,6 +22,7 @@ typedef struct {
     flat_header *head; /* and the rest of the file up to the weights */
     graph_value **constants;
     size_t constant_count;
+    uint32_t *numbers; /* by a value's id: its tensor's number plus one, or 0 if it has none */
     const stored_plan *plan; /* or NULL */
 } flat_image;
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tools/convert/passes/passes.h"
-#include "tools/convert/passes/scalars.h"
 
 enum { MOST_STEPS = 8 };
 
@@ -12,19 +11,15 @@ static bool has_order(const transpose_attributes *order, int rank, const uint8_t
     return order->rank == rank && memcmp(order->order, expected, (size_t)rank) == 0;
 }
 
-/* The input of the node that makes y, if it is that transpose. */
-static graph_value *without_transpose(const graph_value *y, int rank, const uint8_t *order)
+/* If y is x transposed by that order, returns x. */
+static graph_value *transposed_by(graph_value *y, void *order)
 {
+    const transpose_attributes *expected = order;
     const graph_node *node = graph_made_by(y, OP_TRANSPOSE);
 
-    return node && has_order(&node->attributes.of_transpose, rank, order) ? node->inputs[0] : NULL;
-}
-
-static graph_value *without_reshape(const graph_value *y, int source_rank)
-{
-    graph_value *x = graph_operand(y, OP_RESHAPE, 0);
-
-    return x && x->shape.rank == source_rank ? x : NULL;
+    return node && has_order(&node->attributes.of_transpose, expected->rank, expected->order)
+               ? node->inputs[0]
+               : NULL;
 }
 
 /* Whether a reshape from one shape to the other keeps each matrix of the last two axes. */
@@ -35,56 +30,50 @@ static bool keeps_matrices(const tensor_shape *a, const tensor_shape *b)
 }
 
 /* One exporter swaps the last two of four axes by way of three. */
-static graph_value *without_flat_flip(const graph_value *y)
+static graph_value *without_flat_flip(graph_value *y)
 {
-    const graph_value *flipped = y->shape.rank == 4 ? without_reshape(y, 3) : NULL;
-    const graph_value *flat = without_transpose(flipped, 3, (uint8_t[]){0, 2, 1});
-    graph_value *x = without_reshape(flat, 4);
+    transpose_attributes flip = {{0, 2, 1}, 3};
+    graph_value *flat = NULL;
+    graph_value *x = NULL;
+    const graph_pattern *flattened = P_BIND(&flat, P_OP(OP_RESHAPE, P_ANY(&x)));
 
-    return x && flat && flipped && flat->shape.rank == 3 &&
-                   keeps_matrices(&x->shape, &flat->shape) &&
-                   keeps_matrices(&flipped->shape, &y->shape) &&
+    if (!graph_match(y, P_OP(OP_RESHAPE, P_VIA(transposed_by, &flip, flattened))) ||
+        y->shape.rank != 4 || flat->shape.rank != 3 || x->shape.rank != 4)
+        return NULL;
+    return keeps_matrices(&x->shape, &flat->shape) &&
+                   keeps_matrices(&y->producer->inputs[0]->shape, &y->shape) &&
                    dims_are_same(x->shape.dims[1], y->shape.dims[1])
                ? x
                : NULL;
 }
 
-static void pass_transpose(traced_part *traced, graph_value *x, const uint8_t *order)
-{
-    for (int axis = 0; axis < traced->order.rank; axis++)
-        traced->order.order[axis] = order[traced->order.order[axis]];
-    traced->x = x;
-}
-
 /* Goes back past one scale or transpose, if there is one. */
 static bool step_back(traced_part *traced)
 {
-    const graph_node *transpose = graph_made_by(traced->x, OP_TRANSPOSE);
-    graph_value *unflipped = without_flat_flip(traced->x);
+    graph_value *x = without_flat_flip(traced->x);
+    const uint8_t *order = x ? (const uint8_t[]){0, 1, 3, 2} : (const uint8_t[]){0, 1, 2, 3};
     double factor = 1;
-    graph_value *unscaled = without_factor(traced->x, &factor);
 
-    if (unscaled && unscaled->shape.rank == traced->order.rank) {
-        traced->x = unscaled;
-        traced->scale *= factor;
-    } else if (transpose && transpose->inputs[0]->shape.rank == traced->order.rank) {
-        pass_transpose(traced, transpose->inputs[0], transpose->attributes.of_transpose.order);
-    } else if (unflipped) {
-        pass_transpose(traced, unflipped, (uint8_t[]){0, 1, 3, 2});
-    } else {
+    if (graph_match(traced->x, P_OP(OP_TRANSPOSE, P_ANY(&x))))
+        order = traced->x->producer->attributes.of_transpose.order;
+    graph_match(traced->x, P_SCALED(&factor, P_ANY(&x)));
+    if (!x || x->shape.rank != traced->order.rank)
         return false;
-    }
+    for (int axis = 0; axis < traced->order.rank; axis++)
+        traced->order.order[axis] = order[traced->order.order[axis]];
+    traced->x = x;
+    traced->scale *= factor;
     return true;
 }
 
 /* If y is [batch, token, features] with the features split into more axes, returns that. The count
  * of elements stays, so one of the first two sizes answers for the other. */
-static graph_value *without_split(const graph_value *y)
+static graph_value *without_split(graph_value *y)
 {
-    graph_value *x = without_reshape(y, 3);
+    graph_value *x = NULL;
     size_t features = 0;
 
-    if (!x || y->shape.rank < 4)
+    if (!graph_match(y, P_OP(OP_RESHAPE, P_ANY(&x))) || x->shape.rank != 3 || y->shape.rank < 4)
         return NULL;
 
     tensor_shape rest = shape_of(y->shape.rank - 2, y->shape.dims + 2);
@@ -96,7 +85,7 @@ static graph_value *without_split(const graph_value *y)
                : NULL;
 }
 
-/* If y is a stretch of x along that axis, returns x and where the stretch starts. */
+/* If y is a slice of x along that axis, with no gaps, returns x and where the slice starts. */
 static graph_value *without_slice(const graph_value *y, int axis, double *start)
 {
     const graph_node *slice = graph_made_by(y, OP_SLICE);
@@ -117,17 +106,14 @@ static graph_value *without_slice(const graph_value *y, int axis, double *start)
 }
 
 /* If y is x[index], returns x. */
-static graph_value *without_index(const graph_value *y, double *index)
+static graph_value *without_index(graph_value *y, double *index)
 {
-    const graph_node *gather = graph_made_by(y, OP_GATHER);
-    const graph_node *squeeze = graph_made_by(y, OP_SQUEEZE);
+    graph_value *x = NULL;
 
-    if (gather && gather->attributes.of_gather.axis == 0 &&
-        graph_is_number(gather->inputs[1], index))
-        return gather->inputs[0];
-    if (squeeze && graph_holds(graph_node_input(squeeze, 1), 0))
-        return without_slice(squeeze->inputs[0], 0, index);
-    return NULL;
+    if (graph_match(y, P_OP(OP_GATHER, P_ANY(&x), P_SCALAR(index))))
+        return y->producer->attributes.of_gather.axis == 0 ? x : NULL;
+    return graph_match(y, P_OP(OP_SQUEEZE, P_ANY(&x), P_EQUALS(0))) ? without_slice(x, 0, index)
+                                                                    : NULL;
 }
 
 static attention_part heads_of(const tensor_shape *shape, int head_axis)
@@ -159,8 +145,9 @@ static void trace_joined_heads(traced_part *traced)
 static void trace_stacked_heads(traced_part *traced)
 {
     double index = 0;
-    const graph_value *stack = without_index(traced->x, &index);
-    const graph_value *split = without_transpose(stack, 5, (uint8_t[]){2, 0, 3, 1, 4});
+    graph_value *stack = without_index(traced->x, &index);
+    graph_value *split =
+        stack ? transposed_by(stack, &(transpose_attributes){{2, 0, 3, 1, 4}, 5}) : NULL;
     graph_value *features = without_split(split);
     attention_part part = heads_of(&traced->x->shape, 1);
 

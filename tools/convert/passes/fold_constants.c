@@ -17,7 +17,7 @@ static bool is_worth_storing(const model_graph *graph, const graph_node *node, s
                                             bytes / MOST_GROWTH_OVER_MODEL <= graph->source_bytes);
 }
 
-graph_value *fold_constants(model_graph *graph, graph_node *node)
+static graph_value *fold_node(model_graph *graph, graph_node *node)
 {
     if (node->output_count != 1)
         return NULL;
@@ -30,3 +30,5 @@ graph_value *fold_constants(model_graph *graph, graph_node *node)
         graph_add(graph, node->code, &node->attributes, node->inputs, node->input_count);
     return is_worth_storing(graph, node, graph_value_bytes(y)) ? graph_fold(graph, y) : y;
 }
+
+PASS_OF_RULE(fold_constants, fold_node)

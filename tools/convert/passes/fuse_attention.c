@@ -1,14 +1,13 @@
-/* Recognizes attention: a product, then scales and masks, a softmax, and another product. */
+/* Recognizes attention: a matmul, then scales and masks, a softmax, and another matmul. */
 #include <float.h>
 #include <math.h>
 
 #include "tools/convert/passes/attention_parts.h"
 #include "tools/convert/passes/passes.h"
-#include "tools/convert/passes/scalars.h"
 
 enum {
     RANK = 4,
-    MOST_STEPS = 8,     /* from the first product to the softmax */
+    MOST_STEPS = 8,     /* from the first matmul to the softmax */
     NEARBY_NODES = 128, /* among which the readers of a shape are looked for */
 };
 
@@ -54,7 +53,7 @@ static bool has_rank_from(const graph_value *x, int least)
     return x->shape.rank >= least && x->shape.rank <= RANK;
 }
 
-/* Whether y is a times b, where the heads of a that share one of b were stacked for the product. */
+/* Whether y is a times b, where the heads of a that share one of b were stacked for the matmul. */
 static bool is_grouped(const graph_value *y, const graph_node *product, const graph_value *a)
 {
     const tensor_shape *stack = &product->inputs[0]->shape;
@@ -70,22 +69,22 @@ static bool is_grouped(const graph_value *y, const graph_node *product, const gr
            b->dims[1] > 0 && dims[1] % b->dims[1] == 0;
 }
 
-static bool find_product(const model_graph *graph, const graph_value *y, product_factors *found)
+static bool find_product(const model_graph *graph, graph_value *y, product_factors *found)
 {
-    const graph_node *unstack = graph_made_by(y, OP_RESHAPE);
-    const graph_node *product = graph_made_by(unstack ? unstack->inputs[0] : y, OP_MATMUL);
+    graph_value *product = y;
+    graph_value *stack = NULL;
+    const graph_pattern *a = P_ANY(&found->a);
+    const graph_pattern *b = P_ANY(&found->b);
+    const graph_pattern *grouped = P_OP(OP_MATMUL, P_BIND(&stack, P_OP(OP_RESHAPE, a)), b);
 
-    if (!product)
+    if (!graph_match(y,
+                     P_EITHER(P_OP(OP_MATMUL, a, b), P_OP(OP_RESHAPE, P_BIND(&product, grouped)))))
         return false;
-    *found = (product_factors){product->inputs[0], product->inputs[1],
-                               product->attributes.of_matmul.transpose_b};
-    if (!unstack)
+    found->transpose_b = product->producer->attributes.of_matmul.transpose_b;
+    if (!stack)
         return has_rank_from(found->a, 2) && has_rank_from(found->b, 2);
-
-    const graph_node *stack = graph_made_by(found->a, OP_RESHAPE);
-    found->a = stack ? stack->inputs[0] : NULL;
-    return stack && has_readers(graph, product->outputs, 1) &&
-           has_readers(graph, stack->outputs, 1) && is_grouped(y, product, found->a);
+    return has_readers(graph, product, 1) && has_readers(graph, stack, 1) &&
+           is_grouped(y, product->producer, found->a);
 }
 
 /* If y is masked scores, which are the first of two candidates or the second, returns them. A scale
@@ -113,21 +112,20 @@ static graph_value *without_mask(const graph_value *y, size_t side, found_scores
 }
 
 /* `sides` has a bit for each mask, which tells on which side of it to look. */
-static bool follow_scores(const model_graph *graph, const graph_value *y, unsigned sides,
+static bool follow_scores(const model_graph *graph, graph_value *y, unsigned sides,
                           found_scores *found)
 {
     *found = (found_scores){.scale = 1};
     for (int step = 0; y && step < MOST_STEPS && has_readers(graph, y, 1); step++) {
         if (find_product(graph, y, &found->product))
             return true;
-
-        const graph_value *unscaled = without_factor(y, &found->scale);
-        y = unscaled ? unscaled : without_mask(y, sides >> found->mask_count & 1, found);
+        if (!graph_match(y, P_SCALED(&found->scale, P_ANY(&y))))
+            y = without_mask(y, sides >> found->mask_count & 1, found);
     }
     return false;
 }
 
-static bool find_scores(const model_graph *graph, const graph_value *y, found_scores *found)
+static bool find_scores(const model_graph *graph, graph_value *y, found_scores *found)
 {
     for (unsigned sides = 0; sides < 1u << ATTENTION_MOST_MASKS; sides++)
         if (follow_scores(graph, y, sides, found))
@@ -135,35 +133,22 @@ static bool find_scores(const model_graph *graph, const graph_value *y, found_sc
     return false;
 }
 
-/* If y is x with 0 for each NaN, returns x. */
-static graph_value *without_nan_guard(const graph_value *y)
-{
-    const graph_node *choice = graph_made_by(y, OP_WHERE);
-    double truth = 0;
-
-    if (!choice || !graph_holds(choice->inputs[1], 0))
-        return NULL;
-
-    graph_value *x = choice->inputs[2];
-    const graph_node *test =
-        graph_made_by(without_number(choice->inputs[0], OP_XOR, &truth), OP_EQUAL);
-    return test && truth == 1 && test->inputs[0] == x && test->inputs[1] == x ? x : NULL;
-}
-
-/* The softmax along the last axis that gives these weights and nothing else; or NULL. */
-static const graph_node *find_softmax(const model_graph *graph, const graph_value *weights,
+/* The softmax along the last axis that gives these weights and nothing else, perhaps with 0 for
+ * each NaN; or NULL. */
+static const graph_node *find_softmax(const model_graph *graph, graph_value *weights,
                                       uint32_t *guard)
 {
-    const graph_value *unguarded = without_nan_guard(weights);
-    const graph_node *softmax = graph_made_by(unguarded ? unguarded : weights, OP_SOFTMAX);
+    graph_value *y = NULL;
+    const graph_pattern *softmax = P_BIND(&y, P_OP(OP_SOFTMAX, NULL));
+    const graph_pattern *is_nan = P_OP(OP_XOR, P_OP(OP_EQUAL, softmax, P_SAME(&y)), P_EQUALS(1));
 
-    if (!softmax || !has_readers(graph, weights, 1) ||
-        (unguarded && !has_readers(graph, unguarded, 3)))
+    if (!graph_match(weights, P_EITHER(softmax, P_OP(OP_WHERE, is_nan, P_EQUALS(0), P_SAME(&y)))) ||
+        !has_readers(graph, weights, 1) || !has_readers(graph, y, 3))
         return NULL;
-    *guard = unguarded ? GUARD_NAN : GUARD_NONE;
+    *guard = y == weights ? GUARD_NONE : GUARD_NAN;
 
-    int32_t axis = softmax->attributes.of_softmax.axis;
-    return axis == -1 || axis == softmax->outputs->shape.rank - 1 ? softmax : NULL;
+    int32_t axis = y->producer->attributes.of_softmax.axis;
+    return axis == -1 || axis == y->shape.rank - 1 ? y->producer : NULL;
 }
 
 /* The size of an operand's last axis, or with `is_other` of the one before. */
@@ -223,11 +208,11 @@ static graph_value *add_attention(model_graph *graph, const attention_attributes
     return attributes->joins_heads ? graph_transpose(graph, y, heads_first) : y;
 }
 
-static graph_value *fuse_products(model_graph *graph, const graph_value *y)
+static graph_value *fuse_products(model_graph *graph, graph_value *y)
 {
     attention_attributes attributes = {.joins_heads = y->shape.rank == RANK};
     graph_value *inputs[ATTENTION_INPUT_COUNT] = {0};
-    product_factors mixing;
+    product_factors mixing = {0};
     found_scores scores;
 
     if (!find_product(graph, y, &mixing))
@@ -261,44 +246,37 @@ static graph_value *fuse_products(model_graph *graph, const graph_value *y)
     return graph_with_rank(graph, add_attention(graph, &attributes, inputs), y->shape.rank);
 }
 
-/* If y tells which rows of a mask are all -inf, returns the mask. */
-static const graph_value *without_blind_test(const graph_value *y)
+/* Takes in a choice that gives zeros to the queries whose row of the mask is all -inf. */
+static graph_value *fuse_blind_guard(model_graph *graph, graph_value *y)
 {
-    double least = 0;
-    const graph_node *best = graph_made_by(without_number(y, OP_EQUAL, &least), OP_REDUCE_MAX);
+    graph_value *best = NULL;
+    graph_value *mask = NULL;
+    graph_value *heads = NULL;
+    const graph_pattern *row_max = P_BIND(&best, P_OP(OP_REDUCE_MAX, P_ANY(&mask), P_EQUALS(-1)));
+    const graph_pattern *attention = P_SOLE(P_BIND(&heads, P_OP(OP_ATTENTION, NULL)));
 
-    return best && least == -INFINITY && best->attributes.of_reduce_max.keep_axes &&
-                   graph_holds(graph_node_input(best, 1), -1)
-               ? best->inputs[0]
-               : NULL;
-}
-
-/* Takes in a choice that gives zeros to the queries that may see no key. */
-static graph_value *fuse_blind_guard(model_graph *graph, const graph_node *choice)
-{
-    const graph_node *transpose = graph_made_by(choice->inputs[2], OP_TRANSPOSE);
-    const graph_node *node = transpose ? graph_made_by(transpose->inputs[0], OP_ATTENTION) : NULL;
-    const graph_value *mask = without_blind_test(choice->inputs[0]);
-    graph_value *inputs[ATTENTION_INPUT_COUNT];
-
-    if (!node || !mask || mask != graph_node_input(node, ATTENTION_MASKS) ||
-        graph_node_input(node, ATTENTION_MASKS + 1) || !graph_holds(choice->inputs[1], 0) ||
-        choice->outputs->shape.rank != RANK || !has_readers(graph, transpose->outputs, 1) ||
-        !node->attributes.of_attention.joins_heads || node->attributes.of_attention.guard ||
-        node->outputs->uses != 1)
+    if (!graph_match(y, P_OP(OP_WHERE, P_OP(OP_EQUAL, row_max, P_EQUALS(-INFINITY)), P_EQUALS(0),
+                             P_OP(OP_TRANSPOSE, attention))))
         return NULL;
 
-    attention_attributes attributes = node->attributes.of_attention;
-    attributes.guard = GUARD_BLIND;
-    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
-    graph->origin = node->name;
-    return add_attention(graph, &attributes, inputs);
+    node_draft draft = graph_draft(heads->producer);
+    attention_attributes *attributes = &draft.attributes.of_attention;
+    if (!best->producer->attributes.of_reduce_max.keep_axes ||
+        mask != draft.inputs[ATTENTION_MASKS] || draft.inputs[ATTENTION_MASKS + 1] ||
+        y->shape.rank != RANK || !has_readers(graph, y->producer->inputs[2], 1) ||
+        !attributes->joins_heads || attributes->guard)
+        return NULL;
+    attributes->guard = GUARD_BLIND;
+    graph->origin = heads->producer->name;
+    return add_attention(graph, attributes, draft.inputs);
 }
 
-graph_value *fuse_attention(model_graph *graph, graph_node *node)
+static graph_value *fuse_attention_node(model_graph *graph, graph_node *node)
 {
     if (node->outputs->type != INGOT_F32 || !has_rank_from(node->outputs, 2))
         return NULL;
-    return node->code == OP_WHERE ? fuse_blind_guard(graph, node)
+    return node->code == OP_WHERE ? fuse_blind_guard(graph, node->outputs)
                                   : fuse_products(graph, node->outputs);
 }
+
+PASS_OF_RULE(fuse_attention, fuse_attention_node)

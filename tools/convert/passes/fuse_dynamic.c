@@ -1,98 +1,84 @@
-/* Turns an integer product whose input was quantized by its own range into a layer that knows of
- * that range, and so can give each text of a batch its own. Then folds into that layer a residual
- * and an activation, in that order. */
+/* Turns an integer matmul whose input was quantized by its own range into a layer that has those
+ * quantization parameters, and so can give each text of a batch its own. Then folds into that layer
+ * a residual and an activation, in that order. */
 #include "formats/graph/composites/quantized.h"
 #include "tools/convert/passes/passes.h"
 
-/* Of the product of the span's scale and a constant, the constant; otherwise NULL. */
-static graph_value *weight_scale(const graph_value *scale, const graph_value *span)
+/* The pair of quantization parameters that y is from, if it is the scale (0) or the zero point (1).
+ */
+static graph_value *pair_of(graph_value *y, void *index)
 {
-    const graph_node *product = graph_made_by(scale, OP_MULTIPLY);
-
-    for (size_t side = 0; product && side < 2; side++)
-        if (graph_span_of(product->inputs[side], 0) == span && product->inputs[!side]->is_constant)
-            return product->inputs[!side];
-    return NULL;
+    return graph_span_of(y, *(int *)index);
 }
 
-static graph_value *to_dynamic_dense(model_graph *graph, const graph_node *node)
+/* `quantized` maps a pair of parameters to the u8 tensor that they were used for. */
+static graph_value *to_dynamic_dense(model_graph *graph, const graph_node *node,
+                                     value_map *quantized)
 {
-    graph_value *inputs[INTEGER_INPUT_COUNT];
+    node_draft layer = graph_draft(node);
+    graph_value **inputs = layer.inputs;
+    graph_value *x = NULL;
+    graph_value *pair = NULL;
+    const graph_pattern *scale =
+        P_VIA(pair_of, &(int){0}, P_BIND(&pair, P_OP(OP_SPAN, P_SAME(&x))));
+    const graph_pattern *zero = P_VIA(pair_of, &(int){1}, P_SAME(&pair));
 
-    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
-
-    const graph_node *bytes = graph_made_by(inputs[INTEGER_X], OP_QUANTIZE);
-    graph_value *span = bytes ? graph_span_of(bytes->inputs[1], 0) : NULL;
-    if (!span || span != graph_span_of(bytes->inputs[2], 1) || bytes->outputs->type != INGOT_U8 ||
-        span != graph_span_of(inputs[INTEGER_X_ZERO], 1) || inputs[INTEGER_OFFSET] ||
-        inputs[INTEGER_Y_ZERO] || inputs[INTEGER_WEIGHTS]->shape.rank != 2 ||
-        bytes->inputs[0] != span->producer->inputs[0] || bytes->inputs[0]->shape.rank < 1)
+    if (!graph_match(inputs[INTEGER_X], P_OP(OP_QUANTIZE, P_ANY(&x), scale, zero)) ||
+        !graph_match(inputs[INTEGER_X_ZERO], zero) ||
+        !graph_match(inputs[INTEGER_SCALE], P_MUL(P_VIA(pair_of, &(int){0}, P_SAME(&pair)),
+                                                  P_CONSTANT(&inputs[INTEGER_SCALE]))) ||
+        inputs[INTEGER_X]->type != INGOT_U8 || x->shape.rank < 1 || inputs[INTEGER_OFFSET] ||
+        inputs[INTEGER_Y_ZERO] || inputs[INTEGER_WEIGHTS]->shape.rank != 2)
         return NULL;
-    inputs[INTEGER_X_ZERO] = span;
-    inputs[INTEGER_SCALE] = weight_scale(inputs[INTEGER_SCALE], span);
-    if (!inputs[INTEGER_SCALE])
-        return NULL;
-    /* Layers that read one x share its bytes, unless a branch or a loop made them for itself. */
-    if (!span->packed || !span->packed->uses ||
-        span->packed->producer->depth != span->producer->depth)
-        span->packed = graph_binary(graph, OP_SPAN_QUANTIZE, bytes->inputs[0], span);
-    inputs[INTEGER_X] = span->packed;
-    return graph_add(graph, OP_DYNAMIC_DENSE, NULL, inputs, COUNT_OF(inputs));
+
+    /* Layers that read one x share it quantized, unless a branch or a loop did that for itself. */
+    graph_value **shared = value_map_slot(graph, quantized, pair);
+    if (!*shared || !(*shared)->producer || (*shared)->producer->depth != pair->producer->depth)
+        *shared = graph_binary(graph, OP_SPAN_QUANTIZE, x, pair);
+    inputs[INTEGER_X] = *shared;
+    inputs[INTEGER_X_ZERO] = pair;
+    return graph_add(graph, OP_DYNAMIC_DENSE, NULL, inputs, INTEGER_INPUT_COUNT);
 }
 
-/* The layer that makes y, if it has no activation yet and nothing else reads y. */
-static const graph_node *open_layer(const model_graph *graph, const graph_value *y)
+static bool dynamic_takes_activation(const graph_value *y)
 {
-    const graph_node *layer = graph_sole_source(graph, y);
-
-    return layer && layer->code == OP_DYNAMIC_DENSE &&
-                   !layer->attributes.of_dynamic_dense.activation
-               ? layer
-               : NULL;
+    return graph_made_by(y, OP_DYNAMIC_DENSE) &&
+           !y->producer->attributes.of_dynamic_dense.activation;
 }
 
-static graph_value *with_ending(model_graph *graph, const graph_node *layer, graph_value *residual,
-                                epilogue_attributes epilogue)
+static bool dynamic_takes_residual(const graph_value *y)
 {
-    graph_value *inputs[INTEGER_INPUT_COUNT];
-
-    graph_copy_inputs(layer, inputs, COUNT_OF(inputs));
-    inputs[INTEGER_RESIDUAL] = residual;
-    graph->origin = layer->name;
-    return graph_add(graph, OP_DYNAMIC_DENSE, &epilogue, inputs, COUNT_OF(inputs));
+    return dynamic_takes_activation(y) && !graph_node_input(y->producer, INTEGER_RESIDUAL);
 }
 
-static graph_value *fuse_dynamic_residual(model_graph *graph, const graph_node *sum)
+static graph_value *fuse_dynamic_node(model_graph *graph, graph_node *node, void *quantized)
 {
-    for (size_t side = 0; side < 2; side++) {
-        const graph_node *layer = open_layer(graph, sum->inputs[side]);
-        graph_value *other = sum->inputs[!side];
+    graph_value *y = NULL;
+    graph_value *other = NULL;
 
-        if (layer && !graph_node_input(layer, INTEGER_RESIDUAL) &&
-            shapes_equal(&layer->outputs->shape, &other->shape))
-            return with_ending(graph, layer, other, (epilogue_attributes){0});
-    }
-    return NULL;
-}
-
-static graph_value *fuse_dynamic_activation(model_graph *graph, const graph_node *node)
-{
-    const graph_node *layer = open_layer(graph, node->inputs[0]);
-    epilogue_attributes epilogue = {.activation = node->code};
-
-    if (!layer)
-        return NULL;
-    if (node->code == OP_CLIP)
-        epilogue.clip = node->attributes.of_clip;
-    return with_ending(graph, layer, graph_node_input(layer, INTEGER_RESIDUAL), epilogue);
-}
-
-graph_value *fuse_dynamic(model_graph *graph, graph_node *node)
-{
     if (node->code == OP_INTEGER_MATMUL)
-        return to_dynamic_dense(graph, node);
-    if (node->code == OP_ADD)
-        return fuse_dynamic_residual(graph, node);
-    return op_family_of(node->code) == FAMILY_ACTIVATION ? fuse_dynamic_activation(graph, node)
-                                                         : NULL;
+        return to_dynamic_dense(graph, node, quantized);
+    if (graph_match(node->outputs,
+                    P_ADD(P_SOLE(P_IF(dynamic_takes_residual, P_ANY(&y))), P_ANY(&other))) &&
+        shapes_equal(&y->shape, &other->shape)) {
+        graph->origin = y->producer->name;
+        return graph_add_with(graph, y->producer, INTEGER_RESIDUAL, other);
+    }
+    if (op_family_of(node->code) != FAMILY_ACTIVATION ||
+        !graph_match(node->outputs,
+                     P_OP(node->code, P_SOLE(P_IF(dynamic_takes_activation, P_ANY(&y))))))
+        return NULL;
+
+    node_draft layer = graph_draft(y->producer);
+    layer.attributes.of_dynamic_dense.activation = node->code;
+    if (node->code == OP_CLIP)
+        layer.attributes.of_dynamic_dense.clip = node->attributes.of_clip;
+    graph->origin = y->producer->name;
+    return graph_add_draft(graph, &layer);
+}
+
+void fuse_dynamic(model_graph *graph, const ingot_convert_options *options)
+{
+    (void)options;
+    graph_rewrite(graph, fuse_dynamic_node, &(value_map){0});
 }

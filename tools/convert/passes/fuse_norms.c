@@ -1,7 +1,12 @@
-#include "tools/convert/passes/fuse_norms.h"
-
+/* Recognizes layer norm and RMS norm. */
 #include "tools/convert/passes/passes.h"
-#include "tools/convert/passes/scalars.h"
+
+/* The variance is mean(d * d) + epsilon, where `first` matches d, and `again` does once more. */
+#define MEAN(x) P_VIA(mean_operand, NULL, x)
+#define POWER(x, exponent) P_OP(OP_POWER, x, P_EQUALS(exponent))
+#define VARIANCE(first, again, epsilon) \
+    P_ADD(MEAN(P_EITHER(P_MUL(first, again), POWER(first, 2))), P_SCALAR(epsilon))
+#define INVERSE_ROOT(x) P_EITHER(POWER(x, -0.5), P_DIV(P_EQUALS(1), P_OP(OP_SQRT, x)))
 
 static bool is_last_axis(const graph_value *y, double axis)
 {
@@ -9,65 +14,40 @@ static bool is_last_axis(const graph_value *y, double axis)
 }
 
 /* If y is the mean of x over its last axis, kept, returns x. */
-static graph_value *without_last_mean(const graph_value *y)
+static graph_value *mean_operand(graph_value *y, void *context)
 {
+    graph_value *reduced = y;
+    graph_value *x = NULL;
     double factor = 1;
-    const graph_node *sum = graph_made_by(without_factor(y, &factor), OP_REDUCE_SUM);
-    const graph_node *mean = sum ? sum : graph_made_by(y, OP_REDUCE_MEAN);
     double axis = 0;
+    const graph_pattern *mean = P_OP(OP_REDUCE_MEAN, P_ANY(&x), P_SCALAR(&axis));
+    const graph_pattern *sum = P_BIND(&reduced, P_OP(OP_REDUCE_SUM, P_ANY(&x), P_SCALAR(&axis)));
 
-    if (!mean || !mean->attributes.of_reduce_mean.keep_axes ||
-        !graph_is_number(graph_node_input(mean, 1), &axis) || !is_last_axis(y, axis))
+    (void)context;
+    if (!graph_match(y, P_EITHER(mean, P_SCALED(&factor, sum))) ||
+        !reduced->producer->attributes.of_reduce_mean.keep_axes || !is_last_axis(y, axis))
         return NULL;
 
-    const tensor_shape *x = &mean->inputs[0]->shape;
-    return !sum || (x->rank > 0 && is_near(factor * (double)x->dims[x->rank - 1], 1))
-               ? mean->inputs[0]
-               : NULL;
+    double count = x->shape.rank > 0 ? (double)x->shape.dims[x->shape.rank - 1] : 0;
+    return reduced == y || is_near(factor * count, 1) ? x : NULL;
 }
 
-static bool is_square_of(const graph_value *square, const graph_value *x)
+/* d / sqrt(variance). That is a layer norm if d is x - mean(x), and otherwise an RMS norm. */
+static graph_value *fuse_norm(model_graph *graph, graph_value *y)
 {
-    const graph_node *product = graph_made_by(square, OP_MULTIPLY);
-    double exponent = 0;
-
-    return (product && product->inputs[0] == x && product->inputs[1] == x) ||
-           (without_number(square, OP_POWER, &exponent) == x && exponent == 2);
-}
-
-/* If y is the square root of x, or with `is_inverse` one over that, returns x. */
-static graph_value *without_root(const graph_value *y, bool is_inverse)
-{
-    const graph_node *quotient = is_inverse ? graph_made_by(y, OP_DIVIDE) : NULL;
-    double number = 0;
-    graph_value *x = without_number(y, OP_POWER, &number);
-
-    if (x)
-        return number == (is_inverse ? -0.5 : 0.5) ? x : NULL;
-    if (is_inverse &&
-        !(quotient && is_scalar_for(quotient->inputs[0], quotient->inputs[1], &number) &&
-          number == 1))
-        return NULL;
-
-    return graph_operand(is_inverse ? quotient->inputs[1] : y, OP_SQRT, 0);
-}
-
-/* d / sqrt(mean(d * d) + epsilon), where d is the input at `side`. That is a layer norm if d is
- * x - mean(x), and otherwise an RMS norm. */
-static graph_value *fuse_norm(model_graph *graph, const graph_node *node, size_t side)
-{
-    graph_value *offset = node->inputs[side];
-    const graph_node *centering = graph_made_by(offset, OP_SUBTRACT);
-    const graph_value *square = without_root(node->inputs[1 - side], node->code == OP_MULTIPLY);
+    graph_value *d = NULL;
+    graph_value *x = NULL;
     double epsilon = 0;
+    const graph_pattern *variance = VARIANCE(P_SAME(&d), P_SAME(&d), &epsilon);
+    const graph_pattern *root = P_EITHER(P_OP(OP_SQRT, variance), POWER(variance, 0.5));
 
-    if (!is_square_of(without_last_mean(without_number(square, OP_ADD, &epsilon)), offset))
+    if (!graph_match(y, P_EITHER(P_DIV(P_ANY(&d), root), P_MUL(P_ANY(&d), INVERSE_ROOT(variance)))))
         return NULL;
 
     layer_norm_attributes attributes = {-1, (float)epsilon};
-    if (centering && without_last_mean(centering->inputs[1]) == centering->inputs[0])
-        return GRAPH_ADD(graph, OP_LAYER_NORM, &attributes, centering->inputs[0]);
-    return GRAPH_ADD(graph, OP_RMS_NORM, &attributes, offset);
+    if (graph_match(d, P_SUB(P_ANY(&x), MEAN(P_SAME(&x)))))
+        return GRAPH_ADD(graph, OP_LAYER_NORM, &attributes, x);
+    return GRAPH_ADD(graph, OP_RMS_NORM, &attributes, d);
 }
 
 /* A constant with one element for each along the last axis of x. */
@@ -86,87 +66,49 @@ static graph_value *as_vector(model_graph *graph, graph_value *parameter)
 }
 
 /* Takes a following product, or sum, with a vector as a norm's scale, or bias. */
-static graph_value *fuse_norm_parameter(model_graph *graph, const graph_node *node, size_t side)
+static graph_value *fuse_norm_parameter(model_graph *graph, const graph_node *node)
 {
-    const graph_value *y = node->inputs[side];
-    const graph_node *norm =
-        graph_made_by(y, OP_RMS_NORM) ? y->producer : graph_made_by(y, OP_LAYER_NORM);
-    graph_value *vector = node->inputs[1 - side];
+    graph_value *y = NULL;
+    graph_value *vector = NULL;
     size_t slot = node->code == OP_MULTIPLY ? 1 : 2;
+    const graph_pattern *norm = P_EITHER(P_OP(OP_LAYER_NORM, NULL), P_OP(OP_RMS_NORM, NULL));
 
-    if (!norm || y->uses != 1 || norm->input_count > slot || !is_parameter_for(vector, y))
+    if (!graph_match(node->outputs,
+                     P_OP(node->code, P_SOLE(P_BIND(&y, norm)), P_CONSTANT(&vector))) ||
+        y->producer->input_count > slot || !is_parameter_for(vector, y) ||
+        !is_last_axis(y, y->producer->attributes.of_layer_norm.axis))
+        return NULL;
+    graph->origin = y->producer->name;
+    return graph_add_with(graph, y->producer, slot, as_vector(graph, vector));
+}
+
+/* (bias - mean(x) gain) + x gain, where the gain is scale / sqrt(variance). TensorFlow writes a
+ * layer norm so. */
+static graph_value *fuse_distributed_norm(model_graph *graph, graph_value *y)
+{
+    struct {
+        graph_value *x, *mean, *d, *gain, *scale, *bias;
+    } v = {0};
+    double epsilon = 0;
+    const graph_pattern *mean = P_BIND(&v.mean, MEAN(P_ANY(&v.x)));
+    const graph_pattern *d = P_BIND(&v.d, P_SUB(P_SAME(&v.x), P_SAME(&v.mean)));
+    const graph_pattern *variance = VARIANCE(d, P_SAME(&v.d), &epsilon);
+    const graph_pattern *gain = P_BIND(&v.gain, P_MUL(INVERSE_ROOT(variance), P_ANY(&v.scale)));
+    const graph_pattern *shift = P_SUB(P_ANY(&v.bias), P_MUL(mean, gain));
+
+    if (!graph_match(y, P_ADD(shift, P_MUL(P_SAME(&v.x), P_SAME(&v.gain)))) ||
+        !is_parameter_for(v.scale, v.x) || !is_parameter_for(v.bias, v.x))
+        return NULL;
+    return GRAPH_ADD(graph, OP_LAYER_NORM, (&(layer_norm_attributes){-1, (float)epsilon}), v.x,
+                     as_vector(graph, v.scale), as_vector(graph, v.bias));
+}
+
+graph_value *fuse_norms(model_graph *graph, const graph_node *node)
+{
+    if (node->code != OP_ADD && node->code != OP_MULTIPLY && node->code != OP_DIVIDE)
         return NULL;
 
-    graph_value *inputs[] = {norm->inputs[0], graph_node_input(norm, 1), NULL};
-    if (!is_last_axis(y, norm->attributes.of_layer_norm.axis))
-        return NULL;
-    inputs[slot] = as_vector(graph, vector);
-    graph->origin = norm->name;
-    return graph_add(graph, norm->code, &norm->attributes, inputs, COUNT_OF(inputs));
-}
-
-/* If y is a product with that factor, returns the other. */
-static graph_value *cofactor(const graph_value *y, const graph_value *factor)
-{
-    const graph_node *product = graph_made_by(y, OP_MULTIPLY);
-
-    for (size_t side = 0; product && side < 2; side++)
-        if (product->inputs[side] == factor)
-            return product->inputs[1 - side];
-    return NULL;
-}
-
-/* Whether y is 1 / sqrt(mean((x - mean)^2) + epsilon). */
-static bool is_inverse_spread(const graph_value *y, const graph_value *x, const graph_value *mean,
-                              double *epsilon)
-{
-    const graph_value *square =
-        without_last_mean(without_number(without_root(y, true), OP_ADD, epsilon));
-    const graph_value *offset =
-        square && square->producer ? graph_node_input(square->producer, 0) : NULL;
-    const graph_node *centering = graph_made_by(offset, OP_SUBTRACT);
-
-    return centering && is_square_of(square, offset) && centering->inputs[0] == x &&
-           centering->inputs[1] == mean;
-}
-
-/* x gain + (bias - mean(x) gain), where the gain is the inverse spread times a scale. TensorFlow
- * writes a layer norm so. `side` is the input of the sum that has x. */
-static graph_value *fuse_distributed_norm(model_graph *graph, const graph_node *sum, size_t side)
-{
-    const graph_node *scaling = graph_made_by(sum->inputs[side], OP_MULTIPLY);
-    const graph_node *shift = graph_made_by(sum->inputs[1 - side], OP_SUBTRACT);
-
-    for (size_t way = 0; scaling && shift && way < 4; way++) {
-        graph_value *x = scaling->inputs[way % 2];
-        const graph_node *gain = graph_made_by(scaling->inputs[1 - way % 2], OP_MULTIPLY);
-        const graph_value *mean = gain ? cofactor(shift->inputs[1], gain->outputs) : NULL;
-        double epsilon = 0;
-
-        if (!x || !mean || without_last_mean(mean) != x ||
-            !is_inverse_spread(gain->inputs[way / 2], x, mean, &epsilon))
-            continue;
-
-        graph_value *scale = gain->inputs[1 - way / 2];
-        graph_value *bias = shift->inputs[0];
-        if (is_parameter_for(scale, x) && is_parameter_for(bias, x))
-            return GRAPH_ADD(graph, OP_LAYER_NORM, (&(layer_norm_attributes){-1, (float)epsilon}),
-                             x, as_vector(graph, scale), as_vector(graph, bias));
-    }
-    return NULL;
-}
-
-graph_value *fuse_norms(model_graph *graph, graph_node *node)
-{
-    graph_value *fused = NULL;
-
-    if (node->code == OP_DIVIDE)
-        return fuse_norm(graph, node, 0);
-    if (node->code != OP_MULTIPLY && node->code != OP_ADD)
-        return NULL;
-    for (size_t side = 0; side < 2 && !fused; side++) {
-        fused = (node->code == OP_ADD ? fuse_distributed_norm : fuse_norm)(graph, node, side);
-        fused = fused ? fused : fuse_norm_parameter(graph, node, side);
-    }
-    return fused;
+    graph_value *norm =
+        (node->code == OP_ADD ? fuse_distributed_norm : fuse_norm)(graph, node->outputs);
+    return norm || node->code == OP_DIVIDE ? norm : fuse_norm_parameter(graph, node);
 }

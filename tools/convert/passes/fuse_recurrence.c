@@ -1,5 +1,5 @@
 /* Recognizes a GRU that is spelled out as a loop over a list of states, as coremltools does with
- * PyTorch's. Such a loop has six products a step, and copies the whole list at each:
+ * PyTorch's. Such a loop has six matmuls a step, and copies the whole list at each:
  *
  *     list = [initial, 0, 0, ...];
  *     for (i = 0; i < steps; i++)
@@ -15,154 +15,138 @@ enum { UPDATE, RESET, CANDIDATE, GATE_COUNT };
 enum { OF_INPUT, OF_STATE, SIDE_COUNT };
 
 typedef struct {
+    graph_value *weights;
+    graph_value *bias; /* or NULL */
+} gate_layer;
+
+typedef struct {
     const graph_node *start;
     const graph_node *end;
-    const graph_value *counter;
-    const graph_value *list;
+    graph_value *counter;
+    graph_value *list;
     graph_value *steps;
     graph_value *x;
-    const graph_value *rows[SIDE_COUNT]; /* x[i] and list[i] */
-    graph_value *weights[SIDE_COUNT][GATE_COUNT];
-    graph_value *biases[SIDE_COUNT][GATE_COUNT]; /* NULL for none */
+    gate_layer layers[SIDE_COUNT][GATE_COUNT];
 } gru_loop;
-
-static bool equals(const graph_value *value, double expected)
-{
-    return graph_holds(value, expected) && value->shape.rank <= 1;
-}
-
-/* If y is x `code` number, returns x. */
-static graph_value *first_operand(const graph_value *y, op_code code, double number)
-{
-    return equals(graph_operand(y, code, 1), number) ? graph_operand(y, code, 0) : NULL;
-}
 
 /* Old networks count in floats. */
 static graph_value *uncast(graph_value *y, ingot_type from, ingot_type to)
 {
-    graph_value *x = graph_operand(y, OP_CAST, 0);
+    graph_value *x = NULL;
 
-    return x && x->type == from && y->type == to ? x : y;
+    return graph_match(y, P_OP(OP_CAST, P_ANY(&x))) && x->type == from && y->type == to ? x : y;
 }
 
 static bool is_from_outside(const gru_loop *loop, const graph_value *value)
 {
-    return value && (!value->producer || (value->producer != loop->start &&
-                                          value->producer->depth <= loop->end->depth));
+    return !value->producer ||
+           (value->producer != loop->start && value->producer->depth <= loop->end->depth);
 }
 
 /* If y is x[i], returns x. New programs first wrap a negative index around. */
-static graph_value *without_counter(const gru_loop *loop, const graph_value *y)
+static graph_value *indexed_by_counter(graph_value *y, void *context)
 {
-    const graph_node *gather = graph_made_by(first_operand(y, OP_SQUEEZE, 0), OP_GATHER);
+    gru_loop *loop = context;
+    graph_value *x = NULL;
+    graph_value *i = NULL;
+    const graph_pattern *is_plain = P_OP(OP_LESS_EQUAL, P_EQUALS(0), P_SAME(&loop->counter));
+    const graph_pattern *index = P_EITHER(P_OP(OP_WHERE, is_plain, P_ANY(&i)), P_ANY(&i));
 
-    if (!gather || gather->attributes.of_gather.axis != 0 || gather->inputs[0]->shape.rank != 3)
-        return NULL;
-
-    graph_value *index = gather->inputs[1];
-    const graph_value *is_plain = graph_operand(index, OP_WHERE, 0);
-    if (equals(graph_operand(is_plain, OP_LESS_EQUAL, 0), 0) &&
-        graph_operand(is_plain, OP_LESS_EQUAL, 1) == loop->counter)
-        index = graph_operand(index, OP_WHERE, 1);
-    return uncast(index, INGOT_F32, INGOT_I64) == loop->counter ? gather->inputs[0] : NULL;
+    return graph_match(y, P_OP(OP_SQUEEZE, P_OP(OP_GATHER, P_ANY(&x), index), P_EQUALS(0))) &&
+                   y->producer->inputs[0]->producer->attributes.of_gather.axis == 0 &&
+                   x->shape.rank == 3 && uncast(i, INGOT_F32, INGOT_I64) == loop->counter
+               ? x
+               : NULL;
 }
 
 /* If the condition is `count` < steps, returns the steps. */
-static graph_value *bound_in(const graph_value *condition, const graph_value **count)
+static graph_value *bound_in(graph_value *condition, const graph_pattern *count)
 {
-    const graph_value *test = graph_operand(condition, OP_RESHAPE, 0);
+    graph_value *bound = NULL;
 
-    *count = graph_operand(test, OP_LESS, 0);
-    return uncast(graph_operand(test, OP_LESS, 1), INGOT_I64, INGOT_F32);
+    graph_match(condition, P_OP(OP_RESHAPE, P_OP(OP_LESS, count, P_ANY(&bound))));
+    return uncast(bound, INGOT_I64, INGOT_F32);
 }
 
 /* Whether `place` is i + 1, in a loop that counts i from 0 up to a whole number of steps. */
 static bool match_count(gru_loop *loop, graph_value *place)
 {
-    const graph_value *next = NULL;
-    const graph_value *first = NULL;
+    graph_value *next = NULL;
     double steps = 0;
 
-    loop->steps = bound_in(loop->end->inputs[0], &next);
-    loop->counter = first_operand(next, OP_ADD, 1);
-    if (!loop->counter || loop->counter->producer != loop->start ||
+    loop->steps =
+        bound_in(loop->end->inputs[0], P_BIND(&next, P_ADD(P_ANY(&loop->counter), P_EQUALS(1))));
+    if (!loop->steps || loop->counter->producer != loop->start ||
         next != uncast(place, INGOT_F32, INGOT_I64) || !is_from_outside(loop, loop->steps))
         return false;
 
     ptrdiff_t slot = loop->counter - loop->start->outputs;
     if (loop->end->inputs[slot] != next || loop->counter->shape.rank != 1 ||
-        !equals(loop->start->inputs[slot], 0))
+        !graph_holds(loop->start->inputs[slot], 0))
         return false;
     if (graph_is_number(loop->steps, &steps))
-        return equals(loop->start->inputs[0], true) && steps >= 1 && steps <= INT32_MAX &&
+        return graph_holds(loop->start->inputs[0], true) && steps >= 1 && steps <= INT32_MAX &&
                steps == (int32_t)steps;
     return loop->steps->type == INGOT_I64 &&
-           bound_in(loop->start->inputs[0], &first) == loop->steps && equals(first, 0);
+           bound_in(loop->start->inputs[0], P_EQUALS(0)) == loop->steps;
 }
 
-/* Whether y is that side's row times constant weights, with or without a bias. */
-static bool match_product(gru_loop *loop, const graph_value *y, int side, int gate)
+/* If y is x times constant weights [channels, depth], with or without a bias, returns x. */
+static graph_value *gate_input(graph_value *y, void *context)
 {
-    graph_value *bias = graph_operand(y, OP_ADD, 1);
-    const graph_node *product = graph_made_by(bias ? graph_operand(y, OP_ADD, 0) : y, OP_MATMUL);
+    gate_layer *layer = context;
+    graph_value *product = NULL;
+    const graph_pattern *matmul =
+        P_BIND(&product, P_OP(OP_MATMUL, NULL, P_CONSTANT(&layer->weights)));
 
-    if (!product || !product->attributes.of_matmul.transpose_b ||
-        (loop->rows[side] && loop->rows[side] != product->inputs[0]))
-        return false;
-
-    graph_value *weights = product->inputs[1];
-    const graph_value *first = loop->weights[OF_INPUT][UPDATE];
-    loop->rows[side] = product->inputs[0];
-    loop->weights[side][gate] = weights;
-    loop->biases[side][gate] = bias;
-    return weights->is_constant && weights->shape.rank == 2 &&
-           (!first || weights->shape.dims[0] == first->shape.dims[0]) &&
-           (side == OF_INPUT || weights->shape.dims[1] == weights->shape.dims[0]) &&
-           (!bias || (bias->is_constant && bias->shape.rank == 1 &&
-                      bias->shape.dims[0] == weights->shape.dims[0]));
+    layer->bias = NULL;
+    return graph_match(y, P_EITHER(P_ADD(matmul, P_CONSTANT(&layer->bias)), matmul)) &&
+                   product->producer->attributes.of_matmul.transpose_b &&
+                   layer->weights->shape.rank == 2
+               ? product->producer->inputs[0]
+               : NULL;
 }
 
-static bool match_gate(gru_loop *loop, const graph_value *y, int gate)
+static bool has_one_hidden_size(const gru_loop *loop)
 {
-    const graph_value *sum = graph_operand(y, OP_SIGMOID, 0);
+    int64_t hidden = loop->layers[OF_INPUT][UPDATE].weights->shape.dims[0];
 
-    return match_product(loop, graph_operand(sum, OP_ADD, 0), OF_INPUT, gate) &&
-           match_product(loop, graph_operand(sum, OP_ADD, 1), OF_STATE, gate);
+    for (int i = 0; i < SIDE_COUNT * GATE_COUNT; i++) {
+        const gate_layer *layer = &loop->layers[i / GATE_COUNT][i % GATE_COUNT];
+        const int64_t *dims = layer->weights->shape.dims;
+        if (dims[0] != hidden || (i / GATE_COUNT == OF_STATE && dims[1] != hidden) ||
+            (layer->bias && !shapes_equal(&layer->bias->shape, &(tensor_shape){1, {hidden}})))
+            return false;
+    }
+    return true;
 }
 
-/* If y is 1 - x, returns x. */
-static graph_value *complement_of(const graph_value *y)
-{
-    return equals(graph_operand(y, OP_SUBTRACT, 0), 1)
-               ? graph_operand(y, OP_SUBTRACT, 1)
-               : first_operand(first_operand(y, OP_ADD, 1), OP_MULTIPLY, -1);
-}
+#define ROW_OF(p) P_VIA(indexed_by_counter, loop, p)
+#define DENSE(side, gate, row) P_VIA(gate_input, &loop->layers[side][gate], row)
+#define GATE(gate, x, h) P_OP(OP_SIGMOID, P_ADD(DENSE(OF_INPUT, gate, x), DENSE(OF_STATE, gate, h)))
 
-/* Whether y is (1 - update) * tanh(product + reset * product) + update * state. */
-static bool match_step(gru_loop *loop, const graph_value *y)
+/* Whether y is z h + (1 - z) tanh(dense(x) + r dense(h)), with the update gate z and reset gate r.
+ */
+static bool match_step(gru_loop *loop, graph_value *y)
 {
-    const graph_value *taken = graph_operand(y, OP_ADD, 0);
-    const graph_value *kept = graph_operand(y, OP_ADD, 1);
-    const graph_value *update = graph_operand(kept, OP_MULTIPLY, 0);
-    const graph_value *sum = graph_operand(graph_operand(taken, OP_MULTIPLY, 1), OP_TANH, 0);
-    const graph_value *recalled = graph_operand(sum, OP_ADD, 1);
+    graph_value *update = NULL;
+    const graph_pattern *h = ROW_OF(P_SAME(&loop->list));
+    const graph_pattern *x = ROW_OF(P_SAME(&loop->x));
+    const graph_pattern *z = P_SAME(&update);
+    const graph_pattern *kept = P_MUL(P_BIND(&update, GATE(UPDATE, ROW_OF(P_ANY(&loop->x)), h)), h);
+    const graph_pattern *recalled = P_MUL(GATE(RESET, x, h), DENSE(OF_STATE, CANDIDATE, h));
+    const graph_pattern *candidate = P_OP(OP_TANH, P_ADD(DENSE(OF_INPUT, CANDIDATE, x), recalled));
+    const graph_pattern *complement =
+        P_EITHER(P_SUB(P_EQUALS(1), z), P_ADD(P_MUL(z, P_EQUALS(-1)), P_EQUALS(1)));
 
-    loop->rows[OF_STATE] = graph_operand(kept, OP_MULTIPLY, 1);
-    if (!match_gate(loop, update, UPDATE) ||
-        !match_gate(loop, graph_operand(recalled, OP_MULTIPLY, 0), RESET) ||
-        !match_product(loop, graph_operand(sum, OP_ADD, 0), OF_INPUT, CANDIDATE) ||
-        !match_product(loop, graph_operand(recalled, OP_MULTIPLY, 1), OF_STATE, CANDIDATE))
-        return false;
-    loop->x = without_counter(loop, loop->rows[OF_INPUT]);
-    return complement_of(graph_operand(taken, OP_MULTIPLY, 0)) == update &&
-           without_counter(loop, loop->rows[OF_STATE]) == loop->list &&
+    return graph_match(y, P_ADD(kept, P_MUL(complement, candidate))) && has_one_hidden_size(loop) &&
            is_from_outside(loop, loop->x);
 }
 
-static bool is_zero_from_row(const graph_value *list, int64_t row)
+static bool is_zero_from_row(graph_value *list, int64_t row)
 {
     if (!list->is_constant)
-        return equals(graph_operand(list, OP_EXPAND, 0), 0);
+        return graph_match(list, P_OP(OP_EXPAND, P_EQUALS(0)));
 
     size_t width = (size_t)shape_product(&list->shape, 1, list->shape.rank);
     for (size_t i = (size_t)row * width; i < (size_t)list->shape.dims[0] * width; i++)
@@ -171,7 +155,7 @@ static bool is_zero_from_row(const graph_value *list, int64_t row)
     return true;
 }
 
-static bool is_zero_after_first(const graph_value *list)
+static bool is_zero_after_first(graph_value *list)
 {
     const graph_node *join = graph_made_by(list, OP_CONCAT);
 
@@ -189,14 +173,17 @@ static graph_value *match_loop(gru_loop *loop, const graph_value *result)
         return NULL;
 
     ptrdiff_t slot = result - loop->end->outputs;
-    const graph_node *store = graph_made_by(loop->end->inputs[slot], OP_SCATTER_SLICES);
-    loop->list = store ? store->inputs[0] : NULL;
-    loop->start = graph_made_by(loop->list, OP_LOOP);
-    if (!store || !loop->start || loop->start->depth != loop->end->depth ||
-        loop->list != &loop->start->outputs[slot] ||
-        store->attributes.of_scatter_slices.combine != OP_ADD ||
-        !match_count(loop, first_operand(store->inputs[1], OP_UNSQUEEZE, -1)) ||
-        !match_step(loop, first_operand(store->inputs[2], OP_UNSQUEEZE, 0)))
+    graph_value *stored = loop->end->inputs[slot];
+    graph_value *place = NULL;
+    graph_value *state = NULL;
+    if (!graph_match(stored, P_OP(OP_SCATTER_SLICES, P_BIND(&loop->list, P_OP(OP_LOOP, NULL)),
+                                  P_OP(OP_UNSQUEEZE, P_ANY(&place), P_EQUALS(-1)),
+                                  P_OP(OP_UNSQUEEZE, P_ANY(&state), P_EQUALS(0)))))
+        return NULL;
+    loop->start = loop->list->producer;
+    if (loop->start->depth != loop->end->depth || loop->list != &loop->start->outputs[slot] ||
+        stored->producer->attributes.of_scatter_slices.combine != OP_ADD ||
+        !match_count(loop, place) || !match_step(loop, state))
         return NULL;
 
     graph_value *list = loop->start->inputs[slot];
@@ -204,37 +191,40 @@ static graph_value *match_loop(gru_loop *loop, const graph_value *result)
     return suits && is_zero_after_first(list) ? list : NULL;
 }
 
-static graph_value *joined(model_graph *graph, graph_value *const parts[GATE_COUNT], int64_t hidden)
+/* Stacks the gates' weights, or their biases. */
+static graph_value *joined(model_graph *graph, const gate_layer *layers, bool of_biases)
 {
-    graph_value *zeros = graph_fill(graph, INGOT_F32, 0, GRAPH_INTEGERS(graph, hidden));
-    graph_value *filled[GATE_COUNT];
+    graph_value *zeros =
+        graph_fill(graph, INGOT_F32, 0, GRAPH_INTEGERS(graph, layers->weights->shape.dims[0]));
+    graph_value *parts[GATE_COUNT];
 
     for (int gate = 0; gate < GATE_COUNT; gate++)
-        filled[gate] = parts[gate] ? parts[gate] : zeros;
-    return graph_add(graph, OP_CONCAT, &(axis_attributes){0}, filled, GATE_COUNT);
+        parts[gate] = !of_biases          ? layers[gate].weights
+                      : layers[gate].bias ? layers[gate].bias
+                                          : zeros;
+    return graph_add(graph, OP_CONCAT, &(axis_attributes){0}, parts, GATE_COUNT);
 }
 
 /* The list after the loop. */
 static graph_value *run_as_layer(model_graph *graph, const gru_loop *loop, graph_value *list)
 {
-    int64_t hidden = loop->weights[OF_INPUT][UPDATE]->shape.dims[0];
     graph_value *steps =
         graph_reshape(graph, graph_cast(graph, loop->steps, INGOT_I64), GRAPH_INTEGERS(graph, 1));
     graph_value *initial = graph_slice(graph, list, 0, 0, 1);
     graph_value *results[RECURRENT_RESULTS];
     recurrent_layer layer = {
         .kind = CELL_GRU,
-        .hidden = hidden,
+        .hidden = loop->layers[OF_INPUT][UPDATE].weights->shape.dims[0],
         .activations = {{.function = GATE_SIGMOID}, {.function = GATE_TANH}},
         .clip = INFINITY,
         .resets_product = true,
         .initial = {initial},
     };
 
-    layer.weights = joined(graph, loop->weights[OF_INPUT], hidden);
-    layer.recurrence = joined(graph, loop->weights[OF_STATE], hidden);
+    layer.weights = joined(graph, loop->layers[OF_INPUT], false);
+    layer.recurrence = joined(graph, loop->layers[OF_STATE], false);
     for (int side = 0; side < SIDE_COUNT; side++)
-        layer.biases[side] = joined(graph, loop->biases[side], hidden);
+        layer.biases[side] = joined(graph, loop->layers[side], true);
     steps = graph_with_number(graph, OP_MAXIMUM, steps, 0);
     if (!graph_recurrent(graph, &layer, graph_slice_between(graph, loop->x, 0, NULL, steps),
                          results))
@@ -245,8 +235,8 @@ static graph_value *run_as_layer(model_graph *graph, const gru_loop *loop, graph
                         graph_slice_between(graph, list, 0, end, NULL));
 }
 
-/* The loop is found from the slice that takes its first state off, since no rule sees a loop. */
-graph_value *fuse_recurrence(model_graph *graph, graph_node *node)
+/* Replaces the slice that takes the initial state off the list. The loop then dies unread. */
+static graph_value *fuse_gru_loop(model_graph *graph, graph_node *node)
 {
     gru_loop loop = {0};
     graph_value *list = node->code == OP_SLICE ? match_loop(&loop, node->inputs[0]) : NULL;
@@ -255,9 +245,7 @@ graph_value *fuse_recurrence(model_graph *graph, graph_node *node)
     if (!list)
         return NULL;
 
-    graph_value *slice =
-        GRAPH_ADD(graph, OP_SLICE, NULL, run_as_layer(graph, &loop, list), node->inputs[1],
-                  node->inputs[2], graph_node_input(node, 3), graph_node_input(node, 4));
+    graph_value *slice = graph_add_with(graph, node, 0, run_as_layer(graph, &loop, list));
     for (graph_node *each = before->next, *next = NULL; each != node; each = next) {
         next = each->next;
         if (!op_is_marker(each->code))
@@ -265,3 +253,5 @@ graph_value *fuse_recurrence(model_graph *graph, graph_node *node)
     }
     return slice;
 }
+
+PASS_OF_RULE(fuse_recurrence, fuse_gru_loop)

@@ -27,7 +27,7 @@ typedef struct {
     bool has_layer;
 } row_region;
 
-/* The axis, not the last, along which a node takes a single element or a stretch; or -1. */
+/* The axis, not the last, along which a node takes a single element or a slice; or -1. */
 static int selected_axis(const graph_node *node)
 {
     int rank = node->inputs[0]->shape.rank;
@@ -117,35 +117,29 @@ static void grow_region(const model_graph *graph, row_region *region)
 
 static graph_value *chosen_rows(model_graph *graph, row_region *region, graph_value *whole)
 {
-    const graph_node *selection = region->selection;
     region_value *value = find_value(region, whole);
-    graph_value *inputs[MOST_INPUTS];
 
     if (value->chosen)
         return value->chosen;
-    graph_copy_inputs(selection, inputs, MOST_INPUTS);
-    inputs[0] = whole;
-    graph->origin = selection->name;
-    value->chosen = graph_add(graph, selection->code, &selection->attributes, inputs, MOST_INPUTS);
+    graph->origin = region->selection->name;
+    value->chosen = graph_add_with(graph, region->selection, 0, whole);
     return graph_fold(graph, value->chosen);
 }
 
 static void repeat_on_chosen_rows(model_graph *graph, row_region *region, const graph_node *node)
 {
-    any_attributes attributes = node->attributes;
-    graph_value *inputs[MOST_INPUTS] = {0};
+    node_draft draft = graph_draft(node);
 
     for (size_t i = 0; i < node->input_count; i++)
-        inputs[i] = has_rows(region, node, i) ? chosen_rows(graph, region, node->inputs[i])
-                                              : node->inputs[i];
+        if (has_rows(region, node, i))
+            draft.inputs[i] = chosen_rows(graph, region, node->inputs[i]);
     if (is_norm(node))
-        attributes.of_layer_norm.axis = -1; /* the selection may take an axis away */
+        draft.attributes.of_layer_norm.axis = -1; /* the selection may take an axis away */
     graph->origin = node->name;
-    find_value(region, node->outputs)->chosen =
-        graph_add(graph, node->code, &attributes, inputs, MOST_INPUTS);
+    find_value(region, node->outputs)->chosen = graph_add_draft(graph, &draft);
 }
 
-graph_value *hoist_selections(model_graph *graph, graph_node *node)
+static graph_value *hoist_selection(model_graph *graph, graph_node *node)
 {
     if ((node->code != OP_GATHER && node->code != OP_SLICE) || node->outputs->type != INGOT_F32 ||
         selected_axis(node) < 0)
@@ -160,3 +154,5 @@ graph_value *hoist_selections(model_graph *graph, graph_node *node)
         repeat_on_chosen_rows(graph, &region, region.nodes[--region.node_count]);
     return region.values[0].chosen;
 }
+
+PASS_OF_RULE(hoist_selections, hoist_selection)

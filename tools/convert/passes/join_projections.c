@@ -86,7 +86,7 @@ static graph_value *join_layers(model_graph *graph, const projection_list *found
                      all_biases);
 }
 
-graph_value *join_projections(model_graph *graph, graph_node *node)
+static graph_value *join_attention_inputs(model_graph *graph, graph_node *node)
 {
     if (node->code != OP_ATTENTION)
         return NULL;
@@ -95,17 +95,17 @@ graph_value *join_projections(model_graph *graph, graph_node *node)
     if (found.count < 2)
         return NULL;
 
-    attention_attributes attributes = node->attributes.of_attention;
+    node_draft attention = graph_draft(node);
     graph_value *joined = join_layers(graph, &found);
-    graph_value *inputs[ATTENTION_INPUT_COUNT];
     int32_t first = 0;
 
-    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
     for (size_t i = 0; i < found.count; i++) {
-        inputs[found.parts[i]] = joined;
-        attributes.parts[found.parts[i]].first += first;
+        attention.inputs[found.parts[i]] = joined;
+        attention.attributes.of_attention.parts[found.parts[i]].first += first;
         first += (int32_t)channels_of(found.layers[i]);
     }
     graph->origin = node->name;
-    return graph_add(graph, OP_ATTENTION, &attributes, inputs, COUNT_OF(inputs));
+    return graph_add_draft(graph, &attention);
 }
+
+PASS_OF_RULE(join_projections, join_attention_inputs)

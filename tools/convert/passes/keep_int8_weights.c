@@ -1,49 +1,13 @@
-/* A float layer whose weights are dequantized at each run reads their bytes instead, if those have
+/* A float layer whose weights are dequantized at each run reads them as int8 instead, if they have
  * one scale for each channel and no zero point. */
 #include "tools/convert/passes/panels.h"
 #include "tools/convert/passes/passes.h"
 
-enum { MOST_MOVES = 6 };
-
-/* The nodes that only move the weights about, last first, and the one that they come from. */
-typedef struct {
-    const graph_node *moves[MOST_MOVES];
-    size_t count;
-    const graph_node *dequantize;
-} weight_path;
-
-static bool is_move(const graph_node *node)
-{
-    if (node->code == OP_RESHAPE || node->code == OP_UNSQUEEZE)
-        return node->inputs[1]->is_constant;
-    return node->code == OP_TRANSPOSE;
-}
-
-static bool trace_weights(const graph_value *weights, weight_path *path)
-{
-    const graph_node *node = weights->producer;
-
-    for (; node && is_move(node) && path->count < MOST_MOVES; node = node->inputs[0]->producer)
-        path->moves[path->count++] = node;
-    if (!node || node->code != OP_DEQUANTIZE || !graph_can_compute(node) ||
-        node->inputs[0]->type != INGOT_I8 ||
-        !shapes_equal(&node->inputs[0]->shape, &node->outputs->shape))
-        return false;
-
-    path->dequantize = node;
-    return graph_is_all_zeros(node->inputs[2]);
-}
-
 /* A constant of the dequantized shape, as the layer would get it. */
-static graph_value *moved(model_graph *graph, const weight_path *path, graph_value *x,
+static graph_value *moved(model_graph *graph, const move_path *path, graph_value *x,
                           bool transposes)
 {
-    for (size_t i = path->count; i--;) {
-        const graph_node *move = path->moves[i];
-        graph_value *inputs[] = {x, graph_node_input(move, 1)};
-        x = graph_fold(graph,
-                       graph_add(graph, move->code, &move->attributes, inputs, move->input_count));
-    }
+    x = graph_repeat_moves(graph, path, x);
     if (transposes)
         x = graph_fold(graph, graph_move_axis(graph, x, 2, 0, 1));
     return graph_temporary(graph, x);
@@ -67,33 +31,34 @@ static graph_value *channel_scales(model_graph *graph, graph_value *all, int cha
     return scales;
 }
 
-/* With their `scales`; or NULL. */
-static graph_value *byte_panels(model_graph *graph, const graph_value *weights, int channel_axis,
-                                bool transposes)
+/* NULL unless the weights suit. */
+static graph_value *int8_panels(model_graph *graph, graph_value *weights, int channel_axis,
+                                bool transposes, graph_value **scales)
 {
-    weight_path path = {.count = 0};
+    move_path path = {.count = 0};
+    graph_value *real = NULL;
 
-    if (!trace_weights(weights, &path))
+    if (!graph_match(weights, P_MOVED(&path, P_BIND(&real, P_OP(OP_DEQUANTIZE, NULL)))))
         return NULL;
 
-    graph_value *const *source = path.dequantize->inputs;
+    graph_value *const *source = real->producer->inputs;
+    if (!graph_can_compute(real->producer) || source[0]->type != INGOT_I8 ||
+        !shapes_equal(&source[0]->shape, &real->shape) || !graph_is_all_zeros(source[2]))
+        return NULL;
+
     graph_value *codes = moved(graph, &path, source[0], transposes);
     if (!suits_panels(codes, channel_axis))
         return NULL;
 
-    graph_value *spread =
+    graph_value *all =
         graph_binary(graph, OP_EXPAND, source[1], graph_sizes(graph, source[0], 0, INT64_MAX));
-    graph_value *scales = channel_scales(
-        graph, moved(graph, &path, graph_fold(graph, spread), transposes), channel_axis);
-    if (!scales)
-        return NULL;
-
-    graph_value *panels = graph_panels(graph, codes, channel_axis, LAYOUT_PLAIN_PANELS);
-    panels->scales = scales;
-    return panels;
+    *scales = channel_scales(graph, moved(graph, &path, graph_fold(graph, all), transposes),
+                             channel_axis);
+    return *scales ? graph_panels(graph, codes, channel_axis, LAYOUT_PLAIN_PANELS) : NULL;
 }
 
-graph_value *keep_int8_weights(model_graph *graph, graph_node *node)
+/* The context is two caches: for weights as they are, and transposed. */
+static graph_value *read_int8_weights(model_graph *graph, graph_node *node, void *context)
 {
     bool is_conv = node->code == OP_CONV;
 
@@ -102,16 +67,21 @@ graph_value *keep_int8_weights(model_graph *graph, graph_node *node)
         return NULL;
 
     bool transposes = !is_conv && !node->attributes.of_matmul.transpose_b;
+    panel_cache *cache = (panel_cache *)context + transposes;
     graph_value *weights = node->inputs[LAYER_WEIGHTS];
-    if (!weights->producer)
-        return NULL;
-
-    graph_value **panels = transposes ? &weights->transposed : &weights->narrowed;
-    if (!*panels || !(*panels)->uses)
-        *panels = byte_panels(graph, weights, is_conv, transposes);
+    graph_value **panels = value_map_slot(graph, &cache->panels, weights);
+    graph_value **scales = value_map_slot(graph, &cache->scales, weights);
+    if (!*panels)
+        *panels = int8_panels(graph, weights, is_conv, transposes, scales);
     if (!*panels)
         return NULL;
     return GRAPH_ADD(graph, is_conv ? OP_CONV : OP_DENSE, is_conv ? &node->attributes : NULL,
                      node->inputs[LAYER_X], *panels, graph_node_input(node, LAYER_BIAS),
-                     graph_node_input(node, LAYER_RESIDUAL), (*panels)->scales);
+                     graph_node_input(node, LAYER_RESIDUAL), *scales);
+}
+
+void keep_int8_weights(model_graph *graph, const ingot_convert_options *options)
+{
+    (void)options;
+    graph_rewrite(graph, read_int8_weights, (panel_cache[2]){0});
 }

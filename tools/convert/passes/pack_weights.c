@@ -25,7 +25,7 @@ static graph_value *lowered_zero(model_graph *graph, graph_value *zero)
     return graph_fold(graph, graph_cast(graph, zero, INGOT_I32));
 }
 
-/* For each panel of bytes, whether all its weights are small; NULL if no panel's are. */
+/* For each int8 panel, whether all its weights are small; NULL if no panel's are. */
 static graph_value *small_marks(model_graph *graph, const graph_value *panels, int channel_axis)
 {
     const tensor_shape *shape = &panels->shape;
@@ -47,24 +47,31 @@ static graph_value *small_marks(model_graph *graph, const graph_value *panels, i
     return memchr(marks, true, count) ? result : NULL;
 }
 
-graph_value *pack_weights(model_graph *graph, graph_node *node)
+static graph_value *pack_layer(model_graph *graph, graph_node *node, void *packed)
 {
     int channel_axis = node->code == OP_CONV || node->code == OP_INTEGER_CONV ? 1 : 0;
     graph_value *weights = graph_node_input(node, LAYER_WEIGHTS);
-    graph_value *inputs[INTEGER_INPUT_COUNT];
 
     if (!takes_panels(node, weights) || !suits_panels(weights, channel_axis))
         return NULL;
-    if (!weights->packed)
-        weights->packed = graph_panels(graph, weights, channel_axis, LAYOUT_PANELS);
-    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
-    inputs[LAYER_WEIGHTS] = weights->packed;
+
+    node_draft layer = graph_draft(node);
+    graph_value **zero = &layer.inputs[INTEGER_WEIGHT_ZERO];
+    graph_value **panels = value_map_slot(graph, packed, weights);
+    if (!*panels)
+        *panels = graph_panels(graph, weights, channel_axis, LAYOUT_PANELS);
+    layer.inputs[LAYER_WEIGHTS] = *panels;
     if (weights->type == INGOT_U8)
-        inputs[INTEGER_WEIGHT_ZERO] = lowered_zero(graph, inputs[INTEGER_WEIGHT_ZERO]);
+        *zero = lowered_zero(graph, *zero);
     if (weights->type != INGOT_F32) {
-        inputs[INTEGER_SMALL] = small_marks(graph, weights->packed, channel_axis);
-        if (graph_is_all_zeros(inputs[INTEGER_WEIGHT_ZERO]))
-            inputs[INTEGER_WEIGHT_ZERO] = NULL;
+        layer.inputs[INTEGER_SMALL] = small_marks(graph, *panels, channel_axis);
+        *zero = graph_is_all_zeros(*zero) ? NULL : *zero;
     }
-    return graph_add(graph, node->code, &node->attributes, inputs, COUNT_OF(inputs));
+    return graph_add_draft(graph, &layer);
+}
+
+void pack_weights(model_graph *graph, const ingot_convert_options *options)
+{
+    (void)options;
+    graph_rewrite(graph, pack_layer, &(value_map){0});
 }

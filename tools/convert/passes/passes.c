@@ -1,9 +1,15 @@
 #include "tools/convert/passes/passes.h"
 
-#define PASS_ROW(name, flag, rule) {flag, rule},
+#include <math.h>
+#include <stdio.h>
+
+#include "formats/graph/verify.h"
+
+#define PASS_ROW(name, flag, pass) {name, flag, pass},
 static const struct {
+    const char *name;
     uint32_t flag;
-    rewrite_rule *rule;
+    graph_pass *run;
 } pass_table[] = {PASS_LIST(PASS_ROW)};
 
 static uint32_t passes_to_skip(const ingot_convert_options *options)
@@ -14,11 +20,38 @@ static uint32_t passes_to_skip(const ingot_convert_options *options)
            (options->target ? INGOT_PASS_BOTTLENECKS : 0);
 }
 
+static void verify_after(model_graph *graph, const char *stage)
+{
+    const char *where = "";
+    const char *fault = HAS_ASSERTIONS ? graph_find_fault(graph, &where) : NULL;
+
+    if (HAS_ASSERTIONS && fault)
+        fprintf(stderr, "after \"%s\", at \"%s\": %s\n", stage, where, fault);
+    ASSERT(!fault);
+}
+
 ingot_status run_passes(model_graph *graph, const ingot_convert_options *options)
 {
-    graph->weight_type = options->weights;
-    for (size_t i = 0; i < COUNT_OF(pass_table); i++)
-        if (!(passes_to_skip(options) & pass_table[i].flag))
-            graph_rewrite(graph, pass_table[i].rule);
+    verify_after(graph, "import");
+    for (size_t i = 0; i < COUNT_OF(pass_table) && graph->status == INGOT_OK; i++) {
+        if (passes_to_skip(options) & pass_table[i].flag)
+            continue;
+        pass_table[i].run(graph, options);
+        verify_after(graph, pass_table[i].name);
+    }
     return graph->status;
+}
+
+bool is_near(double number, double expected)
+{
+    return fabs(number - expected) <= 1e-5 * fabs(expected);
+}
+
+float largest_magnitude(const float *x, size_t count)
+{
+    float largest = 0;
+
+    for (size_t i = 0; i < count; i++)
+        largest = fabsf(x[i]) > largest || isnan(x[i]) ? fabsf(x[i]) : largest;
+    return largest;
 }

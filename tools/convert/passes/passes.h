@@ -1,16 +1,16 @@
-/* The passes, each a rule for graph_rewrite. Only "weights" changes what a graph means, and
- * only when asked. */
+/* The passes. Only "weights" changes what a graph means, and only when asked. */
 #ifndef INGOT_PASSES_H
 #define INGOT_PASSES_H
 
 #include "formats/graph/expressions.h"
+#include "formats/graph/match.h"
 #include "formats/graph/rewrite.h"
 #include "tools/convert/ingot_convert.h"
 
 /* Runs the passes that the options call for, on a graph that has been imported. */
 ingot_status run_passes(model_graph *graph, const ingot_convert_options *options);
 
-/* In their order: the name for users, the flag, the rule. */
+/* In their order: the name for users, the flag, the function. */
 #define PASS_LIST(X)                                           \
     X("integers", INGOT_PASS_INTEGERS, fuse_integers)          \
     X("fold", INGOT_PASS_FOLD, fold_constants)                 \
@@ -29,7 +29,33 @@ ingot_status run_passes(model_graph *graph, const ingot_convert_options *options
     X("pack", INGOT_PASS_PACK, pack_weights)                   \
     X("bottlenecks", INGOT_PASS_BOTTLENECKS, fuse_bottlenecks)
 
-#define PASS_DECLARATION(name, flag, rule) rewrite_rule rule;
+/* A pass may look at the whole graph. Most then call graph_rewrite, with their scratch as the
+ * rule's context. */
+typedef void graph_pass(model_graph *graph, const ingot_convert_options *options);
+
+#define PASS_DECLARATION(name, flag, pass) graph_pass pass;
 PASS_LIST(PASS_DECLARATION)
+
+/* Defines a pass that only applies rule(graph, node), and needs neither options nor scratch. */
+#define PASS_OF_RULE(pass, rule)                                                          \
+    static graph_value *apply_##rule(model_graph *graph, graph_node *node, void *context) \
+    {                                                                                     \
+        (void)context;                                                                    \
+        return rule(graph, node);                                                         \
+    }                                                                                     \
+    void pass(model_graph *graph, const ingot_convert_options *options)                   \
+    {                                                                                     \
+        (void)options;                                                                    \
+        graph_rewrite(graph, apply_##rule, NULL);                                         \
+    }
+
+/* The part of "functions" that recognizes layer norm and RMS norm, for a node that gives f32. */
+graph_value *fuse_norms(model_graph *graph, const graph_node *node);
+
+/* Whether a constant is the expected one, as an exporter may have rounded it. */
+bool is_near(double number, double expected);
+
+/* NaN if there is one. */
+float largest_magnitude(const float *x, size_t count);
 
 #endif

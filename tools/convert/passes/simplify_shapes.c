@@ -51,7 +51,7 @@ static bool find_constant_sizes(const tensor_shape *from, const tensor_shape *to
     return free_axes == 0 || (free_axes == 1 && copied_axes == 0);
 }
 
-/* Arithmetic on what was expanded to one shape, and on numbers, can come before the expanding. */
+/* Arithmetic on what was expanded to one shape, and on scalars, can come before the expanding. */
 static graph_value *delay_expand(model_graph *graph, const graph_node *node)
 {
     graph_value *inputs[3] = {0};
@@ -73,7 +73,7 @@ static graph_value *delay_expand(model_graph *graph, const graph_node *node)
     return graph_binary(graph, OP_EXPAND, y, sizes);
 }
 
-graph_value *simplify_shapes(model_graph *graph, graph_node *node)
+static graph_value *simplify_node(model_graph *graph, graph_node *node)
 {
     const tensor_shape *shape = &node->outputs->shape;
     int64_t sizes[INGOT_MAX_RANK];
@@ -91,3 +91,5 @@ graph_value *simplify_shapes(model_graph *graph, graph_node *node)
         return NULL;
     return graph_binary(graph, OP_RESHAPE, x, graph_integers(graph, sizes, (size_t)shape->rank));
 }
+
+PASS_OF_RULE(simplify_shapes, simplify_node)

@@ -1,5 +1,5 @@
 /* Moves each transpose down past the operators that do not care about the order of axes, until it
- * meets another and they merge. So the channels stay last from one layer to the next. */
+ * meets another and they merge. So images stay NHWC from one layer to the next. */
 #include "formats/graph/composites/movement.h"
 #include "tools/convert/passes/passes.h"
 
@@ -81,60 +81,60 @@ static graph_value *sink_through_all(model_graph *graph, const graph_node *node)
         graph, graph_add(graph, node->code, &attributes, inputs, node->input_count), *order);
 }
 
-/* For operators on input 0 alone, whose input `slot` lists axes; `axes` stands in for that. */
-static graph_value *sink_with_axes(model_graph *graph, const graph_node *node, size_t slot,
-                                   graph_value *axes, const void *attributes)
+/* Adds the draft, whose input 0 comes from a transpose, before that transpose. */
+static graph_value *add_before_transpose(model_graph *graph, node_draft *draft)
 {
-    const transpose_attributes *order = order_of(node->inputs[0]);
-    graph_value *inputs[5];
+    const graph_node *transpose = draft->inputs[0]->producer;
 
-    graph_copy_inputs(node, inputs, COUNT_OF(inputs));
-    inputs[0] = node->inputs[0]->producer->inputs[0];
-    inputs[slot] = graph_binary(graph, OP_GATHER, source_axes(graph, order), axes);
-    return graph_transpose(
-        graph, graph_add(graph, node->code, attributes, inputs, COUNT_OF(inputs)), *order);
+    draft->inputs[0] = transpose->inputs[0];
+    return graph_transpose(graph, graph_add_draft(graph, draft),
+                           transpose->attributes.of_transpose);
+}
+
+/* The same for an operator whose input `slot` lists axes. */
+static graph_value *sink_with_axes(model_graph *graph, node_draft *draft, size_t slot)
+{
+    draft->inputs[slot] = graph_binary(
+        graph, OP_GATHER, source_axes(graph, order_of(draft->inputs[0])), draft->inputs[slot]);
+    return add_before_transpose(graph, draft);
 }
 
 static graph_value *sink_through_reduction(model_graph *graph, const graph_node *node)
 {
-    reduce_attributes attributes = node->attributes.of_reduce_sum;
-    graph_value *axes = graph_node_input(node, 1);
-    bool keeps_axes = attributes.keep_axes;
+    node_draft draft = graph_draft(node);
+    graph_value *axes = draft.inputs[1];
 
     if (!axes || !axes->is_constant || !graph_value_bytes(axes))
         return NULL;
-    attributes.keep_axes = true;
+    draft.attributes.of_reduce_sum.keep_axes = true;
 
-    graph_value *y = sink_with_axes(graph, node, 1, axes, &attributes);
-    return keeps_axes ? y : graph_binary(graph, OP_SQUEEZE, y, axes);
+    graph_value *y = sink_with_axes(graph, &draft, 1);
+    return node->attributes.of_reduce_sum.keep_axes ? y : graph_binary(graph, OP_SQUEEZE, y, axes);
 }
 
 static graph_value *sink_through_box(model_graph *graph, const graph_node *node)
 {
-    graph_value *axes = graph_node_input(node, 3);
+    node_draft draft = graph_draft(node);
 
-    if (!axes && node->code == OP_PAD)
-        axes = graph_axes(graph, 0, node->inputs[0]->shape.rank);
-    return axes && axes->is_constant ? sink_with_axes(graph, node, 3, axes, &node->attributes)
-                                     : NULL;
+    if (!draft.inputs[3] && node->code == OP_PAD)
+        draft.inputs[3] = graph_axes(graph, 0, node->inputs[0]->shape.rank);
+    return draft.inputs[3] && draft.inputs[3]->is_constant ? sink_with_axes(graph, &draft, 3)
+                                                           : NULL;
 }
 
 static graph_value *sink_through_resize(model_graph *graph, const graph_node *node,
                                         const transpose_attributes *order)
 {
-    resize_attributes attributes = node->attributes.of_resize;
+    node_draft draft = graph_draft(node);
+    int32_t axis = node->attributes.of_resize.axis;
 
-    if (attributes.axis < -order->rank || attributes.axis >= order->rank)
+    if (axis < -order->rank || axis >= order->rank)
         return NULL;
-    attributes.axis = source_axis(order, attributes.axis);
-
-    graph_value *y =
-        GRAPH_ADD(graph, OP_RESIZE, &attributes, node->inputs[0]->producer->inputs[0],
-                  node->inputs[1], graph_node_input(node, 2), graph_node_input(node, 3));
-    return graph_transpose(graph, y, *order);
+    draft.attributes.of_resize.axis = source_axis(order, axis);
+    return add_before_transpose(graph, &draft);
 }
 
-/* A product can read its second factor either way round. */
+/* A matmul can read its second operand either way round. */
 static graph_value *absorb_into_matmul(model_graph *graph, const graph_node *node)
 {
     const transpose_attributes *order = order_of(node->inputs[1]);
@@ -149,7 +149,7 @@ static graph_value *absorb_into_matmul(model_graph *graph, const graph_node *nod
                      node->inputs[1]->producer->inputs[0]);
 }
 
-graph_value *sink_transposes(model_graph *graph, graph_node *node)
+static graph_value *sink_transpose(model_graph *graph, graph_node *node)
 {
     graph_value *x = node->inputs[0];
     const transpose_attributes *order = order_of(x);
@@ -175,3 +175,5 @@ graph_value *sink_transposes(model_graph *graph, graph_node *node)
     }
     return NULL;
 }
+
+PASS_OF_RULE(sink_transposes, sink_transpose)

@@ -188,24 +188,20 @@ static graph_value *transformed_weights(model_graph *graph, graph_value *weights
     return result;
 }
 
-graph_value *use_winograd(model_graph *graph, graph_node *node)
+static graph_value *to_winograd(model_graph *graph, graph_node *node, void *price)
 {
-    double *price = graph->rule_memory;
-
-    if (!suits_winograd(node))
-        return NULL;
-    if (!price) {
-        price = graph->rule_memory = graph_allocate(graph, 1, sizeof *price);
-        if (!price)
-            return NULL;
-        *price = lowest_price(graph);
-    }
-
-    size_t side = cheapest_side(node, *price);
+    size_t side = suits_winograd(node) ? cheapest_side(node, *(double *)price) : DIRECT;
     graph_value *weights =
         side == DIRECT ? NULL : transformed_weights(graph, node->inputs[LAYER_WEIGHTS], side);
+
     if (!weights)
         return NULL;
     return GRAPH_ADD(graph, OP_WINOGRAD_CONV, &node->attributes, node->inputs[LAYER_X], weights,
                      graph_node_input(node, LAYER_BIAS), graph_node_input(node, LAYER_RESIDUAL));
+}
+
+void use_winograd(model_graph *graph, const ingot_convert_options *options)
+{
+    (void)options;
+    graph_rewrite(graph, to_winograd, &(double){lowest_price(graph)});
 }

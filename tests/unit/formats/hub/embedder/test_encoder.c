@@ -137,17 +137,13 @@ static ingot_status build(weight_bench *bench, const family *kind, const checkpo
     return bench->graph->status;
 }
 
-#define RULE(name, flag, rule) rule,
-
 static byte_string converted(const family *kind, bool is_old, const char *settings)
 {
-    static rewrite_rule *const rules[] = {PASS_LIST(RULE)};
     weight_bench *bench = begin_weight_bench();
 
     ASSERT_OK(build(bench, kind, checkpoint_of(kind, is_old), settings), bench->error);
     graph_drop_dead_nodes(bench->graph);
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        graph_rewrite(bench->graph, rules[i]);
+    ASSERT_OK(run_passes(bench->graph, &(ingot_convert_options){0}), bench->error);
     ASSERT_OK(flat_lay_out(bench->graph, &bench->work.image), bench->error);
     ASSERT_OK(pipeline_write(&bench->work, test_path("m.ingot")), bench->error);
     end_weight_bench(bench);
