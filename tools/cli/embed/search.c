@@ -8,7 +8,6 @@
 #include "tools/cli/embed/ranking.h"
 #include "tools/cli/embed/similarity.h"
 #include "tools/cli/options/values.h"
-#include "tools/cli/output/decimal.h"
 #include "tools/cli/output/print.h"
 #include "tools/convert/files/paths.h"
 
@@ -24,7 +23,7 @@ typedef struct {
     line_ranking samples; /* the lines that a bare array of vectors is checked by */
 } search_job;
 
-/* The text ends in a line feed or a NUL, which stops the span. */
+/* The text ends in a line feed or a NUL, where strspn stops. */
 static bool is_blank(ingot_text text)
 {
     return strspn(text.data, " \t") >= text.bytes;
@@ -207,10 +206,9 @@ static void print_json_lines(const line_ranking *best)
     putchar('[');
     for (size_t i = 0; i < best->count; i++) {
         const scored_line *line = &best->lines[i];
-        char score[DECIMAL_BYTES];
-        *format_float(score, line->score) = '\0';
-        printf("%s{\"score\": %s, \"line\": %llu, \"text\": ", i ? ",\n " : "", score,
-               (unsigned long long)line->index + 1);
+        printf("%s{\"score\": ", i ? ",\n " : "");
+        print_json_float(line->score);
+        printf(", \"line\": %llu, \"text\": ", (unsigned long long)line->index + 1);
         print_json_line(line->text);
         putchar('}');
     }

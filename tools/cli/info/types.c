@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "tools/cli/model/ports.h"
 #include "tools/cli/output/print.h"
 
 static const struct {
@@ -43,19 +44,11 @@ ingot_port port_of_value(const model_graph *graph, const graph_value *value)
     return port;
 }
 
-void print_type(const ingot_port *port, void (*print_symbol)(const char *text))
+void print_type(const ingot_port *port, void (*print)(const char *text))
 {
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         fputs(port->flags & kinds[i].flags ? kinds[i].prefix : "", stdout);
-    printf("%s[%s", ingot_type_name(port->type), port->rank < 0 ? "..." : "");
-    for (int axis = 0; axis < port->rank; axis++) {
-        fputs(axis ? "," : "", stdout);
-        if (port->shape[axis] >= 0)
-            printf("%lld", (long long)port->shape[axis]);
-        else
-            print_symbol(port->symbols[axis] ? port->symbols[axis] : "?");
-    }
-    putchar(']');
+    print(describe_port(port).text);
 }
 
 void print_json_type(const ingot_port *port)

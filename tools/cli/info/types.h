@@ -7,8 +7,8 @@
 /* A free size gets the name that it has on one of the graph's inputs. */
 ingot_port port_of_value(const model_graph *graph, const graph_value *value);
 
-/* "f32[N,3,224,224]", with the symbols through one of print.h's functions. */
-void print_type(const ingot_port *port, void (*print_symbol)(const char *text));
+/* "image u8[N,224,224,3]", through one of print.h's functions. */
+void print_type(const ingot_port *port, void (*print)(const char *text));
 
 /* The members "type" and "shape", and one for each flag that is set. */
 void print_json_type(const ingot_port *port);

@@ -26,11 +26,12 @@ void offer_ports(spelling_guess *guess, const ingot_port *ports, size_t count)
         spelling_offer(guess, ports[i].name, strlen(ports[i].name));
 }
 
-tensor_text describe_port(const ingot_port *port)
+port_text describe_port(const ingot_port *port)
 {
-    tensor_text shown = {""};
+    port_text shown = {""};
 
-    text_append(shown.text, sizeof shown.text, "%s[", ingot_type_name(port->type));
+    text_append(shown.text, sizeof shown.text, "%s[%s", ingot_type_name(port->type),
+                port->rank < 0 ? "..." : "");
     for (int axis = 0; axis < port->rank; axis++) {
         const char *comma = axis ? "," : "";
         if (port->shape[axis] >= 0)

@@ -16,7 +16,11 @@ bool has_input_with(const loaded_model *model, uint32_t flags);
 /* Offers their names as what a mistyped one may have meant. */
 void offer_ports(spelling_guess *guess, const ingot_port *ports, size_t count);
 
-/* For messages: "f32[N,4]". */
-tensor_text describe_port(const ingot_port *port);
+typedef struct {
+    char text[1024]; /* exporters name some sizes by whole formulas */
+} port_text;
+
+/* Its type and shape: "f32[N,4]", or "f32[...]" if the rank is unknown. */
+port_text describe_port(const ingot_port *port);
 
 #endif

@@ -153,15 +153,29 @@ ingot_status take_count(cli *program, const option_row *option, const char *valu
     return INGOT_OK;
 }
 
+typedef struct {
+    const char *word; /* which may stand in place of a count */
+    int32_t meaning;
+    int32_t most;
+} count_rule;
+
+static ingot_status take_word_or_count(cli *program, const option_row *option, const char *value,
+                                       count_rule rule, int32_t *count)
+{
+    int64_t number = rule.meaning;
+
+    if (strcmp(value, rule.word) != 0 && !read_number(value, 1, rule.most, &number))
+        return USAGE_ERROR(program, "%s takes \"%s\" or a number from 1 to %d, not \"%s\"",
+                           option->name, rule.word, (int)rule.most, value);
+    *count = (int32_t)number;
+    return INGOT_OK;
+}
+
 ingot_status take_token_limit(cli *program, const option_row *option, const char *value)
 {
-    int64_t number = INGOT_NO_LIMIT;
-
-    if (strcmp(value, "none") != 0 && !read_number(value, 1, INT32_MAX, &number))
-        return USAGE_ERROR(program, "%s takes \"none\" or a number from 1 to %d, not \"%s\"",
-                           option->name, INT32_MAX, value);
-    *(int32_t *)field_of(program, option) = (int32_t)number;
-    return INGOT_OK;
+    return take_word_or_count(program, option, value,
+                              (count_rule){"none", INGOT_NO_LIMIT, INT32_MAX},
+                              field_of(program, option));
 }
 
 ingot_status take_listed(cli *program, const option_row *option, const char *value)
@@ -250,13 +264,9 @@ ingot_status take_limit(cli *program, const option_row *option, const char *valu
 
 ingot_status take_threads(cli *program, const option_row *option, const char *value)
 {
-    int64_t number = INGOT_THREADS_AUTO;
-
-    if (strcmp(value, "auto") != 0 && !read_number(value, 1, INGOT_MAX_THREADS, &number))
-        return USAGE_ERROR(program, "%s takes \"auto\" or a number from 1 to %d, not \"%s\"",
-                           option->name, INGOT_MAX_THREADS, value);
-    program->options.threads = (int32_t)number;
-    return INGOT_OK;
+    return take_word_or_count(program, option, value,
+                              (count_rule){"auto", INGOT_THREADS_AUTO, INGOT_MAX_THREADS},
+                              &program->options.threads);
 }
 
 ingot_status take_dimension(cli *program, const option_row *option, const char *value)

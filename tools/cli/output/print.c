@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "formats/base/utf8.h"
+#include "tools/cli/output/decimal.h"
 
 /* Graphviz refuses a string of 16 KiB, and a box that wide would be of no use. */
 enum { MOST_DOT_CHARACTERS = 160 };
@@ -130,8 +131,15 @@ void print_float(float number)
 
 void print_json_float(float number)
 {
-    if (isfinite(number))
-        print_float(number);
-    else
+    char text[DECIMAL_BYTES];
+
+    fwrite(text, 1, (size_t)(format_float(text, number) - text), stdout);
+}
+
+void print_json_double(double number)
+{
+    if (!isfinite(number))
         fputs("null", stdout);
+    else
+        printf(number == trunc(number) && fabs(number) < 1e17 ? "%.1f" : "%.17g", number);
 }

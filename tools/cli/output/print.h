@@ -18,9 +18,12 @@ void print_json_line(ingot_text line);
 /* A part of a quoted Graphviz label, as print_text would show it. A long one is cut. */
 void print_dot_text(const char *text);
 
-/* Six digits, or as many as it takes to read it back. In JSON, what is not finite is null. */
+/* Six digits, or as many as it takes to read it back. */
 void print_float(float number);
+
+/* These read back as the same bits, and never as an integer. What is not finite is null. */
 void print_json_float(float number);
+void print_json_double(double number);
 
 /* These go to standard error. */
 void print_error(const ingot_error *error);

@@ -1,24 +1,21 @@
 /* A run as a line of JSON. */
-#include <math.h>
 #include <stdio.h>
 
 #include "formats/base/element.h"
 #include "formats/base/shape.h"
-#include "tools/cli/output/decimal.h"
 #include "tools/cli/output/print.h"
 #include "tools/cli/run/print_outputs.h"
 
 static void print_element(const ingot_tensor *tensor, size_t index)
 {
     double value = element_value(tensor->type, tensor->data, index);
-    char text[DECIMAL_BYTES];
 
     if (!type_is_float(tensor->type))
         print_integer_element(tensor, index);
-    else if (tensor->type == INGOT_F64 && isfinite(value))
-        printf("%.17g", value);
+    else if (tensor->type == INGOT_F64)
+        print_json_double(value);
     else
-        fwrite(text, 1, (size_t)(format_float(text, (float)value) - text), stdout);
+        print_json_float((float)value);
 }
 
 static void print_values(const shown_output *shown)

@@ -128,7 +128,8 @@ TEST(a_quantized_port_has_its_scale_and_zero_point)
 {
     test_write_file(test_path("m.tflite"), tflite_from_text(COPIES_BYTES("0.1f")));
     assert_contains(output_of("info m.tflite"), "x: i8[2], scale 0.1, zero point -3\n");
-    assert_contains(output_of("info m.tflite --json"), "[2], \"scale\": 0.1, \"zero_point\": -3}");
+    assert_contains(output_of("info m.tflite --json"),
+                    "[2], \"scale\": 0.100000001, \"zero_point\": -3}");
 }
 
 TEST(a_scale_that_is_no_number_is_null_in_json)
@@ -157,10 +158,11 @@ TEST(the_steps_of_preprocessing_that_are_set_are_shown)
     assert_contains(output_of(command),
                     "\npreprocess  shorter_side 256, filter bicubic, crop_height 2, crop_width 4, "
                     "colors bgr, mean [0.485, 0.456, 0.406], std [0.5, 1, 2]\n");
-    assert_contains(output_of(test_format("%s --json", command)),
-                    "\"preprocessing\": {\"shorter_side\": 256, \"filter\": \"bicubic\", "
-                    "\"crop_height\": 2, \"crop_width\": 4, \"colors\": \"bgr\", "
-                    "\"mean\": [0.485, 0.456, 0.406], \"std\": [0.5, 1, 2]}, \"nodes\"");
+    assert_contains(
+        output_of(test_format("%s --json", command)),
+        "\"preprocessing\": {\"shorter_side\": 256, \"filter\": \"bicubic\", "
+        "\"crop_height\": 2, \"crop_width\": 4, \"colors\": \"bgr\", "
+        "\"mean\": [0.485000014, 0.456, 0.405999988], \"std\": [0.5, 1.0, 2.0]}, \"nodes\"");
     assert_contains(output_of("info m.onnx --sample-rate 16000 --standardize no --json"),
                     "\"preprocessing\": {\"sample_rate\": 16000, \"standardize\": false}");
 }
