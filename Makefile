@@ -9,8 +9,8 @@
 #   make test-sanitized, test-threads, test-package, test-install, test-docs, test-firmware
 #   make fuzz, lint, format, bench
 #
-# Switches: BLAS=0, THREADS=0, UTF8PROC=0, ZSTD=0, STB=0, ZLIB=0, WERROR=1, BUILD=FOLDER,
-# ASSERTIONS=1, SANITIZE=address,undefined.
+# Switches: BLAS=0, THREADS=0, UTF8PROC=0, ZSTD=0, ZLIB=0, PNG=0, JPEG=0, STB=0, SNDFILE=0, SOXR=0,
+# WERROR=1, BUILD=FOLDER, ASSERTIONS=1, SANITIZE=address,undefined.
 
 BUILD ?= build
 include tools/package/settings.mk
@@ -35,13 +35,25 @@ UTF8PROC ?= $(call has_package,libutf8proc)
 ZSTD ?= $(call has_package,libzstd)
 TEXT_PACKAGES := $(if $(filter 1,$(UTF8PROC)),libutf8proc) $(if $(filter 1,$(ZSTD)),libzstd)
 
-# The program decodes pictures with stb_image, which is a header, and has zlib for .npz and PNG.
+# The program has zlib for .npz, and stb_image, which is a header, for BMP.
 STB ?= $(call has_package,stb)
 ZLIB ?= $(call has_package,zlib)
-CLI_PACKAGES := $(if $(filter 1,$(ZLIB)),zlib)
-HEADER_PACKAGES := $(TEXT_PACKAGES) $(CLI_PACKAGES) $(if $(filter 1,$(STB)),stb)
+ZLIB_PACKAGE := $(if $(filter 1,$(ZLIB)),zlib)
+HEADER_PACKAGES := $(TEXT_PACKAGES) $(ZLIB_PACKAGE) $(if $(filter 1,$(STB)),stb)
+
+# And these for other pictures, and for sounds. A libjpeg of version 8 or more is not libjpeg-turbo.
+PNG ?= $(call has_package,'libpng >= 1.6.32')
+JPEG ?= $(call has_package,'libjpeg < 8')
+SNDFILE ?= $(call has_package,sndfile)
+SOXR ?= $(call has_package,soxr)
+MEDIA_PACKAGES := $(if $(filter 1,$(PNG)),libpng) $(if $(filter 1,$(JPEG)),libjpeg) \
+                  $(if $(filter 1,$(SNDFILE)),sndfile) $(if $(filter 1,$(SOXR)),soxr)
 
 package_flags = $(if $(strip $2),$(shell $(pkg_config) $1 $2))
+
+# $(call switches_for,SWITCHES,PACKAGES)
+switches_for = $(foreach name,$1,$(if $(filter 1,$($(name))),-DINGOT_$(name))) \
+               $(patsubst -I%,-isystem %,$(call package_flags,--cflags-only-I,$2))
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
            -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
@@ -52,10 +64,10 @@ ifeq ($(BLAS),1)
 SWITCHES += -DINGOT_BLAS $(patsubst -I%,-isystem %,$(call blas_config,--cflags))
 LIBRARIES := $(call blas_config,--libs) $(if $(BLAS_SEARCH),$(BLAS_RPATH)) $(LIBRARIES)
 endif
-SWITCHES += $(foreach name,UTF8PROC ZSTD STB ZLIB,$(if $(filter 1,$($(name))),-DINGOT_$(name))) \
-            $(patsubst -I%,-isystem %,$(call package_flags,--cflags-only-I,$(HEADER_PACKAGES)))
+SWITCHES += $(call switches_for,UTF8PROC ZSTD STB ZLIB,$(HEADER_PACKAGES))
+CLI_SWITCHES := $(call switches_for,PNG JPEG SNDFILE SOXR,$(MEDIA_PACKAGES))
 TOOL_LIBRARIES := $(LIBRARIES) $(call package_flags,--libs,$(TEXT_PACKAGES))
-CLI_LIBRARIES := $(TOOL_LIBRARIES) $(call package_flags,--libs,$(CLI_PACKAGES)) -ldl
+CLI_LIBRARIES := $(TOOL_LIBRARIES) $(call package_flags,--libs,$(ZLIB_PACKAGE) $(MEDIA_PACKAGES)) -ldl
 SWITCHES += $(if $(ASSERTIONS)$(SANITIZE),-DINGOT_ASSERTIONS)
 ifdef SANITIZE
 SWITCHES += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
@@ -86,8 +98,12 @@ all: $(BUILD)/ingot $(BUILD)/libingot.a $(BUILD)/libingot.so $(BUILD)/libingot_c
 	@$(if $(filter 1,$(THREADS)),$(call say_if_missing,BLAS,OpenBLAS,libopenblas-serial-dev))
 	@$(call say_if_missing,UTF8PROC,Converting tokenizers,libutf8proc-dev)
 	@$(call say_if_missing,ZSTD,Reading .zst files,libzstd-dev)
-	@$(call say_if_missing,STB,Reading pictures,libstb-dev)
-	@$(call say_if_missing,ZLIB,Reading compressed .npz and writing PNG,zlib1g-dev)
+	@$(call say_if_missing,ZLIB,Reading compressed .npz,zlib1g-dev)
+	@$(call say_if_missing,PNG,PNG,libpng-dev)
+	@$(call say_if_missing,JPEG,JPEG,libjpeg-dev)
+	@$(call say_if_missing,STB,Reading BMP,libstb-dev)
+	@$(call say_if_missing,SNDFILE,Reading sounds,libsndfile1-dev)
+	@$(call say_if_missing,SOXR,Resampling sounds,libsoxr-dev)
 
 $(BUILD)/ingot: $(LIBRARY_OBJECTS) $(call objects,$(CLI_SOURCES))
 	@$(LINK) $^ $(CLI_LIBRARIES) -o $@
@@ -116,10 +132,10 @@ $(BUILD)/%.a: $(BUILD)/private-names
 $(BUILD)/objects/%.o: %.c $(BUILD)/command
 	@mkdir -p $(@D)
 	@echo "  cc $<"
-	@$(COMPILE) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+	@$(COMPILE) $(if $(findstring tools/cli/,$<),$(CLI_SWITCHES)) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 # It changes with the compiler's flags, and then everything is built again.
-$(BUILD)/command: TEXT = $(call quote,$(strip $(COMPILE) $(LDFLAGS)))
+$(BUILD)/command: TEXT = $(call quote,$(strip $(COMPILE) $(CLI_SWITCHES) $(LDFLAGS)))
 $(BUILD)/command: always
 	@mkdir -p $(@D)
 	@printf '%s\n' $(TEXT) | cmp -s - $@ || { $(save_settings) && printf '%s\n' $(TEXT) >$@; }
@@ -130,8 +146,9 @@ $(call objects,tools/convert/cache.c): $(CONVERTER_FILES)
 $(call objects,tools/convert/cache.c): \
     FILE_FLAGS = -DINGOT_BUILD_ID='"$(shell cat $(CONVERTER_FILES) | cksum)"'
 
+# On both Debian and Ubuntu, libjpeg-dev brings that system's package of libjpeg-turbo.
 PACKAGES = gcc libc6-dev pkg-config check libopenblas-serial-dev libutf8proc-dev libzstd-dev \
-           libstb-dev zlib1g-dev
+           zlib1g-dev libpng-dev libjpeg-dev libstb-dev libsndfile1-dev libsoxr-dev
 
 deps:
 	@tools/package/install-packages $(PACKAGES)
@@ -148,4 +165,5 @@ clean:
 	rm -rf $(BUILD)
 
 include tools/package/package.mk tests/tests.mk
+LINT_FLAGS += $(CLI_SWITCHES)
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -15,7 +15,16 @@
 
 enum { SAMPLE_BYTES = 512, QUOTED_BYTES = 60 };
 
-typedef enum { STAND_IN, OUR_MODEL, OTHER_MODEL, ARCHIVE, OUR_INPUT, OTHER_INPUT } file_role;
+typedef enum {
+    STAND_IN,
+    OUR_MODEL,
+    OTHER_MODEL,
+    ARCHIVE,
+    OUR_INPUT,
+    OUR_PICTURE,
+    OUR_SOUND,
+    OTHER_INPUT
+} file_role;
 
 typedef struct {
     file_role role;
@@ -61,10 +70,21 @@ static const file_kind binary_kinds[] = {
     {OTHER_MODEL, "\x80\5", NULL, "a Python pickle", EXPORT},
 
     {OUR_INPUT, "\x93NUMPY", NULL, "a NumPy array", MODEL_FIRST},
-    {OUR_INPUT, "\x89PNG", NULL, "a PNG picture", MODEL_FIRST},
-    {OUR_INPUT, "\xff\xd8\xff", NULL, "a JPEG picture", MODEL_FIRST},
-    {OUR_INPUT, "BM????~~~~", NULL, "a BMP picture", MODEL_FIRST},
-    {OUR_INPUT, "RIFF????WAVE", NULL, "a WAV sound", MODEL_FIRST},
+    {OUR_PICTURE, "\x89PNG", NULL, "a PNG picture", MODEL_FIRST},
+    {OUR_PICTURE, "\xff\xd8\xff", NULL, "a JPEG picture", MODEL_FIRST},
+    {OUR_PICTURE, "BM???????????????~", NULL, "a BMP picture", MODEL_FIRST},
+    {OUR_SOUND, "RIF?????WAVE", NULL, "a WAV sound", MODEL_FIRST},
+    {OUR_SOUND, "RF64????WAVE", NULL, "a WAV sound", MODEL_FIRST},
+    {OUR_SOUND, "FORM????AIF", NULL, "an AIFF sound", MODEL_FIRST},
+    {OUR_SOUND, "fLaC", NULL, "a FLAC sound", MODEL_FIRST},
+    {OUR_SOUND, "OggS", NULL, "an Ogg sound", MODEL_FIRST},
+    {OUR_SOUND, "ID3", NULL, "an MP3 sound", MODEL_FIRST},
+    {OUR_SOUND, "\xff\xfb", NULL, "an MP3 sound", MODEL_FIRST},
+    {OUR_SOUND, "\xff\xfa", NULL, "an MP3 sound", MODEL_FIRST},
+    {OUR_SOUND, "\xff\xf3", NULL, "an MP3 sound", MODEL_FIRST},
+    {OUR_SOUND, "\xff\xf2", NULL, "an MP3 sound", MODEL_FIRST},
+    {OUR_SOUND, "\xff\xe3", NULL, "an MP3 sound", MODEL_FIRST},
+    {OUR_SOUND, "\xff\xe2", NULL, "an MP3 sound", MODEL_FIRST},
 
     {OTHER_INPUT, "GIF8?a", NULL, "a GIF picture", SAVE_AS_PNG},
     {OTHER_INPUT, "RIFF????WEBP", NULL, "a WebP picture", SAVE_AS_PNG},
@@ -74,13 +94,6 @@ static const file_kind binary_kinds[] = {
     {OTHER_INPUT, "II*~", NULL, "a TIFF picture", SAVE_AS_PNG},
     {OTHER_INPUT, "MM~*", NULL, "a TIFF picture", SAVE_AS_PNG},
     {OTHER_INPUT, "~~??ftyp", NULL, "an MP4 sound or video", SAVE_AS_WAV},
-    {OTHER_INPUT, "ID3", NULL, "an MP3 sound", SAVE_AS_WAV},
-    {OTHER_INPUT, "\xff\xfb", NULL, "an MP3 sound", SAVE_AS_WAV},
-    {OTHER_INPUT, "\xff\xf3", NULL, "an MP3 sound", SAVE_AS_WAV},
-    {OTHER_INPUT, "fLaC", NULL, "a FLAC sound", SAVE_AS_WAV},
-    {OTHER_INPUT, "OggS", NULL, "an Ogg sound", SAVE_AS_WAV},
-    {OTHER_INPUT, "FORM????AIF", NULL, "an AIFF sound", SAVE_AS_WAV},
-    {OTHER_INPUT, "RIFX????WAVE", NULL, "a big-endian RIFX sound", SAVE_AS_WAV},
     {OTHER_INPUT, "PK\3\4", "[Content_Types].xml", "an Excel or other Office file", SAVE_AS_CSV},
     {OTHER_INPUT, "PK\3\4", "docProps/", "an Excel or other Office file", SAVE_AS_CSV},
     {OTHER_INPUT, "PK\3\4", "_rels/", "an Excel or other Office file", SAVE_AS_CSV},
@@ -158,6 +171,35 @@ static const file_kind *find_binary_kind(file_sample sample)
     return is_text(sample) ? NULL : find_kind(binary_kinds, COUNT_OF(binary_kinds), sample);
 }
 
+static bool has_role(const void *data, size_t bytes, file_role role)
+{
+    const file_kind *kind = find_binary_kind(sample_of(data, bytes));
+
+    return kind && kind->role == role;
+}
+
+bool is_picture_file(const void *data, size_t bytes)
+{
+    return has_role(data, bytes, OUR_PICTURE);
+}
+
+bool is_sound_file(const void *data, size_t bytes)
+{
+    return has_role(data, bytes, OUR_SOUND);
+}
+
+const char *describe_file(const void *data, size_t bytes)
+{
+    const file_kind *kind = find_binary_kind(sample_of(data, bytes));
+
+    return kind ? kind->description : "in no known format";
+}
+
+static bool is_our_input(const file_kind *kind)
+{
+    return kind->role == OUR_INPUT || kind->role == OUR_PICTURE || kind->role == OUR_SOUND;
+}
+
 static ingot_status refuse_stand_in_with(ingot_status status, const char *name, file_sample sample,
                                          ingot_error *error)
 {
@@ -197,7 +239,7 @@ ingot_status refuse_as_model(const char *name, const void *data, size_t bytes, i
         return refuse_text(name, without_margin(sample), error);
     if (!kind || kind->role == OUR_MODEL)
         return INGOT_OK;
-    if (kind->role == OUR_INPUT || kind->role == OTHER_INPUT)
+    if (is_our_input(kind) || kind->role == OTHER_INPUT)
         return FAIL(error, INGOT_BAD_MODEL, "%s is %s, and no model; " MODEL_FIRST, name,
                     kind->description);
     return FAIL(error, INGOT_BAD_MODEL, "%s is %s; %s", name, kind->description, kind->advice);
@@ -209,7 +251,7 @@ ingot_status refuse_as_input(const char *name, const void *data, size_t bytes, i
     const file_kind *kind = find_binary_kind(sample);
 
     TRY(refuse_stand_in_with(INGOT_BAD_INPUT, name, sample, error));
-    if (!kind || kind->role == OUR_INPUT)
+    if (!kind || is_our_input(kind))
         return INGOT_OK;
     return FAIL(error, INGOT_BAD_INPUT, "%s is %s; %s", name, kind->description,
                 kind->role == OTHER_MODEL ? "for an input, save the array with numpy.save"

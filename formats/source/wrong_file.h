@@ -1,11 +1,19 @@
-/* Naming the files that people give by mistake, from their first bytes. Each function returns
- * INGOT_OK if it has nothing to say. Its message starts with `name`. */
+/* Knowing files by their first bytes, and naming those that people give by mistake. */
 #ifndef INGOT_SOURCE_WRONG_FILE_H
 #define INGOT_SOURCE_WRONG_FILE_H
 
 #include "formats/base/report.h"
 
 #define MODEL_FIRST "the model comes first, and then its inputs"
+
+/* Whether it starts as one of the formats that the command line decodes. */
+bool is_picture_file(const void *data, size_t bytes);
+bool is_sound_file(const void *data, size_t bytes);
+
+/* For messages: "a WAV sound". */
+const char *describe_file(const void *data, size_t bytes);
+
+/* Each of the rest returns INGOT_OK if it has nothing to say. Its message starts with `name`. */
 
 /* What a failed download leaves in a file's place: nothing, a Git LFS pointer, or a web page. It is
  * safe to ask this of any file, even of bare weights. The status is INGOT_BAD_MODEL. */

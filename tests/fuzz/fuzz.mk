@@ -11,7 +11,7 @@ FUZZ_HELPERS = $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 
 # The suites that are quick, and whose models or arrays make good seeds.
 SEED_FOLDERS = $(addprefix formats/,coreml flat/text hub npy onnx tflite) runtime/ops \
-               $(addprefix tools/cli/,sound table)
+               $(addprefix tools/cli/,picture sound table)
 SEED_SUITES = $(filter-out %/test_encoder %/test_safetensors %/test_zstd, \
                 $(call suites_in,$(SEED_FOLDERS))) \
               $(addprefix runtime/,plan/test_control session/test_outputs session/test_state) \
@@ -32,6 +32,4 @@ fuzzers: $(FUZZERS:%=$(BUILD)/fuzz-%)
 $(BUILD)/fuzz-%: $(call objects,tests/fuzz/fuzz_%.c $(FUZZ_HELPERS)) $(LIBRARY_OBJECTS)
 	@$(LINK) -fsanitize=fuzzer $^ $(CLI_LIBRARIES) -o $@
 
-$(BUILD)/fuzz-input: $(call objects,$(filter-out %/readers.c %/inputs.c, \
-                       $(call sources_in,$(addprefix tools/cli/,data sound table text))) \
-                       $(addprefix tools/cli/,embed/saved_vectors.c model/ports.c output/print.c))
+$(BUILD)/fuzz-input: $(call objects,$(filter-out %/main.c,$(CLI_SOURCES)))

@@ -1,10 +1,12 @@
-/* The command line's readers of text, tables, JSON, sounds and saved vectors, and its names for
- * wrong files. What is read must have the type of its port. */
+/* The command line's readers of text, tables, JSON, pictures, sounds and saved vectors, and its
+ * names for wrong files. What is read must have the type of its port. */
+#include <sanitizer/common_interface_defs.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "formats/source/wrong_file.h"
 #include "tests/fuzz/fuzzer.h"
-#include "tools/cli/data/text.h"
+#include "tools/cli/data/input_file.h"
 #include "tools/cli/embed/saved_vectors.h"
 
 static const ingot_port ports[] = {
@@ -12,14 +14,14 @@ static const ingot_port ports[] = {
     {.name = "x", .type = INGOT_I64, .rank = 3, .shape = {-1, 1, 2}},
     {.name = "x", .type = INGOT_I8, .rank = -1, .scale = 0.5f, .zero_point = 3},
     {.name = "x", .type = INGOT_I16, .rank = 1, .shape = {-1}},
+    {.name = "x", .type = INGOT_U8, .rank = 3, .shape = {2, 2, 3}},
 };
 
-static void try_reader(const input_file *file,
-                       ingot_status (*read)(const input_file *, ingot_tensor *))
+static void try_reader(const input_file *file)
 {
     ingot_tensor tensor = {0};
 
-    if (read(file, &tensor) == INGOT_OK && (tensor.type != file->port->type || !tensor.data))
+    if (read_tensor(file, &tensor) == INGOT_OK && (tensor.type != file->port->type || !tensor.data))
         abort();
 }
 
@@ -27,11 +29,18 @@ static void try_file(const input_file *file)
 {
     input_list members = {0};
 
-    if (is_wav(file->data, file->bytes))
-        try_reader(file, read_wav);
-    else if (list_text_members(file, &members) == INGOT_OK)
-        for (const input_file *member = members.first; member; member = member->next)
-            try_reader(member, member->json ? read_json : read_csv);
+    if (list_members(file, &members) != INGOT_OK)
+        return;
+    for (const input_file *member = members.first; member; member = member->next)
+        if (member->is_text || is_picture_file(member->data, member->bytes) ||
+            is_sound_file(member->data, member->bytes))
+            try_reader(member);
+}
+
+/* Standard error leads nowhere while a sound is decoded, so reports go to a copy of it. */
+__attribute__((constructor)) static void keep_reports(void)
+{
+    __sanitizer_set_report_fd((void *)(intptr_t)dup(STDERR_FILENO));
 }
 
 static void try_vectors(arena_call *memory, const void *data, size_t bytes)
@@ -67,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     if (refuse_as_input("", data, bytes, &program.error) != INGOT_OK)
         return 0;
 
-    ingot_arena *arena = ingot_arena_create(NULL);
+    ingot_arena *arena = ingot_arena_create(&(ingot_arena_options){.max_bytes = 64 << 20});
     if (!arena || arena_begin(&program.memory, arena, &program.error) != INGOT_OK)
         abort();
     for (size_t i = 0; i < COUNT_OF(ports) * (COUNT_OF(names) + 1); i++) {

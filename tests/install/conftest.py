@@ -5,7 +5,8 @@ import pytest
 from tests.install.user import ROOT, VERSION, make, run
 
 QUICK = ["CFLAGS=-O0", "CPPFLAGS=-DINGOT_NO_SIMD", "WERROR=1"]
-NO_PACKAGES = ["BLAS=0", "UTF8PROC=0", "ZSTD=0", "STB=0", "ZLIB=0"]
+SWITCHES = "BLAS", "UTF8PROC", "ZSTD", "ZLIB", "PNG", "JPEG", "STB", "SNDFILE", "SOXR"
+NO_PACKAGES = [f"{name}=0" for name in SWITCHES]
 
 
 @pytest.fixture(scope="session")

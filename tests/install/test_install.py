@@ -136,4 +136,5 @@ def test_a_bare_build_needs_only_the_c_library(bare_build, full_build):
 def test_make_says_which_packages_it_misses(full_build, tmp_path):
     said = make(full_build, "--dry-run", "ZSTD=0", PKG_CONFIG_LIBDIR=str(tmp_path))
     missed = set(re.findall(r"is off; the packages (\S+)", said)) - {"libopenblas-serial-dev"}
-    assert missed == {"libutf8proc-dev", "libstb-dev", "zlib1g-dev"}
+    media = {"libpng-dev", "libjpeg-dev", "libstb-dev", "libsndfile1-dev", "libsoxr-dev"}
+    assert missed == {"libutf8proc-dev", "zlib1g-dev", *media}

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from tests.models import libingot, zoo
-from tests.models.pictures import as_input, distance, echo, noise, refusal, run
+from tests.models.pictures import as_input, echo, noise, refusal, run
 from tests.models.tflite.builder import Model
 
 FILTERS = {
@@ -59,7 +59,7 @@ def quantized_echo(folder, kind, scale, zero_point, side=1):
 
 
 @pytest.mark.parametrize(("scale", "zero_point"), [(1 / 255, -128), (1 / 127.5, -1), (1, -128)])
-def test_bytes_that_span_black_to_white_take_the_samples(scale, zero_point, scratch):
+def test_int8_of_a_pixel_range_takes_the_samples(scale, zero_point, scratch):
     model = quantized_echo(scratch, "int8", scale, zero_point)
     assert as_input(model, scratch / "p.png").tolist() == [-128, -28, 127]
 
@@ -72,7 +72,7 @@ def test_any_other_quantized_input_asks_for_its_normalization(kind, zero_point, 
     assert (actual - zero_point).tolist() == [-40, 0, 62]
 
 
-def test_an_output_of_bytes_that_span_black_to_white_is_saved_as_it_is(scratch):
+def test_an_output_of_a_pixel_range_is_saved_as_it_is(scratch):
     model = quantized_echo(scratch, "int8", 1 / 255, -128, side=2)
     run(model, scratch / "p.png", "-o", scratch / "out.png")
     assert Image.open(scratch / "out.png").getpixel((1, 1)) == (0, 100, 255)
@@ -132,20 +132,70 @@ def test_lossless_files_give_pillows_colors_and_grays(ending, mode, scratch):
     assert np.array_equal(as_input(echo(scratch, "uint8[H,W]"), path), colors.convert("L"))
 
 
-@pytest.mark.parametrize(
-    ("mode", "options"),
-    [
-        ("RGB", {}),
-        ("RGB", {"progressive": True}),
-        ("RGB", {"subsampling": 0}),
-        ("L", {}),
-        ("CMYK", {}),
-    ],
-)
-def test_jpeg_agrees_with_libjpeg_within_its_rounding(mode, options, scratch):
-    smooth(64, 80).convert(mode).save(scratch / "p.jpg", **options)
+def test_a_png_keeps_its_transparency_and_gets_no_gamma(scratch):
+    before = png_chunk(b"gAMA", struct.pack(">I", 100000))
+    path = scratch / "p.png"
+    noise(9, 9).convert("P").save(path, transparency=bytes(range(256)))
+    path.write_bytes(path.read_bytes()[:33] + before + path.read_bytes()[33:])
+    actual = as_input(echo(scratch, "uint8[H,W,4]"), path)
+    assert np.array_equal(actual, Image.open(path).convert("RGBA"))
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:2", "4:2:0"])
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_jpeg_gives_pillows_pixels(mode, subsampling, progressive, scratch):
+    image = Image.frombytes("CMYK", (83, 61), noise(61, 83, 4).tobytes()).convert(mode)
+    image.save(scratch / "p.jpg", subsampling=subsampling, progressive=progressive)
     expected = Image.open(scratch / "p.jpg").convert("RGB")
-    assert distance(as_input(echo(scratch), scratch / "p.jpg"), expected) <= 3
+    assert np.array_equal(as_input(echo(scratch), scratch / "p.jpg"), expected)
+
+
+def jpeg_of(image, **options):
+    file = io.BytesIO()
+    image.save(file, "JPEG", **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("subsampling", "factors"), [("4:2:2", 0x12), ("4:2:0", 0x41)])
+def test_jpeg_of_440_and_411_gives_pillows_pixels(subsampling, factors, scratch):
+    """Pillow writes neither, but they have as many blocks as two that it does."""
+    file = bytearray(jpeg_of(noise(64, 64), subsampling=subsampling))
+    file[file.index(b"\xff\xc0") + 11] = factors
+    (scratch / "p.jpg").write_bytes(file)
+    assert np.array_equal(as_input(echo(scratch), scratch / "p.jpg"), Image.open(scratch / "p.jpg"))
+
+
+def test_padding_in_a_jpeg_is_skipped_but_a_hole_is_refused(scratch):
+    file, path = jpeg_of(noise(64, 64)), scratch / "p.jpg"
+    path.write_bytes(file[:20] + b"junk" + file[20:-2] + bytes(40) + file[-2:] + b"trailer")
+    assert np.array_equal(as_input(echo(scratch), path), Image.open(io.BytesIO(file)))
+    path.write_bytes(file[:1000] + file[-2:])
+    assert refusal(echo(scratch), path).endswith("premature end of data segment)\n")
+
+
+@pytest.mark.parametrize(("ending", "side"), [("png", 2000), ("jpg", 2000), ("jpg", 900)])
+def test_the_memory_limit_holds_for_pixels_and_coefficients(ending, side, scratch):
+    path = scratch / f"p.{ending}"
+    Image.new("RGB", (side, side)).save(path, progressive=True, subsampling=0)
+    assert "limit" in refusal(echo(scratch, "uint8[2,2,3]"), path, "--max-memory", 6)
+
+
+@pytest.mark.parametrize(("mode", "tensor"), [("RGB", "uint8[H,W,3]"), ("L", "uint8[H,W]")])
+def test_a_saved_jpeg_is_pillows_at_quality_95(mode, tensor, scratch):
+    image = noise(161, 183).convert(mode)
+    np.save(scratch / "x.npy", image)
+    run(echo(scratch, tensor), scratch / "x.npy", "-o", scratch / "y.jpg")
+    expected = Image.open(io.BytesIO(jpeg_of(image, quality=95)))
+    assert np.array_equal(Image.open(scratch / "y.jpg"), expected)
+
+
+@pytest.mark.parametrize(("shape", "cause"), [((5, 5, 4), "opacity"), ((2, 70000, 3), "65500")])
+def test_what_a_jpeg_cannot_hold_is_refused(shape, cause, scratch):
+    np.save(scratch / "x.npy", np.zeros(shape, np.uint8))
+    model = echo(scratch, f"uint8[H,W,{shape[2]}]")
+    assert cause in refusal(model, scratch / "x.npy", "-o", scratch / "y.jpg")
+    assert not (scratch / "y.jpg").exists()
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -156,7 +206,7 @@ def test_exif_turns_a_picture_upright(ending, order, orientation, scratch):
     exif[0x10F], exif[0x112] = "maker", orientation
     path = scratch / f"p.{ending}"
     smooth(32, 48).save(path, exif=exif)
-    assert distance(as_input(echo(scratch), path), ImageOps.exif_transpose(Image.open(path))) <= 3
+    assert np.array_equal(as_input(echo(scratch), path), ImageOps.exif_transpose(Image.open(path)))
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "BMP"])

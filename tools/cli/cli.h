@@ -65,6 +65,11 @@ typedef struct {
 #define USAGE_ERROR(program, ...) \
     ((program)->is_misused = true, FAIL(&(program)->error, INGOT_BAD_ARGUMENT, __VA_ARGS__))
 
+/* For what an optional library does, in a build without it. */
+#define LACKS_PACKAGE(error, task, package) \
+    FAIL(error, INGOT_UNSUPPORTED,          \
+         task " is off in this build; install " package " and build again")
+
 ingot_status convert_command(cli *program);
 ingot_status info_command(cli *program);
 ingot_status run_command(cli *program);

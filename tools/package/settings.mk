@@ -2,7 +2,7 @@
 # Otherwise `sudo make install` after `make CFLAGS=-O3` would build all again, as root, with -O2.
 
 SETTINGS = CC AR CFLAGS CPPFLAGS LDFLAGS PKG_CONFIG_PATH \
-           BLAS THREADS UTF8PROC ZSTD STB ZLIB WERROR ASSERTIONS SANITIZE
+           BLAS THREADS UTF8PROC ZSTD ZLIB PNG JPEG STB SNDFILE SOXR WERROR ASSERTIONS SANITIZE
 
 # One word for the shell.
 quote = '$(subst ','\'',$1)'

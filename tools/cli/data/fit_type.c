@@ -40,7 +40,7 @@ bool is_quantized(const ingot_port *port)
     return port->scale != 0 && !type_is_float(port->type) && ingot_type_bits(port->type) <= 32;
 }
 
-bool spans_black_to_white(const ingot_port *port)
+bool has_pixel_range(const ingot_port *port)
 {
     static const value_range usual[] = {{0, 1}, {-1, 1}, {-0.5, 0.5}, {0, 255}, {-128, 127}};
     double step = port->scale;

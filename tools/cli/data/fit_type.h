@@ -26,9 +26,9 @@ integer_range range_of_type(ingot_type type);
 
 bool is_quantized(const ingot_port *port);
 
-/* Whether the 256 values of a quantized byte stand for black to white, in one of the usual ranges.
- * After a mean and a deviation for each channel, they do not. */
-bool spans_black_to_white(const ingot_port *port);
+/* Whether the 256 values of a quantized u8 or i8 stand for black to white, in one of the usual
+ * ranges. After a mean and a deviation for each channel, they do not. */
+bool has_pixel_range(const ingot_port *port);
 
 /* Makes room for `capacity` numbers. The list quantizes if --quantize-inputs says so. */
 ingot_status numbers_begin(const input_file *file, size_t capacity, number_list *numbers);

@@ -51,19 +51,19 @@ ingot_status read_tensor(const input_file *file, ingot_tensor *tensor);
 
 /* A reader sets a zeroed tensor's type and shape, and gets its data from allocate_elements. It
  * takes memory only from the program's, and leaves the file's name out of its errors. */
+typedef ingot_status file_reader(const input_file *file, ingot_tensor *tensor);
+
 ingot_status read_csv(const input_file *file, ingot_tensor *tensor);
 ingot_status read_json(const input_file *file, ingot_tensor *tensor);
 ingot_status read_npy(const input_file *file, ingot_tensor *tensor);
 ingot_status read_picture(const input_file *file, ingot_tensor *tensor);
 ingot_status read_onnx_tensor(const input_file *file, ingot_tensor *result);
-ingot_status read_wav(const input_file *file, ingot_tensor *tensor);
 
 ingot_status list_json_members(const input_file *file, input_list *list);
 ingot_status list_npz_members(const input_file *file, input_list *list);
 ingot_status list_onnx_tensor(const input_file *file, input_list *list);
 
 bool is_onnx_tensor(const void *data, size_t bytes);
-bool is_wav(const void *data, size_t bytes);
 
 /* The name within a .pb file, which may be "". NULL if memory has run out. */
 const char *onnx_tensor_name(const input_file *file);

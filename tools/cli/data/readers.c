@@ -6,9 +6,7 @@
 #include "formats/wire/protobuf.h"
 #include "tools/cli/data/input_file.h"
 #include "tools/cli/data/text.h"
-#include "tools/cli/picture/decode.h"
-
-typedef ingot_status file_reader(const input_file *file, ingot_tensor *tensor);
+#include "tools/cli/sound/sound.h"
 
 /* NULL if it is in none of the binary formats. */
 static file_reader *binary_reader(const input_file *file)
@@ -18,8 +16,8 @@ static file_reader *binary_reader(const input_file *file)
         file_reader *read;
     } readers[] = {
         {npy_has_magic, read_npy},
-        {picture_has_magic, read_picture},
-        {is_wav, read_wav},
+        {is_picture_file, read_picture},
+        {is_sound_file, read_sound},
         {is_onnx_tensor, read_onnx_tensor},
     };
 

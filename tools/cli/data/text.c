@@ -21,7 +21,7 @@ static ingot_status decode(input_file *file)
 
     if (status == INGOT_BAD_INPUT && !is_named_as_text(file->path))
         report_prepend(&program->error,
-                       "the file is in no known format (PNG, JPEG, BMP, WAV, .npy, .npz or an ONNX "
+                       "the file is in no known format (a picture, a sound, .npy, .npz or an ONNX "
                        "tensor's .pb), and as CSV or JSON, its ");
     TRY(status);
 

@@ -12,7 +12,11 @@ static const struct {
 } parts[] = {
     {"threads", HAS_THREADS},
     {"OpenBLAS", KERNELS_BLAS},
-    {"pictures", IS_DEFINED(INGOT_STB)},
+    {"PNG", IS_DEFINED(INGOT_PNG)},
+    {"JPEG", IS_DEFINED(INGOT_JPEG)},
+    {"BMP", IS_DEFINED(INGOT_STB)},
+    {"sounds", IS_DEFINED(INGOT_SNDFILE)},
+    {"resampling", IS_DEFINED(INGOT_SOXR)},
     {"zlib", IS_DEFINED(INGOT_ZLIB)},
     {"tokenizers", IS_DEFINED(INGOT_UTF8PROC)},
     {"zstd", IS_DEFINED(INGOT_ZSTD)},

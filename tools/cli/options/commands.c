@@ -83,8 +83,8 @@ const cli_command cli_commands[] = {
      info_examples},
     {"run", FOR_RUN, "MODEL [NAME=]FILE...", SIZE_MAX, run_command,
      "Run a model on pictures, sounds or arrays",
-     "FILE is a PNG, JPEG or BMP picture, a WAV sound, numbers in CSV or JSON, NumPy's .npy or "
-     ".npz, or an ONNX .pb tensor. NAME= says which input it is for.\n"
+     "FILE is a PNG, JPEG or BMP picture, a WAV, FLAC, Ogg, MP3 or AIFF sound, numbers in CSV or "
+     "JSON, NumPy's .npy or .npz, or an ONNX .pb tensor. NAME= says which input it is for.\n"
      "For a model with one input, several files or a folder are a run each. They give a line of "
      "JSON each, and a bad file does not stop the rest.",
      run_examples},

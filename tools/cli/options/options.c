@@ -20,7 +20,7 @@ static const option_row own_options[] = {
     {"--emit-c", "PREFIX", FOR_CONVERT, take_text, FIELD(c_prefix),
      "write the model as PREFIX.c, PREFIX.h and PREFIX_config.h"},
     {"-o", "FILE|FOLDER/", FOR_RUN, take_file_name, FIELD(output),
-     "save the outputs in a .npz, or one in a .npy or a .png; a folder gets a result for each "
+     "save the outputs in a .npz, or one in a .npy, .png or .jpg; a folder gets a result for each "
      "file"},
     {"-o", "FILE", FOR_EMBED, take_text, FIELD(output),
      "save the vectors in a .jsonl, or in a .npy, where those of unchanged lines are reused"},
@@ -80,9 +80,9 @@ static const option_row media_options[] = {
     {"--mean", "A,B,C", FOR_GRAPHS, take_mean, 0, "then subtract these from the channels"},
     {"--std", "A,B,C", FOR_GRAPHS, take_deviation, 0, "and divide by these"},
     {"--range", "BLACK,WHITE", FOR_RUN, take_range, 0,
-     "the values of black and white in a .png output; floats need this"},
+     "the values of black and white in a saved picture; floats need this"},
     {"--sample-rate", "HZ", FOR_GRAPHS, take_count, FIELD(convert.preprocessing.sample_rate),
-     "resample a sound to this rate; a WAV needs this, given or stored"},
+     "resample a sound to this rate; a sound needs this, given or stored"},
     {"--standardize", "yes|no", FOR_GRAPHS, take_choice, FIELD(convert.preprocessing.standardize),
      "give a sound the mean 0 and the variance 1"},
     {0},

@@ -1,136 +1,60 @@
-/* The one file that uses stb_image. */
-#include "tools/cli/picture/decode.h"
+/* Choosing a picture's decoder, and turning its result upright. Cameras store a picture as their
+ * sensor saw it, with an EXIF tag that says how to turn it. */
+#include "tools/cli/picture/codecs.h"
 
-#include <stdlib.h>
-
-#include "tools/cli/picture/orientation.h"
-#include "tools/cli/picture/outline.h"
-
-bool picture_has_magic(const void *data, size_t bytes)
+/* EXIF data is a TIFF file. The tag is in its first directory. */
+unsigned exif_orientation(file_view exif)
 {
-    return picture_format_of(data, bytes) != NULL;
+    enum { ORIENTATION_TAG = 0x112, ENTRY_BYTES = 12, VALUE_AT = 8 };
+
+    exif.is_big_endian = has_mark(exif, 0, "MM");
+
+    uint64_t directory = number_at(exif, 4, 4);
+    for (uint64_t i = 0; i < number_at(exif, directory, 2); i++) {
+        uint64_t entry = directory + 2 + i * ENTRY_BYTES;
+        uint64_t value = number_at(exif, entry + VALUE_AT, 2);
+        if (number_at(exif, entry, 2) == ORIENTATION_TAG && value >= 1 && value <= 8)
+            return (unsigned)value;
+    }
+    return 0;
 }
 
-#ifdef INGOT_STB
-
-#ifndef __clang_analyzer__ /* which is for our own code */
-#define STB_IMAGE_IMPLEMENTATION
-#endif
-#define STBI_ONLY_BMP
-#define STBI_ONLY_JPEG
-#define STBI_ONLY_PNG
-#define STBI_NO_LINEAR
-#define STBI_NO_STDIO
-#define STBI_ASSERT(condition) ((void)0)
-#define STBI_MALLOC(bytes) \
-    calloc(1, bytes) /* what a damaged file leaves out is not left to chance */
-#define STBI_REALLOC realloc
-#define STBI_FREE free
-#include <stb_image.h>
-
-/* The decoder makes up zeros past the end of a file, so it is fed from here, where that shows. */
-typedef struct {
-    const char *data;
-    size_t left;
-    bool ran_dry;
-} byte_feed;
-
-static void feed_skip(void *context, int count)
+static ingot_status turn_upright(arena_call *memory, picture *image)
 {
-    byte_feed *feed = context;
-    size_t bytes = size_min((size_t)count, feed->left);
+    /* What is done to an upright position, to find it in the stored picture. */
+    static const struct {
+        bool swaps;
+        bool flips_y;
+        bool flips_x;
+    } turns[] = {{0, 0, 0}, {0, 0, 1}, {0, 1, 1}, {0, 1, 0},
+                 {1, 0, 0}, {1, 1, 0}, {1, 1, 1}, {1, 0, 1}};
+    const picture stored = *image;
+    size_t turn = stored.orientation - 1;
 
-    feed->data += bytes;
-    feed->left -= bytes;
-}
-
-static int feed_read(void *context, char *buffer, int count)
-{
-    byte_feed *feed = context;
-    int bytes = (int)size_min((size_t)count, feed->left);
-
-    memcpy(buffer, feed->data, (size_t)bytes);
-    feed->ran_dry |= count && !bytes;
-    feed_skip(feed, bytes);
-    return bytes;
-}
-
-static int feed_has_ended(void *context)
-{
-    return !((byte_feed *)context)->left;
-}
-
-static const stbi_io_callbacks feed_callbacks = {feed_read, feed_skip, feed_has_ended};
-
-/* Its sides as they are stored, or none if the header is bad. */
-static picture measure_picture(const void *data, size_t bytes)
-{
-    int height = 0;
-    int width = 0;
-
-    if (!stbi_info_from_callbacks(&feed_callbacks, &(byte_feed){data, bytes, false}, &width,
-                                  &height, NULL))
-        return (picture){0};
-    return (picture){.height = (size_t)llabs(height), .width = (size_t)llabs(width)};
-}
-
-/* Fills a measured picture, or adds to the outline why it cannot. */
-static void decode_pixels(byte_feed feed, picture_outline *outline, picture *result)
-{
-    int height = 0;
-    int width = 0;
-    uint8_t *pixels =
-        stbi_load_from_callbacks(&feed_callbacks, &feed, &width, &height, NULL, PIXEL_BYTES);
-    picture stored = {.pixels = pixels, .height = (size_t)height, .width = (size_t)width};
-
-    outline->is_cut_short = feed.ran_dry;
-    if (!pixels)
-        outline->flaw = stbi_failure_reason() ? stbi_failure_reason() : "bad data";
-    else if (!height || !width || stored.height != result->height || stored.width != result->width)
-        outline->flaw = "no pixels";
-    else
-        orientation_undo(orientation_of(outline->exif), &stored, result);
-    stbi_image_free(pixels);
-}
-
-static ingot_status check_outline(const picture_format *format, const picture_outline *outline,
-                                  ingot_error *error)
-{
-    if (outline->is_cut_short)
-        return FAIL(error, INGOT_BAD_INPUT, "the %s file is cut short", format->name);
-    if (outline->flaw)
-        return FAIL(error, INGOT_BAD_INPUT, "a damaged or unusual %s file (%s)", format->name,
-                    outline->flaw);
+    image->orientation = 0;
+    image->height = turns[turn].swaps ? stored.width : stored.height;
+    image->width = turns[turn].swaps ? stored.height : stored.width;
+    TRY(picture_allocate(memory, image));
+    for (size_t y = 0; y < image->height; y++) {
+        for (size_t x = 0; x < image->width; x++) {
+            size_t row = turns[turn].swaps ? x : y;
+            size_t column = turns[turn].swaps ? y : x;
+            row = turns[turn].flips_y ? stored.height - 1 - row : row;
+            column = turns[turn].flips_x ? stored.width - 1 - column : column;
+            memcpy(pixel_at(image, y, x), pixel_at(&stored, row, column), PIXEL_BYTES);
+        }
+    }
+    arena_release_block(memory, stored.pixels);
     return INGOT_OK;
 }
 
-ingot_status picture_decode(arena_call *memory, const void *data, size_t bytes, picture *result)
+ingot_status decode_picture(arena_call *memory, file_view file, picture *result)
 {
-    const picture_format *format = picture_format_of(data, bytes);
-    picture_outline outline = outline_of(format, data, bytes);
+    picture_decoder *decode = has_mark(file, 0, "\x89PNG") ? decode_png
+                              : has_mark(file, 0, "BM")    ? decode_bmp
+                                                           : decode_jpeg;
 
-    TRY(check_outline(format, &outline, memory->error));
-    *result = measure_picture(data, bytes);
-    if ((uint64_t)result->height * result->width / (uint64_t)format->most_pixels_per_byte > bytes)
-        return FAIL(memory->error, INGOT_BAD_INPUT,
-                    "the %s file is cut short or damaged: it is too small for %zux%zu pixels",
-                    format->name, result->width, result->height);
-
-    /* Our copy comes first, so that the memory limit is met before the decoder takes as much. */
-    TRY(picture_allocate(memory, result));
-    decode_pixels((byte_feed){data, bytes, false}, &outline, result);
-    result->was_16_bit = outline.is_16_bit;
-    return check_outline(format, &outline, memory->error);
-}
-
-#else
-
-ingot_status picture_decode(arena_call *memory, const void *data, size_t bytes, picture *result)
-{
     *result = (picture){0};
-    return FAIL(memory->error, INGOT_UNSUPPORTED,
-                "a %s file, and this build reads no pictures; the package libstb-dev turns that on",
-                picture_format_of(data, bytes)->name);
+    TRY(decode(memory, file, result));
+    return result->orientation > 1 ? turn_upright(memory, result) : INGOT_OK;
 }
-
-#endif

@@ -11,7 +11,8 @@ typedef struct {
     uint8_t *pixels;
     size_t height;
     size_t width;
-    bool was_16_bit; /* in its file; the low 8 are lost */
+    unsigned orientation; /* EXIF's, while it is still to be turned; or 0 */
+    bool was_16_bit;      /* in its file; the low 8 are lost */
 } picture;
 
 /* Gives it `pixels` with no particular contents, as a block of that memory. */

@@ -7,7 +7,7 @@
 #include "tools/cli/data/fit_type.h"
 #include "tools/cli/model/ports.h"
 #include "tools/cli/picture/axes.h"
-#include "tools/cli/picture/decode.h"
+#include "tools/cli/picture/codecs.h"
 #include "tools/cli/picture/resample.h"
 
 enum { SAMPLE_VALUES = 256 };
@@ -132,7 +132,7 @@ static bool takes_bare_samples(const input_file *file)
         return false;
     if (port->flags & INGOT_PORT_IMAGE)
         return true;
-    return is_quantized(port) ? spans_black_to_white(port) : !type_is_float(port->type);
+    return is_quantized(port) ? has_pixel_range(port) : !type_is_float(port->type);
 }
 
 static double element_for(const input_file *file, size_t channel, double sample)
@@ -245,7 +245,7 @@ ingot_status read_picture(const input_file *file, ingot_tensor *tensor)
                     file->model->unsupported_step);
     TRY(find_input_axes(file, &axes));
     TRY(preprocessing_check(&file->model->preprocessing, memory->error));
-    TRY(picture_decode(memory, file->data, file->bytes, &whole));
+    TRY(decode_picture(memory, (file_view){.data = file->data, .bytes = file->bytes}, &whole));
     TRY(check_depth(file, &axes, &whole));
     TRY(check_scale(file));
     if (axes.channels == 1)

@@ -105,10 +105,10 @@ ingot_status run_each(cli *program, const loaded_model *model, word_list files,
                          .destination = destination,
                          .prints_on_terminal = isatty(STDOUT_FILENO) == 1};
 
-    if (destination == SAVES_NPY || destination == SAVES_PNG)
+    if (destination == SAVES_NPY || destination == SAVES_PICTURE)
         return USAGE_ERROR(program, "a %s, and there will be %zu runs; use .npz, or a FOLDER/",
                            destination == SAVES_NPY ? ".npy file holds one array"
-                                                    : ".png file holds one picture",
+                                                    : ".png or .jpg file holds one picture",
                            files.count);
     if (destination == SAVES_NPZ && files.count * model->info.output_count >= UINT16_MAX)
         return USAGE_ERROR(program, "a .npz file holds 65,534 arrays at most; use a FOLDER/");

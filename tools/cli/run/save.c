@@ -9,7 +9,7 @@
 #include "formats/base/shape.h"
 #include "formats/npy/npz.h"
 #include "tools/cli/output/cleanup.h"
-#include "tools/cli/picture/write_png.h"
+#include "tools/cli/picture/write_picture.h"
 #include "tools/convert/files/output_file.h"
 #include "tools/convert/files/paths.h"
 
@@ -21,14 +21,24 @@ static const char *ending_of(const char *path)
     return dot && dot != name ? dot : name + strlen(name);
 }
 
+/* NULL unless the path's ending is a picture's. */
+static picture_encoder *encoder_for(const char *path)
+{
+    const char *ending = ending_of(path);
+
+    if (strcasecmp(ending, ".jpg") == 0 || strcasecmp(ending, ".jpeg") == 0)
+        return encode_jpeg;
+    return strcasecmp(ending, ".png") == 0 ? encode_png : NULL;
+}
+
 static destination_kind kind_of_destination(const char *path)
 {
     if (!path)
         return SAVES_NOTHING;
     if (path_is_folder(path) || (*path && path[strlen(path) - 1] == '/'))
         return SAVES_IN_FOLDER;
-    if (strcasecmp(ending_of(path), ".png") == 0)
-        return SAVES_PNG;
+    if (encoder_for(path))
+        return SAVES_PICTURE;
     return strcasecmp(ending_of(path), ".npy") == 0 ? SAVES_NPY : SAVES_NPZ;
 }
 
@@ -103,7 +113,8 @@ ingot_status check_destination(cli *program, word_list files, destination_kind *
     TRY(refuse_overwriting(program, (word_list){program->options.words.items, 1}, path));
     TRY(refuse_overwriting(program, files, path));
     if (*kind == SAVES_NPZ && *ending_of(path) && strcasecmp(ending_of(path), ".npz") != 0)
-        return USAGE_ERROR(program, "-o writes .npz, .npy or .png, not %s; --json prints JSON",
+        return USAGE_ERROR(program,
+                           "-o writes .npz, .npy, .png or .jpg, not %s; --json prints JSON",
                            ending_of(path));
     return require_folder_of(program, path);
 }
@@ -132,7 +143,7 @@ static ingot_status find_only_picture(cli *program, const loaded_model *model,
     }
     if (count == 1)
         return INGOT_OK;
-    report(&program->error, INGOT_BAD_ARGUMENT, "a .png file holds one picture, and %s",
+    report(&program->error, INGOT_BAD_ARGUMENT, "a .png or .jpg file holds one picture, and %s",
            count ? "there are several; --outputs chooses" : "no output is one");
     for (size_t i = 0; i < outputs->count; i++) {
         const ingot_tensor *tensor = &outputs->tensors[i];
@@ -149,16 +160,19 @@ ingot_status save_outputs(cli *program, const loaded_model *model, const tensor_
     destination_kind kind = kind_of_destination(path);
     const ingot_tensor *first = outputs->tensors;
     output_file file;
+    raster image;
 
     if (kind == SAVES_NPY && outputs->count != 1)
         return USAGE_ERROR(program, "a .npy file holds one array, and there will be %zu; use .npz",
                            outputs->count);
-    if (kind == SAVES_PNG)
+    if (kind == SAVES_PICTURE) {
         TRY(find_only_picture(program, model, outputs, &first));
+        TRY(raster_of_output(program, model, first, &image));
+    }
     TRY(expect_output(&program->memory, path));
     TRY(output_open(&program->memory, path, &file));
-    if (kind == SAVES_PNG)
-        return output_close(&file, write_png(program, model, first, output_write, &file));
+    if (kind == SAVES_PICTURE)
+        return output_close(&file, encoder_for(path)(&image, output_write, &file, &program->error));
     if (kind == SAVES_NPY)
         return output_close(&file, write_npy(&file, first, &program->error));
     return output_close(&file,

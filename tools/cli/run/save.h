@@ -4,7 +4,13 @@
 
 #include "tools/cli/data/tensors.h"
 
-typedef enum { SAVES_NOTHING, SAVES_NPZ, SAVES_NPY, SAVES_PNG, SAVES_IN_FOLDER } destination_kind;
+typedef enum {
+    SAVES_NOTHING,
+    SAVES_NPZ,
+    SAVES_NPY,
+    SAVES_PICTURE,
+    SAVES_IN_FOLDER
+} destination_kind;
 
 /* What -o names. It refuses a format that we do not write, and a file that the command reads. */
 ingot_status check_destination(cli *program, word_list files, destination_kind *kind);

@@ -1,14 +1,23 @@
-/* Making a decoded sound an input. */
-#ifndef INGOT_SOUND_H
-#define INGOT_SOUND_H
+/* Sounds as inputs. In a build without a step's library, that step fails and names the package. */
+#ifndef INGOT_SOUND_SOUND_H
+#define INGOT_SOUND_SOUND_H
 
 #include "tools/cli/data/input_file.h"
-#include "tools/cli/sound/resample.h"
 
-/* Gives a sound room for `count` samples, as a block of the program's memory. */
-ingot_status allocate_samples(const input_file *file, uint64_t count, sound *clip);
+typedef struct {
+    double *samples; /* of one channel, from -1 to 1; a block of the program's memory */
+    size_t count;
+    uint32_t rate;
+} sound;
 
-/* Resamples and standardizes as the model says, and releases the samples. */
-ingot_status fit_sound(const input_file *file, sound clip, ingot_tensor *tensor);
+/* The reader of a file that has a sound's signature. It takes the next two steps, and standardizes
+ * the samples if the model says so. */
+file_reader read_sound;
+
+/* Decodes the whole file, and averages its channels. */
+ingot_status decode_sound(const input_file *file, sound *clip);
+
+/* Fills `to`, which has its rate, its count and room for that. Silence lies before and after. */
+ingot_status resample_sound(const sound *from, const sound *to, ingot_error *error);
 
 #endif

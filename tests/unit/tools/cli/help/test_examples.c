@@ -61,7 +61,7 @@ static void given_keyword_model(void)
 
 static const char *const topics[] = {
     "convert", "info", "check", "embed", "search",
-#if defined(INGOT_STB) && defined(INGOT_ZLIB)
+#if defined(INGOT_STB) && defined(INGOT_PNG)
     "",        "run",  "bench",
 #endif
 };

@@ -38,9 +38,14 @@ TEST(it_tells_the_format_and_the_optional_parts)
 #else
     assert_contains(version, "\nOpenBLAS: off\n");
 #endif
-#ifdef INGOT_STB
-    assert_contains(version, "\npictures: on\n");
+#ifdef INGOT_JPEG
+    assert_contains(version, "\nJPEG: on\n");
 #else
-    assert_contains(version, "\npictures: off\n");
+    assert_contains(version, "\nJPEG: off\n");
+#endif
+#ifdef INGOT_SNDFILE
+    assert_contains(version, "\nsounds: on\n");
+#else
+    assert_contains(version, "\nsounds: off\n");
 #endif
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tests/unit/tools/cli/program.h"
+#include "tests/unit/tools/cli/data/echo.h"
 
 #ifdef INGOT_STB
 
@@ -79,7 +79,7 @@ static const struct {
     {"f32[2,3,4,4]", "", 1, "a picture, but"},
     {"u8[1,3,8,8]", "--crop 4x2", 1, "makes it 4x2, and input \"x\" takes 8x8"},
     {"u8[3,H,W]", "--resize 40000", 1, "resizing makes it 80000x40000"},
-    {"u8[3,H,W]", "-o x.gif", 2, "-o writes .npz, .npy or .png, not .gif"},
+    {"u8[3,H,W]", "-o x.gif", 2, "-o writes .npz, .npy, .png or .jpg, not .gif"},
     {"u8[3,H,W]", "--resize 0", 2, "--resize takes N|WxH"},
     {"u8[3,H,W]", "--std 1,0,1", 2, "cannot be 0"},
     {"u8[3,H,W]", "--mean 1,2", 2, "one number, or three"},
@@ -121,30 +121,30 @@ TEST(each_picture_starts_with_no_state_unless_that_is_to_be_carried)
 #define JPEG_TABLE(counts) "\xff\xc4\0\x13\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0" counts
 #define JPEG_FRAME(sides) "\xff\xc0\0\x0b\x08" sides "\1\1\x11\0"
 #define JPEG_SCAN "\xff\xda\0\x08\1\1\0\0\x3f\0\0"
+#define PNG_HEADER "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\0\0\0\0"
 #define JPEG(segments) FILE_OF("\xff\xd8" segments "\xff\xd9")
 
 static const struct {
     byte_string file;
     const char *words;
 } damaged_files[] = {
-    {JPEG(JPEG_TABLE("\xff\xff")), "bad Huffman table"},
-    {JPEG(JPEG_TABLE("\0\0") JPEG_FRAME("\0\1\0\1") JPEG_SCAN JPEG_TABLE("\xff\xff")),
-     "bad Huffman table"},
-    {JPEG(JPEG_FRAME("\0\1\0\1") JPEG_SCAN), "no Huffman tables"},
-    {JPEG(JPEG_TABLE("\0\0") JPEG_FRAME("\0\1\0\1")), "no pixels"},
-    {JPEG(JPEG_TABLE("\0\0") JPEG_FRAME("\x40\0\x40\0") JPEG_SCAN),
-     "too small for 16384x16384 pixels"},
-    {FILE_OF("\xff\xd8" JPEG_TABLE("\0\0") JPEG_SCAN), "the JPEG file is cut short"},
-    {FILE_OF("\x89PNG\r\n\x1a\n\0\0\0\1IDAT\0\0\0\0\0"), "does not match its checksum"},
-    {FILE_OF("\x89PNG\r\n\x1a\n\xff\xff\xff\xffIDAT\0\0\0\0\0"), "the PNG file is cut short"},
+#ifdef INGOT_JPEG
+    {JPEG(JPEG_TABLE("\xff\xff")), "JPEG file (Bogus Huffman table"},
+    {JPEG(JPEG_FRAME("\0\1\0\1") JPEG_SCAN), "JPEG file (Quantization table"},
+    {JPEG(JPEG_FRAME("\0\1\0\1")), "missing SOS marker"},
+    {FILE_OF("\xff\xd8" JPEG_FRAME("\0\1\0\1")), "the JPEG file is cut short"},
+#endif
+#ifdef INGOT_PNG
+    {FILE_OF(PNG_HEADER "\0\0\0\0"), "PNG file (IHDR: CRC error)"},
+    {FILE_OF(PNG_HEADER), "the PNG file is cut short"},
+#endif
     {FILE_OF("BM\0\0\0\0\0\0\0\0\0\0\0\0\x0c\0\0\0\1\0\1\0\1\0\x08\0"), "a palette of OS/2"},
 };
 
-LOOP_TEST(what_the_decoder_would_pass_over_or_crash_on_is_refused, COUNT_OF(damaged_files))
+LOOP_TEST(a_damaged_file_is_refused_with_the_cause, COUNT_OF(damaged_files))
 {
-    given_echo("u8[3,H,W]");
     test_write_file(test_path("damaged"), damaged_files[_i].file);
-    assert_refused("run m.onnx damaged", 1, damaged_files[_i].words);
+    assert_not_read("u8[3,H,W]", "damaged", damaged_files[_i].words);
 }
 
 static const struct {
@@ -200,7 +200,7 @@ TEST(a_detectors_picture_is_not_stretched_to_a_fixed_size)
     assert_refused("run m.onnx p.bmp", 1, "makes it 6x3, and input \"x\" takes 4x4");
 }
 
-#ifdef INGOT_ZLIB
+#ifdef INGOT_PNG
 
 static const struct {
     const char *input;

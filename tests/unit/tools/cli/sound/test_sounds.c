@@ -3,6 +3,8 @@
 
 #include "tests/unit/tools/cli/data/echo.h"
 
+#if defined(INGOT_SNDFILE) && defined(INGOT_SOXR)
+
 #define TAU 6.283185307179586
 #define AT_ITS_RATE "s.wav --sample-rate 8000"
 
@@ -152,14 +154,15 @@ static const struct {
     wav_style style;
     const char *words;
 } faults[] = {
-    {{1, 1, 16, 8000, false, 6}, "truncated: the WAV file has 4 of its 10 bytes"},
-    {{17, 1, 4, 8000, false, 0}, "compressed, by codec 17"},
-    {{1, 0, 16, 8000, false, 0}, "format chunk"},
-    {{1, 1, 16, 0, false, 0}, "format chunk"},
-    {{1, 1, 64, 8000, false, 0}, "has integers of 64 bits"},
+    {{1, 1, 16, 8000, false, 6}, "a WAV sound, but cut short: it has 4 of its 10 bytes"},
+    {{17, 1, 4, 8000, false, 0}, "damaged or unusual"},
+    {{1, 0, 16, 8000, false, 0}, "Channel count is zero"},
+    {{1, 1, 16, 0, false, 0}, "damaged or unusual"},
+    {{1, 1, 64, 8000, false, 0}, "damaged or unusual"},
     {{1, 2, 32, 8000, false, 0}, "no samples"},
     {{3, 1, 32, 8000, false, 0}, "sample 0 is not a finite number"},
     {{1, 1, 16, 1, false, 0}, "its rate of 1 Hz is too far below"},
+    {{1, 1, 16, 2000000000, false, 0}, "is too far above"},
 };
 
 LOOP_TEST(a_faulty_file_is_refused, COUNT_OF(faults))
@@ -175,3 +178,5 @@ TEST(each_sound_starts_with_no_state)
     output_of("run sum.onnx --state y=h s.wav s.wav --sample-rate 8000 -o y.npz");
     assert_npz_is(test_read_file(test_path("y.npz")), "0/y=f32[2] -1 .5; 1/y=f32[2] -1 .5");
 }
+
+#endif

@@ -1,6 +1,6 @@
-#include "tools/cli/data/deflate.h"
+#include "tools/cli/data/inflate.h"
 
-#include "formats/base/report.h"
+#include "tools/cli/cli.h"
 
 #ifdef INGOT_ZLIB
 
@@ -54,41 +54,13 @@ ingot_status inflate_raw(arena_call *memory, const void *packed, size_t packed_b
     return INGOT_OK;
 }
 
-ingot_status deflate_zlib(arena_call *memory, const void *data, size_t bytes, void **packed,
-                          size_t *packed_bytes)
-{
-    uLongf size = compressBound(bytes);
-
-    *packed = arena_take_block(memory, size);
-    if (!*packed)
-        return INGOT_NO_MEMORY;
-    if (compress(*packed, &size, data, bytes) != Z_OK)
-        return out_of_memory(memory);
-    *packed_bytes = size;
-    return INGOT_OK;
-}
-
 #else
-
-static ingot_status lacks_zlib(arena_call *memory, const char *purpose)
-{
-    return FAIL(memory->error, INGOT_UNSUPPORTED,
-                "%s takes zlib, which this build lacks; install zlib1g-dev and build again",
-                purpose);
-}
 
 ingot_status inflate_raw(arena_call *memory, const void *packed, size_t packed_bytes, size_t bytes,
                          const void **data)
 {
     (void)packed, (void)packed_bytes, (void)bytes, (void)data;
-    return lacks_zlib(memory, "reading what is compressed");
-}
-
-ingot_status deflate_zlib(arena_call *memory, const void *data, size_t bytes, void **packed,
-                          size_t *packed_bytes)
-{
-    (void)data, (void)bytes, (void)packed, (void)packed_bytes;
-    return lacks_zlib(memory, "compressing");
+    return LACKS_PACKAGE(memory->error, "reading what is compressed", "zlib1g-dev");
 }
 
 #endif

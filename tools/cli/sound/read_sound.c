@@ -1,23 +1,14 @@
-#include "tools/cli/sound/sound.h"
-
+/* A sound file as an input: resampled and standardized by the model's recipe. */
 #include <math.h>
 
 #include "tools/cli/data/fit_type.h"
 #include "tools/cli/model/ports.h"
+#include "tools/cli/sound/sound.h"
 
 #define FEATURES "features, such as a spectrogram, which Ingot does not compute"
 #define VARIANCE_FLOOR 1e-7 /* Wav2Vec2's, which keeps silence finite */
 
-enum { MOST_UPSAMPLING = 100 };
-
-ingot_status allocate_samples(const input_file *file, uint64_t count, sound *clip)
-{
-    ingot_tensor room = {.type = INGOT_F64, .rank = 1, .shape = {(int64_t)count}};
-
-    clip->samples = allocate_elements(file->program, &room);
-    clip->count = (size_t)count;
-    return clip->samples ? INGOT_OK : INGOT_NO_MEMORY;
-}
+enum { MOST_UPSAMPLING = 100, MOST_DOWNSAMPLING = 1000 };
 
 static bool takes_pcm(const ingot_port *port)
 {
@@ -89,16 +80,29 @@ static ingot_status shape_sound(const input_file *file, uint64_t count, uint32_t
     return INGOT_OK;
 }
 
+/* Rounded up, as by librosa. */
+static uint64_t resampled_count(const sound *from, uint32_t rate)
+{
+    uint64_t seconds = from->count / from->rate;
+    uint64_t rest = from->count % from->rate;
+
+    return seconds * rate + (rest * rate + from->rate - 1) / from->rate;
+}
+
 static ingot_status change_rate(const input_file *file, uint32_t rate, sound *clip)
 {
     uint64_t count = resampled_count(clip, rate);
-    sound changed = {.rate = rate};
+    ingot_tensor room = {.type = INGOT_F64, .rank = 1, .shape = {(int64_t)count}};
 
-    if (rate / clip->rate > MOST_UPSAMPLING)
-        return BAD_FILE(file, "its rate of %u Hz is too far below the model's, %u Hz",
-                        (unsigned)clip->rate, (unsigned)rate);
-    TRY(allocate_samples(file, count, &changed));
-    TRY(resample(&file->program->memory, clip, &changed));
+    if (rate / clip->rate > MOST_UPSAMPLING || clip->rate / rate > MOST_DOWNSAMPLING)
+        return BAD_FILE(file, "its rate of %u Hz is too far %s the model's, %u Hz",
+                        (unsigned)clip->rate, clip->rate < rate ? "below" : "above",
+                        (unsigned)rate);
+
+    sound changed = {allocate_elements(file->program, &room), (size_t)count, rate};
+    if (!changed.samples)
+        return INGOT_NO_MEMORY;
+    TRY(resample_sound(clip, &changed, &file->program->error));
     arena_release_block(&file->program->memory, clip->samples);
     *clip = changed;
     return INGOT_OK;
@@ -123,12 +127,15 @@ static void scale_to_i16(const sound *clip)
         clip->samples[i] = fmin(fmax(nearbyint(clip->samples[i] * 0x1p15), INT16_MIN), INT16_MAX);
 }
 
-ingot_status fit_sound(const input_file *file, sound clip, ingot_tensor *tensor)
+ingot_status read_sound(const input_file *file, ingot_tensor *tensor)
 {
     const ingot_preprocessing *wanted = &file->model->preprocessing;
     uint32_t rate = wanted->sample_rate;
     number_list numbers;
+    sound clip;
 
+    TRY(decode_sound(file, &clip));
+    file->program->has_read_media = true;
     TRY(check_sound_input(file, clip.rate));
     TRY(shape_sound(file, resampled_count(&clip, rate), rate, tensor));
     if (rate != clip.rate)

@@ -1,0 +1,243 @@
+/* The one file that uses libsndfile. */
+#include "formats/source/wrong_file.h"
+#include "tools/cli/sound/sound.h"
+
+#ifdef INGOT_SNDFILE
+
+#include <fcntl.h>
+#include <math.h>
+#include <sndfile.h>
+#include <unistd.h>
+
+#include "tools/cli/data/file_view.h"
+
+#define REWRITE "`ffmpeg -i FILE sound.wav` mends that"
+
+typedef struct {
+    file_view view;
+    uint64_t unset_size_at; /* where a writer left the size of the samples at 0; or 0 */
+} sound_source;
+
+/* ---- Whether it is whole: libsndfile takes a damaged file for a shorter sound -------------- */
+
+/* WAV and AIFF. A writer to a pipe cannot know the size, and declares 0, or about 2 or 4 GiB. */
+static ingot_status check_chunks(const input_file *file, sound_source *source)
+{
+    enum { FIRST_CHUNK_AT = 12, RF64_SIZE_AT = 28, LEAST_STREAMED_BYTES = 0x7F000000 };
+    file_view view = source->view;
+    bool is_rf64 = has_mark(view, FIRST_CHUNK_AT, "ds64");
+    uint64_t at = FIRST_CHUNK_AT;
+
+    view.is_big_endian = has_mark(view, 0, "FORM") || has_mark(view, 0, "RIFX");
+    while (has_room(view, at, 8) && !has_mark(view, at, "data") && !has_mark(view, at, "SSND"))
+        at += 8 + (number_at(view, at + 4, 4) + 1) / 2 * 2;
+    if (!has_room(view, at, 8))
+        return BAD_FILE(file, "cut short or damaged: it has no chunk of samples");
+
+    uint64_t size_at = is_rf64 ? RF64_SIZE_AT : at + 4;
+    uint64_t bytes = number_at(view, size_at, is_rf64 ? 8 : 4);
+    if (!has_room(view, at + 8, bytes) && (is_rf64 || bytes < LEAST_STREAMED_BYTES))
+        return BAD_FILE(file, "cut short: it has %llu of its %llu bytes of samples",
+                        (unsigned long long)(view.bytes - at - 8), (unsigned long long)bytes);
+    if (!bytes && number_at(view, 4, 4) != view.bytes - 8)
+        source->unset_size_at = size_at;
+    return INGOT_OK;
+}
+
+static bool matches_checksum(const uint8_t *page, uint64_t bytes)
+{
+    enum { CHECKSUM_AT = 22, POLYNOMIAL = 0x04C11DB7 };
+    uint32_t sum = 0;
+
+    for (uint64_t i = 0; i < bytes; i++) {
+        sum ^= i >= CHECKSUM_AT && i < CHECKSUM_AT + 4 ? 0 : (uint32_t)page[i] << 24;
+        for (int bit = 0; bit < 8; bit++)
+            sum = sum << 1 ^ (sum >> 31) * POLYNOMIAL;
+    }
+    return sum == number_at((file_view){.data = page, .bytes = (size_t)bytes}, CHECKSUM_AT, 4);
+}
+
+/* An Ogg page is a header, the sizes of its segments, and those. The last page says that it is. */
+static ingot_status check_pages(const input_file *file, file_view view)
+{
+    enum { FLAGS_AT = 5, IS_LAST = 4, SEGMENT_COUNT_AT = 26, HEADER_BYTES = 27 };
+    uint64_t at = 0;
+
+    for (bool is_last = false; !is_last;) {
+        uint64_t segments = number_at(view, at + SEGMENT_COUNT_AT, 1);
+        uint64_t bytes = HEADER_BYTES + segments;
+        for (uint64_t i = 0; i < segments; i++)
+            bytes += number_at(view, at + HEADER_BYTES + i, 1);
+        if (!has_mark(view, at, "OggS") || !has_room(view, at, bytes))
+            return BAD_FILE(file, "cut short or damaged: its pages stop before the last");
+        if (!matches_checksum(view.data + at, bytes))
+            return BAD_FILE(file, "damaged: a page does not match its checksum");
+        is_last = number_at(view, at + FLAGS_AT, 1) & IS_LAST;
+        at += bytes;
+    }
+    return has_mark(view, at, "OggS") ? BAD_FILE(file, "of several streams; " REWRITE) : INGOT_OK;
+}
+
+/* An MP3 file has its length in a tag, in the frame after any ID3 data. Without the tag, libsndfile
+ * estimates the length, and reads no further. */
+static bool has_length_tag(file_view view)
+{
+    enum { ID3_SIZE_AT = 6, ID3_HEADER_BYTES = 10, LAST_TAG_AT = 38 };
+    uint64_t frame = 0;
+
+    while (has_mark(view, frame, "ID3")) {
+        uint64_t bytes = 0;
+        for (uint64_t i = ID3_SIZE_AT; i < ID3_HEADER_BYTES; i++)
+            bytes = bytes << 7 | number_at(view, frame + i, 1);
+        frame += ID3_HEADER_BYTES + bytes;
+    }
+    for (uint64_t at = frame; at <= frame + LAST_TAG_AT; at++)
+        if (has_mark(view, at, "Xing") || has_mark(view, at, "Info"))
+            return true;
+    return false;
+}
+
+static ingot_status check_count(const input_file *file, file_view view, const SF_INFO *info,
+                                size_t count)
+{
+    enum { MOST_PADDING_BYTES = 4096 }; /* frames that the tag leaves out */
+    bool is_mp3 = has_mark(view, 0, "ID3") || has_mark(view, 0, "\xff");
+    bool is_stated = is_mp3 ? has_length_tag(view) : info->frames != SF_COUNT_MAX;
+
+    if (is_stated && count < (uint64_t)info->frames)
+        return BAD_FILE(file, "cut short or damaged: it has %zu of its %lld samples", count,
+                        (long long)info->frames);
+    if (is_mp3 && has_room(view, view.position, is_stated ? MOST_PADDING_BYTES : 1) &&
+        (has_mark(view, view.position, "\xff") || has_mark(view, view.position, "ID3")))
+        return BAD_FILE(file, "longer than its header says; " REWRITE);
+    return count ? INGOT_OK : BAD_FILE(file, "it has no samples");
+}
+
+/* ---- The file, as libsndfile sees it --------------------------------------------------------- */
+
+static sf_count_t source_length(void *context)
+{
+    return (sf_count_t)((sound_source *)context)->view.bytes;
+}
+
+static sf_count_t source_tell(void *context)
+{
+    return (sf_count_t)((sound_source *)context)->view.position;
+}
+
+static sf_count_t source_seek(sf_count_t offset, int whence, void *context)
+{
+    file_view *view = &((sound_source *)context)->view;
+    size_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? view->position : view->bytes;
+
+    if (offset < -(sf_count_t)base)
+        return -1;
+    view->position =
+        offset > (sf_count_t)(view->bytes - base) ? view->bytes : base + (size_t)offset;
+    return source_tell(context);
+}
+
+/* An unset size reads as the largest, which it takes for "up to the end". */
+static sf_count_t source_read(void *buffer, sf_count_t count, void *context)
+{
+    sound_source *source = context;
+    size_t start = source->view.position;
+    size_t bytes = view_read(&source->view, buffer, (size_t)count);
+
+    for (uint64_t at = source->unset_size_at; at && at < source->unset_size_at + 4; at++)
+        if (at >= start && at - start < bytes)
+            ((uint8_t *)buffer)[at - start] = UINT8_MAX;
+    return (sf_count_t)bytes;
+}
+
+/* ---- Decoding -------------------------------------------------------------------------------- */
+
+static ingot_status read_samples(const input_file *file, SNDFILE *decoder, const SF_INFO *info,
+                                 sound *clip)
+{
+    arena_call *memory = &file->program->memory;
+    growing_block block = {0};
+    double piece[4096];
+    sf_count_t most = (sf_count_t)COUNT_OF(piece) / info->channels;
+
+    /* A stated length meets the memory limit before anything is decoded. */
+    if (info->frames > 0 && (uint64_t)info->frames < SIZE_MAX / sizeof *piece)
+        TRY(block_reserve(memory, &block, (size_t)info->frames * sizeof *piece, false));
+    for (sf_count_t count; (count = sf_readf_double(decoder, piece, most)) > 0;) {
+        if (sf_error(decoder))
+            break;
+        TRY(block_reserve(memory, &block, (clip->count + (size_t)count) * sizeof *piece, true));
+        clip->samples = (double *)block.data;
+        for (const double *next = piece; count; count--) {
+            double sum = 0;
+            for (int channel = 0; channel < info->channels; channel++)
+                sum += *next++;
+            if (!isfinite(sum))
+                return BAD_FILE(file, "damaged: sample %zu is not a finite number", clip->count);
+            clip->samples[clip->count++] = sum / info->channels;
+        }
+    }
+    return sf_error(decoder) ? BAD_FILE(file, "cut short or damaged (%s)", sf_strerror(decoder))
+                             : INGOT_OK;
+}
+
+static ingot_status decode(const input_file *file, sound *clip)
+{
+    SF_VIRTUAL_IO calls = {source_length, source_seek, source_read, NULL, source_tell};
+    sound_source source = {.view = {.data = file->data, .bytes = file->bytes}};
+    SF_INFO info = {0};
+
+    if (has_mark(source.view, 0, "OggS"))
+        TRY(check_pages(file, source.view));
+    else if (has_mark(source.view, 8, "WAVE") || has_mark(source.view, 8, "AIF"))
+        TRY(check_chunks(file, &source));
+
+    SNDFILE *decoder = sf_open_virtual(&calls, SFM_READ, &info, &source);
+    if (!decoder) /* of a bad MP3 file, it says that there is no such file */
+        return BAD_FILE(file, "cut short, damaged or unusual (%s)",
+                        strstr(sf_strerror(NULL), "not exist") ? "no frames" : sf_strerror(NULL));
+    *clip = (sound){.rate = (uint32_t)info.samplerate};
+
+    ingot_status status = read_samples(file, decoder, &info, clip);
+    sf_close(decoder);
+    return status == INGOT_OK ? check_count(file, source.view, &info, clip->count) : status;
+}
+
+/* Its MP3 decoder writes remarks to standard error, and has no switch for that. */
+static ingot_status decode_quietly(const input_file *file, sound *clip)
+{
+    int original = dup(STDERR_FILENO);
+    int nowhere = original < 0 ? -1 : open("/dev/null", O_WRONLY);
+
+    if (nowhere >= 0) {
+        dup2(nowhere, STDERR_FILENO);
+        close(nowhere);
+    }
+
+    ingot_status status = decode(file, clip);
+    if (original >= 0) {
+        dup2(original, STDERR_FILENO);
+        close(original);
+    }
+    return status;
+}
+
+#else
+
+static ingot_status decode_quietly(const input_file *file, sound *clip)
+{
+    (void)clip;
+    return LACKS_PACKAGE(&file->program->error, "reading it", "libsndfile1-dev");
+}
+
+#endif
+
+ingot_status decode_sound(const input_file *file, sound *clip)
+{
+    ingot_status status = decode_quietly(file, clip);
+
+    if (status != INGOT_OK)
+        report_prepend(&file->program->error, "the file is %s, but ",
+                       describe_file(file->data, file->bytes));
+    return status;
+}
