@@ -6,8 +6,8 @@
 
 #include "formats/source/wrong_file.h"
 #include "tests/fuzz/fuzzer.h"
-#include "tools/cli/data/input_file.h"
 #include "tools/cli/embed/saved_vectors.h"
+#include "tools/cli/input/readers.h"
 
 static const ingot_port ports[] = {
     {.name = "x", .type = INGOT_F32, .rank = 2, .shape = {-1, -1}},

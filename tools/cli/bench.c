@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "formats/base/shape.h"
-#include "tools/cli/data/inputs.h"
-#include "tools/cli/model/example_inputs.h"
+#include "tools/cli/input/example_inputs.h"
+#include "tools/cli/input/inputs.h"
 #include "tools/cli/model/session.h"
 #include "tools/cli/model/tally.h"
 #include "tools/cli/output/print.h"

@@ -1,11 +1,14 @@
-/* What the commands share. A command returns a status and fills `error`; main prints it. */
+/* What the commands share. A command returns a status and fills `error`; main prints it.
+ *
+ * Includes point one way. From the bottom: this file; text/ and output/; options/; model/; data/,
+ * which fits numbers to an input; the formats picture/, sound/ and table/; input/, which chooses
+ * among those; the commands; and main.c. */
 #ifndef INGOT_CLI_H
 #define INGOT_CLI_H
 
 #include "formats/base/report.h"
 #include "formats/flat/layout.h"
 #include "runtime/memory/arena.h"
-#include "tools/cli/text/decoder.h"
 #include "tools/convert/ingot_convert.h"
 
 typedef struct {
@@ -17,6 +20,11 @@ typedef struct {
     double low;
     double high;
 } value_range;
+
+typedef struct {
+    const char *encoding; /* as iconv calls it, or NULL */
+    int32_t replaces;     /* INGOT_YES: what is broken becomes U+FFFD, and is no error */
+} decoding_rules;
 
 typedef struct {
     word_list words; /* MODEL, then the other operands */

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "tools/cli/data/input_file.h"
-#include "tools/cli/data/inputs.h"
+#include "tools/cli/input/inputs.h"
+#include "tools/cli/input/readers.h"
 #include "tools/cli/model/ports.h"
 #include "tools/convert/files/paths.h"
 

@@ -41,39 +41,8 @@ ingot_status input_list_add(input_list *list, const input_file *file);
  * filled. It is a block of the program's memory. NULL means that the failure has been reported. */
 void *allocate_elements(cli *program, ingot_tensor *tensor);
 
-/* Adds a file to the list: itself, or the members that it holds. */
-ingot_status list_members(const input_file *file, input_list *list);
-
-/* Reads a file by the reader that its content calls for. */
-ingot_status read_tensor(const input_file *file, ingot_tensor *tensor);
-
-/* ---- Formats --------------------------------------------------------------------------------- */
-
 /* A reader sets a zeroed tensor's type and shape, and gets its data from allocate_elements. It
  * takes memory only from the program's, and leaves the file's name out of its errors. */
 typedef ingot_status file_reader(const input_file *file, ingot_tensor *tensor);
-
-ingot_status read_csv(const input_file *file, ingot_tensor *tensor);
-ingot_status read_json(const input_file *file, ingot_tensor *tensor);
-ingot_status read_npy(const input_file *file, ingot_tensor *tensor);
-ingot_status read_picture(const input_file *file, ingot_tensor *tensor);
-ingot_status read_onnx_tensor(const input_file *file, ingot_tensor *result);
-
-ingot_status list_json_members(const input_file *file, input_list *list);
-ingot_status list_npz_members(const input_file *file, input_list *list);
-ingot_status list_onnx_tensor(const input_file *file, input_list *list);
-
-bool is_onnx_tensor(const void *data, size_t bytes);
-
-/* The name within a .pb file, which may be "". NULL if memory has run out. */
-const char *onnx_tensor_name(const input_file *file);
-
-/* Whether it is a .pb file with a sequence or an optional, for a port that is one. */
-bool holds_onnx_container(const input_file *file);
-
-/* Adds what a .pb file holds, under the port's name: a tensor, or for a port that is a container
- * its elements. With none, it adds a tensor of no type, whose sequence_length is -1 if absent;
- * but an absent input is left out. */
-ingot_status read_onnx_values(const input_file *file, bool is_input, tensor_set *set);
 
 #endif

@@ -1,6 +1,6 @@
 /* Inputs, nodes and outputs are called i0, n0, o0 and so on, so the model's own names occur only
  * in labels. Weights are lines in the boxes of the nodes that read them. */
-#include "tools/cli/info/dot.h"
+#include "tools/cli/info/info.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 #include "tools/cli/embed/similarity.h"
-#include "tools/cli/info/facts.h"
-#include "tools/cli/info/preprocessing.h"
+#include "tools/cli/info/info.h"
 #include "tools/cli/info/types.h"
 #include "tools/cli/output/print.h"
 

@@ -1,4 +1,4 @@
-#include "tools/cli/info/preprocessing.h"
+#include "tools/cli/info/info.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "tools/cli/info/tensor_list.h"
+#include "tools/cli/info/info.h"
 
 #include <stdio.h>
 

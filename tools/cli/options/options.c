@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "tools/cli/options/picture_values.h"
+#include "tools/cli/options/values.h"
 
 enum {
     FOR_TEXTS = FOR_EMBED | FOR_SEARCH,

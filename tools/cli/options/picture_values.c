@@ -1,10 +1,10 @@
-#include "tools/cli/options/picture_values.h"
-
+/* The values of the options for pictures. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "formats/source/preprocessing.h"
+#include "tools/cli/options/values.h"
 
 static ingot_preprocessing *recipe_of(cli *program)
 {

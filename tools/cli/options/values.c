@@ -6,6 +6,7 @@
 
 #include "kernels/kernels.h"
 #include "tools/cli/text/copy_word.h"
+#include "tools/cli/text/decoder.h"
 #include "tools/convert/columns.h"
 #include "tools/convert/passes/passes.h"
 

@@ -32,6 +32,16 @@ option_taker take_skipped;
 option_taker take_skipped_lines;
 option_taker take_columns;
 
+/* In picture_values.c: how a picture becomes an input, and an output a picture. */
+option_taker take_resize;
+option_taker take_crop;
+option_taker take_filter;
+option_taker take_color_order;
+option_taker take_scale;
+option_taker take_mean;
+option_taker take_deviation;
+option_taker take_range;
+
 ingot_status append_word(cli *program, word_list *list, const char *word);
 
 /* Splits a copy of `text` at its commas. One with a backslash before it belongs to a word. */

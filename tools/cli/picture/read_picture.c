@@ -7,8 +7,8 @@
 #include "tools/cli/data/fit_type.h"
 #include "tools/cli/model/ports.h"
 #include "tools/cli/picture/axes.h"
-#include "tools/cli/picture/codecs.h"
 #include "tools/cli/picture/resample.h"
+#include "tools/cli/picture/tensors.h"
 
 enum { SAMPLE_VALUES = 256 };
 

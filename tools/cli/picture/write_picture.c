@@ -1,4 +1,4 @@
-#include "tools/cli/picture/write_picture.h"
+#include "tools/cli/picture/tensors.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 
 #include "formats/base/element.h"
 #include "formats/source/classes.h"
-#include "tools/cli/data/inputs.h"
+#include "tools/cli/input/inputs.h"
 #include "tools/cli/model/ports.h"
 #include "tools/convert/files/paths.h"
 

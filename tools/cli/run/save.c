@@ -9,7 +9,7 @@
 #include "formats/base/shape.h"
 #include "formats/npy/npz.h"
 #include "tools/cli/output/cleanup.h"
-#include "tools/cli/picture/write_picture.h"
+#include "tools/cli/picture/tensors.h"
 #include "tools/convert/files/output_file.h"
 #include "tools/convert/files/paths.h"
 

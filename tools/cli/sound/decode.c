@@ -9,6 +9,7 @@
 #include <sndfile.h>
 #include <unistd.h>
 
+#include "runtime/memory/growing_block.h"
 #include "tools/cli/data/file_view.h"
 
 #define REWRITE "`ffmpeg -i FILE sound.wav` mends that"

@@ -4,6 +4,7 @@
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
 #include "tools/cli/table/columns.h"
+#include "tools/cli/table/csv.h"
 #include "tools/cli/table/heading.h"
 
 #define COMMA_ADVICE "if its commas are decimal marks, add --decimal comma"

@@ -6,11 +6,7 @@
 #include <iconv.h>
 
 #include "runtime/memory/growing_block.h"
-
-typedef struct {
-    const char *encoding; /* as iconv calls it, or NULL */
-    int32_t replaces;     /* INGOT_YES: what is broken becomes U+FFFD, and is no error */
-} decoding_rules;
+#include "tools/cli/cli.h"
 
 typedef struct {
     arena_call *memory;

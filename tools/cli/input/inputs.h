@@ -1,6 +1,6 @@
 /* A model's inputs, from files. They live in the program's memory. */
-#ifndef INGOT_DATA_INPUTS_H
-#define INGOT_DATA_INPUTS_H
+#ifndef INGOT_INPUT_INPUTS_H
+#define INGOT_INPUT_INPUTS_H
 
 #include "tools/cli/data/tensors.h"
 

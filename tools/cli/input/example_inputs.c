@@ -1,4 +1,4 @@
-#include "tools/cli/model/example_inputs.h"
+#include "tools/cli/input/example_inputs.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* What `ingot info` tells of a model. */
-#ifndef INGOT_FACTS_H
-#define INGOT_FACTS_H
+#ifndef INGOT_INFO_INFO_H
+#define INGOT_INFO_INFO_H
 
 #include "tools/cli/model/tally.h"
 
@@ -17,9 +17,16 @@ typedef struct {
     ingot_error no_plan;
 } model_facts;
 
-ingot_status gather_facts(cli *program, loaded_model *model, model_facts *facts);
-
 void print_facts(const model_facts *facts);
 void print_json_facts(const model_facts *facts);
+
+/* A line, or the member "preprocessing" with a comma after it; nothing if no step is set. */
+void print_preprocessing(const ingot_preprocessing *steps, bool json);
+
+/* Prints the graph that runs, in Graphviz's language. */
+ingot_status print_dot(cli *program, const loaded_model *model);
+
+/* Prints the inner tensors of a source that the outputs need, in the source's order. */
+ingot_status print_tensor_list(cli *program, const loaded_model *model);
 
 #endif

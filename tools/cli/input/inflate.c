@@ -1,4 +1,4 @@
-#include "tools/cli/data/inflate.h"
+#include "tools/cli/input/inflate.h"
 
 #include "tools/cli/cli.h"
 

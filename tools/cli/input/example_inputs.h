@@ -1,6 +1,6 @@
 /* Inputs that are made up, for describing and timing a model. */
-#ifndef INGOT_MODEL_EXAMPLE_INPUTS_H
-#define INGOT_MODEL_EXAMPLE_INPUTS_H
+#ifndef INGOT_INPUT_EXAMPLE_INPUTS_H
+#define INGOT_INPUT_EXAMPLE_INPUTS_H
 
 #include "tools/cli/data/tensors.h"
 

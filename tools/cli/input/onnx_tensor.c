@@ -3,7 +3,7 @@
 #include "formats/onnx/test_data.h"
 #include "formats/source/wrong_file.h"
 #include "formats/wire/protobuf.h"
-#include "tools/cli/data/input_file.h"
+#include "tools/cli/input/readers.h"
 #include "tools/cli/model/ports.h"
 #include "tools/cli/text/copy_word.h"
 #include "tools/convert/files/paths.h"

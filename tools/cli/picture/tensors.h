@@ -1,11 +1,14 @@
-/* An output as a picture file. */
-#ifndef INGOT_WRITE_PICTURE_H
-#define INGOT_WRITE_PICTURE_H
+/* Pictures as a model's inputs and outputs. */
+#ifndef INGOT_PICTURE_TENSORS_H
+#define INGOT_PICTURE_TENSORS_H
 
-#include "tools/cli/model/load.h"
+#include "tools/cli/data/input_file.h"
 #include "tools/cli/picture/codecs.h"
 
-/* Whether it has the shape of one picture, of 2 by 2 pixels or more. */
+/* The reader of a file that has a picture's signature. It follows the model's recipe. */
+file_reader read_picture;
+
+/* Whether an output has the shape of one picture, of 2 by 2 pixels or more. */
 bool is_picture(const loaded_model *model, const ingot_tensor *output);
 
 /* And whether little else has that shape, or the model calls it a picture; and its black

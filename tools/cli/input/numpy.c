@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "formats/npy/npz.h"
-#include "tools/cli/data/inflate.h"
-#include "tools/cli/data/input_file.h"
+#include "tools/cli/input/inflate.h"
+#include "tools/cli/input/readers.h"
 #include "tools/cli/model/ports.h"
 #include "tools/cli/text/copy_word.h"
 

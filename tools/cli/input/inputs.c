@@ -1,4 +1,4 @@
-#include "tools/cli/data/inputs.h"
+#include "tools/cli/input/inputs.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +8,7 @@
 #include "formats/source/spelling.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
+#include "tools/cli/input/readers.h"
 #include "tools/cli/model/inner_tensors.h"
 #include "tools/cli/model/ports.h"
 #include "tools/cli/options/values.h"
