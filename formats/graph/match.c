@@ -36,11 +36,10 @@ static graph_value *unwrap(const graph_pattern *p, graph_value *y, const graph_n
     graph_value *x = NULL;
     double number = 0;
 
+    if (p->kind == PATTERN_SCALAR && p->scalar)
+        return is_scalar_operand(reader, y, p->scalar) ? y : NULL;
     if (p->kind == PATTERN_SCALAR)
-        return is_scalar_operand(reader, y, p->scalar ? p->scalar : &number) &&
-                       (p->scalar || number == p->expected)
-                   ? y
-                   : NULL;
+        return is_scalar_operand(reader, y, &number) && number == p->expected ? y : NULL;
     if (p->kind == PATTERN_SCALED) {
         if (graph_match(y, P_MUL(P_ANY(&x), P_SCALAR(&number))))
             *p->scalar *= number;
@@ -92,8 +91,8 @@ static bool match_goals(const match_goal *goal)
     graph_value *old_value = p->capture ? *p->capture : NULL;
     double old_scalar = p->scalar ? *p->scalar : 0;
     graph_value *x = unwrap(p, goal->value, goal->reader);
-    if (x && match_goals(
-                 &(match_goal){p->parts[0], x, x == goal->value ? goal->reader : NULL, goal->rest}))
+    const graph_node *reader = x == goal->value ? goal->reader : NULL;
+    if (x && match_goals(&(match_goal){p->parts[0], x, reader, goal->rest}))
         return true;
     if (p->capture)
         *p->capture = old_value;
@@ -108,6 +107,11 @@ bool graph_match(graph_value *value, const graph_pattern *pattern)
 }
 
 /* NOLINTEND(misc-no-recursion) */
+
+graph_value **graph_capture(graph_value **x)
+{
+    return x;
+}
 
 bool graph_is_constant(const graph_value *y)
 {

@@ -41,7 +41,7 @@ typedef struct graph_pattern {
 #define P_EITHER(...) P_NEW(EITHER, .parts = {__VA_ARGS__}) /* of two or three */
 
 /* These capture in *x: what matches p, any value, a constant. P_SAME is the value in *x by then. */
-#define P_BIND(x, p) P_NEW(VALUE, .capture = (x), .parts = {p})
+#define P_BIND(x, p) P_NEW(VALUE, .capture = graph_capture(x), .parts = {p})
 #define P_ANY(x) P_BIND(x, NULL)
 #define P_CONSTANT(x) P_IF(graph_is_constant, P_ANY(x))
 #define P_SAME(x) P_NEW(VALUE, .same = (x))
@@ -68,7 +68,8 @@ bool graph_match(graph_value *value, const graph_pattern *pattern);
 /* Moves x as the path moved its source, at once if it is a constant. */
 graph_value *graph_repeat_moves(model_graph *graph, const move_path *path, graph_value *x);
 
-/* For the macros. */
+/* For the macros. The first returns x, and so shows static analyzers that *x may change. */
+graph_value **graph_capture(graph_value **x);
 bool graph_is_constant(const graph_value *y);
 graph_value *graph_before_moves(graph_value *y, void *path);
 

@@ -365,8 +365,7 @@ ingot_status flat_lay_out(model_graph *graph, flat_image *image)
         (void)GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "%zu nodes are over the limit of %d",
                          graph->node_count, FLAT_MAX_NODES);
     number_tensors(graph, image);
-    TRY(graph->status);
-    return make_head(graph, image);
+    return image->numbers ? make_head(graph, image) : graph->status;
 }
 
 ingot_status flat_add_plan(model_graph *graph, flat_image *image, const stored_plan *plan)

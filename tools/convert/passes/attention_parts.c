@@ -148,7 +148,7 @@ static void trace_stacked_heads(traced_part *traced)
     graph_value *stack = without_index(traced->x, &index);
     graph_value *split =
         stack ? transposed_by(stack, &(transpose_attributes){{2, 0, 3, 1, 4}, 5}) : NULL;
-    graph_value *features = without_split(split);
+    graph_value *features = split ? without_split(split) : NULL;
     attention_part part = heads_of(&traced->x->shape, 1);
 
     if (features && part.heads && index >= 0 && index < (double)split->shape.dims[2] &&

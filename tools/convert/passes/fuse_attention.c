@@ -18,7 +18,7 @@ typedef struct {
     graph_value *a;
     graph_value *b;
     bool transpose_b;
-} product_factors;
+} matmul_operands;
 
 typedef struct {
     graph_value *value;
@@ -28,7 +28,7 @@ typedef struct {
 
 /* What lies before the softmax. */
 typedef struct {
-    product_factors product;
+    matmul_operands matmul;
     double scale;
     found_mask masks[ATTENTION_MOST_MASKS]; /* the last first */
     size_t mask_count;
@@ -54,37 +54,37 @@ static bool has_rank_from(const graph_value *x, int least)
 }
 
 /* Whether y is a times b, where the heads of a that share one of b were stacked for the matmul. */
-static bool is_grouped(const graph_value *y, const graph_node *product, const graph_value *a)
+static bool is_grouped(const graph_value *y, const graph_node *matmul, const graph_value *a)
 {
-    const tensor_shape *stack = &product->inputs[0]->shape;
-    const tensor_shape *b = &product->inputs[1]->shape;
+    const tensor_shape *stack = &matmul->inputs[0]->shape;
+    const tensor_shape *b = &matmul->inputs[1]->shape;
     const int64_t *dims = a->shape.dims;
 
     if (a->shape.rank != RANK || stack->rank != RANK || b->rank != RANK)
         return false;
 
-    tensor_shape expected = {RANK, {dims[0], dims[1], dims[2], product->outputs->shape.dims[3]}};
+    tensor_shape expected = {RANK, {dims[0], dims[1], dims[2], matmul->outputs->shape.dims[3]}};
     return shapes_equal(&y->shape, &expected) && dims_are_same(stack->dims[0], dims[0]) &&
            dims_are_same(stack->dims[3], dims[3]) && stack->dims[1] == b->dims[1] && dims[1] > 0 &&
            b->dims[1] > 0 && dims[1] % b->dims[1] == 0;
 }
 
-static bool find_product(const model_graph *graph, graph_value *y, product_factors *found)
+static bool find_matmul(const model_graph *graph, graph_value *y, matmul_operands *found)
 {
-    graph_value *product = y;
+    graph_value *matmul = y;
     graph_value *stack = NULL;
     const graph_pattern *a = P_ANY(&found->a);
     const graph_pattern *b = P_ANY(&found->b);
     const graph_pattern *grouped = P_OP(OP_MATMUL, P_BIND(&stack, P_OP(OP_RESHAPE, a)), b);
 
     if (!graph_match(y,
-                     P_EITHER(P_OP(OP_MATMUL, a, b), P_OP(OP_RESHAPE, P_BIND(&product, grouped)))))
+                     P_EITHER(P_OP(OP_MATMUL, a, b), P_OP(OP_RESHAPE, P_BIND(&matmul, grouped)))))
         return false;
-    found->transpose_b = product->producer->attributes.of_matmul.transpose_b;
+    found->transpose_b = matmul->producer->attributes.of_matmul.transpose_b;
     if (!stack)
         return has_rank_from(found->a, 2) && has_rank_from(found->b, 2);
-    return has_readers(graph, product, 1) && has_readers(graph, stack, 1) &&
-           is_grouped(y, product->producer, found->a);
+    return has_readers(graph, matmul, 1) && has_readers(graph, stack, 1) &&
+           is_grouped(y, matmul->producer, found->a);
 }
 
 /* If y is masked scores, which are the first of two candidates or the second, returns them. A scale
@@ -117,7 +117,7 @@ static bool follow_scores(const model_graph *graph, graph_value *y, unsigned sid
 {
     *found = (found_scores){.scale = 1};
     for (int step = 0; y && step < MOST_STEPS && has_readers(graph, y, 1); step++) {
-        if (find_product(graph, y, &found->product))
+        if (find_matmul(graph, y, &found->matmul))
             return true;
         if (!graph_match(y, P_SCALED(&found->scale, P_ANY(&y))))
             y = without_mask(y, sides >> found->mask_count & 1, found);
@@ -157,7 +157,7 @@ static int64_t last_size(const graph_value *x, bool is_other)
     return x->shape.dims[x->shape.rank - (is_other ? 2 : 1)];
 }
 
-static bool suits_operator(const product_factors *scoring, const product_factors *mixing)
+static bool suits_operator(const matmul_operands *scoring, const matmul_operands *mixing)
 {
     int64_t depth = last_size(scoring->a, false);
     int64_t width = last_size(mixing->b, mixing->transpose_b);
@@ -208,23 +208,23 @@ static graph_value *add_attention(model_graph *graph, const attention_attributes
     return attributes->joins_heads ? graph_transpose(graph, y, heads_first) : y;
 }
 
-static graph_value *fuse_products(model_graph *graph, graph_value *y)
+static graph_value *fuse_matmuls(model_graph *graph, graph_value *y)
 {
     attention_attributes attributes = {.joins_heads = y->shape.rank == RANK};
     graph_value *inputs[ATTENTION_INPUT_COUNT] = {0};
-    product_factors mixing = {0};
+    matmul_operands mixing = {0};
     found_scores scores;
 
-    if (!find_product(graph, y, &mixing))
+    if (!find_matmul(graph, y, &mixing))
         return NULL;
 
     const graph_node *softmax = find_softmax(graph, mixing.a, &attributes.guard);
     if (!softmax || !find_scores(graph, softmax->inputs[0], &scores) ||
-        !suits_operator(&scores.product, &mixing))
+        !suits_operator(&scores.matmul, &mixing))
         return NULL;
 
-    traced_part parts[] = {trace_part(scores.product.a, false),
-                           trace_part(scores.product.b, !scores.product.transpose_b),
+    traced_part parts[] = {trace_part(scores.matmul.a, false),
+                           trace_part(scores.matmul.b, !scores.matmul.transpose_b),
                            trace_part(mixing.b, mixing.transpose_b)};
     double scale = scores.scale * parts[ATTENTION_QUERY].scale * parts[ATTENTION_KEY].scale;
     if (!(fabs(scale) >= FLT_MIN && fabs(scale) <= FLT_MAX))
@@ -276,7 +276,7 @@ static graph_value *fuse_attention_node(model_graph *graph, graph_node *node)
     if (node->outputs->type != INGOT_F32 || !has_rank_from(node->outputs, 2))
         return NULL;
     return node->code == OP_WHERE ? fuse_blind_guard(graph, node->outputs)
-                                  : fuse_products(graph, node->outputs);
+                                  : fuse_matmuls(graph, node->outputs);
 }
 
 PASS_OF_RULE(fuse_attention, fuse_attention_node)

@@ -4,8 +4,7 @@
 #include "formats/graph/composites/quantized.h"
 #include "tools/convert/passes/passes.h"
 
-/* The pair of quantization parameters that y is from, if it is the scale (0) or the zero point (1).
- */
+/* The pair of quantization parameters whose scale (index 0) or zero point (1) is y; or NULL. */
 static graph_value *pair_of(graph_value *y, void *index)
 {
     return graph_span_of(y, *(int *)index);
@@ -55,18 +54,18 @@ static graph_value *fuse_dynamic_node(model_graph *graph, graph_node *node, void
 {
     graph_value *y = NULL;
     graph_value *other = NULL;
+    const graph_pattern *before_residual = P_SOLE(P_IF(dynamic_takes_residual, P_ANY(&y)));
+    const graph_pattern *before_activation = P_SOLE(P_IF(dynamic_takes_activation, P_ANY(&y)));
 
     if (node->code == OP_INTEGER_MATMUL)
         return to_dynamic_dense(graph, node, quantized);
-    if (graph_match(node->outputs,
-                    P_ADD(P_SOLE(P_IF(dynamic_takes_residual, P_ANY(&y))), P_ANY(&other))) &&
+    if (graph_match(node->outputs, P_ADD(before_residual, P_ANY(&other))) &&
         shapes_equal(&y->shape, &other->shape)) {
         graph->origin = y->producer->name;
         return graph_add_with(graph, y->producer, INTEGER_RESIDUAL, other);
     }
     if (op_family_of(node->code) != FAMILY_ACTIVATION ||
-        !graph_match(node->outputs,
-                     P_OP(node->code, P_SOLE(P_IF(dynamic_takes_activation, P_ANY(&y))))))
+        !graph_match(node->outputs, P_OP(node->code, before_activation)))
         return NULL;
 
     node_draft layer = graph_draft(y->producer);

@@ -3,8 +3,6 @@
 
 #include "tools/convert/passes/passes.h"
 
-#define TANH_SLOPE 0.7978845608028654 /* sqrt(2 / pi) */
-
 enum { MOST_FACTORS = 4, MOST_STEPS = 2 * MOST_FACTORS };
 
 /* coefficient * factors[0] * factors[1] ... */
@@ -47,14 +45,14 @@ static graph_value *as_monomial(graph_value *y, void *context)
 {
     monomial *term = context;
     factorization product = factorize(y, term->x);
+    const graph_pattern *x = P_SAME(&term->x);
     double total = 0;
 
     for (size_t i = 0; i < product.count; i++) {
         double exponent = 1;
-        if (product.factors[i] != term->x &&
-            !(graph_match(product.factors[i],
-                          P_OP(OP_POWER, P_SAME(&term->x), P_SCALAR(&exponent))) &&
-              (exponent == 2 || exponent == 3)))
+        const graph_pattern *power = P_EITHER(x, P_OP(OP_POWER, x, P_SCALAR(&exponent)));
+        if (!graph_match(product.factors[i], power) ||
+            (exponent != 1 && exponent != 2 && exponent != 3))
             return NULL;
         total += exponent;
     }
@@ -74,6 +72,7 @@ static bool is_gelu_gate(graph_value *gate, graph_value *x)
 /* Whether gate is 1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3)), perhaps with x factored out. */
 static bool is_tanh_gate(graph_value *gate, graph_value *x)
 {
+    const double root = 0.7978845608028654; /* of 2 / pi */
     monomial terms[] = {{x, 1, 0}, {x, 2, 0}, {x, 3, 0}};
     graph_value *factored = NULL;
     double scale = 1;
@@ -81,13 +80,14 @@ static bool is_tanh_gate(graph_value *gate, graph_value *x)
     const graph_pattern *rest = P_ADD(P_VIA(as_monomial, &terms[1], NULL), P_EQUALS(1));
     const graph_pattern *cubic = P_EITHER(P_ADD(linear, P_VIA(as_monomial, &terms[2], NULL)),
                                           P_MUL(linear, P_BIND(&factored, rest)));
+    const graph_pattern *scaled = P_EITHER(P_SCALED(&scale, cubic), cubic);
 
-    return graph_match(
-               gate, P_ADD(P_OP(OP_TANH, P_EITHER(P_SCALED(&scale, cubic), cubic)), P_EQUALS(1))) &&
-           is_near(scale * terms[0].coefficient, TANH_SLOPE) &&
-           is_near(scale * (factored ? terms[0].coefficient * terms[1].coefficient
-                                     : terms[2].coefficient),
-                   TANH_SLOPE * 0.044715);
+    if (!graph_match(gate, P_ADD(P_OP(OP_TANH, scaled), P_EQUALS(1))))
+        return false;
+
+    double slope = scale * terms[0].coefficient;
+    double cube = factored ? slope * terms[1].coefficient : scale * terms[2].coefficient;
+    return is_near(slope, root) && is_near(cube, root * 0.044715);
 }
 
 /* Whether the gate times the coefficient is x / 6 + 1 / 2, kept between 0 and 1. */
@@ -110,8 +110,8 @@ static graph_value *without_threshold(graph_value *y)
     double threshold = 0;
     const graph_pattern *is_low = P_OP(OP_LESS, P_ANY(&x), P_SCALAR(&threshold));
 
-    return graph_match(y, P_OP(OP_WHERE, is_low, P_EQUALS(0), P_SAME(&x))) && threshold <= -3 ? x
-                                                                                              : y;
+    graph_match(y, P_OP(OP_WHERE, is_low, P_EQUALS(0), P_SAME(&x)));
+    return x && threshold <= -3 ? x : y;
 }
 
 static graph_value *fuse_gated(model_graph *graph, graph_node *node)

@@ -17,7 +17,7 @@ enum {
 
 /* A core's cycles, roughly, for a multiply-add, for moving a float through a transform, and for
  * fetching a byte of weights from memory. Only their ratios matter. */
-#define PRODUCT_CYCLES (1.0 / 16)
+#define MULTIPLY_ADD_CYCLES (1.0 / 16)
 #define TRANSFORM_CYCLES 0.35
 #define FETCH_CYCLES 0.2
 
@@ -65,12 +65,12 @@ static double cycles_of(const graph_node *conv, size_t side)
         tiles *= ceil((y[axis] > 0 ? (double)y[axis] : USUAL_SIZE) /
                       (side == DIRECT ? 1 : (double)side));
 
-    double products = tiles * filter_count(conv) * PRODUCT_CYCLES;
+    double computing = tiles * filter_count(conv) * MULTIPLY_ADD_CYCLES;
     double fetching = filter_count(conv) * sizeof(float) * FETCH_CYCLES;
     double moving =
         tiles * (double)(side == DIRECT ? weights[4] : weights[1] + weights[4]) * TRANSFORM_CYCLES;
     return points_of(side) *
-           (hypot(products, fetching) + moving); /* the first two mostly overlap */
+           (hypot(computing, fetching) + moving); /* the first two mostly overlap */
 }
 
 static size_t cheapest_side(const graph_node *conv, double price)
