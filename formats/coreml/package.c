@@ -1,6 +1,6 @@
-/* An .mlpackage: its manifest leads to the model. */
-
+/* The row of Core ML, for an .mlmodel, or an .mlpackage whose manifest leads to one. */
 #include "formats/coreml/coreml.h"
+#include "formats/source/importers.h"
 
 #define MANIFEST "Manifest.json"
 #define DATA_FOLDER "Data/"
@@ -10,9 +10,18 @@ static bool is_compiled(member_list files)
     return listing_find(files, "", "coremldata.bin") != NULL;
 }
 
-bool coreml_is_folder(member_list files)
+/* Its name tells even of one that is too damaged to tell by itself. */
+static bool recognize_coreml(model_graph *graph, const import_source *source,
+                             const import_options *options)
 {
-    return listing_find(files, "", MANIFEST) || is_compiled(files);
+    (void)graph;
+    (void)options;
+    if (!source->is_folder)
+        return is_unmarked_file(source) && (source_has_suffix(source, ".mlmodel") ||
+                                            coreml_is_model(source->data, source->bytes));
+    return !source->chosen &&
+           (listing_find(source_files(source), "", MANIFEST) || is_compiled(source_files(source)) ||
+            source_has_suffix(source, ".mlpackage") || source_has_suffix(source, ".mlpackage/"));
 }
 
 /* From the package's folder. */
@@ -29,8 +38,8 @@ static const char *model_path(model_graph *graph, const json_value *manifest)
     return *name == '/' ? name : graph_join_texts(graph, DATA_FOLDER, name);
 }
 
-ingot_status coreml_import_folder(model_graph *graph, member_list files,
-                                  const import_options *options)
+static ingot_status import_package(model_graph *graph, member_list files,
+                                   const import_options *options)
 {
     member_bytes model = {0};
 
@@ -48,3 +57,13 @@ ingot_status coreml_import_folder(model_graph *graph, member_list files,
     graph->member = path;
     return coreml_import(graph, model.data, model.bytes, options);
 }
+
+static ingot_status import_coreml(model_graph *graph, import_source *source,
+                                  import_options *options)
+{
+    return source->is_folder ? import_package(graph, source_files(source), options)
+                             : coreml_import(graph, source->data, source->bytes, options);
+}
+
+const ingot_importer coreml_format = {"Core ML (.mlmodel or .mlpackage)", recognize_coreml,
+                                      import_coreml, .takes_function = true};

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "formats/hub/known_keys.h"
 #include "formats/hub/media/preprocessor.h"
+#include "formats/onnx/onnx.h"
+#include "formats/source/known_keys.h"
 
 static const char *next_suiting(member_list files, const char *name, bool (*suits)(const char *))
 {
@@ -96,8 +97,14 @@ static const char *describe_without_tokenizer(model_graph *graph, member_list fi
     return NULL;
 }
 
-const char *describe_other_model(model_graph *graph, member_list files, bool has_tokenizer)
+/* What the folder holds, as in "a model for pictures or sounds"; or NULL if that may be an
+ * embedder. */
+static const char *describe_other_model(model_graph *graph, member_list files,
+                                        const recipe_overrides *asked)
 {
+    if (asked->pooling || (asked->model_file && is_table_name(asked->model_file)))
+        return NULL;
+
     const json_value *kind =
         json_member(settings_in(graph, files, "config_sentence_transformers.json"), "model_type");
 
@@ -113,7 +120,112 @@ const char *describe_other_model(model_graph *graph, member_list files, bool has
     const json_value *architecture = architecture_with_head(config);
     if (architecture)
         return model_of_kind(graph, architecture->text, "");
-    if (has_tokenizer || next_suiting(files, NULL, is_tokenizer_name))
+    if (asked->tokenizer || next_suiting(files, NULL, is_tokenizer_name))
         return NULL;
     return describe_without_tokenizer(graph, files, config);
 }
+
+/* ---- The export of another model ------------------------------------------------------------- */
+
+/* Those beside the export come first. What is above the folder counts only if that is "onnx". */
+static const char *settings_of_export(const import_source *source, const char *subfolder,
+                                      const char *name, const char *above)
+{
+    const char *found = listing_find(source_files(source), subfolder, name);
+
+    found = found ? found : listing_find(source_files(source), "", name);
+    return found || !source->is_onnx_folder ? found : above;
+}
+
+ingot_status import_export(model_graph *graph, import_source *source, const char *name,
+                           const char *what, const import_options *options)
+{
+    const char *slash = strrchr(name, '/');
+    const char *subfolder = graph_text(graph, name, slash ? (size_t)(slash - name) : 0);
+    member_bytes file = graph_read_member(graph, name);
+
+    TRY(graph->status);
+    source->importer = &export_format;
+    source->preprocessor_config = settings_of_export(source, subfolder, "preprocessor_config.json",
+                                                     source->preprocessor_config);
+    source->model_config =
+        settings_of_export(source, subfolder, "config.json", source->model_config);
+    if (!source->preprocessor_config)
+        GRAPH_CHOICE(graph, "model", "the graph in %s alone: %s is no text embedder", name, what);
+    graph->member = name;
+
+    ingot_status status = onnx_import(graph, file.data, file.bytes, options);
+    if (status != INGOT_OK)
+        report_prepend(graph->error, "%s: ", name);
+    return status;
+}
+
+static bool recognize_other_model(model_graph *graph, const import_source *source,
+                                  const import_options *options)
+{
+    return source->is_folder && describe_other_model(graph, source_files(source), &options->text);
+}
+
+static ingot_status import_other_model(model_graph *graph, import_source *source,
+                                       import_options *options)
+{
+    member_list files = source_files(source);
+    const char *what = describe_other_model(graph, files, &options->text);
+    const char *name = options->text.model_file;
+
+    TRY(graph->status);
+    if (overrides_recipe(&options->text))
+        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+                    "the options for text need an embedder, or --pooling, and the folder holds %s",
+                    what);
+    name = name ? name : find_export(graph, files, "");
+    TRY(graph->status);
+    if (name && is_export_name(name))
+        return import_export(graph, source, name, what, options);
+    return FAIL(
+        graph->error, INGOT_UNSUPPORTED,
+        "%s is no embedder, and needs its graph, but there is no .onnx file; `optimum-cli "
+        "export onnx` makes one%s",
+        what,
+        listing_find(files, "", "tokenizer.json") ? ", and --pooling embeds without its head" : "");
+}
+
+const ingot_importer export_format = {"a folder with an ONNX export", recognize_other_model,
+                                      import_other_model, .takes_text_options = true};
+
+/* ---- Embedders ------------------------------------------------------------------------------- */
+
+static bool is_weights_name(const char *name)
+{
+    return is_table_name(name) || has_suffix(name, ".safetensors");
+}
+
+static bool is_embedder_part(const char *name)
+{
+    return is_weights_name(name) || is_export_name(name) || is_tokenizer_name(name) ||
+           has_suffix(name, "modules.json") || has_suffix(name, ".safetensors.index.json") ||
+           has_suffix(name, "pytorch_model.bin");
+}
+
+/* One part is enough, so that the importer can tell which others are missing. */
+static bool recognize_embedder(model_graph *graph, const import_source *source,
+                               const import_options *options)
+{
+    (void)graph;
+    return source->is_folder &&
+           (options->text.model_file || next_suiting(source_files(source), NULL, is_embedder_part));
+}
+
+static ingot_status import_if_linked(model_graph *graph, import_source *source,
+                                     import_options *options)
+{
+    if (!options->text_importer)
+        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+                    "for an embedder, set the options' text.importer to ingot_text_importer()");
+    source->importer = options->text_importer;
+    return source->importer->import(graph, source, options);
+}
+
+const ingot_importer embedder_format = {"a text embedder's folder", recognize_embedder,
+                                        import_if_linked, .stands_for_folder = is_weights_name,
+                                        .takes_text_options = true};

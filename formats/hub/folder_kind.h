@@ -1,13 +1,13 @@
-/* Tells an embedder's folder from that of another model, by its settings. This needs neither
- * utf8proc nor zstd. Failures go to the graph. */
+/* The importers' rows for folders: an embedder, or the ONNX export of another model. The settings
+ * tell which, with neither utf8proc nor zstd. Failures go to the graph. */
 #ifndef INGOT_FOLDER_KIND_H
 #define INGOT_FOLDER_KIND_H
 
-#include "formats/source/listing.h"
+#include "formats/source/importers.h"
 
-/* What the folder holds, as in "a model for pictures or sounds"; or NULL if that may be an
- * embedder. With `has_tokenizer`, the user has named one elsewhere. */
-const char *describe_other_model(model_graph *graph, member_list files, bool has_tokenizer);
+/* Imports a folder's ONNX file as if that had been named. `what` is the folder's kind of model. */
+ingot_status import_export(model_graph *graph, import_source *source, const char *name,
+                           const char *what, const import_options *options);
 
 /* The first of a config's architectures, if it ends in a head that was trained for another task
  * than embedding; or else NULL. */

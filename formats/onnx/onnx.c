@@ -3,6 +3,7 @@
 
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
+#include "formats/source/importers.h"
 
 enum { FIRST_IR_WITH_OPSETS = 3 };
 
@@ -55,18 +56,22 @@ static ingot_status import_model(onnx_importer *importer, pb_bytes model)
     return graph->status;
 }
 
+/* A file that is cut short counts, so that the error can say so. */
+static bool starts_like_model(pb_bytes model)
+{
+    return pb_find(model, MODEL_IR_VERSION).scalar &&
+           (pb_find(model, MODEL_GRAPH).number || *model.is_damaged);
+}
+
 ingot_status onnx_import(model_graph *graph, const void *data, size_t bytes,
                          const import_options *options)
 {
     bool is_damaged = false;
     pb_bytes model = {data, bytes, &is_damaged};
-    pb_field main_graph = pb_find(model, MODEL_GRAPH);
     onnx_importer importer = {.graph = graph, .options = options};
 
-    if (!pb_find(model, MODEL_IR_VERSION).scalar || (!main_graph.number && !is_damaged))
-        return graph->status = FAIL(graph->error, INGOT_BAD_MODEL,
-                                    "not an ONNX model, nor Core ML or TFLite; for an .mlpackage "
-                                    "or an embedder, give the folder");
+    if (!starts_like_model(model))
+        return graph->status = FAIL(graph->error, INGOT_BAD_MODEL, "not an ONNX model");
     if (!is_damaged)
         import_model(&importer, model);
     /* Whatever else went wrong may have come from this. */
@@ -76,3 +81,21 @@ ingot_status onnx_import(model_graph *graph, const void *data, size_t bytes,
                              "past its end");
     return graph->status;
 }
+
+static bool recognize_onnx(model_graph *graph, const import_source *source,
+                           const import_options *options)
+{
+    bool is_damaged = false;
+
+    (void)graph;
+    (void)options;
+    return is_unmarked_file(source) &&
+           starts_like_model((pb_bytes){source->data, source->bytes, &is_damaged});
+}
+
+static ingot_status import_onnx(model_graph *graph, import_source *source, import_options *options)
+{
+    return onnx_import(graph, source->data, source->bytes, options);
+}
+
+const ingot_importer onnx_format = {"ONNX", recognize_onnx, .import = import_onnx};

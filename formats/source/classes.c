@@ -9,12 +9,29 @@ int64_t class_count_of(const tensor_shape *shape)
     return last < 0 ? -1 : shape->dims[last];
 }
 
-ingot_status refuse_labels(size_t count, const char *output, int64_t classes, ingot_error *error)
+bool labels_offer(label_search *search, const char *output, int64_t classes, size_t own_labels)
 {
+    bool fits = own_labels == search->count || classes == (int64_t)search->count;
+
+    if (!search->first_output) {
+        search->first_output = output;
+        search->first_classes = classes;
+    }
+    search->is_taken |= fits;
+    return fits;
+}
+
+ingot_status labels_check_taken(const label_search *search, ingot_error *error)
+{
+    size_t count = search->count;
+    int64_t classes = search->first_output ? search->first_classes : -1;
+
+    if (search->is_taken)
+        return INGOT_OK;
     report(error, INGOT_BAD_ARGUMENT, "there are %zu labels, and no output has as many places",
            count);
     if (classes >= 0)
-        report_append(error, ": \"%s\" has %lld", output, (long long)classes);
+        report_append(error, ": \"%s\" has %lld", search->first_output, (long long)classes);
     if ((int64_t)count == classes + 1 || (int64_t)count == classes - 1)
         report_append(error, "; many lists begin with a class for the background, and many do not");
     return INGOT_BAD_ARGUMENT;

@@ -9,7 +9,18 @@
  * come as [N,1000,1,1]. Negative if that is not known. */
 int64_t class_count_of(const tensor_shape *shape);
 
-/* Reports that so many labels suit no output. `classes` is the first output's class_count_of. */
-ingot_status refuse_labels(size_t count, const char *output, int64_t classes, ingot_error *error);
+/* Finds the outputs that take a list of labels. Set `count`, and zero the rest. */
+typedef struct {
+    size_t count;
+    bool is_taken;
+    const char *first_output; /* these two are for the error */
+    int64_t first_classes;
+} label_search;
+
+/* Whether an output takes them: it has as many classes, or as many labels already. */
+bool labels_offer(label_search *search, const char *output, int64_t classes, size_t own_labels);
+
+/* Fails if no output has taken them. */
+ingot_status labels_check_taken(const label_search *search, ingot_error *error);
 
 #endif

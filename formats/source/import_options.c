@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+bool overrides_recipe(const recipe_overrides *text)
+{
+    return text->tokenizer || text->pooling || text->prompt || text->query_prompt ||
+           text->max_tokens || text->dimensions || text->normalize || text->special_tokens ||
+           text->unknown_tokens;
+}
+
 const char *input_size_name(model_graph *graph, const graph_port *input, int axis)
 {
     if (input->symbols[axis] && *input->symbols[axis])

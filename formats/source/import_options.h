@@ -10,6 +10,20 @@ typedef struct {
     bool is_used; /* set by the importer */
 } fixed_size;
 
+/* What the user asks for in place of what an embedder's folder says; as in ingot_text_options. */
+typedef struct {
+    const char *model_file;
+    const char *tokenizer;
+    const char *pooling;
+    const char *prompt;
+    const char *query_prompt;
+    int32_t max_tokens;
+    uint32_t dimensions;
+    int32_t normalize;
+    int32_t special_tokens;
+    int32_t unknown_tokens;
+} recipe_overrides;
+
 typedef struct {
     fixed_size *fixed_sizes;
     size_t fixed_size_count;
@@ -20,7 +34,12 @@ typedef struct {
     bool keeps_graph_free;  /* sizes are fixed in the ports alone */
     bool allow_custom;
     bool inputs_are_alike; /* those of one rank have one shape, and so share their symbols */
+    recipe_overrides text;
+    const struct ingot_importer *text_importer; /* NULL unless the program links it */
 } import_options;
+
+/* Whether any is set but `model_file`. */
+bool overrides_recipe(const recipe_overrides *text);
 
 /* What the user calls a free size of an input: its symbol, or else "INPUT.AXIS". */
 const char *input_size_name(model_graph *graph, const graph_port *input, int axis);

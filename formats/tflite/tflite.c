@@ -1,5 +1,6 @@
 #include "formats/tflite/tflite.h"
 
+#include "formats/source/importers.h"
 #include "formats/tflite/subgraph.h"
 
 /* Steps beyond those of lowering each subgraph once, which the file's size bounds. */
@@ -36,18 +37,28 @@ bool tflite_is_model(const void *data, size_t bytes)
     return fb_has_identifier(data, bytes, TFLITE_IDENTIFIER);
 }
 
-ingot_status tflite_import(model_graph *graph, const void *data, size_t bytes,
-                           const import_options *options)
+/* Its name tells even of one that is too damaged to tell by itself. */
+static bool recognize_tflite(model_graph *graph, const import_source *source,
+                             const import_options *options)
 {
-    const fb_file file = {.data = data, .size = bytes};
+    (void)graph;
+    (void)options;
+    return (!source->is_folder && tflite_is_model(source->data, source->bytes)) ||
+           (is_unmarked_file(source) && source_has_suffix(source, ".tflite"));
+}
+
+static ingot_status import_tflite(model_graph *graph, import_source *source,
+                                  import_options *options)
+{
+    const fb_file file = {.data = source->data, .size = source->bytes};
     const tflite_importer fresh = {.graph = graph,
                                    .options = options,
                                    .fixes_sizes = options->wants_fixed_sizes,
-                                   .effort_left = (uint64_t)bytes + SPARE_EFFORT};
+                                   .effort_left = (uint64_t)source->bytes + SPARE_EFFORT};
     tflite_importer importer = fresh;
     ingot_error before = graph->error ? *graph->error : (ingot_error){0};
 
-    if (!tflite_is_model(data, bytes))
+    if (!tflite_is_model(source->data, source->bytes))
         return graph->status = FAIL(graph->error, INGOT_BAD_MODEL,
                                     "not a TFLite model: it lacks the identifier TFL3");
     import_model(&importer, file);
@@ -65,3 +76,5 @@ ingot_status tflite_import(model_graph *graph, const void *data, size_t bytes,
     }
     return graph->status;
 }
+
+const ingot_importer tflite_format = {"TFLite", recognize_tflite, .import = import_tflite};

@@ -1,4 +1,5 @@
 /* ingot convert */
+#include "tools/convert/convert.h"
 #include "tools/cli/model/labels.h"
 #include "tools/cli/output/cleanup.h"
 #include "tools/cli/output/print.h"
@@ -34,15 +35,10 @@ ingot_status convert_command(cli *program)
         return USAGE_ERROR(program, "name what to write, with -o MODEL.ingot or --emit-c PREFIX");
     TRY(read_labels(program));
     options->convert.note = print_choice;
-    if (options->c_prefix) {
+    if (options->c_prefix)
         TRY(prepare_for_c(&program->memory, options->c_prefix));
-        TRY(ingot_convert_to_c(program->arena, source, options->c_prefix, &options->convert,
-                               &program->error));
-        options->convert.note = NULL;
-    }
-    if (!options->output)
-        return INGOT_OK;
-    TRY(expect_output(&program->memory, options->output));
-    return ingot_convert_to_file(program->arena, source, options->output, &options->convert,
-                                 &program->error);
+    if (options->output)
+        TRY(expect_output(&program->memory, options->output));
+    return convert_to_files(program->arena, source, options->output, options->c_prefix,
+                            &options->convert, &program->error);
 }

@@ -15,24 +15,20 @@ static int64_t classes_of_output(const graph_port *output)
     return declared >= 0 ? declared : class_count_of(&output->value->shape);
 }
 
-/* To the output of that name, or for NULL to all. Returns whether any had the places for them. */
-static bool attach_labels(model_graph *graph, label_list labels, const char *name)
+/* To the output of that name, or for NULL to all that take them. */
+static label_search attach_labels(model_graph *graph, label_list labels, const char *name)
 {
-    bool is_taken = false;
+    label_search search = {.count = labels.count};
 
-    for (graph_port *port = graph->outputs; port; port = port->next) {
-        bool fits =
-            port->labels.count == labels.count || classes_of_output(port) == (int64_t)labels.count;
-        if (!fits || (name && strcmp(port->name, name) != 0))
-            continue;
-        port->labels = labels;
-        is_taken = true;
-    }
-    return is_taken;
+    for (graph_port *port = graph->outputs; port; port = port->next)
+        if ((!name || strcmp(port->name, name) == 0) &&
+            labels_offer(&search, port->name, classes_of_output(port), port->labels.count))
+            port->labels = labels;
+    return search;
 }
 
 /* Transformers calls its scores so. Boxes or hidden states beside them may be as long by chance. */
-static const char *output_of_scores(const model_graph *graph)
+static const char *output_of_logits(const model_graph *graph)
 {
     for (const graph_port *port = graph->outputs; port; port = port->next)
         if (strcmp(port->name, "logits") == 0)
@@ -54,7 +50,7 @@ static void attach_published_labels(model_graph *graph, const char *name, const 
 
     if (!labels.count || has_own_labels(graph))
         return;
-    if (attach_labels(graph, labels, output_of_scores(graph)))
+    if (attach_labels(graph, labels, output_of_logits(graph)).is_taken)
         GRAPH_CHOICE(graph, "labels", "%zu, from %s", labels.count, name);
     else
         GRAPH_CHOICE(graph, "labels", "none: %s has %zu, and no output has as many scores", name,
@@ -62,7 +58,7 @@ static void attach_published_labels(model_graph *graph, const char *name, const 
 }
 
 /* A file of so common a name may be another program's, and is then none of our business. */
-static const json_value *read_model_config(model_graph *graph, const model_source *source)
+static const json_value *read_model_config(model_graph *graph, const import_source *source)
 {
     const char *name = source->model_config;
     member_bytes file = {0};
@@ -75,8 +71,8 @@ static const json_value *read_model_config(model_graph *graph, const model_sourc
     return graph_read_json(graph, NULL);
 }
 
-/* An input of plain bytes, or one that is declared a picture, is normalized in the graph. Inputs of
- * few axes, such as a threshold, say nothing of that unless there is no other. */
+/* An input of plain integers, or one that is declared a picture, is normalized in the graph. Inputs
+ * of few axes, such as a threshold, say nothing of that unless there is no other. */
 static bool takes_real_values(const model_graph *graph)
 {
     const graph_port *port = graph->inputs;
@@ -89,7 +85,7 @@ static bool takes_real_values(const model_graph *graph)
 }
 
 /* It replaces the model's own recipe whole, since that one's mean may be in other units. */
-static published_recipe read_published_recipe(model_graph *graph, const model_source *source,
+static published_recipe read_published_recipe(model_graph *graph, const import_source *source,
                                               const json_value *config, const char **origin)
 {
     const char *name = source->preprocessor_config;
@@ -104,7 +100,7 @@ static published_recipe read_published_recipe(model_graph *graph, const model_so
     return (published_recipe){.steps = graph->preprocessing};
 }
 
-static void attach_published_recipe(model_graph *graph, const model_source *source,
+static void attach_published_recipe(model_graph *graph, const import_source *source,
                                     const json_value *config, const ingot_preprocessing *given)
 {
     const char *origin = NULL;
@@ -127,7 +123,7 @@ static void attach_published_recipe(model_graph *graph, const model_source *sour
         GRAPH_CHOICE(graph, UNSUPPORTED_STEP, "%s", published.unsupported);
 }
 
-ingot_status annotate_graph(model_graph *graph, const model_source *source,
+ingot_status annotate_graph(model_graph *graph, const import_source *source,
                             const ingot_convert_options *options)
 {
     label_list given = {options->labels, options->label_count};
@@ -142,8 +138,9 @@ ingot_status annotate_graph(model_graph *graph, const model_source *source,
     TRY(graph->status);
     graph->preprocessing = preprocessing_override(graph->preprocessing, &options->preprocessing);
     TRY(preprocessing_check(&graph->preprocessing, graph->error));
-    if (!given.count || attach_labels(graph, given, NULL))
+    if (!given.count)
         return INGOT_OK;
-    return refuse_labels(given.count, graph->outputs ? graph->outputs->name : "",
-                         graph->outputs ? classes_of_output(graph->outputs) : -1, graph->error);
+
+    label_search search = attach_labels(graph, given, NULL);
+    return labels_check_taken(&search, graph->error);
 }

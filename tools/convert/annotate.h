@@ -2,12 +2,11 @@
 #ifndef INGOT_ANNOTATE_H
 #define INGOT_ANNOTATE_H
 
-#include "formats/graph/graph.h"
+#include "formats/source/importers.h"
 #include "tools/convert/ingot_convert.h"
-#include "tools/convert/source.h"
 
 /* From the options, and where they are silent from the settings beside the source. */
-ingot_status annotate_graph(model_graph *graph, const model_source *source,
+ingot_status annotate_graph(model_graph *graph, const import_source *source,
                             const ingot_convert_options *options);
 
 #endif

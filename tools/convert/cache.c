@@ -86,10 +86,10 @@ static uint64_t key_of(const model_source *source, const ingot_convert_options *
     add_text_options(&sum, &options->text);
     add_text(&sum, options->function);
     add_text(&sum, options->target);
-    add_text(&sum, source->chosen);
-    add_text(&sum, source->preprocessor_config);
-    add_text(&sum, source->model_config);
-    checksum_add(&sum, source->data, source->bytes);
+    add_text(&sum, source->content.chosen);
+    add_text(&sum, source->content.preprocessor_config);
+    add_text(&sum, source->content.model_config);
+    checksum_add(&sum, source->content.data, source->content.bytes);
     return checksum_end(&sum);
 }
 

@@ -1,15 +1,18 @@
 /* Converting to a file, to C, or to memory. */
+#include "tools/convert/convert.h"
+
 #include "runtime/model/model.h"
 #include "tools/convert/columns.h"
 #include "tools/convert/firmware/emit_c.h"
+#include "tools/convert/pipeline.h"
 
-/* One of `path` and `data` is the source; without a `destination`, the result goes to memory. */
+/* One of `path` and `data` is the source; with no file to write, the result goes to memory. */
 typedef struct {
     const char *path;
     const void *data;
     size_t bytes;
     const char *destination;
-    bool emits_c; /* so the destination is a prefix */
+    const char *c_prefix;
     ingot_convert_options options;
 } request;
 
@@ -27,24 +30,62 @@ static ingot_status write_to_block(arena_call *call, const flat_image *image,
     return INGOT_OK;
 }
 
+static ingot_status make_image(conversion *work, model_source *source,
+                               const ingot_convert_options *options)
+{
+    TRY(pipeline_build(work, source, options));
+    TRY(columns_store(&work->graph, options));
+    return pipeline_lay_out(work, options);
+}
+
+/* The C, and with a destination the .ingot file too. They hold the same image, unless no target was
+ * named: the C is then for this machine, while the file keeps its free sizes. */
+static ingot_status write_c(const conversion *work, const request *asked,
+                            ingot_convert_options options)
+{
+    const char *paths[C_FILE_COUNT + 1] = {[C_FILE_COUNT] = asked->destination};
+    size_t count = C_FILE_COUNT + (asked->destination != NULL);
+    output_file files[COUNT_OF(paths)];
+    const flat_image *image = &work->image;
+    conversion untargeted;
+
+    if (asked->destination && !asked->options.target) {
+        options.target = NULL;
+        options.note = NULL;
+        TRY(make_image(&untargeted, work->source, &options));
+        image = &untargeted.image;
+    }
+    for (size_t i = 0; i < C_FILE_COUNT; i++) {
+        paths[i] = emit_c_path(work->source->call, asked->c_prefix, i);
+        if (!paths[i])
+            return INGOT_NO_MEMORY;
+    }
+    TRY(pipeline_open_outputs(work, paths, count, files));
+
+    ingot_status status =
+        emit_c((c_model){&work->graph, &work->image, &work->costs}, asked->c_prefix, files);
+    if (status == INGOT_OK && asked->destination)
+        status = flat_write(image, output_write, &files[C_FILE_COUNT]);
+    return output_close_all(files, count, status);
+}
+
 static ingot_status convert(arena_call *call, const request *asked, ingot_converted *result)
 {
-    model_source source = {
-        .call = call, .folder = asked->options.folder, .data = asked->data, .bytes = asked->bytes};
+    model_source source = {.call = call,
+                           .content = {.data = asked->data, .bytes = asked->bytes},
+                           .folder = asked->options.folder};
     ingot_convert_options options = asked->options;
     conversion work;
 
-    if (asked->emits_c && !options.target)
+    if (asked->c_prefix && !options.target)
         options.target = THIS_MACHINE;
     TRY(pipeline_check_options(&options, call->error));
     TRY(columns_check(call, &options));
     if (!asked->data)
         TRY(pipeline_open(call, asked->path, &options, &source));
-    TRY(pipeline_build(&work, &source, &options));
-    TRY(columns_store(&work.graph, &options));
-    TRY(pipeline_lay_out(&work, &options));
-    if (asked->emits_c)
-        TRY(emit_c(&work, asked->destination));
+    TRY(make_image(&work, &source, &options));
+    if (asked->c_prefix)
+        TRY(write_c(&work, asked, options));
     else if (asked->destination)
         TRY(pipeline_write(&work, asked->destination));
     else
@@ -59,7 +100,7 @@ static ingot_status serve(ingot_arena *arena, request asked, const ingot_convert
     ingot_converted made = {0};
     arena_call call;
 
-    if (!asked.destination && !result)
+    if (!asked.destination && !asked.c_prefix && !result)
         return FAIL(error, INGOT_BAD_ARGUMENT, "the destination is NULL");
     if (result)
         *result = made;
@@ -72,18 +113,24 @@ static ingot_status serve(ingot_arena *arena, request asked, const ingot_convert
     return INGOT_OK;
 }
 
+ingot_status convert_to_files(ingot_arena *arena, const char *source, const char *destination,
+                              const char *c_prefix, const ingot_convert_options *options,
+                              ingot_error *error)
+{
+    return serve(arena, (request){.path = source, .destination = destination, .c_prefix = c_prefix},
+                 options, NULL, error);
+}
+
 ingot_status ingot_convert_to_file(ingot_arena *arena, const char *source, const char *destination,
                                    const ingot_convert_options *options, ingot_error *error)
 {
-    return serve(arena, (request){.path = source, .destination = destination}, options, NULL,
-                 error);
+    return convert_to_files(arena, source, destination, NULL, options, error);
 }
 
 ingot_status ingot_convert_to_c(ingot_arena *arena, const char *source, const char *prefix,
                                 const ingot_convert_options *options, ingot_error *error)
 {
-    return serve(arena, (request){.path = source, .destination = prefix, .emits_c = true}, options,
-                 NULL, error);
+    return convert_to_files(arena, source, NULL, prefix, options, error);
 }
 
 ingot_status ingot_convert_to_memory(ingot_arena *arena, const char *source,

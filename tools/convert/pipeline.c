@@ -2,15 +2,10 @@
 
 #include <string.h>
 
+#include "formats/base/checksum.h"
 #include "formats/base/spare_fields.h"
-#include "formats/coreml/coreml.h"
-#include "formats/flat/reader.h"
 #include "formats/graph/inventory.h"
-#include "formats/hub/folder_kind.h"
-#include "formats/onnx/onnx.h"
 #include "formats/source/preprocessing.h"
-#include "formats/source/wrong_file.h"
-#include "formats/tflite/tflite.h"
 #include "tools/convert/annotate.h"
 #include "tools/convert/files/paths.h"
 #include "tools/convert/passes/passes.h"
@@ -97,136 +92,6 @@ ingot_status pipeline_open(arena_call *call, const char *path, ingot_convert_opt
     return status;
 }
 
-static bool has_recipe_choice(const ingot_text_options *text)
-{
-    return text->tokenizer || text->pooling || text->prompt || text->query_prompt ||
-           text->max_tokens || text->dimensions || text->normalize || text->special_tokens ||
-           text->unknown_tokens;
-}
-
-/* Its name tells even of one that is too damaged to tell by itself. */
-static bool is_core_ml(const model_source *source)
-{
-    if (source->is_folder)
-        return !source->chosen &&
-               (coreml_is_folder((member_list){source->data, source->bytes}) ||
-                has_suffix(source->path, ".mlpackage") || has_suffix(source->path, ".mlpackage/"));
-    return (source->path && has_suffix(source->path, ".mlmodel")) ||
-           coreml_is_model(source->data, source->bytes);
-}
-
-static bool is_tflite(const model_source *source)
-{
-    return !source->is_folder && ((source->path && has_suffix(source->path, ".tflite")) ||
-                                  tflite_is_model(source->data, source->bytes));
-}
-
-/* Converts a folder's ONNX file as if that had been named. `what` is the folder's kind of model. */
-static ingot_status import_export(conversion *work, const char *name, const char *what,
-                                  import_options *options)
-{
-    model_graph *graph = &work->graph;
-    member_bytes file = graph_read_member(graph, name);
-
-    TRY(graph->status);
-    TRY(source_choose_export(work->source, name));
-    if (!work->source->preprocessor_config)
-        GRAPH_CHOICE(graph, "model", "the graph in %s alone: %s is no text embedder", name, what);
-    graph->member = name;
-
-    ingot_status status = onnx_import(graph, file.data, file.bytes, options);
-    if (status != INGOT_OK)
-        report_prepend(graph->error, "%s: ", name);
-    return status;
-}
-
-static ingot_status import_other_model(conversion *work, const ingot_text_options *text,
-                                       const char *what, import_options *options)
-{
-    const model_source *source = work->source;
-    model_graph *graph = &work->graph;
-    const char *name = source->chosen ? source->chosen : text->model_file;
-
-    if (has_recipe_choice(text))
-        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
-                    "the options for text need an embedder, or --pooling, and the folder holds %s",
-                    what);
-    name = name ? name : find_export(graph, (member_list){source->data, source->bytes}, "");
-    TRY(graph->status);
-    if (name && has_suffix(name, ".onnx"))
-        return import_export(work, name, what, options);
-    return FAIL(graph->error, INGOT_UNSUPPORTED,
-                "%s is no embedder, and needs its graph, but there is no .onnx file; `optimum-cli "
-                "export onnx` makes one%s",
-                what,
-                listing_find((member_list){source->data, source->bytes}, "", "tokenizer.json")
-                    ? ", and --pooling embeds without its head"
-                    : "");
-}
-
-/* Where the settings do not tell, a network's inputs and outputs may. */
-static ingot_status import_embedder(conversion *work, const ingot_text_options *text,
-                                    import_options *options)
-{
-    ingot_error *error = work->graph.error;
-    ingot_error before = error ? *error : (ingot_error){0};
-    import_options for_text = *options;
-    const char *other_model = NULL;
-
-    if (!text->importer)
-        return FAIL(error, INGOT_BAD_ARGUMENT,
-                    "for an embedder, set the options' text.importer to ingot_text_importer()");
-
-    ingot_status status = text->importer->import(work, text, &for_text, &other_model);
-    if (status != INGOT_UNSUPPORTED || !other_model || has_recipe_choice(text))
-        return status;
-    if (error)
-        *error = before;
-    pipeline_begin(work, work->source);
-    return import_export(work, other_model, "a network with such inputs and outputs", options);
-}
-
-static ingot_status import_folder(conversion *work, const ingot_text_options *text,
-                                  import_options *options)
-{
-    const model_source *source = work->source;
-    const char *named = source->chosen ? source->chosen : text->model_file;
-    const char *what = NULL;
-
-    if (!text->pooling && !(named && is_table_name(named)))
-        what = describe_other_model(&work->graph, (member_list){source->data, source->bytes},
-                                    text->tokenizer != NULL);
-    TRY(work->graph.status);
-    return what ? import_other_model(work, text, what, options)
-                : import_embedder(work, text, options);
-}
-
-static ingot_status import_source(conversion *work, const ingot_text_options *text,
-                                  import_options *options)
-{
-    const model_source *source = work->source;
-    model_graph *graph = &work->graph;
-    bool is_googles = is_tflite(source);
-    bool is_apples = !is_googles && is_core_ml(source);
-
-    if (options->function && !is_apples)
-        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
-                    "only Core ML models have functions to choose");
-    if (source->is_folder && !is_apples)
-        return import_folder(work, text, options);
-    if (text->model_file || has_recipe_choice(text))
-        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
-                    "the options for text need an embedder's folder as the source");
-    if (source->is_folder)
-        return coreml_import_folder(graph, (member_list){source->data, source->bytes}, options);
-    TRY(refuse_as_model("the file", source->data, source->bytes, graph->error));
-    if (flat_has_magic(source->data, source->bytes))
-        return FAIL(graph->error, INGOT_BAD_MODEL, "it is an Ingot model already");
-    if (is_googles)
-        return tflite_import(graph, source->data, source->bytes, options);
-    return (is_apples ? coreml_import : onnx_import)(graph, source->data, source->bytes, options);
-}
-
 static ingot_status check_sizes_used(const model_graph *graph, const import_options *options)
 {
     for (size_t i = 0; i < options->fixed_size_count; i++) {
@@ -246,6 +111,8 @@ static ingot_status check_sizes_used(const model_graph *graph, const import_opti
 static ingot_status import(conversion *work, const ingot_convert_options *given,
                            bool keeps_graph_free)
 {
+    import_source *source = &work->source->content;
+    const ingot_text_options *text = &given->text;
     import_options options = {
         .fixed_sizes = graph_allocate(&work->graph, given->fixed_size_count, sizeof(fixed_size)),
         .fixed_size_count = given->fixed_size_count,
@@ -254,14 +121,25 @@ static ingot_status import(conversion *work, const ingot_convert_options *given,
         .function = given->function,
         .wants_fixed_sizes = given->target != NULL,
         .keeps_graph_free = keeps_graph_free,
-        .allow_custom = given->allow_custom > 0};
+        .allow_custom = given->allow_custom > 0,
+        .text = {.model_file = source->chosen ? source->chosen : text->model_file,
+                 .tokenizer = text->tokenizer,
+                 .pooling = text->pooling,
+                 .prompt = text->prompt,
+                 .query_prompt = text->query_prompt,
+                 .max_tokens = text->max_tokens,
+                 .dimensions = text->dimensions,
+                 .normalize = text->normalize,
+                 .special_tokens = text->special_tokens,
+                 .unknown_tokens = text->unknown_tokens},
+        .text_importer = text->importer};
 
     if (!options.fixed_sizes)
         return work->graph.status;
     for (size_t i = 0; i < options.fixed_size_count; i++)
         options.fixed_sizes[i] =
             (fixed_size){given->fixed_sizes[i].name, given->fixed_sizes[i].size, false};
-    TRY(import_source(work, &given->text, &options));
+    TRY(import_any(&work->graph, source, &options));
     return check_sizes_used(&work->graph, &options);
 }
 
@@ -311,22 +189,34 @@ static void tell_choices(const model_graph *graph, const ingot_convert_options *
             options->note(options->context, note->key + length, note->text);
 }
 
+/* An embedder's importer never sees a network's external weights, which decide its vectors too.
+ * Their sum does not depend on the order in which they were opened. */
+static void account_for_files(model_graph *graph, const model_source *source)
+{
+    graph->source_bytes = source->content.bytes;
+    for (const companion_file *file = source->companions; file; file = file->next) {
+        const os_mapping *mapping = file->mapping;
+        graph->source_bytes += mapping->bytes;
+        if (graph->embedder && file->is_named_by_member && mapping->bytes)
+            graph->embedder->record.space += checksum_of(mapping->data, mapping->bytes);
+    }
+}
+
 static ingot_status build(conversion *work, const ingot_convert_options *options)
 {
     model_graph *graph = &work->graph;
+    const import_source *source = &work->source->content;
 
     TRY(import_with_branches(work, options));
-    graph->source_bytes = work->source->bytes;
-    for (const companion_file *file = work->source->companions; file; file = file->next)
-        graph->source_bytes += file->mapping->bytes;
+    account_for_files(graph, work->source);
     graph_drop_dead_nodes(graph);
     if (options->output_count && !graph->embedder)
         drop_unused_inputs(graph);
     TRY(tie_states(graph, options->states, options->state_count));
-    TRY(annotate_graph(graph, work->source, options));
+    TRY(annotate_graph(graph, source, options));
     TRY(run_passes(graph, options));
-    if (graph->embedder)
-        options->text.importer->finish(graph);
+    if (source->importer->finish)
+        source->importer->finish(graph);
     tell_choices(graph, options);
     return INGOT_OK;
 }
@@ -359,20 +249,41 @@ ingot_status pipeline_lay_out(conversion *work, const ingot_convert_options *opt
     return target_lay_out(work->source->call, &work->graph, options, &work->image, &work->costs);
 }
 
-ingot_status pipeline_open_output(const conversion *work, const char *path, output_file *file)
+/* A writer waits for any other of the same file, and so would wait for itself for ever. */
+static ingot_status open_output(const conversion *work, const char *path, output_file *files,
+                                size_t opened)
 {
     arena_call *call = work->source->call;
+    const char *partial = NULL;
 
     if (source_includes(work->source, path))
         return FAIL(call->error, INGOT_BAD_ARGUMENT,
                     "cannot write \"%s\": it is a part of the source", path);
-    return output_open(call, path, file);
+    if (opened)
+        TRY(output_partial_path(call, path, &partial));
+    for (size_t i = 0; partial && i < opened; i++)
+        if (files[i].partial && paths_are_one_file(files[i].partial, partial))
+            return FAIL(call->error, INGOT_BAD_ARGUMENT,
+                        "cannot write both \"%s\" and \"%s\": they are one file", files[i].path,
+                        path);
+    return output_open(call, path, &files[opened]);
+}
+
+ingot_status pipeline_open_outputs(const conversion *work, const char *const *paths, size_t count,
+                                   output_file *files)
+{
+    for (size_t i = 0; i < count; i++) {
+        ingot_status status = open_output(work, paths[i], files, i);
+        if (status != INGOT_OK)
+            return output_close_all(files, i, status);
+    }
+    return INGOT_OK;
 }
 
 ingot_status pipeline_write(const conversion *work, const char *destination)
 {
     output_file file;
 
-    TRY(pipeline_open_output(work, destination, &file));
+    TRY(pipeline_open_outputs(work, &destination, 1, &file));
     return output_close(&file, flat_write(&work->image, output_write, &file));
 }

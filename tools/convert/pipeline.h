@@ -2,7 +2,6 @@
 #ifndef INGOT_PIPELINE_H
 #define INGOT_PIPELINE_H
 
-#include "formats/source/import_options.h"
 #include "tools/convert/evaluate.h"
 #include "tools/convert/files/output_file.h"
 #include "tools/convert/firmware/target.h"
@@ -18,14 +17,6 @@ typedef struct {
     flat_image image;
     target_costs costs; /* if there is a target */
 } conversion;
-
-/* An importer that a program links only if it asks for it. `finish` comes after the passes.
- * `other_model` is as for hub_import. */
-struct ingot_importer {
-    ingot_status (*import)(conversion *work, const ingot_text_options *text,
-                           import_options *options, const char **other_model);
-    void (*finish)(model_graph *graph);
-};
 
 ingot_status pipeline_check_options(const ingot_convert_options *options, ingot_error *error);
 
@@ -43,8 +34,9 @@ ingot_status pipeline_build(conversion *work, model_source *source,
 /* Makes `image`; for a target, with a plan. */
 ingot_status pipeline_lay_out(conversion *work, const ingot_convert_options *options);
 
-/* Starts a file that is no part of the source. */
-ingot_status pipeline_open_output(const conversion *work, const char *path, output_file *file);
+/* Starts all these files or none. None may be a part of the source. */
+ingot_status pipeline_open_outputs(const conversion *work, const char *const *paths, size_t count,
+                                   output_file *files);
 
 /* Writes `image`. */
 ingot_status pipeline_write(const conversion *work, const char *destination);

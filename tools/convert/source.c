@@ -4,24 +4,15 @@
 #include <unistd.h>
 
 #include "formats/base/report.h"
-#include "formats/source/listing.h"
 #include "formats/source/wrong_file.h"
 #include "tools/convert/files/list_folder.h"
 #include "tools/convert/files/paths.h"
-
-#define PREPROCESSOR_CONFIG "preprocessor_config.json"
-
-static bool is_bare_weights(const char *path)
-{
-    return has_suffix(path, ".npy") || has_suffix(path, ".npy.zst") ||
-           has_suffix(path, ".safetensors");
-}
 
 /* `above` is "../" and the name. It looks beside the source, and then there if it `may_climb`. */
 static ingot_status find_settings(const model_source *source, const char *above, bool may_climb,
                                   const char **result)
 {
-    const char *names[] = {source->is_folder ? NULL : above + strlen("../"),
+    const char *names[] = {source->content.is_folder ? NULL : above + strlen("../"),
                            may_climb ? above : NULL};
 
     for (size_t i = 0; i < COUNT_OF(names) && !*result; i++) {
@@ -40,28 +31,32 @@ static ingot_status find_published_settings(model_source *source)
 
     if (!onnx)
         return INGOT_NO_MEMORY;
+    source->content.is_onnx_folder = paths_are_one_file(source->folder, onnx);
 
-    bool may_climb = source->is_folder || paths_are_one_file(source->folder, onnx);
-    TRY(find_settings(source, "../" PREPROCESSOR_CONFIG, may_climb, &source->preprocessor_config));
-    return find_settings(source, "../config.json", may_climb, &source->model_config);
+    bool may_climb = source->content.is_folder || source->content.is_onnx_folder;
+    TRY(find_settings(source, "../preprocessor_config.json", may_climb,
+                      &source->content.preprocessor_config));
+    return find_settings(source, "../config.json", may_climb, &source->content.model_config);
 }
 
 static ingot_status open_model_file(arena_call *call, const char *path, model_source *source)
 {
     os_mapping *mapping = NULL;
 
-    *source = (model_source){.call = call, .path = path, .folder = path_folder(call, path)};
+    *source = (model_source){
+        .call = call, .content.name = path, .path = path, .folder = path_folder(call, path)};
     if (!source->folder)
         return INGOT_NO_MEMORY;
     TRY(arena_map(call, path, &mapping));
-    if (is_bare_weights(path)) {
+    if (file_stands_for_folder(path)) {
         TRY(refuse_stand_in(path, mapping->data, mapping->bytes, call->error));
-        source->is_folder = true;
-        source->chosen = path_name(path);
-        return list_folder(call, source->folder, false, &source->data, &source->bytes);
+        source->content.is_folder = true;
+        source->content.chosen = path_name(path);
+        return list_folder(call, source->folder, false, &source->content.data,
+                           &source->content.bytes);
     }
-    source->data = mapping->data;
-    source->bytes = mapping->bytes;
+    source->content.data = mapping->data;
+    source->content.bytes = mapping->bytes;
     return find_published_settings(source);
 }
 
@@ -71,36 +66,10 @@ ingot_status source_open(arena_call *call, const char *path, model_source *sourc
         return FAIL(call->error, INGOT_BAD_ARGUMENT, "the source's path is NULL");
     if (!path_is_folder(path))
         return open_model_file(call, path, source);
-    *source = (model_source){.call = call, .path = path, .folder = path, .is_folder = true};
-    TRY(list_folder(call, path, true, &source->data, &source->bytes));
+    *source = (model_source){
+        .call = call, .content = {path, .is_folder = true}, .path = path, .folder = path};
+    TRY(list_folder(call, path, true, &source->content.data, &source->content.bytes));
     return find_published_settings(source);
-}
-
-/* Those beside the export come first. What is above the folder counts only if that is "onnx". */
-static const char *settings_of_export(const model_source *source, const char *subfolder,
-                                      const char *name, const char *above)
-{
-    member_list files = {source->data, source->bytes};
-    const char *found = listing_find(files, subfolder, name);
-
-    found = found ? found : listing_find(files, "", name);
-    return found ? found : above;
-}
-
-ingot_status source_choose_export(model_source *source, const char *name)
-{
-    const char *subfolder = path_folder(source->call, name);
-    const char *onnx = subfolder ? path_join(source->call, source->folder, "../onnx") : NULL;
-
-    if (!onnx)
-        return INGOT_NO_MEMORY;
-
-    bool may_climb = paths_are_one_file(source->folder, onnx);
-    source->preprocessor_config = settings_of_export(
-        source, subfolder, PREPROCESSOR_CONFIG, may_climb ? source->preprocessor_config : NULL);
-    source->model_config = settings_of_export(source, subfolder, "config.json",
-                                              may_climb ? source->model_config : NULL);
-    return INGOT_OK;
 }
 
 static bool climbs_out(const char *name)

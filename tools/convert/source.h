@@ -1,8 +1,8 @@
-/* A model to convert: its bytes, and the files beside it that it refers to. The bytes of a folder
- * are the list of its files, as list_folder gives it. */
+/* A model to convert: its bytes, and the files beside it that it refers to. */
 #ifndef INGOT_SOURCE_H
 #define INGOT_SOURCE_H
 
+#include "formats/source/importers.h"
 #include "runtime/memory/arena.h"
 
 typedef struct companion_file {
@@ -15,23 +15,15 @@ typedef struct companion_file {
 
 typedef struct {
     arena_call *call;
-    const char *path;   /* NULL in memory */
-    const char *folder; /* NULL if it may refer to nothing */
-    const void *data;
-    size_t bytes;
+    import_source content;
+    const char *path;           /* NULL in memory */
+    const char *folder;         /* NULL if it may refer to nothing */
     companion_file *companions; /* those opened so far */
-    bool is_folder;
-    const char *chosen;              /* the file by which a folder was named, or NULL */
-    const char *preprocessor_config; /* these two were published with it: names, or NULL */
-    const char *model_config;
 } model_source;
 
 /* Maps a file, for as long as the creation's memory lasts, or lists a folder. A file of weights
  * that is no model by itself stands for its folder. */
 ingot_status source_open(arena_call *call, const char *path, model_source *source);
-
-/* For a folder that stands for one ONNX file in it: finds the settings published with that. */
-ingot_status source_choose_export(model_source *source, const char *name);
 
 /* Maps a file by a name from inside the model, once. With links followed, it must lie under the
  * model's folder, or under the one that the model's own link leads to, as in a Hugging Face cache.

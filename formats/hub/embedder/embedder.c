@@ -4,7 +4,7 @@
 #include "formats/hub/embedder/encoder.h"
 #include "formats/hub/embedder/importer.h"
 #include "formats/hub/folder_kind.h"
-#include "formats/hub/known_keys.h"
+#include "formats/source/known_keys.h"
 
 static void import_weights(hub_importer *hub, const weight_set *weights)
 {
@@ -147,25 +147,44 @@ static uint64_t space_of(hub_importer *hub)
     return checksum_end(&hub->space);
 }
 
-ingot_status hub_import(model_graph *graph, member_list files, const recipe_overrides *overrides,
-                        import_options *options, const char **other_model)
+static ingot_status build_embedder(hub_importer *hub)
 {
     static void (*const steps[])(hub_importer *) = {hub_read_settings,  import_model,
                                                     hub_check_settings, import_tokenizer,
                                                     hub_apply_modules,  hub_choose_recipe};
-    hub_importer hub = {graph, files, overrides, options, .space = checksum_begin()};
+    model_graph *graph = hub->graph;
 
-    graph->embedder = hub.embedder = graph_allocate(graph, 1, sizeof *hub.embedder);
-    if (!hub.embedder)
+    graph->embedder = hub->embedder = graph_allocate(graph, 1, sizeof *hub->embedder);
+    if (!hub->embedder)
         return graph->status;
-    hub.record = &hub.embedder->record;
+    hub->record = &hub->embedder->record;
     for (size_t role = 0; role < ROLE_COUNT; role++)
-        hub.record->inputs[role] = FLAT_ABSENT;
+        hub->record->inputs[role] = FLAT_ABSENT;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        steps[i](&hub);
-        *other_model = hub.other_model;
+        steps[i](hub);
         TRY(graph->status);
     }
-    hub.record->space = space_of(&hub);
+    hub->record->space = space_of(hub);
     return INGOT_OK;
 }
+
+/* The settings may not tell that an export is no embedder, and then its inputs and outputs do. */
+static ingot_status import_embedder(model_graph *graph, import_source *source,
+                                    import_options *options)
+{
+    ingot_error before = graph->error ? *graph->error : (ingot_error){0};
+    import_options for_text = *options;
+    hub_importer hub = {graph, source_files(source), &options->text, &for_text,
+                        .space = checksum_begin()};
+    ingot_status status = build_embedder(&hub);
+
+    if (status != INGOT_UNSUPPORTED || !hub.other_model || overrides_recipe(&options->text))
+        return status;
+    if (graph->error)
+        *graph->error = before;
+    graph_begin(graph, graph->host, graph->error);
+    return import_export(graph, source, hub.other_model, "a network with such inputs and outputs",
+                         options);
+}
+
+const ingot_importer hub_text_importer = {.import = import_embedder, .finish = hub_finish};

@@ -6,7 +6,7 @@
 
 #include "formats/graph/composites/attention.h"
 #include "formats/hub/embedder/encoder_config.h"
-#include "formats/hub/known_keys.h"
+#include "formats/source/known_keys.h"
 
 typedef struct {
     model_graph *graph;

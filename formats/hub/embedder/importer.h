@@ -89,6 +89,9 @@ void hub_import_bare_table(hub_importer *hub, const char *name);
 void hub_import_onnx(hub_importer *hub, const char *name);
 void hub_import_encoder(hub_importer *hub, const weight_set *weights);
 
+/* After the passes: finds out whether texts can share a run. */
+void hub_finish(model_graph *graph);
+
 /* ---- modules.c, recipe.c --------------------------------------------------------------------- */
 
 /* Reads modules.json, and finds `home`. */

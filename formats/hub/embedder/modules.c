@@ -3,7 +3,7 @@
 
 #include "formats/graph/expressions.h"
 #include "formats/hub/embedder/importer.h"
-#include "formats/hub/known_keys.h"
+#include "formats/source/known_keys.h"
 
 /* Each mode's name, and its switch in the older schema, in the order in which they are joined. */
 static const struct {

@@ -2,7 +2,7 @@
  * follow sentence-transformers 5.7 and model2vec 0.8.2. */
 #include "formats/hub/embedder/importer.h"
 #include "formats/hub/folder_kind.h"
-#include "formats/hub/known_keys.h"
+#include "formats/source/known_keys.h"
 
 /* The first that has any settings counts. */
 static void read_sentence_config(hub_importer *hub)

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "formats/hub/known_keys.h"
 #include "formats/hub/media/processor_classes.h"
+#include "formats/source/known_keys.h"
 
 /* A switch that is null is off, as Python's None is. */
 static bool is_on(const processor_file *file, const processor_class *row, const char *key)

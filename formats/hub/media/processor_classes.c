@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "formats/hub/known_keys.h"
+#include "formats/source/known_keys.h"
 
 #define NAMING_KEYS "image_processor_type feature_extractor_type processor_class "
 

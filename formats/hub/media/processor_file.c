@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/hub/known_keys.h"
+#include "formats/source/known_keys.h"
 #include "formats/source/preprocessing.h"
 
 const channel_statistics imagenet_statistics = {{0.485f, 0.456f, 0.406f}, {0.229f, 0.224f, 0.225f}};

@@ -1,7 +1,7 @@
 /* The added tokens of tokenizer.json. */
 #include "formats/flat/text/normalizer.h"
-#include "formats/hub/known_keys.h"
 #include "formats/hub/tokenizer/baker.h"
+#include "formats/source/known_keys.h"
 
 typedef struct {
     text_span text;

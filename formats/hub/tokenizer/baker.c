@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "formats/base/checksum.h"
-#include "formats/hub/known_keys.h"
+#include "formats/source/known_keys.h"
 
 static void apply_rule(tokenizer_baker *baker, const component_family *family,
                        const json_value *component)

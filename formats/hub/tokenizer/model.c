@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/hub/known_keys.h"
 #include "formats/hub/tokenizer/baker.h"
+#include "formats/source/known_keys.h"
 
 static void add_vocabulary(tokenizer_baker *baker, trie_key *keys, size_t count)
 {

@@ -182,25 +182,18 @@ static ingot_status check_dimensions(cli *program, const loaded_model *model)
 static ingot_status adopt_labels(cli *program, loaded_model *model)
 {
     const ingot_convert_options *options = &program->options.convert;
-    int64_t first_classes = -1;
+    label_search search = {.count = options->label_count};
 
     if (!options->label_count || model->converted_bytes)
         return INGOT_OK;
-    for (size_t i = model->info.output_count; i--;) {
+    for (size_t i = 0; i < model->info.output_count; i++) {
         ingot_port *port = &model->outputs[i];
         tensor_shape shape = shape_of(port->rank < 0 ? 0 : port->rank, port->shape);
-        first_classes = class_count_of(&shape);
-        if (port->label_count == options->label_count ||
-            first_classes == (int64_t)options->label_count) {
+        if (labels_offer(&search, port->name, class_count_of(&shape), port->label_count))
             port->label_count = (uint32_t)options->label_count;
-            model->given_labels = (label_list){options->labels, options->label_count};
-        }
     }
-    return model->given_labels.count
-               ? INGOT_OK
-               : refuse_labels(options->label_count,
-                               model->info.output_count ? model->outputs->name : "", first_classes,
-                               &program->error);
+    model->given_labels = (label_list){options->labels, options->label_count};
+    return labels_check_taken(&search, &program->error);
 }
 
 static const char *find_unsupported_step(const loaded_model *model)

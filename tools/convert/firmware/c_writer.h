@@ -2,13 +2,13 @@
 #ifndef INGOT_C_WRITER_H
 #define INGOT_C_WRITER_H
 
-#include "tools/convert/pipeline.h"
+#include "tools/convert/firmware/emit_c.h"
 
 enum { LONGEST_C_NAME = 64, LINE_BYTES = 512 };
 
 /* Errors are sticky, as in a graph. */
 typedef struct {
-    const conversion *work;
+    c_model model;
     const char *file_name;          /* of the prefix */
     char lower[LONGEST_C_NAME + 1]; /* that, as an identifier */
     char upper[LONGEST_C_NAME + 1];

@@ -41,7 +41,7 @@ static void emit_array(c_writer *out)
     emit_text(out, "\n");
     EMIT_LINE(out, "INGOT_ALIGNED const unsigned char %s_model[%s_MODEL_BYTES] = {", out->lower,
               out->upper);
-    flat_write(&out->work->image, emit_bytes, out);
+    flat_write(out->model.image, emit_bytes, out);
     emit_text(out, "\n};\n");
 }
 
@@ -92,21 +92,15 @@ const char *emit_c_path(arena_call *call, const char *prefix, size_t part)
     return path;
 }
 
-ingot_status emit_c(const conversion *work, const char *prefix)
+ingot_status emit_c(c_model model, const char *prefix, output_file files[C_FILE_COUNT])
 {
-    c_writer out = {.work = work, .file_name = path_name(prefix)};
-    output_file files[COUNT_OF(parts)];
-    size_t opened = 0;
+    c_writer out = {.model = model, .file_name = path_name(prefix)};
 
-    TRY(choose_names(&out, work->source->call->error));
-    while (opened < COUNT_OF(parts) && out.status == INGOT_OK) {
-        const char *path = emit_c_path(work->source->call, prefix, opened);
-        out.file = &files[opened];
-        out.status = path ? pipeline_open_output(work, path, out.file) : INGOT_NO_MEMORY;
-        if (out.status != INGOT_OK)
-            break;
+    TRY(choose_names(&out, model.graph->error));
+    for (size_t i = 0; i < C_FILE_COUNT; i++) {
+        out.file = &files[i];
         emit_text(&out, "/* Written by `ingot convert`. Do not edit. */\n");
-        parts[opened++].emit(&out);
+        parts[i].emit(&out);
     }
-    return output_close_all(files, opened, out.status);
+    return out.status;
 }

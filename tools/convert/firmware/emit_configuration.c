@@ -46,7 +46,7 @@ static void note_parts(const graph_node *node, used_parts *used)
 
 void emit_configuration(c_writer *out)
 {
-    const model_graph *graph = &out->work->graph;
+    const model_graph *graph = out->model.graph;
     used_parts used = {{false}, {false}};
     bool has_state = false;
 
@@ -58,7 +58,7 @@ void emit_configuration(c_writer *out)
                    "compiling ingot.c; for\n"
                    " * several models, name a file that includes each one's. */\n"
                    "#define INGOT_SELECTIVE 1\n");
-    emit_text(out, out->work->image.plan->place_count ? "" : "#define INGOT_PLANNER_USED 1\n");
+    emit_text(out, out->model.image->plan->place_count ? "" : "#define INGOT_PLANNER_USED 1\n");
     emit_text(out, has_state ? "#define INGOT_STATE_USED 1\n" : "");
     emit_text(out, graph->embedder ? "#define INGOT_TEXT_USED 1\n" : "");
     for (ingot_type type = INGOT_NO_TYPE + 1; type < INGOT_TYPE_COUNT; type++)

@@ -82,7 +82,7 @@ static bool feeds_state(const model_graph *graph, size_t output)
 
 static void emit_ports(c_writer *out)
 {
-    const model_graph *graph = &out->work->graph;
+    const model_graph *graph = out->model.graph;
     size_t index = 0;
 
     emit_text(out, "\n/* The inputs and outputs, by position. A _TENSOR initializes an "
@@ -99,7 +99,7 @@ static void emit_ports(c_writer *out)
 
 static void emit_memory(c_writer *out)
 {
-    const target_costs *costs = &out->work->costs;
+    const target_costs *costs = out->model.costs;
     const session_needs *needs = &costs->needs;
 
     if (costs->obstacle) {
@@ -131,7 +131,7 @@ void emit_header(c_writer *out)
     EMIT_LINE(out, "#define %s_MODEL_H", out->upper);
     emit_text(out, "\n#include \"ingot.h\"\n\n");
     EMIT_LINE(out, "#define %s_MODEL_BYTES %llu", out->upper,
-              (unsigned long long)out->work->image.head->file_bytes);
+              (unsigned long long)out->model.image->head->file_bytes);
     emit_text(out, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
     EMIT_LINE(out, "extern const unsigned char %s_model[%s_MODEL_BYTES];", out->lower, out->upper);
     emit_text(out, "#ifdef __cplusplus\n}\n#endif\n\n");

@@ -16,7 +16,7 @@ TEST(every_truncation_of_a_model_is_refused)
     while (source.size--)
         ASSERT_FAILS(try_source(source, &error), error, INGOT_BAD_MODEL,
                      source.size > 2 ? "truncated"
-                     : source.size   ? "not an ONNX model"
+                     : source.size   ? "no model that Ingot reads"
                                      : "empty");
 }
 
@@ -54,7 +54,7 @@ LOOP_TEST(another_kind_of_file_is_not_taken_for_a_model, COUNT_OF(strangers))
     ingot_error error;
 
     ASSERT_FAILS(try_source((byte_string){(uint8_t *)strangers[_i], strlen(strangers[_i])}, &error),
-                 error, INGOT_BAD_MODEL, "not an ONNX model");
+                 error, INGOT_BAD_MODEL, "no model that Ingot reads");
 }
 
 TEST(metadata_is_kept_in_its_order_unless_it_would_pass_for_the_converters)

@@ -53,3 +53,26 @@ TEST(the_recipe_of_an_embedder_is_told_in_two_columns)
         "");
     output_with_remark("convert table.npy -o m.ingot --prompt '\033c'", "\"?c\"");
 }
+
+TEST(the_file_beside_the_c_is_the_one_that_is_written_without_it)
+{
+    given_onnx("m.onnx", "input x f32[N,2]; y = Neg(x); output y;");
+    output_with_remark("convert m.onnx --emit-c net -o free.ingot", "N is taken as 1");
+    assert_contains(output_of("info free.ingot"), "x: f32[N,2]");
+    output_with_remark("convert m.onnx --emit-c net -o fixed.ingot --target rv32", "flash");
+    assert_contains(output_of("info fixed.ingot"), "x: f32[1,2]");
+}
+
+static const char *const unwritable[][2] = {
+    {"m.onnx", "a part of the source"},
+    {"net.h", "they are one file"},
+    {"missing/m.ingot", "No such file"},
+};
+
+LOOP_TEST(no_c_appears_if_the_file_cannot_be_written, COUNT_OF(unwritable))
+{
+    given_onnx("m.onnx", "input x f32[2]; y = Neg(x); output y;");
+    output_with_status(test_format("convert m.onnx --emit-c net -o %s", unwritable[_i][0]), 1,
+                       unwritable[_i][1]);
+    ck_assert_str_eq(folder_listing(test_folder()), "m.onnx stderr stdout");
+}

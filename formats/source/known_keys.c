@@ -1,4 +1,4 @@
-#include "formats/hub/known_keys.h"
+#include "formats/source/known_keys.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -9,8 +9,8 @@
  *                 nothing, for an empty string, list or object. A key may have several entries
  *
  * A key whose value is null is not set, and so is always known. */
-#ifndef INGOT_KNOWN_KEYS_H
-#define INGOT_KNOWN_KEYS_H
+#ifndef INGOT_SOURCE_KNOWN_KEYS_H
+#define INGOT_SOURCE_KNOWN_KEYS_H
 
 #include "formats/graph/graph.h"
 #include "formats/wire/json.h"

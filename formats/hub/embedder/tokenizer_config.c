@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "formats/hub/embedder/importer.h"
-#include "formats/hub/known_keys.h"
+#include "formats/source/known_keys.h"
 
 const char known_tokenizer_keys[] =
     /* Obeyed, here or in the recipe. */
