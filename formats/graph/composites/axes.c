@@ -1,3 +1,4 @@
+/* The axes of movement.h. */
 #include "formats/graph/composites/movement.h"
 
 int graph_find_axis(model_graph *graph, int64_t axis, int rank)

@@ -7,7 +7,7 @@
 #include "formats/graph/composites/movement.h"
 #include "formats/graph/expressions.h"
 
-/* ---- Boxes ----------------------------------------------------------------------------------- */
+/* ---- Non-maximum suppression ----------------------------------------------------------------- */
 
 /* Lists [batch, classes, count] to one list for each batch, in the order of `best`. */
 static graph_value *merge_lists(model_graph *graph, graph_value *lists, graph_value *best)
@@ -89,7 +89,7 @@ void graph_keep_boxes(model_graph *graph, const box_choice *choice,
         graph_reduce(graph, OP_REDUCE_SUM, is_box, GRAPH_INTEGERS(graph, 1), false);
 }
 
-/* ---- Crops ----------------------------------------------------------------------------------- */
+/* ---- Cropping -------------------------------------------------------------------------------- */
 
 /* The batch is sampled as a third spatial axis, so no image is copied for a box. Coordinates
  * broadcast to [boxes, images, height, width, 1]. */

@@ -1,3 +1,4 @@
+/* The compressed weights of quantized.h. */
 #include "formats/graph/composites/quantized.h"
 
 #include <string.h>

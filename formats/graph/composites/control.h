@@ -1,14 +1,14 @@
-/* What is more than a flow of tensors: branches, loops, sequences and the user's own operators. */
+/* Control flow: branches and loops, the sequences that loops carry, and custom operators. */
 #ifndef INGOT_COMPOSITES_CONTROL_H
 #define INGOT_COMPOSITES_CONTROL_H
 
 #include "formats/graph/graph.h"
 
-/* ---- Control --------------------------------------------------------------------------------- */
+/* ---- Branches and loops ---------------------------------------------------------------------- */
 
-/* Branches and loops. Their bodies are the nodes that are added between the calls; a body may use
- * any earlier value from outside, and only its results outlive it. Arrays that are returned last as
- * long as the graph, and are NULL once that has failed. */
+/* A body is the nodes that are added between the calls. It may use any earlier value from outside,
+ * and only its results outlive it. Arrays that are returned last as long as the graph, and are NULL
+ * once that has failed. */
 
 void graph_if(model_graph *graph, graph_value *condition);
 
@@ -40,10 +40,10 @@ bool graph_begin_loop(model_graph *graph, graph_loop *loop);
 graph_value *graph_end_loop(model_graph *graph, const graph_loop *loop, graph_value *condition,
                             graph_value *const *results);
 
-/* ---- Sequences ------------------------------------------------------------------------------- */
+/* ---- Sequences and optional values ----------------------------------------------------------- */
 
-/* Sequences and optional values. At run time each is a u8 vector of entries (see flat_entry). Where
- * the elements are known while converting they are used directly, and the vector dies unused. */
+/* At run time each is a u8 vector of entries (see flat_entry). Where the elements are known while
+ * converting they are used directly, and the vector dies unused. */
 
 /* What holds of a container that may be either. */
 container_facts container_merge(container_facts a, container_facts b);
@@ -63,9 +63,7 @@ graph_value *sequence_insert(model_graph *graph, graph_value *sequence, graph_va
                              graph_value *position);
 graph_value *sequence_erase(model_graph *graph, graph_value *sequence, graph_value *position);
 
-/* ---- Custom ---------------------------------------------------------------------------------- */
-
-/* Nodes for operators that the user supplies when the model is opened. */
+/* ---- Custom operators, which the user supplies when the model is opened ---------------------- */
 
 typedef struct {
     const char *name;

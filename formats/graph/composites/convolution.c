@@ -4,8 +4,6 @@
 #include "formats/graph/composites/layers.h"
 #include "formats/graph/expressions.h"
 
-/* ---- Layers ---------------------------------------------------------------------------------- */
-
 graph_value *graph_channels_last(model_graph *graph, graph_value *x, int rank)
 {
     return graph_move_axis(graph, x, rank, 1, rank - 1);
@@ -88,7 +86,7 @@ graph_value *graph_per_axis(model_graph *graph, const int32_t *values, int spati
     return graph_integers(graph, wide, (size_t)spatial_rank);
 }
 
-/* ---- Transposed ------------------------------------------------------------------------------ */
+/* ---- Transposed convolution ------------------------------------------------------------------ */
 
 graph_value *graph_both_paddings(model_graph *graph, const window_attributes *window,
                                  int spatial_rank)

@@ -1,3 +1,4 @@
+/* The custom operators of control.h. */
 #include "formats/graph/composites/control.h"
 
 #include "formats/graph/expressions.h"

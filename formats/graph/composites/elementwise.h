@@ -6,8 +6,6 @@
 
 /* ---- Activations ----------------------------------------------------------------------------- */
 
-/* Activations that are built from other operators. */
-
 /* scale x + shift. It adds nothing that changes nothing, and two negations cancel. */
 graph_value *graph_affine(model_graph *graph, graph_value *x, double scale, double shift);
 
@@ -49,8 +47,6 @@ graph_value *graph_gelu(model_graph *graph, graph_value *x, gelu_form form);
 
 /* ---- Arithmetic ------------------------------------------------------------------------------ */
 
-/* Elementwise arithmetic that is built from other operators. */
-
 /* -1, 0 or 1; NaN stays. */
 graph_value *graph_sign(model_graph *graph, graph_value *x);
 
@@ -68,9 +64,9 @@ graph_value *graph_floor_divide(model_graph *graph, graph_value *a, graph_value 
 graph_value *graph_scale_shift(model_graph *graph, graph_value *x, graph_value *scale,
                                graph_value *shift);
 
-/* ---- Noise ----------------------------------------------------------------------------------- */
+/* ---- Random numbers -------------------------------------------------------------------------- */
 
-/* Noise, in f32. It is drawn afresh at each execution, and is not that of any other runtime. */
+/* They are f32, drawn afresh at each execution, and not those of any other runtime. */
 
 typedef struct {
     graph_value *sizes; /* of the result, as an i64 vector */

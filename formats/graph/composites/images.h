@@ -3,11 +3,10 @@
 #define INGOT_COMPOSITES_IMAGES_H
 
 #include "formats/graph/expressions.h"
-#include "formats/graph/graph.h"
 
-/* ---- Resize ---------------------------------------------------------------------------------- */
+/* ---- Resizing, one axis at a time ------------------------------------------------------------ */
 
-/* Resizing, one axis at a time. A size is an i64 vector of length 1. */
+/* A size is an i64 vector of length 1. */
 
 /* Where point i of n lies among the pixels 0 to x - 1. None lies outside them. */
 typedef enum {
@@ -43,10 +42,10 @@ graph_value *graph_scaled_size(model_graph *graph, graph_value *size, graph_valu
 /* The size of one axis, in the form that the others take. */
 graph_value *graph_axis_size(model_graph *graph, graph_value *x, int32_t axis);
 
-/* ---- Sampling -------------------------------------------------------------------------------- */
+/* ---- Grid sampling --------------------------------------------------------------------------- */
 
-/* Reading images between their pixels. As in layers.h, the channels come first. A grid is
- * [batch, any axes..., spatial rank], and lists the last spatial axis first: x, y, z. */
+/* Images are NCHW. A grid is [batch, any axes..., spatial rank], and lists the last spatial axis
+ * first: x, y, z. */
 
 /* How a grid measures: in pixels; or from -1 to 1, between the outer pixels' centres or edges. */
 typedef enum { GRID_PIXELS, GRID_CENTRES, GRID_EDGES } grid_units;
@@ -63,9 +62,7 @@ graph_value *graph_affine_grid(model_graph *graph, graph_value *matrices, graph_
 /* The coordinates of every point in a box of those sizes, as f32 [points, spatial rank]. */
 graph_value *graph_lattice(model_graph *graph, graph_value *sizes, int spatial_rank);
 
-/* ---- Boxes ----------------------------------------------------------------------------------- */
-
-/* Non-maximum suppression among boxes that each have a score for every class. */
+/* ---- Non-maximum suppression ----------------------------------------------------------------- */
 
 typedef struct {
     graph_value *boxes;  /* [batch, boxes, 4]: a centre, then two sizes */
@@ -86,9 +83,7 @@ enum { KEPT_BOXES, KEPT_SCORES, KEPT_INDICES, KEPT_COUNTS, KEPT_RESULT_COUNT };
 void graph_keep_boxes(model_graph *graph, const box_choice *choice,
                       graph_value *results[KEPT_RESULT_COUNT]);
 
-/* ---- Crops ----------------------------------------------------------------------------------- */
-
-/* Cutting boxes out of images, and resizing them bilinearly. */
+/* ---- Cropping to boxes, with bilinear resizing ----------------------------------------------- */
 
 typedef struct {
     int32_t sizes[2]; /* the height and the width of a result */

@@ -3,7 +3,7 @@
 #include "formats/graph/composites/movement.h"
 #include "formats/graph/expressions.h"
 
-/* ---- Indexing -------------------------------------------------------------------------------- */
+/* ---- Gathers and scatters -------------------------------------------------------------------- */
 
 static graph_value *moved(model_graph *graph, graph_value *x, int from, int to)
 {
@@ -95,7 +95,7 @@ graph_value *graph_reverse_sequences(model_graph *graph, graph_value *x, graph_v
     return moved(graph, moved(graph, x, 1, time), 0, batch);
 }
 
-/* ---- Masks ----------------------------------------------------------------------------------- */
+/* ---- Triangles, bands and one-hot vectors ---------------------------------------------------- */
 
 graph_value *graph_diagonal_columns(model_graph *graph, graph_value *x, graph_value *k)
 {

@@ -1,12 +1,10 @@
-/* Reading and writing elements by their indices. */
+/* Reading and writing elements by their indices, which are i64. */
 #ifndef INGOT_COMPOSITES_INDEXING_H
 #define INGOT_COMPOSITES_INDEXING_H
 
 #include "formats/graph/expressions.h"
 
-/* ---- Indexing -------------------------------------------------------------------------------- */
-
-/* Gathers and scatters that take more than one operator. Indices are i64. */
+/* ---- Gathers and scatters -------------------------------------------------------------------- */
 
 /* A gather along `axis`, where x and the indices share their first `batch_rank` axes. */
 graph_value *graph_gather_in_batches(model_graph *graph, graph_value *x, graph_value *indices,
@@ -29,9 +27,7 @@ graph_value *graph_scatter(model_graph *graph, graph_value *x, scatter_plan plan
 graph_value *graph_reverse_sequences(model_graph *graph, graph_value *x, graph_value *lengths,
                                      int32_t batch_axis, int32_t time_axis);
 
-/* ---- Masks ----------------------------------------------------------------------------------- */
-
-/* Tensors whose elements depend on where they lie: triangles, bands and one-hot vectors. */
+/* ---- Triangles, bands and one-hot vectors ---------------------------------------------------- */
 
 /* For the last two axes of x: the column of diagonal k in each row. Positive ones lie above. */
 graph_value *graph_diagonal_columns(model_graph *graph, graph_value *x, graph_value *k);
@@ -52,9 +48,7 @@ typedef struct {
 /* An index outside [0, depth) selects nothing. */
 graph_value *graph_one_hot(model_graph *graph, graph_value *indices, const one_hot_coding *coding);
 
-/* ---- Strided slices -------------------------------------------------------------------------- */
-
-/* Reading and writing NumPy's slices, as formats describe them: by bounds and masks. */
+/* ---- NumPy's strided slices, by bounds and masks --------------------------------------------- */
 
 /* Vectors of any type, with an entry for each axis. Where one is short, or NULL, it cuts nothing.
  */

@@ -3,12 +3,11 @@
 #define INGOT_COMPOSITES_LAYERS_H
 
 #include "formats/graph/expressions.h"
-#include "formats/graph/graph.h"
 
-/* ---- Layers ---------------------------------------------------------------------------------- */
+/* ---- Convolution and pooling ----------------------------------------------------------------- */
 
-/* Layers on [batch, channels, spatial axes...], as most formats have them. The runtime wants the
- * channels last, so each comes between two transposes, which a pass then cancels. */
+/* These take NCHW, as most formats have it, with any number of spatial axes. The runtime computes
+ * in NHWC, so each layer comes between two transposes, which a pass then cancels. */
 
 graph_value *graph_channels_last(model_graph *graph, graph_value *x, int rank);
 graph_value *graph_channels_first(model_graph *graph, graph_value *x, int rank);
@@ -35,10 +34,9 @@ graph_value *graph_per_axis(model_graph *graph, const int32_t *values, int spati
 /* Reshapes a vector so that it broadcasts along the channels of a tensor of that rank. */
 graph_value *graph_per_channel(model_graph *graph, graph_value *vector, int rank);
 
-/* ---- Transposed ------------------------------------------------------------------------------ */
+/* ---- Transposed convolution ------------------------------------------------------------------ */
 
-/* Transposed convolution, and its parts. As in layers.h, the channels come first. Lists of sizes
- * are i64 vectors with an entry for each spatial axis. */
+/* Also in NCHW. Lists of sizes are i64 vectors with an entry for each spatial axis. */
 
 /* The window's padding is cut off the result. Where it is not explicit, it is whatever leaves
  * `sizes`, or without those, the input's sizes times the strides. */
@@ -61,7 +59,7 @@ graph_value *graph_overlap_add(model_graph *graph, graph_value *windows,
                                const window_attributes *window, int spatial_rank,
                                graph_value *const geometry[3]);
 
-/* The sizes that so many windows span, with the padding. */
+/* The sizes that so many windows cover, with the padding. */
 graph_value *graph_spanned_sizes(model_graph *graph, const window_attributes *window,
                                  int spatial_rank, graph_value *counts, graph_value *kernel);
 
@@ -69,9 +67,7 @@ graph_value *graph_spanned_sizes(model_graph *graph, const window_attributes *wi
 graph_value *graph_both_paddings(model_graph *graph, const window_attributes *window,
                                  int spatial_rank);
 
-/* ---- Norms ----------------------------------------------------------------------------------- */
-
-/* Normalization. */
+/* ---- Normalization --------------------------------------------------------------------------- */
 
 typedef struct {
     graph_value *scale; /* these two may be NULL */
@@ -90,7 +86,7 @@ graph_value *graph_batch_norm(model_graph *graph, graph_value *x, const graph_no
 graph_value *graph_instance_norm(model_graph *graph, graph_value *x, const graph_norm *norm,
                                  int spatial_rank);
 
-/* Normalizes a set of axes together (see axis_sets.h), of x with a known rank. The parameters have
+/* Normalizes a set of axes together (see movement.h), of x with a known rank. The parameters have
  * one element for each that is normalized together. */
 graph_value *graph_layer_norm(model_graph *graph, graph_value *x, const graph_norm *norm,
                               unsigned axes);
@@ -110,9 +106,7 @@ typedef struct {
 /* x / (bias + alpha * mean square of `size` neighbouring channels) ^ beta. */
 graph_value *graph_response_norm(model_graph *graph, graph_value *x, response_norm norm);
 
-/* ---- Products -------------------------------------------------------------------------------- */
-
-/* Matrix products, in the form that a pass makes a dense layer of. */
+/* ---- Matmul, in the form that a pass makes a dense layer of ---------------------------------- */
 
 /* With NumPy's rules, for known ranks. To transpose is to swap the last two axes, if there are two.
  */
@@ -123,11 +117,7 @@ graph_value *graph_matmul(model_graph *graph, graph_value *a, bool transpose_a, 
 graph_value *graph_linear(model_graph *graph, graph_value *x, graph_value *weights,
                           graph_value *bias);
 
-/* ---- Einsum ---------------------------------------------------------------------------------- */
-
-/* Sums of products in Einstein's notation, with NumPy's rules. */
-
-/* The operands' ranks must be known. They are multiplied from left to right. */
+/* With NumPy's rules, for known ranks. The operands are multiplied from left to right. */
 graph_value *graph_einsum(model_graph *graph, const char *equation, value_list operands);
 
 #endif

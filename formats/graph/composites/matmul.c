@@ -4,8 +4,6 @@
 #include "formats/graph/composites/layers.h"
 #include "formats/graph/expressions.h"
 
-/* ---- Products -------------------------------------------------------------------------------- */
-
 graph_value *graph_matmul(model_graph *graph, graph_value *a, bool transpose_a, graph_value *b,
                           bool transpose_b)
 {

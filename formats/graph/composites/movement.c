@@ -2,7 +2,7 @@
 
 #include "formats/graph/expressions.h"
 
-/* ---- Margins --------------------------------------------------------------------------------- */
+/* ---- Padding and cropping -------------------------------------------------------------------- */
 
 graph_value *graph_add_margins(model_graph *graph, graph_value *x, graph_value *pairs,
                                uint32_t mode, graph_value *value)
@@ -34,7 +34,7 @@ graph_value *graph_cut_margins(model_graph *graph, graph_value *x, const int32_t
     return GRAPH_ADD(graph, OP_SLICE, NULL, x, starts, ends, GRAPH_INTEGERS(graph, -2, -1));
 }
 
-/* ---- Parts ----------------------------------------------------------------------------------- */
+/* ---- Joining and splitting ------------------------------------------------------------------- */
 
 graph_value *graph_stack(model_graph *graph, value_list parts, int32_t axis)
 {
@@ -97,7 +97,7 @@ graph_value *graph_split(model_graph *graph, graph_value *x, int32_t axis, graph
     return parts[0];
 }
 
-/* ---- Repeats --------------------------------------------------------------------------------- */
+/* ---- Tiles and sliding windows --------------------------------------------------------------- */
 
 static graph_value *tile_axis(model_graph *graph, graph_value *x, int rank, int axis,
                               graph_value *times)
@@ -146,7 +146,7 @@ graph_value *graph_sliding_windows(model_graph *graph, graph_value *x, int32_t a
     return GRAPH_ADD(graph, OP_GATHER, &(axis_attributes){axis}, x, places);
 }
 
-/* ---- Pixel blocks ---------------------------------------------------------------------------- */
+/* ---- Depth to space, and back ---------------------------------------------------------------- */
 
 /* Also makes the axis count from the first. */
 static bool check_block(model_graph *graph, const graph_value *x, pixel_block *block)

@@ -4,9 +4,9 @@
 
 #include "formats/graph/expressions.h"
 
-/* ---- Axis sets ------------------------------------------------------------------------------- */
+/* ---- Finding, dropping, reordering and reversing axes ---------------------------------------- */
 
-/* Naming axes, and dropping, reordering or reversing some. Bit i of a set stands for axis i. */
+/* Bit i of a set stands for axis i. */
 
 /* Counts a negative axis from the last. One out of range is an error, and gives 0. */
 int graph_find_axis(model_graph *graph, int64_t axis, int rank);
@@ -29,9 +29,9 @@ graph_value *graph_permute(model_graph *graph, graph_value *x, const int32_t *or
 /* The transpose that undoes another. */
 transpose_attributes inverse_order(const transpose_attributes *order);
 
-/* ---- Margins --------------------------------------------------------------------------------- */
+/* ---- Padding and cropping -------------------------------------------------------------------- */
 
-/* Padding and cropping by pairs of amounts, (before, after), for the last axes of a tensor. */
+/* The amounts are pairs, (before, after), for the last axes of a tensor. */
 
 /* `mode` is as in pad_attributes, and `value` may be NULL for 0. Pairs whose number is not known
  * are taken to be for all axes. */
@@ -41,9 +41,7 @@ graph_value *graph_add_margins(model_graph *graph, graph_value *x, graph_value *
 /* Top, bottom, left and right. */
 graph_value *graph_cut_margins(model_graph *graph, graph_value *x, const int32_t pairs[4]);
 
-/* ---- Parts ----------------------------------------------------------------------------------- */
-
-/* Joining tensors along an axis, and splitting them. */
+/* ---- Joining and splitting along an axis ----------------------------------------------------- */
 
 /* A scalar counts as a vector of length 1. */
 graph_value *graph_join(model_graph *graph, value_list parts, int32_t axis);
@@ -59,9 +57,7 @@ graph_value *graph_interleave(model_graph *graph, value_list parts, int32_t axis
 graph_value *graph_split(model_graph *graph, graph_value *x, int32_t axis, graph_value *sizes,
                          graph_value **parts, size_t count);
 
-/* ---- Repeats --------------------------------------------------------------------------------- */
-
-/* Repeating a tensor's elements: as tiles, or as windows that overlap. */
+/* ---- Tiles and sliding windows --------------------------------------------------------------- */
 
 /* `repeats` is an i64 vector for the last axes; for all, if its length is not known. */
 graph_value *graph_tile(model_graph *graph, graph_value *x, graph_value *repeats);
@@ -70,9 +66,9 @@ graph_value *graph_tile(model_graph *graph, graph_value *x, graph_value *repeats
 graph_value *graph_sliding_windows(model_graph *graph, graph_value *x, int32_t axis, int32_t size,
                                    int32_t stride);
 
-/* ---- Pixel blocks ---------------------------------------------------------------------------- */
+/* ---- Depth to space, and back ---------------------------------------------------------------- */
 
-/* Moving blocks of pixels between the last two axes and an earlier one. */
+/* Blocks of pixels move between the last two axes and an earlier one. */
 
 typedef struct {
     int32_t height;

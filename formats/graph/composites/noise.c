@@ -1,3 +1,4 @@
+/* The random numbers of elementwise.h. */
 #include "formats/graph/composites/elementwise.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* The normalization of layers.h. */
 #include "formats/graph/composites/layers.h"
 
 #include "formats/graph/composites/elementwise.h"

@@ -3,11 +3,8 @@
 #define INGOT_COMPOSITES_QUANTIZED_H
 
 #include "formats/graph/expressions.h"
-#include "formats/graph/graph.h"
 
-/* ---- Quantized ------------------------------------------------------------------------------- */
-
-/* Quantized tensors, and the layers on them. */
+/* ---- Quantized tensors, and the layers on them ----------------------------------------------- */
 
 /* It stands for (data - zero) * scale, where the three broadcast. `zero` may be NULL. */
 typedef struct {
@@ -52,12 +49,11 @@ graph_value *graph_scale_sums(model_graph *graph, graph_value *sums, graph_value
 graph_value *graph_integer_conv(model_graph *graph, graph_value **inputs, int64_t groups,
                                 const window_attributes *window);
 
-/* ---- Compression ----------------------------------------------------------------------------- */
+/* ---- Compressed weights, expanded while converting ------------------------------------------- */
 
-/* Expands compressed weights while converting. All operands and results are constants.
- *
- * An operand that goes by blocks has one element, or the rank of the weights; each of its sizes
- * then divides theirs, and cuts that axis into so many blocks. */
+/* All operands and results are constants. An operand that goes by blocks has one element, or the
+ * rank of the weights; each of its sizes then divides theirs, and cuts that axis into so many
+ * blocks. */
 
 /* A code stands for (code - zero) * scale + bias. Each goes by blocks, or is NULL. */
 typedef struct {

@@ -2,8 +2,6 @@
 
 #include <float.h>
 
-/* ---- Reductions ------------------------------------------------------------------------------ */
-
 static graph_value *sum_over(model_graph *graph, graph_value *x, reduced_axes over)
 {
     return GRAPH_ADD(graph, OP_REDUCE_SUM, &over.attributes, x, over.axes);
@@ -53,7 +51,7 @@ graph_value *graph_reduce_last(model_graph *graph, op_code code, graph_value *x,
                            (reduced_axes){graph_axes(graph, -count, 0), {.keep_axes = true}});
 }
 
-/* ---- Searches -------------------------------------------------------------------------------- */
+/* ---- Finding elements by their values -------------------------------------------------------- */
 
 graph_value *graph_sort_keys(model_graph *graph, graph_value *x)
 {

@@ -4,9 +4,7 @@
 
 #include "formats/graph/expressions.h"
 
-/* ---- Reductions ------------------------------------------------------------------------------ */
-
-/* The runtime's reductions, and those that are built on its sum. */
+/* ---- The runtime's reductions, and those that are built on its sum --------------------------- */
 
 /* Each goes by the operator that sets it apart, so that it fits a table of lowerings. */
 #define REDUCE_L1 OP_ABS
@@ -26,9 +24,7 @@ graph_value *graph_reduction(model_graph *graph, op_code code, graph_value *x, r
 /* Over the last `count` axes, which are kept. */
 graph_value *graph_reduce_last(model_graph *graph, op_code code, graph_value *x, int count);
 
-/* ---- Searches -------------------------------------------------------------------------------- */
-
-/* Finding elements by their values. */
+/* ---- Finding elements by their values -------------------------------------------------------- */
 
 /* Numbers in the same order as x, of a type that operators compare. */
 graph_value *graph_sort_keys(model_graph *graph, graph_value *x);

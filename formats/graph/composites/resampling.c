@@ -5,8 +5,6 @@
 #include "formats/graph/composites/layers.h"
 #include "formats/graph/expressions.h"
 
-/* ---- Resize ---------------------------------------------------------------------------------- */
-
 graph_value *graph_axis_size(model_graph *graph, graph_value *x, int32_t axis)
 {
     graph_value *sizes = graph_unary(graph, OP_SHAPE, x);
@@ -98,7 +96,7 @@ graph_value *graph_rescale(model_graph *graph, graph_value *x, resize_method met
     return graph_resize(graph, x, method, sizes, count);
 }
 
-/* ---- Sampling -------------------------------------------------------------------------------- */
+/* ---- Grid sampling --------------------------------------------------------------------------- */
 
 graph_value *graph_lattice(model_graph *graph, graph_value *sizes, int spatial_rank)
 {

@@ -1,3 +1,4 @@
+/* The sequences and optional values of control.h. */
 #include "formats/graph/composites/control.h"
 
 #include "formats/graph/expressions.h"

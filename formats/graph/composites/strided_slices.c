@@ -1,5 +1,5 @@
-/* Each axis is worked out by itself, so that what is known of one survives what is not known of
- * another. */
+/* The strided slices of indexing.h. Each axis is worked out by itself, so that what is known of one
+ * survives what is not known of another. */
 #include "formats/graph/composites/indexing.h"
 
 #include "formats/graph/composites/movement.h"
