@@ -14,8 +14,6 @@
     X(control) \
     X(sequence) \
     X(activation) \
-    X(algebra) \
-    X(bit) \
     X(norm) \
     X(signal) \
     X(indexing) \

@@ -10,14 +10,13 @@
     X(activation) \
     X(reduction) \
     X(norm) \
-    X(product) \
+    X(matmul) \
     X(random) \
     X(shape) \
     X(rank5) \
     X(movement) \
     X(slice) \
     X(indexing) \
-    X(selection) \
     X(window) \
     X(resize) \
     X(recurrent)

@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-#include "formats/coreml/program/integer_weights.h"
-#include "formats/coreml/program/masks.h"
+#include "formats/coreml/program/uses.h"
 #include "formats/graph/composites/quantized.h"
 #include "formats/graph/inventory.h"
 #include "formats/graph/rewrite.h"

@@ -9,13 +9,12 @@
     X(activation) \
     X(reduction) \
     X(norm) \
-    X(product) \
+    X(matmul) \
     X(random) \
     X(shape) \
     X(movement) \
     X(slice) \
     X(indexing) \
-    X(selection) \
     X(window) \
     X(resize) \
     X(recurrent) \

@@ -1,4 +1,4 @@
-/* Arithmetic, comparisons and activations. */
+/* Arithmetic, comparisons, activations and operators on bits. */
 #include <float.h>
 #include <math.h>
 
@@ -237,6 +237,31 @@ static graph_value *lower_gelu(onnx_node *node)
     return graph_gelu(node->graph, onnx_input(node, 0), form);
 }
 
+static graph_value *lower_bitwise_not(onnx_node *node)
+{
+    return graph_with_number(node->graph, OP_BIT_XOR, onnx_input(node, 0), -1);
+}
+
+static graph_value *lower_bit_shift(onnx_node *node)
+{
+    ingot_type type = node->result_type;
+    bool goes_right = onnx_choice(node, "direction", (const char *[]){"LEFT", "RIGHT", NULL});
+
+    if (!onnx_has(node, "direction"))
+        return ONNX_INVALID(node, "direction is missing");
+    if (type != INGOT_U8 && type != INGOT_U16 && type != INGOT_U32 && type != INGOT_U64)
+        return ONNX_UNSUPPORTED(node, "only unsigned integers can be shifted");
+    node->code = goes_right ? OP_SHIFT_RIGHT : OP_SHIFT_LEFT;
+    return onnx_lower_as_it_is(node);
+}
+
+static graph_value *lower_bit_cast(onnx_node *node)
+{
+    cast_attributes to = {onnx_type(node, "to", INGOT_NO_TYPE)};
+
+    return GRAPH_ADD(node->graph, OP_BIT_CAST, &to, onnx_input(node, 0));
+}
+
 const onnx_lowering onnx_elementwise_lowerings[] = {
     {"Abs", lower_abs, OP_ABS, WIDENED},
     {"Acos", lower_unary, OP_ACOS, WIDENED},
@@ -247,6 +272,12 @@ const onnx_lowering onnx_elementwise_lowerings[] = {
     {"Asinh", lower_unary, OP_ASINH, WIDENED},
     {"Atan", lower_unary, OP_ATAN, WIDENED},
     {"Atanh", lower_unary, OP_ATANH, WIDENED},
+    {"BitCast", lower_bit_cast, OP_NONE, AS_GIVEN},
+    {"BitShift", lower_bit_shift, OP_NONE, WIDENED},
+    {"BitwiseAnd", onnx_lower_as_it_is, OP_BIT_AND, WIDENED},
+    {"BitwiseNot", lower_bitwise_not, OP_NONE, WIDENED},
+    {"BitwiseOr", onnx_lower_as_it_is, OP_BIT_OR, WIDENED},
+    {"BitwiseXor", onnx_lower_as_it_is, OP_BIT_XOR, WIDENED},
     {"Cast", lower_cast, OP_NONE, AS_GIVEN},
     {"CastLike", lower_cast_like, OP_NONE, AS_GIVEN},
     {"Ceil", lower_unary, OP_CEIL, ROUNDED},

@@ -1,9 +1,10 @@
-/* Products, convolution and normalization. */
+/* Matmul and other linear algebra, convolution and normalization. */
 #include <math.h>
 
 #include "formats/graph/composites/elementwise.h"
 #include "formats/graph/composites/layers.h"
 #include "formats/onnx/node.h"
+#include "formats/onnx/schema.h"
 
 /* A factor that is not whole takes integers by way of doubles. */
 static graph_value *gemm_term(onnx_node *node, graph_value *x, float factor, bool is_real)
@@ -145,9 +146,21 @@ static graph_value *lower_layer_norm(onnx_node *node)
     return graph_narrow(graph, y, onnx_input(node, 0)->type);
 }
 
+static graph_value *lower_einsum(onnx_node *node)
+{
+    pb_bytes equation = pb_find(onnx_attribute(node, "equation"), ATTRIBUTE_STRING).bytes;
+
+    for (size_t i = 0; i < node->input_count; i++)
+        onnx_rank(node, onnx_input(node, i));
+    return graph_einsum(node->graph, graph_text(node->graph, equation.data, equation.size),
+                        (value_list){node->inputs, node->input_count});
+}
+
 const onnx_lowering onnx_layer_lowerings[] = {
     {"BatchNormalization", lower_batch_norm, OP_NONE, AS_GIVEN},
     {"Conv", lower_conv, OP_NONE, AS_FLOATS},
+    {"Det", onnx_lower_as_it_is, OP_DETERMINANT, WIDENED},
+    {"Einsum", lower_einsum, OP_NONE, WIDENED},
     {"Gemm", lower_gemm, OP_NONE, WIDENED},
     {"LayerNormalization", lower_layer_norm, OP_NONE, AS_GIVEN},
     {"MatMul", onnx_lower_as_it_is, OP_MATMUL, WIDENED},

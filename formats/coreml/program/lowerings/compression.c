@@ -1,7 +1,7 @@
 /* Quantized activations, and compressed weights. Those are expanded now, unless an integer layer
  * can take them as they are. For iOS 16's stream of bits and its "shape", iOS 18 has a tensor. */
-#include "formats/coreml/program/integer_weights.h"
 #include "formats/coreml/program/program.h"
+#include "formats/coreml/program/uses.h"
 #include "formats/graph/composites/quantized.h"
 #include "formats/graph/rewrite.h"
 #include "formats/source/constants.h"

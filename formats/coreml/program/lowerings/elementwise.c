@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "formats/coreml/program/masks.h"
+#include "formats/coreml/program/uses.h"
 #include "formats/graph/composites/elementwise.h"
 
 /* Every output is cast to its declared type, so this is a cast too. */

@@ -1,4 +1,4 @@
-/* Matrix products, and attention. */
+/* Matmul, linear layers and attention. */
 #include "formats/coreml/program/operation.h"
 #include "formats/graph/composites/attention.h"
 #include "formats/graph/composites/layers.h"
@@ -46,7 +46,7 @@ static graph_value *lower_attention(mil_operation *op)
     return graph_attend(op->graph, &attention);
 }
 
-const mil_lowering product_operations[] = {
+const mil_lowering matmul_operations[] = {
     {"einsum", lower_einsum, OP_NONE},
     {"linear", lower_linear, OP_NONE},
     {"matmul", lower_matmul, OP_NONE},

@@ -1,4 +1,4 @@
-/* Products with a matrix of weights or with another blob, and look-ups in such a matrix. Where a
+/* Matmul with a matrix of weights or with another blob, and look-ups in such a matrix. Where a
  * layer asks for its input to be quantized as it runs, the input stays exact. */
 #include "formats/coreml/network/layer.h"
 #include "formats/graph/composites/elementwise.h"
@@ -113,7 +113,7 @@ static graph_value *lower_dot(coreml_layer *layer)
     return graph_binary(graph, OP_DIVIDE, y, graph_reduce_last(graph, REDUCE_L2, b, 3));
 }
 
-const layer_lowering product_layers[] = {
+const layer_lowering matmul_layers[] = {
     {"batchedMatmul", 1045, lower_matmul, OP_NONE, LAYER_TRAILING},
     {"dot", 270, lower_dot, OP_NONE, LAYER_TRAILING},
     {"embedding", 150, lower_embedding, OP_NONE, LAYER_TRAILING | LAYER_SEQUENTIAL},
