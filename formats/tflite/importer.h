@@ -76,7 +76,7 @@ const tflite_tensor *tflite_output_tensor(const tflite_node *node, size_t index)
 float tflite_scale(const tflite_tensor *tensor);
 int32_t tflite_zero_point(const tflite_tensor *tensor);
 
-/* Between a tensor's integers and the f32 that they stand for. On the way to a byte, ties
+/* Between a tensor's integers and the f32 that they stand for. On the way to 8 bits, ties
  * round away from zero. */
 graph_value *tflite_dequantize(model_graph *graph, graph_value *x, const tflite_tensor *tensor);
 graph_value *tflite_quantize(model_graph *graph, graph_value *x, const tflite_tensor *tensor);

@@ -133,23 +133,25 @@ static void read_shape(model_reader *reader, fb_table table, tflite_tensor *tens
 
 static bool type_holds(ingot_type type, int64_t number)
 {
-    int64_t span = (int64_t)1 << size_min(ingot_type_bits(type), 32);
+    int64_t values = (int64_t)1 << size_min(ingot_type_bits(type), 32);
     bool is_unsigned = type == INGOT_U4 || type == INGOT_U8 || type == INGOT_U16;
 
-    return is_unsigned ? number >= 0 && number < span : number >= -span / 2 && number < span / 2;
+    return is_unsigned ? number >= 0 && number < values
+                       : number >= -values / 2 && number < values / 2;
 }
 
 static void check_quantization(model_reader *reader, const tflite_tensor *tensor)
 {
-    const tflite_quantization *coding = &tensor->quantization;
+    const tflite_quantization *quantization = &tensor->quantization;
 
-    if (coding->count > 1 && (coding->axis < 0 || coding->axis >= tensor->shape.rank ||
-                              tensor->shape.dims[coding->axis] != (int64_t)coding->count))
+    if (quantization->count > 1 &&
+        (quantization->axis < 0 || quantization->axis >= tensor->shape.rank ||
+         tensor->shape.dims[quantization->axis] != (int64_t)quantization->count))
         (void)GRAPH_FAIL(reader->graph, INGOT_BAD_MODEL, "%zu scales do not fit axis %d of %s",
-                         coding->count, coding->axis,
+                         quantization->count, quantization->axis,
                          describe_tensor(tensor->type, &tensor->shape).text);
-    for (size_t i = 0; i < coding->count; i++)
-        if (!isfinite(coding->scales[i]) || coding->scales[i] < 0)
+    for (size_t i = 0; i < quantization->count; i++)
+        if (!isfinite(quantization->scales[i]) || quantization->scales[i] < 0)
             (void)GRAPH_FAIL(reader->graph, INGOT_BAD_MODEL, "a scale is negative or not finite");
 }
 

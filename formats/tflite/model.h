@@ -19,7 +19,7 @@ typedef struct {
     size_t index;       /* in its subgraph */
     ingot_type type;    /* of a resource variable's handle, INGOT_I32 */
     tensor_shape shape; /* the default one */
-    unsigned free_axes; /* those that may have other sizes, as in axis_sets.h */
+    unsigned free_axes; /* those that may have other sizes, as in movement.h */
     tflite_quantization quantization;
     const char *obstacle; /* why it cannot be used, or NULL */
     bool is_variable;

@@ -105,17 +105,18 @@ int32_t tflite_zero_point(const tflite_tensor *tensor)
 static graph_value *parameter(model_graph *graph, const tflite_tensor *tensor, ingot_type type,
                               const void *data)
 {
-    const tflite_quantization *coding = &tensor->quantization;
+    const tflite_quantization *quantization = &tensor->quantization;
 
-    if (coding->count == 1)
+    if (quantization->count == 1)
         return graph_borrow(graph, type, &(tensor_shape){0}, data);
 
-    tensor_shape shape = {1, {(int64_t)coding->count}};
+    tensor_shape shape = {1, {(int64_t)quantization->count}};
     return graph_along_axis(graph, graph_borrow(graph, type, &shape, data), tensor->shape.rank,
-                            coding->axis);
+                            quantization->axis);
 }
 
-static quantized_value coded_as(model_graph *graph, const tflite_tensor *tensor, graph_value *data)
+static quantized_value quantized_as(model_graph *graph, const tflite_tensor *tensor,
+                                    graph_value *data)
 {
     graph_value *scale = parameter(graph, tensor, INGOT_F32, tensor->quantization.scales);
     graph_value *zero = parameter(graph, tensor, INGOT_I32, tensor->quantization.zero_points);
@@ -125,15 +126,15 @@ static quantized_value coded_as(model_graph *graph, const tflite_tensor *tensor,
 
 graph_value *tflite_dequantize(model_graph *graph, graph_value *x, const tflite_tensor *tensor)
 {
-    return graph_dequantize(graph, coded_as(graph, tensor, x));
+    return graph_dequantize(graph, quantized_as(graph, tensor, x));
 }
 
 graph_value *tflite_quantize(model_graph *graph, graph_value *x, const tflite_tensor *tensor)
 {
-    quantized_value coded = coded_as(graph, tensor, x);
+    quantized_value quantized = quantized_as(graph, tensor, x);
 
     if (ingot_type_bits(tensor->type) != 8)
-        return graph_quantize(graph, x, coded.scale, coded.zero);
+        return graph_quantize(graph, x, quantized.scale, quantized.zero);
     return GRAPH_ADD(graph, OP_QUANTIZE, &(rounding_attributes){ROUNDING_AWAY_FROM_ZERO}, x,
-                     coded.scale, coded.zero);
+                     quantized.scale, quantized.zero);
 }

@@ -14,7 +14,7 @@ typedef struct {
 } options_form;
 
 /* A field is idle if it repeats what the tensors declare, if it is for a case that the lowering has
- * ruled out, or if it only tells how to approximate: LiteRT may round a float input to bytes
+ * ruled out, or if it only tells how to approximate: LiteRT may round a float input to int8
  * (asymmetric_quantize_inputs), and shift where it would multiply (pot_scale_int16). */
 static const options_form forms[] = {
     {BUILTIN_ADD, 11, FIELD(1)},     /* pot_scale_int16 */

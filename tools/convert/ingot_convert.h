@@ -19,11 +19,11 @@ enum {
     INGOT_PASS_FOLD = 1,           /* compute what depends only on constants */
     INGOT_PASS_SHAPES = 2,         /* drop shape arithmetic that a reshape can do without */
     INGOT_PASS_FUNCTIONS = 4,      /* recognize norms, GELU, SiLU and hard swish */
-    INGOT_PASS_TRANSPOSES = 8,     /* keep the channels last between layers */
+    INGOT_PASS_TRANSPOSES = 8,     /* keep NHWC between layers */
     INGOT_PASS_LAYERS = 16,        /* fuse scales, biases, residuals and activations into layers */
     INGOT_PASS_PACK = 32,          /* store weights as the kernels read them */
     INGOT_PASS_INTEGERS = 64,      /* compute layers on dequantized tensors in integers */
-    INGOT_PASS_DYNAMIC = 128,      /* let layers on bytes quantize their own inputs */
+    INGOT_PASS_DYNAMIC = 128,      /* let int8 layers quantize their own inputs */
     INGOT_PASS_RECURRENCE = 256,   /* recognize a GRU that is spelled out as a loop */
     INGOT_PASS_WEIGHTS = 512,      /* obey `.weights` */
     INGOT_PASS_WINOGRAD = 1024,    /* transform the filters of 3x3 convolutions */
@@ -31,7 +31,7 @@ enum {
     INGOT_PASS_ATTENTION = 4096,   /* recognize attention */
     INGOT_PASS_PROJECTIONS = 8192, /* make one layer of its queries, keys and values */
     INGOT_PASS_SELECTIONS = 16384, /* compute only the rows that are kept */
-    INGOT_PASS_BYTES = 32768,      /* let float layers read dequantized weights as bytes */
+    INGOT_PASS_BYTES = 32768,      /* let float layers read dequantized weights as int8 */
 };
 
 /* Fixes every size of that name. */

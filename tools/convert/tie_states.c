@@ -24,7 +24,7 @@ static bool may_feed(const graph_port *output, const graph_port *input)
     return output->shape.rank == RANK_UNKNOWN || output->shape.rank == input->shape.rank;
 }
 
-/* A cache starts empty only if its size has a symbol, and its output another; see
+/* A KV cache starts empty only if its size has a symbol, and its output another; see
  * runtime/session/state.c. Where a source fails to say so, the concatenation tells. */
 static void name_growing_axis(const graph_port *output, graph_port *input)
 {

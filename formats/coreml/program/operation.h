@@ -1,7 +1,7 @@
 /* What a lowering sees of an ML Program's operation, and the tables of lowerings.
  *
  * Values are kept in the types that operators compute in: f32 for fp16, so that a program rounds
- * only at its outputs, and i64 for integers, which still wrap. Bytes, and whatever is narrower, are
+ * only at its outputs, and i64 for integers, which still wrap. Integers of 8 bits or fewer are
  * i8 or u8. */
 #ifndef INGOT_COREML_OPERATION_H
 #define INGOT_COREML_OPERATION_H

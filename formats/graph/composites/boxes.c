@@ -97,18 +97,18 @@ void graph_keep_boxes(model_graph *graph, const box_choice *choice,
 /* In pixels. Rounding must not push a point on the edge out of the image. */
 #define EDGE_SLACK 1e-3
 
-/* The distances of `count` points from the start of a box whose last pixel is at `span`. */
-static graph_value *spaced_points(model_graph *graph, point_spacing spacing, graph_value *span,
+/* The distances of `count` points from the start of a box whose last pixel is at `extent`. */
+static graph_value *spaced_points(model_graph *graph, point_spacing spacing, graph_value *extent,
                                   graph_value *indices, double count)
 {
     bool is_centred = spacing == SPACING_BINS || spacing == SPACING_HALF_PIXEL ||
                       (spacing == SPACING_CORNERS_CENTRED && count == 1);
-    graph_value *length = span;
+    graph_value *length = extent;
 
     if (spacing == SPACING_BINS)
-        length = graph_clip(graph, span, 1, INFINITY);
+        length = graph_clip(graph, extent, 1, INFINITY);
     else if (spacing == SPACING_ASYMMETRIC || spacing == SPACING_HALF_PIXEL)
-        length = graph_with_number(graph, OP_ADD, span, 1);
+        length = graph_with_number(graph, OP_ADD, extent, 1);
     else
         count = fmax(count - 1, 1);
     if (is_centred)
@@ -118,7 +118,7 @@ static graph_value *spaced_points(model_graph *graph, point_spacing spacing, gra
                                        graph_with_number(graph, OP_DIVIDE, indices, count), length);
     if (spacing == SPACING_HALF_PIXEL)
         points = graph_clip(graph, graph_with_number(graph, OP_SUBTRACT, points, 0.5), 0, INFINITY);
-    return graph_binary(graph, OP_MINIMUM, points, span);
+    return graph_binary(graph, OP_MINIMUM, points, extent);
 }
 
 /* The coordinates along the height, axis 0, or the width, of an image that ends at `last`. */
@@ -133,17 +133,17 @@ static graph_value *box_points(model_graph *graph, graph_value *boxes, const cro
         boxes = graph_binary(graph, OP_MULTIPLY, boxes, last);
 
     graph_value *start = graph_slice(graph, boxes, -1, column, column + 1);
-    graph_value *span = graph_slice(graph, boxes, -1, column + 2, column + 3);
+    graph_value *extent = graph_slice(graph, boxes, -1, column + 2, column + 3);
     if (method->is_centred)
         start =
-            graph_binary(graph, OP_SUBTRACT, start, graph_with_number(graph, OP_DIVIDE, span, 2));
+            graph_binary(graph, OP_SUBTRACT, start, graph_with_number(graph, OP_DIVIDE, extent, 2));
     else
-        span = graph_binary(graph, OP_SUBTRACT, span, start);
+        extent = graph_binary(graph, OP_SUBTRACT, extent, start);
 
     graph_value *distances =
-        spaced_points(graph, method->spacing, graph_unary(graph, OP_ABS, span),
+        spaced_points(graph, method->spacing, graph_unary(graph, OP_ABS, extent),
                       graph_append_axes(graph, indices, 2 - axis), method->sizes[axis]);
-    return GRAPH_ADD(graph, OP_WHERE, NULL, graph_with_number(graph, OP_LESS, span, 0),
+    return GRAPH_ADD(graph, OP_WHERE, NULL, graph_with_number(graph, OP_LESS, extent, 0),
                      graph_binary(graph, OP_SUBTRACT, start, distances),
                      graph_binary(graph, OP_ADD, start, distances));
 }

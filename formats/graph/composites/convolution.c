@@ -96,7 +96,7 @@ graph_value *graph_both_paddings(model_graph *graph, const window_attributes *wi
     return graph_binary(graph, OP_ADD, before, graph_per_axis(graph, window->after, spatial_rank));
 }
 
-graph_value *graph_spanned_sizes(model_graph *graph, const window_attributes *window,
+graph_value *graph_covered_sizes(model_graph *graph, const window_attributes *window,
                                  int spatial_rank, graph_value *counts, graph_value *kernel)
 {
     graph_value *strides = graph_per_axis(graph, window->strides, spatial_rank);
@@ -157,7 +157,7 @@ graph_value *graph_conv_transpose(model_graph *graph, graph_value *x, graph_valu
     int spatial = geometry->spatial_rank;
     graph_value *counts = graph_sizes(graph, x, 2, INT64_MAX);
     graph_value *kernel = graph_sizes(graph, weights, 2, INT64_MAX);
-    graph_value *full = graph_spanned_sizes(graph, window, spatial, counts, kernel);
+    graph_value *full = graph_covered_sizes(graph, window, spatial, counts, kernel);
     graph_value *before = graph_per_axis(graph, window->before, spatial);
     graph_value *sizes = geometry->sizes;
 

@@ -1,6 +1,6 @@
 /* Operators in fixed point, with the arithmetic of TensorFlow Lite Micro's reference kernels.
  *
- * Tensors are i8 unless a function says otherwise, and images are [batch, height, width, channels].
+ * Tensors are i8 unless a function says otherwise, and images are NHWC.
  * A wrong type, shape, zero point or bound is an error of the graph. */
 #ifndef INGOT_COMPOSITES_FIXED_H
 #define INGOT_COMPOSITES_FIXED_H
@@ -14,7 +14,7 @@ typedef struct {
     int32_t zero;
 } fixed_value;
 
-/* How a result is coded, and the bytes that it is clamped to. */
+/* A result's quantization parameters, and the int8 range that it is clamped to. */
 typedef struct {
     float scale;
     int32_t zero;
@@ -61,7 +61,8 @@ graph_value *graph_fixed_depthwise_conv(model_graph *graph, const fixed_layer *l
 graph_value *graph_fixed_arithmetic(model_graph *graph, op_code code, fixed_value a, fixed_value b,
                                     fixed_result y);
 
-/* `code` is OP_AVERAGE_POOL or OP_MAX_POOL. The result is coded like x, and padding never counts.
+/* `code` is OP_AVERAGE_POOL or OP_MAX_POOL. The result is quantized like x, and padding never
+ * counts.
  */
 graph_value *graph_fixed_pool(model_graph *graph, op_code code, graph_value *x,
                               const pool_attributes *pool, int32_t low, int32_t high);

@@ -60,7 +60,7 @@ graph_value *graph_overlap_add(model_graph *graph, graph_value *windows,
                                graph_value *const geometry[3]);
 
 /* The sizes that so many windows cover, with the padding. */
-graph_value *graph_spanned_sizes(model_graph *graph, const window_attributes *window,
+graph_value *graph_covered_sizes(model_graph *graph, const window_attributes *window,
                                  int spatial_rank, graph_value *counts, graph_value *kernel);
 
 /* The explicit padding on both sides of each axis. */

@@ -6,7 +6,7 @@
 #include "formats/graph/composites/movement.h"
 #include "formats/graph/rewrite.h"
 
-static bool is_byte_type(ingot_type type)
+static bool is_8_bit(ingot_type type)
 {
     return type == INGOT_I8 || type == INGOT_U8;
 }
@@ -34,8 +34,8 @@ graph_value *graph_along_axis(model_graph *graph, graph_value *vector, int rank,
     return graph_binary(graph, OP_UNSQUEEZE, vector, graph_axis_list(graph, others));
 }
 
-/* Even small weights are not computed at once, so that a pass can still find their bytes. */
-static graph_value *dequantize_bytes(model_graph *graph, graph_value *const *inputs)
+/* Even small weights are not computed at once, so that a pass can still find their int8 form. */
+static graph_value *dequantize_8_bit(model_graph *graph, graph_value *const *inputs)
 {
     graph_node *node = graph_new_node(graph, OP_DEQUANTIZE, NULL, inputs, 3, 1);
 
@@ -52,9 +52,9 @@ graph_value *graph_dequantize(model_graph *graph, quantized_value x)
 {
     graph_value *scale = graph_cast(graph, x.scale, INGOT_F32);
 
-    if (is_byte_type(x.data->type)) {
+    if (is_8_bit(x.data->type)) {
         graph_value *zero = x.zero ? x.zero : graph_number(graph, x.data->type, 0);
-        return dequantize_bytes(graph, (graph_value *[]){x.data, scale, zero});
+        return dequantize_8_bit(graph, (graph_value *[]){x.data, scale, zero});
     }
 
     graph_value *steps = graph_cast(graph, x.data, INGOT_F32);
@@ -71,7 +71,7 @@ graph_value *graph_quantize(model_graph *graph, graph_value *x, graph_value *sca
     double low = type == INGOT_I16 || type == INGOT_I4 || type == INGOT_I2 ? -codes / 2 : 0;
 
     scale = graph_cast(graph, scale, INGOT_F32);
-    if (is_byte_type(type))
+    if (is_8_bit(type))
         return GRAPH_ADD(graph, OP_QUANTIZE, NULL, x, scale, zero);
     if (type_is_float(type) || type == INGOT_BOOL || ingot_type_bits(type) > 16)
         return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "cannot quantize to %s", ingot_type_name(type));
@@ -96,16 +96,16 @@ graph_value *graph_span_of(const graph_value *parameter, int which)
     while (graph_made_by(parameter, OP_CAST) && which)
         parameter = parameter->producer->inputs[0];
 
-    graph_value *span = graph_operand(graph_operand(parameter, OP_GATHER, 0), OP_RESHAPE, 0);
+    graph_value *parameters = graph_operand(graph_operand(parameter, OP_GATHER, 0), OP_RESHAPE, 0);
     bool is_picked = graph_holds(graph_operand(parameter, OP_GATHER, 1), which);
-    return is_picked && graph_made_by(span, OP_SPAN) ? span : NULL;
+    return is_picked && graph_made_by(parameters, OP_SPAN) ? parameters : NULL;
 }
 
 graph_value *graph_layer_zero(model_graph *graph, graph_value *zero)
 {
     if (!zero)
         return NULL;
-    if (!is_byte_type(zero->type))
+    if (!is_8_bit(zero->type))
         return GRAPH_FAIL(graph, INGOT_UNSUPPORTED, "expected a zero point of i8 or u8, got %s",
                           ingot_type_name(zero->type));
 

@@ -28,20 +28,22 @@ graph_value *graph_dequantize(model_graph *graph, quantized_value x);
 graph_value *graph_quantize(model_graph *graph, graph_value *x, graph_value *scale,
                             graph_value *zero);
 
-/* To u8, with the scale and zero point that span x and 0. */
+/* To u8, with the scale and zero point whose range covers x and 0. */
 quantized_value graph_quantize_by_range(model_graph *graph, graph_value *x);
 
-/* The span from which that took a scale (`which` is 0) or a zero point (1); or NULL. */
+/* The quantization parameters from which that took a scale (`which` is 0) or a zero point (1); or
+ * NULL. */
 graph_value *graph_span_of(const graph_value *parameter, int which);
 
 /* A zero point as an integer layer takes it: an i32, or NULL for zeros. */
 graph_value *graph_layer_zero(model_graph *graph, graph_value *zero);
 
-/* The i32 product a b, with NumPy's rules. The scales play no part, and `offset` may be NULL. */
+/* The i32 matmul of a and b, with NumPy's rules. The scales play no part, and `offset` may be NULL.
+ */
 graph_value *graph_integer_matmul(model_graph *graph, quantized_value a, quantized_value b,
                                   graph_value *offset);
 
-/* The sums of that product as f32, times both scales. A vector scales the rows of a. */
+/* The sums of that matmul as f32, times both scales. A vector scales the rows of a. */
 graph_value *graph_scale_sums(model_graph *graph, graph_value *sums, graph_value *a_scale,
                               graph_value *b_scale);
 

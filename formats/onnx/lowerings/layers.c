@@ -111,7 +111,7 @@ static void layer_norm_statistics(onnx_node *node, graph_value *x, layer_norm_at
 }
 
 /* Whether a parameter has one element for each that is normalized together. */
-static bool spans_axes(const graph_value *parameter, const graph_value *x, int axis)
+static bool covers_axes(const graph_value *parameter, const graph_value *x, int axis)
 {
     int first = axis < 0 ? axis + x->shape.rank : axis;
 
@@ -139,7 +139,7 @@ static graph_value *lower_layer_norm(onnx_node *node)
 
     if (node->output_count > 1)
         layer_norm_statistics(node, x, norm);
-    if (spans_axes(scale, x, norm.axis) && spans_axes(bias, x, norm.axis))
+    if (covers_axes(scale, x, norm.axis) && covers_axes(bias, x, norm.axis))
         y = GRAPH_ADD(graph, OP_LAYER_NORM, &norm, x, scale, bias);
     else
         y = graph_scale_shift(graph, GRAPH_ADD(graph, OP_LAYER_NORM, &norm, x), scale, bias);

@@ -121,7 +121,7 @@ static graph_value *lower_matmul_integer(onnx_node *node)
     return graph_integer_matmul(node->graph, a, b, NULL);
 }
 
-/* A pass folds the scaling and the quantizing into the product. */
+/* A pass folds the scaling and the quantizing into the matmul. */
 static graph_value *lower_qlinear_matmul(onnx_node *node)
 {
     model_graph *graph = node->graph;

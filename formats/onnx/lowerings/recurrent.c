@@ -14,7 +14,7 @@ enum {
     RNN_LENGTHS,
     RNN_INITIAL,
     RNN_PEEPHOLES = 7,
-    RNN_CODINGS, /* a scale and a zero point for the weights, then for the recurrence */
+    RNN_QUANTIZATION, /* a scale and a zero point for the weights, then for the recurrence */
 };
 enum { RNN_FORWARD, RNN_REVERSE, RNN_BIDIRECTIONAL };
 
@@ -160,18 +160,18 @@ static graph_value *lower_lstm(onnx_node *node)
     return lower_recurrent(node, CELL_LSTM);
 }
 
-/* Its two matrices are bytes, and transposed. They are dequantized, and the input is left exact. */
+/* Its two matrices are 8-bit, and transposed. They are dequantized, and the input is left exact. */
 static graph_value *lower_quantized_lstm(onnx_node *node)
 {
     model_graph *graph = node->graph;
 
     for (size_t i = RNN_WEIGHTS; i <= RNN_RECURRENCE; i++) {
-        size_t coding = RNN_CODINGS + 2 * (i - RNN_WEIGHTS);
+        size_t scale_input = RNN_QUANTIZATION + 2 * (i - RNN_WEIGHTS);
         graph_value *shape = GRAPH_INTEGERS(graph, 0, -1, 1);
         quantized_value matrix = {
             graph_move_axis(graph, onnx_input(node, i), 3, 2, 1),
-            GRAPH_ADD(graph, OP_RESHAPE, NULL, onnx_input(node, coding), shape),
-            GRAPH_ADD(graph, OP_RESHAPE, NULL, onnx_input(node, coding + 1), shape)};
+            GRAPH_ADD(graph, OP_RESHAPE, NULL, onnx_input(node, scale_input), shape),
+            GRAPH_ADD(graph, OP_RESHAPE, NULL, onnx_input(node, scale_input + 1), shape)};
         if (graph->status != INGOT_OK)
             return &graph->broken;
         node->inputs[i] = graph_dequantize(graph, matrix);

@@ -39,7 +39,7 @@ static graph_value *lower_col2im(onnx_node *node)
     graph_value *padded =
         graph_binary(graph, OP_ADD, sizes, graph_both_paddings(graph, &window, spatial));
     graph_value *room = graph_binary(graph, OP_SUBTRACT, padded,
-                                     graph_spanned_sizes(graph, &window, spatial, ones, kernel));
+                                     graph_covered_sizes(graph, &window, spatial, ones, kernel));
     graph_value *steps =
         graph_binary(graph, OP_DIVIDE, room, graph_per_axis(graph, window.strides, spatial));
     graph_value *taps = graph_reduce(graph, OP_REDUCE_PRODUCT, kernel, NULL, true);
@@ -66,7 +66,7 @@ static bool comes_from_pooling(const graph_value *indices)
 }
 
 /* A pooling's indices count in the shape of its input, which output_shape then is. Others count in
- * the sizes that the windows span, as in ONNX's tests, and output_shape only adds zeros. */
+ * the sizes that the windows cover, as in ONNX's tests, and output_shape only adds zeros. */
 static graph_value *lower_max_unpool(onnx_node *node)
 {
     model_graph *graph = node->graph;
@@ -76,7 +76,7 @@ static graph_value *lower_max_unpool(onnx_node *node)
     int spatial = (int)onnx_int32s(node, "kernel_shape", kernel, MAX_SPATIAL_RANK);
     window_attributes window = onnx_window(node, spatial, NULL);
     graph_value *counts = graph_sizes(graph, x, 2, INT64_MAX);
-    graph_value *sizes = graph_spanned_sizes(graph, &window, spatial, counts,
+    graph_value *sizes = graph_covered_sizes(graph, &window, spatial, counts,
                                              graph_per_axis(graph, kernel, spatial));
 
     if (wanted && comes_from_pooling(onnx_input(node, 1)))

@@ -2,7 +2,7 @@
 #include "formats/graph/composites/attention.h"
 #include "formats/onnx/node.h"
 
-/* Where the tokens lie. The caches may be longer than what they hold. */
+/* Where the tokens lie. The KV caches may be longer than what they hold. */
 typedef struct {
     graph_value *total;     /* of the longest sequence */
     graph_value *is_prompt; /* nothing is cached yet */

@@ -1,4 +1,4 @@
-/* ONNX Runtime's own quantized operators. The products are computed in integers; the rest
+/* ONNX Runtime's own quantized operators. The matmuls are computed in integers; the rest
  * dequantize, compute in f32, and quantize. */
 #include "formats/graph/composites/quantized.h"
 #include "formats/graph/composites/elementwise.h"

@@ -133,7 +133,7 @@ static graph_value *lower_cast(tflite_node *node)
 }
 
 /* The casts around it are all that there is to do. */
-static graph_value *lower_recoding(tflite_node *node)
+static graph_value *lower_quantization(tflite_node *node)
 {
     return tflite_input(node, 0);
 }
@@ -196,8 +196,8 @@ const tflite_lowering tflite_elementwise_lowerings[] = {
     {BUILTIN_PRELU, lower_prelu, OP_NONE, OPERANDS_WIDENED},
     {BUILTIN_ELU, lower_elu, OP_NONE, OPERANDS_WIDENED},
     {BUILTIN_GELU, lower_gelu, OP_NONE, OPERANDS_WIDENED},
-    {BUILTIN_QUANTIZE, lower_recoding, OP_NONE, OPERANDS_WIDENED},
-    {BUILTIN_DEQUANTIZE, lower_recoding, OP_NONE, OPERANDS_WIDENED},
+    {BUILTIN_QUANTIZE, lower_quantization, OP_NONE, OPERANDS_WIDENED},
+    {BUILTIN_DEQUANTIZE, lower_quantization, OP_NONE, OPERANDS_WIDENED},
     {BUILTIN_CAST, lower_cast, OP_NONE, OPERANDS_AS_GIVEN},
     {BUILTIN_SELECT, lower_select, OP_NONE, OPERANDS_MOVED},
     {BUILTIN_SELECT_V2, lower_select, OP_NONE, OPERANDS_MOVED},

@@ -148,16 +148,16 @@ static graph_value *lower_gather_nd(tflite_node *node)
 static graph_value *lower_embedding(tflite_node *node)
 {
     model_graph *graph = node->graph;
-    const tflite_tensor *coding = tflite_input_tensor(node, 1);
+    const tflite_tensor *quantized = tflite_input_tensor(node, 1);
     size_t scales =
-        tflite_output_tensor(node, 0)->type == INGOT_F32 ? coding->quantization.count : 0;
+        tflite_output_tensor(node, 0)->type == INGOT_F32 ? quantized->quantization.count : 0;
     graph_value *indices = tflite_integers(node, 0);
     graph_value *table = tflite_input(node, 1);
 
-    table = scales > 1 ? tflite_dequantize(graph, table, coding) : graph_unpacked(graph, table);
+    table = scales > 1 ? tflite_dequantize(graph, table, quantized) : graph_unpacked(graph, table);
 
     graph_value *rows = graph_binary(graph, OP_GATHER, table, indices);
-    return scales == 1 ? tflite_dequantize(graph, rows, coding) : rows;
+    return scales == 1 ? tflite_dequantize(graph, rows, quantized) : rows;
 }
 
 /* Updates of one place add up. */
@@ -178,13 +178,13 @@ static graph_value *lower_one_hot(tflite_node *node)
 {
     graph_value *indices = tflite_integers(node, 0);
     int32_t axis = fb_int32(node->options, TFL_ONLY_OPTION, 0);
-    one_hot_coding coding = {
+    one_hot_coding one_hot = {
         .depth = tflite_integers(node, 1),
         .on = tflite_input(node, 2),
         .off = tflite_input(node, 3),
         .axis = graph_find_axis(node->graph, axis, tflite_rank(node, indices) + 1)};
 
-    return graph_one_hot(node->graph, indices, &coding);
+    return graph_one_hot(node->graph, indices, &one_hot);
 }
 
 static graph_value *lower_where(tflite_node *node)

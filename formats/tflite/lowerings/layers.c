@@ -1,5 +1,4 @@
-/* Convolutions, products, poolings and norms on real numbers. TFLite has the channels last, as the
- * runtime has. */
+/* Convolutions, matmuls, pooling and norms on floats. TFLite is NHWC, like the runtime. */
 #include "formats/graph/composites/layers.h"
 #include "formats/graph/composites/reductions.h"
 #include "formats/tflite/importer.h"

@@ -152,7 +152,7 @@ graph_value *quantized_comparison(tflite_node *node)
     return builtin == BUILTIN_NOT_EQUAL ? graph_not(graph, y) : y;
 }
 
-/* The reference's sum starts from the byte 0, not from the number. */
+/* The reference's sum starts from the integer 0, not from the zero point. */
 graph_value *quantized_add_n(tflite_node *node)
 {
     if (!quantized_fits(node, size_max(node->input_count, 1)) || node->inputs[0]->type != INGOT_I8)

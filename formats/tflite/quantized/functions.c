@@ -1,4 +1,4 @@
-/* Functions of one quantized tensor. On bytes, each becomes a table. */
+/* Functions of one quantized tensor. On int8 and uint8, each becomes a table. */
 #include <math.h>
 
 #include "formats/tflite/quantized/quantized.h"
@@ -99,7 +99,7 @@ static graph_value *steps_of_hard_swish(tflite_node *node, fixed_value x, fixed_
 }
 
 /* From Q4, which ends a little past 15. Beyond that the result is at its limit. */
-static graph_value *steps_of_byte_sigmoid(model_graph *graph, op_code code, fixed_value x)
+static graph_value *steps_of_int8_sigmoid(model_graph *graph, op_code code, fixed_value x)
 {
     fixed_factor to_q4 = fixed_factor_of(ldexp(x.scale, 27));
     int64_t radius = (int64_t)ldexp(15, 27 - to_q4.shift);
@@ -123,7 +123,7 @@ static graph_value *steps_of_sigmoid(tflite_node *node, fixed_value x, fixed_res
     if (tflite_input_tensor(node, 0)->type == INGOT_I8 &&
         (code == OP_TANH ? quantized_gives(node, 0x1p-7f, 0)
                          : quantized_gives(node, 0x1p-8f, INT8_MIN)))
-        return steps_of_byte_sigmoid(graph, code, x);
+        return steps_of_int8_sigmoid(graph, code, x);
     return NULL;
 }
 
@@ -164,7 +164,7 @@ static bool has_one_scale(const tflite_tensor *tensor)
            (type == INGOT_I8 || type == INGOT_U8 || type == INGOT_I16 || type == INGOT_I32);
 }
 
-/* From one coding to another, and from floats to int16. To bytes is one node in general. */
+/* Requantizes, or quantizes floats to int16. Floats to 8 bits are one node in general. */
 graph_value *quantized_quantize(tflite_node *node)
 {
     model_graph *graph = node->graph;

@@ -7,7 +7,7 @@
 enum { POSITION_ONE = 1 << 10 };
 
 /* These operators do not rescale. */
-static bool keeps_coding(tflite_node *node)
+static bool keeps_quantization(tflite_node *node)
 {
     if (!quantized_fits(node, 1))
         return false;
@@ -35,7 +35,7 @@ static graph_value *window_averages(model_graph *graph, graph_value *x, int32_t 
 /* An average's ties go away from zero, so that of uint8 is not that of int8. */
 graph_value *quantized_pool(tflite_node *node)
 {
-    if (!keeps_coding(node) || !tflite_has_rank(node, "an input", node->inputs[0], 4))
+    if (!keeps_quantization(node) || !tflite_has_rank(node, "an input", node->inputs[0], 4))
         return NULL;
 
     model_graph *graph = node->graph;
@@ -94,7 +94,7 @@ graph_value *quantized_resize_bilinear(tflite_node *node)
 {
     int32_t counts[2] = {0};
 
-    if (!keeps_coding(node) || !tflite_has_rank(node, "an input", node->inputs[0], 4) ||
+    if (!keeps_quantization(node) || !tflite_has_rank(node, "an input", node->inputs[0], 4) ||
         !tflite_input(node, 1)->is_constant || node->inputs[0]->type == INGOT_U8)
         return NULL;
 

@@ -1,4 +1,4 @@
-/* Convolutions and matrix products of quantized tensors. */
+/* Convolutions and matmuls of quantized tensors. */
 #include <math.h>
 
 #include "formats/graph/composites/movement.h"
@@ -16,17 +16,18 @@ typedef struct {
 static bool weights_fit(tflite_node *node, layer_form form)
 {
     const tflite_tensor *weights = tflite_input_tensor(node, LAYER_WEIGHTS);
-    const tflite_quantization *coding = &weights->quantization;
+    const tflite_quantization *quantization = &weights->quantization;
 
     const graph_value *data = tflite_input(node, LAYER_WEIGHTS);
     ingot_type type = weights->type;
 
     if (type != INGOT_I8 && type != INGOT_U8 && type != INGOT_I4 && type != INGOT_I2)
         return false;
-    if (!coding->count)
+    if (!quantization->count)
         (void)TFLITE_INVALID(node, "tensor \"%s\" has no scale, or one of 0", weights->name);
-    for (size_t i = 1; i < coding->count; i++)
-        if (coding->axis != form.channel_axis || coding->zero_points[i] != coding->zero_points[0])
+    for (size_t i = 1; i < quantization->count; i++)
+        if (quantization->axis != form.channel_axis ||
+            quantization->zero_points[i] != quantization->zero_points[0])
             return false;
     return tflite_has_rank(node, "weights", data, form.weight_rank) &&
            shapes_equal(&data->shape, &weights->shape) &&
@@ -37,13 +38,13 @@ static bool weights_fit(tflite_node *node, layer_form form)
 static const fixed_factor *layer_factors(tflite_node *node, const fixed_layer *layer)
 {
     const tflite_tensor *weights = tflite_input_tensor(node, LAYER_WEIGHTS);
-    const tflite_quantization *coding = &weights->quantization;
+    const tflite_quantization *quantization = &weights->quantization;
     bool is_rounded = weights->type == INGOT_U8;
-    fixed_factor *factors = graph_allocate(node->graph, coding->count, sizeof *factors);
+    fixed_factor *factors = graph_allocate(node->graph, quantization->count, sizeof *factors);
 
-    for (size_t i = 0; factors && i < coding->count; i++) {
-        double product = is_rounded ? layer->x.scale * coding->scales[i]
-                                    : (double)layer->x.scale * coding->scales[i];
+    for (size_t i = 0; factors && i < quantization->count; i++) {
+        double product = is_rounded ? layer->x.scale * quantization->scales[i]
+                                    : (double)layer->x.scale * quantization->scales[i];
         if (product >= ldexp(layer->y.scale, 31))
             (void)TFLITE_UNSUPPORTED(node, "the scale of its sums is over 2^31 times the output's");
         factors[i] = fixed_factor_of(product / layer->y.scale);

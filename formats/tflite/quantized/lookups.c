@@ -1,4 +1,4 @@
-/* Functions of a byte, as tables. */
+/* Functions of an int8 or a uint8, as lookup tables. */
 #include "formats/graph/composites/quantized.h"
 #include "formats/graph/rewrite.h"
 #include "formats/tflite/quantized/quantized.h"
@@ -17,7 +17,7 @@ static graph_value *counting_table(model_graph *graph, ingot_type type, unsigned
     return table;
 }
 
-graph_value *quantized_all_bytes(model_graph *graph, ingot_type type)
+graph_value *quantized_all_values(model_graph *graph, ingot_type type)
 {
     return counting_table(graph, type, 0);
 }
@@ -82,7 +82,7 @@ graph_value *quantized_tabulate(tflite_node *node)
         graph_value *inputs[] = {node->inputs[0], peek_input(node, 1)};
         tflite_node everywhere = *node;
         everywhere.inputs = inputs;
-        inputs[i] = quantized_all_bytes(node->graph, node->inputs[i]->type);
+        inputs[i] = quantized_all_values(node->graph, node->inputs[i]->type);
         tflite_lower(&everywhere);
         if (node->graph->status != INGOT_OK)
             return &node->graph->broken;

@@ -8,13 +8,13 @@ enum { UNSIGNED_OFFSET = 128 };
 
 bool quantized_is_plain(tflite_node *node, const tflite_tensor *tensor)
 {
-    bool is_byte = tensor->type == INGOT_I8 || tensor->type == INGOT_U8;
+    bool is_8_bit = tensor->type == INGOT_I8 || tensor->type == INGOT_U8;
 
-    if (!is_byte && tensor->type != INGOT_I16)
+    if (!is_8_bit && tensor->type != INGOT_I16)
         return false;
     if (!tensor->quantization.count)
         (void)TFLITE_INVALID(node, "tensor \"%s\" has no scale, or one of 0", tensor->name);
-    return tensor->quantization.count == 1 && (is_byte || !tflite_zero_point(tensor));
+    return tensor->quantization.count == 1 && (is_8_bit || !tflite_zero_point(tensor));
 }
 
 bool quantized_has_plain(tflite_node *node, size_t index, ingot_type type)

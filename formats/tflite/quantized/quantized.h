@@ -1,7 +1,7 @@
 /* What the lowerings of quantized operators share.
  *
  * Their arithmetic is that of TensorFlow Lite Micro's reference kernels. Common operators on
- * bytes are one node of fixed.h each. The others, and all on int16, are spelled out on i64. A uint8
+ * int8 are one node of fixed.h each. The others, and all on int16, are spelled out on i64. A uint8
  * tensor is computed as int8, 128 lower. */
 #ifndef INGOT_TFLITE_QUANTIZED_H
 #define INGOT_TFLITE_QUANTIZED_H
@@ -35,14 +35,14 @@ graph_value *quantized_steps(model_graph *graph, fixed_value x);
 /* Rounds f32 to i64, with ties away from zero. It saturates at 32 bits. */
 graph_value *quantized_round(model_graph *graph, graph_value *x);
 
-/* The output, from i64 steps; or from elements that are coded as quantized_result says. */
+/* The output, from i64 steps; or from elements that are quantized as quantized_result says. */
 graph_value *quantized_finish(tflite_node *node, graph_value *steps);
 graph_value *quantized_deliver(tflite_node *node, graph_value *y);
 
 /* lookups.c */
 
 /* Each of the 256 values of i8 or u8, in the order of a table. */
-graph_value *quantized_all_bytes(model_graph *graph, ingot_type type);
+graph_value *quantized_all_values(model_graph *graph, ingot_type type);
 
 /* table[x]. Tables in a row become one, or none where they cancel. */
 graph_value *quantized_lookup(model_graph *graph, graph_value *x, graph_value *table);
@@ -50,7 +50,7 @@ graph_value *quantized_lookup(model_graph *graph, graph_value *x, graph_value *t
 /* From u8 to the i8 that is 128 lower, or back. */
 graph_value *quantized_flip(model_graph *graph, graph_value *x);
 
-/* An elementwise operator as a table of its own lowering's results, if one input is bytes and any
+/* An elementwise operator as a table of its own lowering's results, if one input is 8-bit and any
  * others are single constants; otherwise NULL. */
 graph_value *quantized_tabulate(tflite_node *node);
 
@@ -62,13 +62,13 @@ graph_value *quantized_sigmoid_16(model_graph *graph, op_code code, graph_value 
 /* Likewise for a scale of 2^power, from 2^-43 to 1, as LSTMs have it. */
 graph_value *quantized_gate_16(model_graph *graph, op_code code, graph_value *x, int power);
 
-/* Over [-10, 0] and [0, 1], which span the range of x. The result has the scale 2^-15. */
+/* Over [-10, 0] and [0, 1], which cover the range of x. The result has the scale 2^-15. */
 graph_value *quantized_exp_16(model_graph *graph, graph_value *x);
 graph_value *quantized_one_over_one_plus_16(model_graph *graph, graph_value *x);
 
 /* sums.c */
 
-/* The i64 sums of a layer without its bias. Without a window that is a matrix product, with weights
+/* The i64 sums of a layer without its bias. Without a window that is a matmul, with weights
  * [..., channels, depth]; with one, they are [groups, outputs, height, width, inputs]. */
 graph_value *quantized_sums(model_graph *graph, fixed_value x, fixed_value weights,
                             const window_attributes *window);

@@ -34,7 +34,7 @@ graph_value *quantized_reduce(tflite_node *node)
     return quantized_finish(node, q31_apply(graph, sums, factor));
 }
 
-/* The reference's sum starts from the byte 0, not from the number. */
+/* The reference's sum starts from the integer 0, not from the zero point. */
 graph_value *quantized_cumsum(tflite_node *node)
 {
     if (!quantized_fits(node, 1) || node->inputs[0]->type != INGOT_I8)

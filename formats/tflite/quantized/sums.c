@@ -1,4 +1,4 @@
-/* Sums of products in i64, for the layers that are not one node. The operators that sum take bytes,
+/* Sums of products in i64, for the layers that are not one node. The operators that sum take int8,
  * so an int16 goes through them in two halves. */
 #include "formats/tflite/quantized/quantized.h"
 
@@ -19,8 +19,8 @@ static graph_value *join_bytes(model_graph *graph, graph_value *high, graph_valu
     return q31_add(graph, graph_with_number(graph, OP_MULTIPLY, high, 256), low);
 }
 
-static graph_value *sums_of_bytes(model_graph *graph, graph_value *x, int32_t zero,
-                                  fixed_value weights, const window_attributes *window)
+static graph_value *sums_of_int8(model_graph *graph, graph_value *x, int32_t zero,
+                                 fixed_value weights, const window_attributes *window)
 {
     graph_value *inputs[] = {
         [INTEGER_X] = x,
@@ -45,15 +45,15 @@ graph_value *quantized_sums(model_graph *graph, fixed_value x, fixed_value weigh
                          quantized_steps(graph, weights));
     }
     if (x.data->type != INGOT_I16)
-        return sums_of_bytes(graph, x.data, x.zero, weights, window);
+        return sums_of_int8(graph, x.data, x.zero, weights, window);
 
     byte_halves halves = split_bytes(graph, x.data);
-    graph_value *high = sums_of_bytes(graph, halves.high, 0, weights, window);
-    return join_bytes(graph, high, sums_of_bytes(graph, halves.low, 0, weights, window));
+    graph_value *high = sums_of_int8(graph, halves.high, 0, weights, window);
+    return join_bytes(graph, high, sums_of_int8(graph, halves.low, 0, weights, window));
 }
 
-/* A float holds the sum of 65,536 bytes. */
-static graph_value *pooled_bytes(model_graph *graph, graph_value *x, const pool_attributes *pool)
+/* A float holds the sum of 65,536 int8 values. */
+static graph_value *pooled_int8(model_graph *graph, graph_value *x, const pool_attributes *pool)
 {
     x = GRAPH_ADD(graph, OP_SUM_POOL, pool, graph_cast(graph, x, INGOT_F32));
     return graph_cast(graph, x, INGOT_I64);
@@ -62,11 +62,11 @@ static graph_value *pooled_bytes(model_graph *graph, graph_value *x, const pool_
 graph_value *quantized_pooled_sums(model_graph *graph, graph_value *x, const pool_attributes *pool)
 {
     if (x->type != INGOT_I16)
-        return pooled_bytes(graph, x, pool);
+        return pooled_int8(graph, x, pool);
 
     byte_halves halves = split_bytes(graph, x);
-    graph_value *high = pooled_bytes(graph, halves.high, pool);
-    return join_bytes(graph, high, pooled_bytes(graph, halves.low, pool));
+    graph_value *high = pooled_int8(graph, halves.high, pool);
+    return join_bytes(graph, high, pooled_int8(graph, halves.low, pool));
 }
 
 graph_value *quantized_rescale(model_graph *graph, graph_value *sums, const fixed_factor *factors,

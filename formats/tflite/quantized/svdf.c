@@ -12,7 +12,7 @@ static bool is_integer_svdf(tflite_node *node)
            tflite_has_rank(node, "time weights", node->inputs[SVDF_TIME_WEIGHTS], 2);
 }
 
-/* [batch, filters, 1], in the coding of the state. */
+/* [batch, filters, 1], quantized like the state. */
 static graph_value *newest_features(tflite_node *node, fixed_value state)
 {
     model_graph *graph = node->graph;

@@ -5,12 +5,12 @@
 #include "formats/base/report.h"
 
 /* The search is more than quadratic. Larger graphs do not go into small machines. */
-enum { MOST_SPANS = 2048 };
+enum { MOST_BUFFERS = 2048 };
 
 typedef struct {
-    live_buffer span;
+    live_buffer buffer;
     size_t index;
-} numbered_span;
+} numbered_buffer;
 
 static bool coexist(const live_buffer *a, const live_buffer *b)
 {
@@ -18,31 +18,31 @@ static bool coexist(const live_buffer *a, const live_buffer *b)
 }
 
 /* The most bytes that are in use at once, which no arrangement can beat. */
-static size_t least_bytes(const numbered_span *spans, size_t count)
+static size_t least_bytes(const numbered_buffer *buffers, size_t count)
 {
     size_t most = 0;
 
     for (size_t i = 0; i < count; i++) {
-        live_buffer start = {.first = spans[i].span.first, .last = spans[i].span.first};
+        live_buffer start = {.first = buffers[i].buffer.first, .last = buffers[i].buffer.first};
         size_t sum = 0;
         for (size_t j = 0; j < count; j++)
-            sum += coexist(&start, &spans[j].span) ? spans[j].span.bytes : 0;
+            sum += coexist(&start, &buffers[j].buffer) ? buffers[j].buffer.bytes : 0;
         most = size_max(most, sum);
     }
     return most;
 }
 
-/* The first offset from `offset` on where a span avoids all those before it. */
-static size_t first_fit(const numbered_span *spans, size_t index, size_t offset)
+/* The first offset from `offset` on where a buffer avoids all those before it. */
+static size_t first_fit(const numbered_buffer *buffers, size_t index, size_t offset)
 {
-    const live_buffer *span = &spans[index].span;
+    const live_buffer *buffer = &buffers[index].buffer;
 
     for (bool has_moved = true; has_moved;) {
         has_moved = false;
         for (size_t i = 0; i < index; i++) {
-            const live_buffer *other = &spans[i].span;
-            if (coexist(span, other) && offset < other->offset + other->bytes &&
-                other->offset < offset + span->bytes) {
+            const live_buffer *other = &buffers[i].buffer;
+            if (coexist(buffer, other) && offset < other->offset + other->bytes &&
+                other->offset < offset + buffer->bytes) {
                 offset = other->offset + other->bytes;
                 has_moved = true;
             }
@@ -51,61 +51,61 @@ static size_t first_fit(const numbered_span *spans, size_t index, size_t offset)
     return offset;
 }
 
-/* A span goes to either end of the least workspace if it can. So in a chain of layers the inputs
+/* A buffer goes to either end of the least workspace if it can. So in a chain of layers the inputs
  * and outputs change ends, and the room between them stays in one piece. */
-static size_t place_in_order(numbered_span *spans, size_t count, size_t least)
+static size_t place_in_order(numbered_buffer *buffers, size_t count, size_t least)
 {
     size_t end = 0;
 
     for (size_t i = 0; i < count; i++) {
-        live_buffer *span = &spans[i].span;
-        size_t top = least - span->bytes;
-        span->offset = first_fit(spans, i, 0);
-        if (span->offset && first_fit(spans, i, top) == top)
-            span->offset = top;
-        end = size_max(end, span->offset + span->bytes);
+        live_buffer *buffer = &buffers[i].buffer;
+        size_t top = least - buffer->bytes;
+        buffer->offset = first_fit(buffers, i, 0);
+        if (buffer->offset && first_fit(buffers, i, top) == top)
+            buffer->offset = top;
+        end = size_max(end, buffer->offset + buffer->bytes);
     }
     return end;
 }
 
 static int by_falling_size(const void *left, const void *right)
 {
-    const numbered_span *a = left;
-    const numbered_span *b = right;
+    const numbered_buffer *a = left;
+    const numbered_buffer *b = right;
 
-    if (a->span.bytes != b->span.bytes)
-        return a->span.bytes > b->span.bytes ? -1 : 1;
+    if (a->buffer.bytes != b->buffer.bytes)
+        return a->buffer.bytes > b->buffer.bytes ? -1 : 1;
     return a->index < b->index ? -1 : a->index > b->index;
 }
 
-static void try_order(numbered_span *trial, size_t count, live_buffer *spans, size_t *bytes)
+static void try_order(numbered_buffer *trial, size_t count, live_buffer *buffers, size_t *bytes)
 {
     size_t end = place_in_order(trial, count, least_bytes(trial, count));
 
     for (size_t i = 0; i < count && end < *bytes; i++)
-        spans[trial[i].index].offset = trial[i].span.offset;
+        buffers[trial[i].index].offset = trial[i].buffer.offset;
     *bytes = size_min(*bytes, end);
 }
 
-ingot_status arrange_buffers(arena_call *call, live_buffer *spans, size_t count, size_t *bytes)
+ingot_status arrange_buffers(arena_call *call, live_buffer *buffers, size_t count, size_t *bytes)
 {
-    numbered_span *trial = arena_allocate(call, count, sizeof *trial);
+    numbered_buffer *trial = arena_allocate(call, count, sizeof *trial);
     size_t used = 0;
 
     if (!trial)
         return INGOT_NO_MEMORY;
     *bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        if (spans[i].bytes)
-            trial[used++] = (numbered_span){spans[i], i};
+        if (buffers[i].bytes)
+            trial[used++] = (numbered_buffer){buffers[i], i};
         else
-            spans[i].offset = 0;
-        *bytes = size_max(*bytes, spans[i].offset + spans[i].bytes);
+            buffers[i].offset = 0;
+        *bytes = size_max(*bytes, buffers[i].offset + buffers[i].bytes);
     }
-    if (used <= MOST_SPANS) {
-        try_order(trial, used, spans, bytes);
+    if (used <= MOST_BUFFERS) {
+        try_order(trial, used, buffers, bytes);
         qsort(trial, used, sizeof *trial, by_falling_size);
-        try_order(trial, used, spans, bytes);
+        try_order(trial, used, buffers, bytes);
     }
     return INGOT_OK;
 }

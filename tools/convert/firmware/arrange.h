@@ -1,4 +1,4 @@
-/* Fits spans of memory into a small workspace, knowing all their lifetimes beforehand. */
+/* Fits buffers into a small workspace, knowing all their lifetimes beforehand. */
 #ifndef INGOT_ARRANGE_H
 #define INGOT_ARRANGE_H
 
@@ -11,8 +11,8 @@ typedef struct {
     uint32_t last;
 } live_buffer;
 
-/* For a creation. The spans come in the order of `first`, with offsets that work, and keep them
+/* For a creation. The buffers come in the order of `first`, with offsets that work, and keep them
  * unless better ones are found. `bytes` is where the highest ends. */
-ingot_status arrange_buffers(arena_call *call, live_buffer *spans, size_t count, size_t *bytes);
+ingot_status arrange_buffers(arena_call *call, live_buffer *buffers, size_t count, size_t *bytes);
 
 #endif

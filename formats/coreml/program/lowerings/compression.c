@@ -43,7 +43,7 @@ static graph_value *lower_quantize(mil_operation *op)
                           x.zero ? x.zero : graph_number(op->graph, type, 0));
 }
 
-/* Whether it has one number in all, or one for each output channel of either kind of product. */
+/* Whether it has one number in all, or one for each output channel of either kind of layer. */
 static bool goes_by_channel(const graph_value *parameter, const tensor_shape *weights)
 {
     const tensor_shape *shape = &parameter->shape;
