@@ -86,7 +86,7 @@ graph_value *feature_take(coreml_stage *stage, const coreml_feature *feature);
  * comes as planes. */
 name_binding *feature_give(coreml_stage *stage, const coreml_feature *feature, graph_value *value);
 
-/* ---- inner_tensors.c ------------------------------------------------------------------------- */
+/* ---- ports.c --------------------------------------------------------------------------------- */
 
 /* Remembers what a layer or an operation of that kind has made, unless in a branch or a loop. */
 void offer_inner(coreml_importer *importer, pb_bytes name, const char *kind, graph_value *value);
@@ -99,8 +99,6 @@ void list_inner(const coreml_importer *importer);
 
 /* Fails for an output that the user has asked for, and that the model lacks. */
 void refuse_output(const coreml_importer *importer, const char *name);
-
-/* ---- ports.c --------------------------------------------------------------------------------- */
 
 void coreml_import_inputs(coreml_stage *stage);
 void coreml_bind_outputs(coreml_stage *stage);

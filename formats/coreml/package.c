@@ -11,17 +11,16 @@ static bool is_compiled(member_list files)
 }
 
 /* Its name tells even of one that is too damaged to tell by itself. */
-static bool recognize_coreml(model_graph *graph, const import_source *source,
-                             const import_options *options)
+static bool recognize_coreml(import_job job)
 {
-    (void)graph;
-    (void)options;
-    if (!source->is_folder)
-        return is_unmarked_file(source) && (source_has_suffix(source, ".mlmodel") ||
-                                            coreml_is_model(source->data, source->bytes));
-    return !source->chosen &&
-           (listing_find(source_files(source), "", MANIFEST) || is_compiled(source_files(source)) ||
-            source_has_suffix(source, ".mlpackage") || source_has_suffix(source, ".mlpackage/"));
+    if (!job.source->is_folder)
+        return is_unmarked_file(job.source) &&
+               (source_has_suffix(job.source, ".mlmodel") ||
+                coreml_is_model(job.source->data, job.source->bytes));
+    return !job.source->chosen &&
+           (listing_find(source_files(job.source), "", MANIFEST) ||
+            is_compiled(source_files(job.source)) || source_has_suffix(job.source, ".mlpackage") ||
+            source_has_suffix(job.source, ".mlpackage/"));
 }
 
 /* From the package's folder. */
@@ -58,11 +57,11 @@ static ingot_status import_package(model_graph *graph, member_list files,
     return coreml_import(graph, model.data, model.bytes, options);
 }
 
-static ingot_status import_coreml(model_graph *graph, import_source *source,
-                                  import_options *options)
+static ingot_status import_coreml(import_job job)
 {
-    return source->is_folder ? import_package(graph, source_files(source), options)
-                             : coreml_import(graph, source->data, source->bytes, options);
+    return job.source->is_folder
+               ? import_package(job.graph, source_files(job.source), job.options)
+               : coreml_import(job.graph, job.source->data, job.source->bytes, job.options);
 }
 
 const ingot_importer coreml_format = {"Core ML (.mlmodel or .mlpackage)", recognize_coreml,

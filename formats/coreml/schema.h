@@ -1,4 +1,4 @@
-/* The field numbers of a Model and its description. Networks and programs have their own. */
+/* The field numbers of Core ML's messages. Those of a layer's parameters are with its lowering. */
 #ifndef INGOT_COREML_SCHEMA_H
 #define INGOT_COREML_SCHEMA_H
 
@@ -83,5 +83,52 @@ enum { RANGE_LOW = 1, RANGE_HIGH };
 
 /* In a classifier, and in non-maximum suppression. */
 enum { LABEL_TEXTS = 100, LABEL_NUMBERS = 101 };
+
+/* ---- NeuralNetwork.proto --------------------------------------------------------------------- */
+
+enum {
+    NETWORK_LAYER = 1,
+    NETWORK_PREPROCESSING = 2,
+    NETWORK_EXACT_ARRAYS = 5,
+    NETWORK_EXACT_IMAGES = 6,
+    NETWORK_TRAINING = 10,
+    NETWORK_SCORES = 200,
+};
+
+enum {
+    LAYER_NAME = 1,
+    LAYER_INPUT,
+    LAYER_OUTPUT,
+    LAYER_INPUT_TENSOR,
+    LAYER_OUTPUT_TENSOR,
+    LAYER_IS_UPDATABLE = 10,
+    LAYER_FIRST_KIND = 100
+};
+
+/* ---- MIL.proto ------------------------------------------------------------------------------- */
+
+enum { PROGRAM_FUNCTION = 2 };
+enum { MIL_FUNCTION_INPUT = 1, MIL_FUNCTION_OPSET, MIL_FUNCTION_BLOCK };
+enum { BLOCK_INPUT = 1, BLOCK_OUTPUT, BLOCK_OPERATION };
+enum {
+    OPERATION_TYPE = 1,
+    OPERATION_INPUT,
+    OPERATION_OUTPUT,
+    OPERATION_BLOCK,
+    OPERATION_ATTRIBUTE
+};
+enum { ARGUMENT_BINDING = 1, BINDING_NAME = 1, BINDING_VALUE = 2 };
+enum { VARIABLE_NAME = 1, VARIABLE_TYPE };
+enum { VALUE_TYPE = 2, VALUE_IMMEDIATE = 3, VALUE_IN_BLOB = 5 };
+enum { IMMEDIATE_TENSOR = 1, IMMEDIATE_LIST = 3 };
+enum {
+    ELEMENTS_FLOAT = 1,
+    ELEMENTS_INT,
+    ELEMENTS_BOOL,
+    ELEMENTS_STRING,
+    ELEMENTS_LONG,
+    ELEMENTS_DOUBLE,
+    ELEMENTS_BYTES
+};
 
 #endif

@@ -160,30 +160,29 @@ ingot_status import_export(model_graph *graph, import_source *source, const char
     return status;
 }
 
-static bool recognize_other_model(model_graph *graph, const import_source *source,
-                                  const import_options *options)
+static bool recognize_other_model(import_job job)
 {
-    return source->is_folder && describe_other_model(graph, source_files(source), &options->text);
+    return job.source->is_folder &&
+           describe_other_model(job.graph, source_files(job.source), &job.options->text);
 }
 
-static ingot_status import_other_model(model_graph *graph, import_source *source,
-                                       import_options *options)
+static ingot_status import_other_model(import_job job)
 {
-    member_list files = source_files(source);
-    const char *what = describe_other_model(graph, files, &options->text);
-    const char *name = options->text.model_file;
+    member_list files = source_files(job.source);
+    const char *what = describe_other_model(job.graph, files, &job.options->text);
+    const char *name = job.options->text.model_file;
 
-    TRY(graph->status);
-    if (overrides_recipe(&options->text))
-        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+    TRY(job.graph->status);
+    if (overrides_recipe(&job.options->text))
+        return FAIL(job.graph->error, INGOT_BAD_ARGUMENT,
                     "the options for text need an embedder, or --pooling, and the folder holds %s",
                     what);
-    name = name ? name : find_export(graph, files, "");
-    TRY(graph->status);
+    name = name ? name : find_export(job.graph, files, "");
+    TRY(job.graph->status);
     if (name && is_export_name(name))
-        return import_export(graph, source, name, what, options);
+        return import_export(job.graph, job.source, name, what, job.options);
     return FAIL(
-        graph->error, INGOT_UNSUPPORTED,
+        job.graph->error, INGOT_UNSUPPORTED,
         "%s is no embedder, and needs its graph, but there is no .onnx file; `optimum-cli "
         "export onnx` makes one%s",
         what,
@@ -208,22 +207,20 @@ static bool is_embedder_part(const char *name)
 }
 
 /* One part is enough, so that the importer can tell which others are missing. */
-static bool recognize_embedder(model_graph *graph, const import_source *source,
-                               const import_options *options)
+static bool recognize_embedder(import_job job)
 {
-    (void)graph;
-    return source->is_folder &&
-           (options->text.model_file || next_suiting(source_files(source), NULL, is_embedder_part));
+    return job.source->is_folder &&
+           (job.options->text.model_file ||
+            next_suiting(source_files(job.source), NULL, is_embedder_part));
 }
 
-static ingot_status import_if_linked(model_graph *graph, import_source *source,
-                                     import_options *options)
+static ingot_status import_if_linked(import_job job)
 {
-    if (!options->text_importer)
-        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+    if (!job.options->text_importer)
+        return FAIL(job.graph->error, INGOT_BAD_ARGUMENT,
                     "for an embedder, set the options' text.importer to ingot_text_importer()");
-    source->importer = options->text_importer;
-    return source->importer->import(graph, source, options);
+    job.source->importer = job.options->text_importer;
+    return job.source->importer->import(job);
 }
 
 const ingot_importer embedder_format = {"a text embedder's folder", recognize_embedder,

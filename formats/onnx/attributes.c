@@ -3,7 +3,6 @@
 
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
-#include "formats/onnx/tensor.h"
 #include "formats/source/constants.h"
 
 static pb_bytes named_attribute(pb_bytes proto, uint32_t field, pb_bytes name)

@@ -74,8 +74,6 @@ void onnx_import_inputs(onnx_importer *importer);
 void onnx_choose_outputs(onnx_importer *importer);
 void onnx_bind_outputs(const onnx_scope *scope);
 
-/* ---- inner_tensors.c ------------------------------------------------------------------------- */
-
 /* Lists a lowered graph's tensors: those from `first` on in their order, then the rest. */
 void onnx_list_tensors(const source_graph *source, const source_node *first);
 
@@ -88,9 +86,17 @@ void onnx_refuse_output(const source_graph *source, const char *name);
  * did not make, unless that is known to be harmless. */
 void onnx_refuse_unread(const onnx_node *node);
 
-/* ---- unsupported.c --------------------------------------------------------------------------- */
+/* ---- tables.c -------------------------------------------------------------------------------- */
 
 /* Refuses a model with operators that have no lowering, and names them all. */
 void onnx_check_operators(onnx_importer *importer);
+
+/* ---- tensor.c -------------------------------------------------------------------------------- */
+
+/* A type that Ingot lacks is an error. */
+ingot_type onnx_element_type(model_graph *graph, uint64_t number);
+
+/* The constant that a TensorProto holds, or refers to. */
+graph_value *onnx_tensor(model_graph *graph, pb_bytes proto);
 
 #endif

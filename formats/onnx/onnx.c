@@ -82,20 +82,17 @@ ingot_status onnx_import(model_graph *graph, const void *data, size_t bytes,
     return graph->status;
 }
 
-static bool recognize_onnx(model_graph *graph, const import_source *source,
-                           const import_options *options)
+static bool recognize_onnx(import_job job)
 {
     bool is_damaged = false;
 
-    (void)graph;
-    (void)options;
-    return is_unmarked_file(source) &&
-           starts_like_model((pb_bytes){source->data, source->bytes, &is_damaged});
+    return is_unmarked_file(job.source) &&
+           starts_like_model((pb_bytes){job.source->data, job.source->bytes, &is_damaged});
 }
 
-static ingot_status import_onnx(model_graph *graph, import_source *source, import_options *options)
+static ingot_status import_onnx(import_job job)
 {
-    return onnx_import(graph, source->data, source->bytes, options);
+    return onnx_import(job.graph, job.source->data, job.source->bytes, job.options);
 }
 
 const ingot_importer onnx_format = {"ONNX", recognize_onnx, .import = import_onnx};

@@ -2,7 +2,6 @@
 #include "formats/graph/inventory.h"
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
-#include "formats/onnx/tensor.h"
 
 /* NULL for an input that a function's caller left out. */
 static graph_value *find_value(const onnx_scope *scope, pb_bytes name)

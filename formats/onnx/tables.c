@@ -1,8 +1,10 @@
 /* Finds an operator's lowering. Each file of them has one table, which ends with a NULL type. */
 #include <string.h>
 
+#include "formats/onnx/importer.h"
 #include "formats/onnx/node.h"
 #include "formats/onnx/schema.h"
+#include "formats/source/missing.h"
 
 /* clang-format off */
 #define TABLE_LIST(X) \
@@ -19,7 +21,6 @@
     X(indexing) \
     X(arrangement) \
     X(selection) \
-    X(class_loss) \
     X(pooling) \
     X(recurrent) \
     X(resize) \
@@ -28,9 +29,7 @@
     X(attention) \
     X(microsoft_attention) \
     X(grouped_attention) \
-    X(rotary) \
     X(stateful) \
-    X(transformer_norm) \
     X(fused) \
     X(quantized) \
     X(microsoft_quantized)
@@ -68,4 +67,51 @@ const onnx_lowering *onnx_find_lowering(pb_bytes node)
             if (row->type[0] == kind.text[0] && strcmp(row->type, kind.text) == 0)
                 return row;
     return NULL;
+}
+
+/* ---- Listing all the operators that are missing, so that one try tells all ------------------- */
+
+typedef struct {
+    const onnx_importer *importer;
+    missing_list missing;
+    local_function *unchecked; /* functions that are called */
+} kind_list;
+
+static void note_if_unsupported(kind_list *list, pb_bytes node)
+{
+    local_function *function = onnx_find_function(list->importer, node);
+
+    if (function && !function->is_checked) {
+        function->is_checked = true;
+        function->next_to_check = list->unchecked;
+        list->unchecked = function;
+    }
+    if (!function && !onnx_find_lowering(node))
+        missing_add(list->importer->graph, &list->missing, onnx_kind_of(node).text);
+}
+
+/* Visits the needed nodes of a graph and of those inside it. */
+static void scan_graph(kind_list *list, source_graph *source)
+{
+    for (; source; source = source->next_indexed) {
+        if (source->is_function || (source->holder && source->holder->is_needed))
+            source_graph_need_outputs(source);
+        for (size_t i = 0; i < source->node_count; i++)
+            if (source->nodes[i].is_needed)
+                note_if_unsupported(list, source->nodes[i].proto);
+    }
+}
+
+void onnx_check_operators(onnx_importer *importer)
+{
+    model_graph *graph = importer->graph;
+    kind_list list = {.importer = importer};
+
+    scan_graph(&list, importer->source);
+    while (list.unchecked) {
+        pb_bytes function = list.unchecked->proto;
+        list.unchecked = list.unchecked->next_to_check;
+        scan_graph(&list, source_graph_index(graph, function, true));
+    }
+    missing_refuse(graph, &list.missing);
 }

@@ -1,5 +1,5 @@
-#include "formats/onnx/tensor.h"
-
+/* ONNX's element types and tensors. */
+#include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
 #include "formats/source/constants.h"
 #include "formats/source/listing.h"

@@ -1,7 +1,7 @@
 #include "formats/onnx/test_data.h"
 
+#include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
-#include "formats/onnx/tensor.h"
 
 static value_list read_tensors(model_graph *graph, pb_bytes proto, uint32_t flags)
 {

@@ -30,24 +30,25 @@ static ingot_status refuse_source(const import_source *source, ingot_error *erro
     return INGOT_BAD_MODEL;
 }
 
-ingot_status import_any(model_graph *graph, import_source *source, import_options *options)
+ingot_status import_any(import_job job)
 {
     const ingot_importer *row = NULL;
 
     for (size_t i = 0; i < COUNT_OF(importers) && !row; i++) {
-        row = importers[i]->recognize(graph, source, options) ? importers[i] : NULL;
-        TRY(graph->status);
+        row = importers[i]->recognize(job) ? importers[i] : NULL;
+        TRY(job.graph->status);
     }
     if (!row)
-        return refuse_source(source, graph->error);
-    if (options->function && !row->takes_function)
-        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+        return refuse_source(job.source, job.graph->error);
+    if (job.options->function && !row->takes_function)
+        return FAIL(job.graph->error, INGOT_BAD_ARGUMENT,
                     "only Core ML models have functions to choose");
-    if ((options->text.model_file || overrides_recipe(&options->text)) && !row->takes_text_options)
-        return FAIL(graph->error, INGOT_BAD_ARGUMENT,
+    if ((job.options->text.model_file || overrides_recipe(&job.options->text)) &&
+        !row->takes_text_options)
+        return FAIL(job.graph->error, INGOT_BAD_ARGUMENT,
                     "the options for text need an embedder's folder as the source");
-    source->importer = row;
-    return row->import(graph, source, options);
+    job.source->importer = row;
+    return row->import(job);
 }
 
 bool file_stands_for_folder(const char *path)

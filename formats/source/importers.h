@@ -19,13 +19,18 @@ typedef struct {
     const struct ingot_importer *importer; /* the row that has imported it */
 } import_source;
 
+typedef struct {
+    model_graph *graph;
+    import_source *source;
+    import_options *options;
+} import_job;
+
 typedef struct ingot_importer {
     const char *name; /* of what it reads, for users */
     /* It may read a folder's settings. Failures go to the graph. */
-    bool (*recognize)(model_graph *graph, const import_source *source,
-                      const import_options *options);
+    bool (*recognize)(import_job job);
     /* Fills an empty graph, whose constants may point into the source. */
-    ingot_status (*import)(model_graph *graph, import_source *source, import_options *options);
+    ingot_status (*import)(import_job job);
     /* The rest may be left out. `finish` runs after the passes. */
     void (*finish)(model_graph *graph);
     /* Whether a file of this name is no model by itself, and stands for its folder. */
@@ -46,7 +51,7 @@ typedef struct ingot_importer {
 IMPORTER_LIST(IMPORTER_DECLARATION)
 
 /* Imports a source with the row that recognizes it, or tells what the source is instead. */
-ingot_status import_any(model_graph *graph, import_source *source, import_options *options);
+ingot_status import_any(import_job job);
 
 /* Whether any row says so of this file. */
 bool file_stands_for_folder(const char *path);

@@ -1,5 +1,4 @@
-#include "formats/tflite/tflite.h"
-
+/* The importer of TFLite (LiteRT) models. */
 #include "formats/source/importers.h"
 #include "formats/tflite/subgraph.h"
 
@@ -32,33 +31,30 @@ static void import_model(tflite_importer *importer, fb_file file)
                              "not fit it");
 }
 
-bool tflite_is_model(const void *data, size_t bytes)
+static bool has_identifier(const import_source *source)
 {
-    return fb_has_identifier(data, bytes, TFLITE_IDENTIFIER);
+    return !source->is_folder && fb_has_identifier(source->data, source->bytes, TFLITE_IDENTIFIER);
 }
 
 /* Its name tells even of one that is too damaged to tell by itself. */
-static bool recognize_tflite(model_graph *graph, const import_source *source,
-                             const import_options *options)
+static bool recognize_tflite(import_job job)
 {
-    (void)graph;
-    (void)options;
-    return (!source->is_folder && tflite_is_model(source->data, source->bytes)) ||
-           (is_unmarked_file(source) && source_has_suffix(source, ".tflite"));
+    return has_identifier(job.source) ||
+           (is_unmarked_file(job.source) && source_has_suffix(job.source, ".tflite"));
 }
 
-static ingot_status import_tflite(model_graph *graph, import_source *source,
-                                  import_options *options)
+static ingot_status import_tflite(import_job job)
 {
-    const fb_file file = {.data = source->data, .size = source->bytes};
+    model_graph *graph = job.graph;
+    const fb_file file = {.data = job.source->data, .size = job.source->bytes};
     const tflite_importer fresh = {.graph = graph,
-                                   .options = options,
-                                   .fixes_sizes = options->wants_fixed_sizes,
-                                   .effort_left = (uint64_t)source->bytes + SPARE_EFFORT};
+                                   .options = job.options,
+                                   .fixes_sizes = job.options->wants_fixed_sizes,
+                                   .effort_left = (uint64_t)job.source->bytes + SPARE_EFFORT};
     tflite_importer importer = fresh;
     ingot_error before = graph->error ? *graph->error : (ingot_error){0};
 
-    if (!tflite_is_model(source->data, source->bytes))
+    if (!has_identifier(job.source))
         return graph->status = FAIL(graph->error, INGOT_BAD_MODEL,
                                     "not a TFLite model: it lacks the identifier TFL3");
     import_model(&importer, file);

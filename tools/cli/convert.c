@@ -1,10 +1,10 @@
 /* ingot convert */
-#include "tools/convert/convert.h"
-#include "tools/cli/model/labels.h"
+#include "tools/cli/model/load.h"
 #include "tools/cli/output/cleanup.h"
 #include "tools/cli/output/print.h"
 #include "tools/convert/files/paths.h"
 #include "tools/convert/firmware/emit_c.h"
+#include "tools/convert/pipeline.h"
 
 enum { KEY_COLUMNS = 15 };
 

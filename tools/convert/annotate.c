@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "formats/hub/media/class_names.h"
 #include "formats/hub/media/preprocessor.h"
 #include "formats/source/classes.h"
 #include "formats/source/preprocessing.h"

@@ -1,12 +1,15 @@
-/* Stores with a model how its inputs are made ready, and what its classes are called. */
+/* What is said of a model's ports after importing: preprocessing, labels and state. */
 #ifndef INGOT_ANNOTATE_H
 #define INGOT_ANNOTATE_H
 
 #include "formats/source/importers.h"
 #include "tools/convert/ingot_convert.h"
 
-/* From the options, and where they are silent from the settings beside the source. */
+/* Preprocessing and labels: from the options, or else from the settings beside the source. */
 ingot_status annotate_graph(model_graph *graph, const import_source *source,
                             const ingot_convert_options *options);
+
+/* Marks inputs as state, which each run takes from an output of the run before. */
+ingot_status tie_states(model_graph *graph, const ingot_state_link *states, size_t count);
 
 #endif

@@ -1,6 +1,4 @@
 /* Converting to a file, to C, or to memory. */
-#include "tools/convert/convert.h"
-
 #include "runtime/model/model.h"
 #include "tools/convert/columns.h"
 #include "tools/convert/firmware/emit_c.h"

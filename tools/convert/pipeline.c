@@ -9,7 +9,6 @@
 #include "tools/convert/annotate.h"
 #include "tools/convert/files/paths.h"
 #include "tools/convert/passes/passes.h"
-#include "tools/convert/tie_states.h"
 
 static arena_call *call_of(void *work)
 {
@@ -139,7 +138,7 @@ static ingot_status import(conversion *work, const ingot_convert_options *given,
     for (size_t i = 0; i < options.fixed_size_count; i++)
         options.fixed_sizes[i] =
             (fixed_size){given->fixed_sizes[i].name, given->fixed_sizes[i].size, false};
-    TRY(import_any(&work->graph, source, &options));
+    TRY(import_any((import_job){&work->graph, source, &options}));
     return check_sizes_used(&work->graph, &options);
 }
 

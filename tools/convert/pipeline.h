@@ -41,4 +41,10 @@ ingot_status pipeline_open_outputs(const conversion *work, const char *const *pa
 /* Writes `image`. */
 ingot_status pipeline_write(const conversion *work, const char *destination);
 
+/* ingot_convert_to_file and ingot_convert_to_c in one: all the files appear, or none. One of
+ * `destination` and `c_prefix` may be NULL. */
+ingot_status convert_to_files(ingot_arena *arena, const char *source, const char *destination,
+                              const char *c_prefix, const ingot_convert_options *options,
+                              ingot_error *error);
+
 #endif

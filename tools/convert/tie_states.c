@@ -1,8 +1,8 @@
-#include "tools/convert/tie_states.h"
-
+/* Marks inputs as state, which each run takes from an output of the run before. */
 #include <string.h>
 
 #include "formats/graph/rewrite.h"
+#include "tools/convert/annotate.h"
 
 static graph_port *find_port(graph_port *port, const char *name, uint32_t *index)
 {

@@ -1,5 +1,5 @@
-#include "formats/coreml/network/blobs.h"
-
+/* A NeuralNetwork has only floats, and no scalars. These tell where its blobs stand for more. */
+#include "formats/coreml/network/layer.h"
 #include <math.h>
 
 #include "formats/base/element.h"

@@ -4,7 +4,7 @@
 
 #include "formats/coreml/importer.h"
 #include "formats/coreml/network/layer.h"
-#include "formats/coreml/network/schema.h"
+#include "formats/coreml/schema.h"
 
 struct network_scope {
     coreml_stage *stage;

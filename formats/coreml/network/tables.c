@@ -1,6 +1,6 @@
 /* Finds a layer's lowering. Each file of them has one table, which ends with a NULL kind. */
 #include "formats/coreml/network/layer.h"
-#include "formats/coreml/network/schema.h"
+#include "formats/coreml/schema.h"
 
 /* clang-format off */
 #define LAYER_TABLES(X) \
@@ -15,7 +15,6 @@
     X(shape) \
     X(rank5) \
     X(movement) \
-    X(slice) \
     X(indexing) \
     X(window) \
     X(resize) \

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "formats/coreml/network/layer.h"
-#include "formats/coreml/network/schema.h"
+#include "formats/coreml/schema.h"
 
 /* The parameters that may go unread. Most are those that Core ML ignores unless another parameter,
  * or the number of inputs, calls for them. int8DynamicQuantize only tells how to approximate. */

@@ -26,12 +26,12 @@ static pb_bytes function_of(const coreml_stage *stage)
 
 static pb_bytes main_block(pb_bytes function)
 {
-    return pb_lookup(function, FUNCTION_BLOCK, pb_find(function, FUNCTION_OPSET).bytes);
+    return pb_lookup(function, MIL_FUNCTION_BLOCK, pb_find(function, MIL_FUNCTION_OPSET).bytes);
 }
 
 static int ios_of(model_graph *graph, pb_bytes function)
 {
-    pb_bytes opset = pb_find(function, FUNCTION_OPSET).bytes;
+    pb_bytes opset = pb_find(function, MIL_FUNCTION_OPSET).bytes;
 
     for (int set = FIRST_SET; set < 100; set++) {
         char name[16] = "";
@@ -244,7 +244,7 @@ static void bind_arguments(program_scope *scope, pb_bytes function, feature_side
     name_table declarations = {.graph = scope->graph};
     coreml_feature feature;
 
-    for (pb_field input; pb_next_of(&function, FUNCTION_INPUT, &input);)
+    for (pb_field input; pb_next_of(&function, MIL_FUNCTION_INPUT, &input);)
         names_bind(&declarations, pb_find(input.bytes, VARIABLE_NAME).bytes, NULL)->proto =
             input.bytes;
     for (pb_bytes rest = stage->interface; next_feature(stage, side, &rest, &feature);) {

@@ -4,7 +4,7 @@
 
 #include "formats/coreml/importer.h"
 #include "formats/coreml/program/operation.h"
-#include "formats/coreml/program/schema.h"
+#include "formats/coreml/schema.h"
 
 struct program_scope {
     coreml_stage *stage;

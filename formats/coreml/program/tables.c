@@ -13,7 +13,6 @@
     X(random) \
     X(shape) \
     X(movement) \
-    X(slice) \
     X(indexing) \
     X(window) \
     X(resize) \

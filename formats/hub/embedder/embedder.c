@@ -169,22 +169,21 @@ static ingot_status build_embedder(hub_importer *hub)
 }
 
 /* The settings may not tell that an export is no embedder, and then its inputs and outputs do. */
-static ingot_status import_embedder(model_graph *graph, import_source *source,
-                                    import_options *options)
+static ingot_status import_embedder(import_job job)
 {
-    ingot_error before = graph->error ? *graph->error : (ingot_error){0};
-    import_options for_text = *options;
-    hub_importer hub = {graph, source_files(source), &options->text, &for_text,
+    ingot_error before = job.graph->error ? *job.graph->error : (ingot_error){0};
+    import_options for_text = *job.options;
+    hub_importer hub = {job.graph, source_files(job.source), &job.options->text, &for_text,
                         .space = checksum_begin()};
     ingot_status status = build_embedder(&hub);
 
-    if (status != INGOT_UNSUPPORTED || !hub.other_model || overrides_recipe(&options->text))
+    if (status != INGOT_UNSUPPORTED || !hub.other_model || overrides_recipe(&job.options->text))
         return status;
-    if (graph->error)
-        *graph->error = before;
-    graph_begin(graph, graph->host, graph->error);
-    return import_export(graph, source, hub.other_model, "a network with such inputs and outputs",
-                         options);
+    if (job.graph->error)
+        *job.graph->error = before;
+    graph_begin(job.graph, job.graph->host, job.graph->error);
+    return import_export(job.graph, job.source, hub.other_model,
+                         "a network with such inputs and outputs", job.options);
 }
 
 const ingot_importer hub_text_importer = {.import = import_embedder, .finish = hub_finish};

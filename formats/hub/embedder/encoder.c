@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "formats/graph/composites/attention.h"
-#include "formats/hub/embedder/encoder_config.h"
 #include "formats/source/known_keys.h"
 
 typedef struct {

@@ -1,5 +1,4 @@
-#include "formats/hub/embedder/encoder_config.h"
-
+/* The BERT families, and what a config.json says of one of their members. */
 #include "formats/hub/embedder/encoder.h"
 
 static const layer_names bert_names = {

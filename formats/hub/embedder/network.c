@@ -4,7 +4,6 @@
 #include "formats/graph/expressions.h"
 #include "formats/graph/rewrite.h"
 #include "formats/hub/embedder/encoder.h"
-#include "formats/hub/embedder/encoder_config.h"
 #include "formats/hub/embedder/importer.h"
 #include "formats/onnx/onnx.h"
 

@@ -1,5 +1,5 @@
-#include "formats/hub/media/class_names.h"
-
+/* The names of a classifier's classes, from the config.json that is published with it. */
+#include "formats/hub/media/preprocessor.h"
 #include <string.h>
 
 #define UNNAMED_CLASS "LABEL_"

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "formats/hub/media/processor_classes.h"
+#include "formats/hub/media/processor_file.h"
 #include "formats/source/known_keys.h"
 
 /* A switch that is null is off, as Python's None is. */

@@ -1,4 +1,4 @@
-/* How a picture or a sound is made ready, by the settings that are published with a model.
+/* The settings that are published with a model: its preprocessing, and its classes' names.
  *
  * Settings that are damaged fail the graph, in words that name the file as `name`. Those that are
  * sound, but that no ingot_preprocessing can hold, do not: the model is still good for arrays. */
@@ -21,5 +21,8 @@ bool may_be_timm_config(member_bytes file);
 bool is_timm_config(const json_value *config);
 
 published_recipe timm_config_read(model_graph *graph, const char *name, const json_value *config);
+
+/* The names of the classes in a config.json. None if they are only numbers, or like "LABEL_0". */
+label_list class_names_read(model_graph *graph, const char *name, const json_value *config);
 
 #endif

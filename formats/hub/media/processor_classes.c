@@ -1,7 +1,5 @@
-/* Each row follows the class's source in Transformers 4.57, and tests/models/test_recipes.py
- * compares it with the class itself. */
-#include "formats/hub/media/processor_classes.h"
-
+/* The classes of Transformers' image processors and feature extractors. */
+#include "formats/hub/media/processor_file.h"
 #include <string.h>
 
 #include "formats/source/known_keys.h"

@@ -1,4 +1,4 @@
-/* Reductions, and what is built on them. */
+/* Reductions, and what is built on them, such as losses. */
 #include <math.h>
 
 #include "formats/graph/composites/elementwise.h"
@@ -143,6 +143,64 @@ static graph_value *lower_softmax(onnx_node *node)
     return flattens ? graph_reshape(graph, y, graph_unary(graph, OP_SHAPE, x)) : y;
 }
 
+static graph_value *zero_where(model_graph *graph, graph_value *condition, graph_value *x)
+{
+    if (!condition)
+        return x;
+    return GRAPH_ADD(graph, OP_WHERE, NULL, condition, graph_number(graph, x->type, 0), x);
+}
+
+static graph_value *class_loss(onnx_node *node, graph_value *log_probabilities)
+{
+    enum { LOSS_MEAN, LOSS_SUM, LOSS_EACH };
+    static const char *const reductions[] = {"mean", "sum", "none", NULL};
+    model_graph *graph = node->graph;
+    uint32_t reduction = onnx_choice(node, "reduction", reductions);
+    graph_value *labels = onnx_input(node, 1);
+    graph_value *weights = onnx_optional(node, 2);
+    graph_value *axis = GRAPH_INTEGERS(graph, 1);
+    graph_value *is_ignored = NULL;
+
+    if (onnx_has(node, "ignore_index"))
+        is_ignored = graph_binary(graph, OP_EQUAL, labels,
+                                  GRAPH_INTEGERS(graph, onnx_int(node, "ignore_index", 0)));
+    labels = zero_where(graph, is_ignored, labels);
+
+    graph_value *loss =
+        GRAPH_ADD(graph, OP_GATHER_ELEMENTS, &(axis_attributes){1}, log_probabilities,
+                  graph_binary(graph, OP_UNSQUEEZE, labels, axis));
+    loss = graph_unary(graph, OP_NEGATE, graph_binary(graph, OP_SQUEEZE, loss, axis));
+    if (weights) {
+        weights = graph_binary(graph, OP_GATHER, weights, labels);
+        loss = graph_binary(graph, OP_MULTIPLY, loss, weights);
+    } else {
+        graph_value *one = graph_number(graph, loss->type, 1);
+        weights = graph_binary(graph, OP_EXPAND, one, graph_unary(graph, OP_SHAPE, labels));
+    }
+    loss = zero_where(graph, is_ignored, loss);
+    if (reduction == LOSS_EACH)
+        return loss;
+    loss = graph_reduce(graph, OP_REDUCE_SUM, loss, NULL, false);
+    if (reduction == LOSS_SUM)
+        return loss;
+    weights =
+        graph_reduce(graph, OP_REDUCE_SUM, zero_where(graph, is_ignored, weights), NULL, false);
+    return graph_binary(graph, OP_DIVIDE, loss, weights);
+}
+
+static graph_value *lower_likelihood_loss(onnx_node *node)
+{
+    return class_loss(node, onnx_input(node, 0));
+}
+
+static graph_value *lower_cross_entropy_loss(onnx_node *node)
+{
+    graph_value *x = graph_log_softmax(node->graph, onnx_input(node, 0), 1);
+
+    onnx_offer(node, 1, x);
+    return class_loss(node, x);
+}
+
 const onnx_lowering onnx_reduction_lowerings[] = {
     {"ArgMax", lower_arg_extreme, OP_ARG_MAX, COMPARED},
     {"ArgMin", lower_arg_extreme, OP_ARG_MIN, COMPARED},
@@ -150,6 +208,7 @@ const onnx_lowering onnx_reduction_lowerings[] = {
     {"GlobalMaxPool", lower_global_pool, OP_REDUCE_MAX, WIDENED},
     {"Hardmax", lower_softmax, OP_ARG_MAX, ROUNDED},
     {"LogSoftmax", lower_softmax, OP_NONE, WIDENED},
+    {"NegativeLogLikelihoodLoss", lower_likelihood_loss, OP_NONE, WIDENED},
     {"ReduceL1", lower_reduce_l1, OP_NONE, WIDENED},
     {"ReduceL2", lower_real_reduce, REDUCE_L2, AS_GIVEN},
     {"ReduceLogSum", lower_real_reduce, REDUCE_LOG_SUM, AS_GIVEN},
@@ -161,5 +220,6 @@ const onnx_lowering onnx_reduction_lowerings[] = {
     {"ReduceSum", lower_reduce, OP_REDUCE_SUM, WIDENED},
     {"ReduceSumSquare", lower_reduce, REDUCE_SUM_SQUARE, WIDENED},
     {"Softmax", lower_softmax, OP_SOFTMAX, AS_FLOATS},
+    {"SoftmaxCrossEntropyLoss", lower_cross_entropy_loss, OP_NONE, WIDENED},
     {NULL, NULL, OP_NONE, AS_GIVEN},
 };

@@ -1,8 +1,8 @@
-#include "tools/cli/model/labels.h"
-
+/* The file that --labels names. */
 #include "formats/source/listing.h"
 #include "formats/source/wrong_file.h"
 #include "tools/cli/embed/lines.h"
+#include "tools/cli/model/load.h"
 #include "tools/cli/options/values.h"
 #include "tools/cli/text/copy_word.h"
 

@@ -9,7 +9,6 @@
 #include "formats/source/listing.h"
 #include "formats/source/preprocessing.h"
 #include "formats/source/wrong_file.h"
-#include "tools/cli/model/labels.h"
 #include "tools/convert/files/paths.h"
 
 typedef const ingot_custom_operator *plugin_entry(size_t *count);

@@ -30,4 +30,7 @@ ingot_status load_model(cli *program, load_purpose purpose, loaded_model *model)
 /* One of an output's labels, or "". */
 const char *label_of(const loaded_model *model, size_t output, size_t index);
 
+/* The lines of the file that --labels names become the labels of the converter's options. */
+ingot_status read_labels(cli *program);
+
 #endif

@@ -1,6 +1,6 @@
 /* Layers that reorder, join, split or repeat blobs of any rank. */
 #include "formats/graph/composites/movement.h"
-#include "formats/coreml/network/blobs.h"
+#include "formats/coreml/network/layer.h"
 
 enum { CONCAT_AXIS = 1, CONCAT_INTERLEAVE };
 enum { SPLIT_AXIS = 1, SPLIT_SIZES = 3 };

@@ -2,7 +2,7 @@
  *
  * Some touch the sequence axis in one mode only, and so cannot be LAYER_TRAILING. In their other
  * modes they drop a single step themselves, to the same end. */
-#include "formats/coreml/network/blobs.h"
+#include "formats/coreml/network/layer.h"
 #include "formats/graph/composites/movement.h"
 
 enum { CHANNELS_FIRST, CHANNELS_LAST, ORDER_COUNT };

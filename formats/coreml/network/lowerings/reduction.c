@@ -1,5 +1,5 @@
 /* Reductions, and selecting elements by their values. */
-#include "formats/coreml/network/blobs.h"
+#include "formats/coreml/network/layer.h"
 #include "formats/graph/composites/images.h"
 #include "formats/graph/composites/reductions.h"
 

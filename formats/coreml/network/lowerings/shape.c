@@ -1,5 +1,5 @@
 /* Layers that make a blob from a shape, or give it another one. */
-#include "formats/coreml/network/blobs.h"
+#include "formats/coreml/network/layer.h"
 #include "formats/graph/composites/movement.h"
 
 enum { CONSTANT_SHAPE = 1, CONSTANT_DATA };

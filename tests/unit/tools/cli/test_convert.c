@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "tests/unit/support/process.h"
 #include "tests/unit/tools/cli/program.h"
 
 #define MODEL "input x f32[N,T]; a = Neg(x); b = Abs(x); y = Add(a,b); output y;"
