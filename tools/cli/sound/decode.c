@@ -4,7 +4,6 @@
 
 #ifdef INGOT_SNDFILE
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <math.h>
 #include <sndfile.h>
@@ -31,12 +30,8 @@ static ingot_status check_chunks(const input_file *file, sound_source *source)
     uint64_t at = FIRST_CHUNK_AT;
 
     view.is_big_endian = has_mark(view, 0, "FORM") || has_mark(view, 0, "RIFX");
-    while (has_room(view, at, 8) && !has_mark(view, at, "data") && !has_mark(view, at, "SSND")) {
-        uint64_t skipped = number_at(view, at + 4, 4);
-        at += 8 + skipped;
-        at += skipped % 2 &&
-              !isalpha((int)number_at(view, at, 1)); /* unless the padding is missing */
-    }
+    while (has_room(view, at, 8) && !has_mark(view, at, "data") && !has_mark(view, at, "SSND"))
+        at += 8 + (number_at(view, at + 4, 4) + 1) / 2 * 2;
     if (!has_room(view, at, 8))
         return BAD_FILE(file, "cut short or damaged: it has no chunk of samples");
 
