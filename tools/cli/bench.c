@@ -6,7 +6,6 @@
 #include "formats/base/shape.h"
 #include "tools/cli/input/example_inputs.h"
 #include "tools/cli/input/inputs.h"
-#include "tools/cli/model/session.h"
 #include "tools/cli/model/tally.h"
 #include "tools/cli/output/print.h"
 

@@ -6,7 +6,6 @@
 #include "tools/cli/check/compare.h"
 #include "tools/cli/check/test_case.h"
 #include "tools/cli/model/inner_tensors.h"
-#include "tools/cli/model/session.h"
 #include "tools/cli/output/print.h"
 
 #define ONNX_ABSOLUTE_TOLERANCE 1e-7

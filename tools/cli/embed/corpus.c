@@ -7,7 +7,6 @@
 #include "formats/base/checksum.h"
 #include "formats/source/wrong_file.h"
 #include "runtime/model/model.h"
-#include "tools/cli/model/session.h"
 #include "tools/cli/output/print.h"
 
 enum { FIRST_PACE = 8, PACE_NANOSECONDS = 400000000 };

@@ -2,10 +2,10 @@
 #ifndef INGOT_EMBED_CORPUS_H
 #define INGOT_EMBED_CORPUS_H
 
-#include "tools/cli/embed/lines.h"
 #include "tools/cli/embed/saved_vectors.h"
 #include "tools/cli/model/load.h"
 #include "tools/cli/output/progress.h"
+#include "tools/cli/text/lines.h"
 
 typedef struct {
     cli *program;

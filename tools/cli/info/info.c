@@ -2,7 +2,6 @@
 #include "tools/cli/info/info.h"
 
 #include "tools/cli/input/example_inputs.h"
-#include "tools/cli/model/session.h"
 
 static ingot_status plan_example(cli *program, loaded_model *model, model_facts *facts)
 {

@@ -13,7 +13,6 @@
 #include "tools/cli/model/ports.h"
 #include "tools/cli/options/values.h"
 #include "tools/cli/output/print.h"
-#include "tools/cli/text/copy_word.h"
 #include "tools/convert/columns.h"
 
 /* The length of NAME in NAME=FILE, or 0. Both may have '=' in them, so what exists decides. */

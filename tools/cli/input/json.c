@@ -4,7 +4,7 @@
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"
 #include "tools/cli/input/readers.h"
-#include "tools/cli/text/copy_word.h"
+#include "tools/cli/options/values.h"
 
 static void *allocate(void *memory, size_t count, size_t size)
 {

@@ -5,7 +5,7 @@
 #include "tools/cli/input/inflate.h"
 #include "tools/cli/input/readers.h"
 #include "tools/cli/model/ports.h"
-#include "tools/cli/text/copy_word.h"
+#include "tools/cli/options/values.h"
 
 ingot_status read_npy(const input_file *file, ingot_tensor *tensor)
 {

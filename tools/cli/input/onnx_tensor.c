@@ -5,7 +5,7 @@
 #include "formats/wire/protobuf.h"
 #include "tools/cli/input/readers.h"
 #include "tools/cli/model/ports.h"
-#include "tools/cli/text/copy_word.h"
+#include "tools/cli/options/values.h"
 #include "tools/convert/files/paths.h"
 #include "tools/convert/pipeline.h"
 

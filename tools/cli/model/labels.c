@@ -1,10 +1,9 @@
 /* The file that --labels names. */
 #include "formats/source/listing.h"
 #include "formats/source/wrong_file.h"
-#include "tools/cli/embed/lines.h"
 #include "tools/cli/model/load.h"
 #include "tools/cli/options/values.h"
-#include "tools/cli/text/copy_word.h"
+#include "tools/cli/text/lines.h"
 
 static bool is_blank(char character)
 {

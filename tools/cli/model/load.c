@@ -248,3 +248,13 @@ const char *label_of(const loaded_model *model, size_t output, size_t index)
     ingot_model_label(model->handle, output, index, &label, NULL);
     return label;
 }
+
+ingot_status create_session(cli *program, loaded_model *model)
+{
+    const cli_options *given = &program->options;
+    ingot_session_options options = {
+        .threads = given->threads, .kernels = given->kernels, .seed = given->seed};
+
+    return ingot_session_create(program->arena, model->handle, &options, &model->session,
+                                &program->error);
+}

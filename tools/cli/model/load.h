@@ -33,4 +33,7 @@ const char *label_of(const loaded_model *model, size_t output, size_t index);
 /* The lines of the file that --labels names become the labels of the converter's options. */
 ingot_status read_labels(cli *program);
 
+/* Gives the model a session, with the command line's threads, kernels and seed. */
+ingot_status create_session(cli *program, loaded_model *model);
+
 #endif

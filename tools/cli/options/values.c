@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "kernels/kernels.h"
-#include "tools/cli/text/copy_word.h"
 #include "tools/cli/text/decoder.h"
 #include "tools/convert/columns.h"
 #include "tools/convert/passes/passes.h"
@@ -33,6 +32,13 @@ static void *extended(cli *program, const void *items, size_t count, size_t size
     void *larger = is_full ? arena_allocate(&program->memory, 2 * count + 1, size) : (void *)items;
 
     return larger && is_full && count ? memcpy(larger, items, count * size) : larger;
+}
+
+char *copy_word(cli *program, const char *text, size_t length)
+{
+    char *copy = arena_allocate(&program->memory, length + 1, 1);
+
+    return copy && length ? memcpy(copy, text, length) : copy;
 }
 
 ingot_status append_word(cli *program, word_list *list, const char *word)

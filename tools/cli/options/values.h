@@ -42,6 +42,9 @@ option_taker take_mean;
 option_taker take_deviation;
 option_taker take_range;
 
+/* The first `length` bytes, in the program's memory; or NULL, with the failure reported. */
+char *copy_word(cli *program, const char *text, size_t length);
+
 ingot_status append_word(cli *program, word_list *list, const char *word);
 
 /* Splits a copy of `text` at its commas. One with a backslash before it belongs to a word. */

@@ -1,6 +1,5 @@
 /* ingot run */
 #include "tools/cli/input/inputs.h"
-#include "tools/cli/model/session.h"
 #include "tools/cli/run/print_outputs.h"
 #include "tools/cli/run/run_each.h"
 

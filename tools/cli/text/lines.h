@@ -1,7 +1,7 @@
 /* Reads a text file or a pipe as lines of clean UTF-8, a batch at a time. Its memory grows with the
  * longest line, and not with their number. */
-#ifndef INGOT_EMBED_LINES_H
-#define INGOT_EMBED_LINES_H
+#ifndef INGOT_TEXT_LINES_H
+#define INGOT_TEXT_LINES_H
 
 #include "tools/cli/text/decoder.h"
 

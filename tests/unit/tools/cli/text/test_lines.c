@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "tests/unit/support/process.h"
-#include "tools/cli/embed/lines.h"
+#include "tools/cli/text/lines.h"
 
 #define BYTES(text)                         \
     {                                       \

@@ -1,4 +1,4 @@
-#include "tools/cli/embed/lines.h"
+#include "tools/cli/text/lines.h"
 
 #include <errno.h>
 #include <fcntl.h>
