@@ -165,5 +165,4 @@ clean:
 	rm -rf $(BUILD)
 
 include tools/package/package.mk tests/tests.mk
-LINT_FLAGS += $(CLI_SWITCHES)
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

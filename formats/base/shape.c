@@ -105,3 +105,17 @@ tensor_text describe_tensor(ingot_type type, const tensor_shape *shape)
     text_append(text, sizeof result.text, "]");
     return result;
 }
+
+void append_port_type(char *text, size_t capacity, const ingot_port *port)
+{
+    text_append(text, capacity, "%s[%s", ingot_type_name(port->type), port->rank < 0 ? "..." : "");
+    for (int axis = 0; axis < port->rank; axis++) {
+        const char *comma = axis ? "," : "";
+        const char *symbol = port->symbols[axis];
+        if (port->shape[axis] >= 0)
+            text_append(text, capacity, "%s%lld", comma, (long long)port->shape[axis]);
+        else
+            text_append(text, capacity, "%s%s", comma, symbol ? symbol : "?");
+    }
+    text_append(text, capacity, "]");
+}

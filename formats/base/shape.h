@@ -59,4 +59,7 @@ void shape_assign(tensor_shape *shape, int rank, const int64_t *dims);
 /* For messages: "f32[?,3,224,224]". */
 tensor_text describe_tensor(ingot_type type, const tensor_shape *shape);
 
+/* Appends a port's type and shape to a string: "f32[N,4]", or "f32[...]" if the rank is unknown. */
+void append_port_type(char *text, size_t capacity, const ingot_port *port);
+
 #endif

@@ -1,7 +1,7 @@
 /* The model's inputs and outputs, and what it says of itself. */
 
 #include "formats/coreml/importer.h"
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 
 pb_bytes next_state_name(model_graph *graph, pb_bytes state)
 {

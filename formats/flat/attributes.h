@@ -233,16 +233,16 @@ typedef struct {
  * (weights - weight_zero), plus the offset. With a scale it is the f32 accumulator * scale + bias.
  * With a y_zero too, that is requantized to the type of y_zero. A `zero` is a zero point. */
 enum {
-    INTEGER_X,           /* i8 or u8 */
-    INTEGER_WEIGHTS,     /* i8 or u8 */
-    INTEGER_X_ZERO,      /* i32: one, or in a matmul one for each row */
-    INTEGER_WEIGHT_ZERO, /* i32: one, or one for each channel */
-    INTEGER_OFFSET,      /* i32: likewise */
-    INTEGER_SCALE,       /* f32: likewise */
-    INTEGER_BIAS,        /* f32: likewise */
-    INTEGER_Y_ZERO,      /* i8 or u8: one */
-    INTEGER_SMALL,       /* u8: for each panel, nonzero if all its weights are within -64 to 64 */
-    INTEGER_RESIDUAL,    /* f32, of the output's shape: in a dynamic_dense only */
+    INTEGER_X,                 /* i8 or u8 */
+    INTEGER_WEIGHTS,           /* i8 or u8 */
+    INTEGER_X_ZERO_POINT,      /* i32: one, or in a matmul one for each row */
+    INTEGER_WEIGHT_ZERO_POINT, /* i32: one, or one for each channel */
+    INTEGER_OFFSET,            /* i32: likewise */
+    INTEGER_SCALE,             /* f32: likewise */
+    INTEGER_BIAS,              /* f32: likewise */
+    INTEGER_Y_ZERO_POINT,      /* i8 or u8: one */
+    INTEGER_SMALL,    /* u8: for each panel, nonzero if all its weights are within -64 to 64 */
+    INTEGER_RESIDUAL, /* f32, of the output's shape: in a dynamic_dense only */
     INTEGER_INPUT_COUNT
 };
 

@@ -138,7 +138,7 @@ typedef struct {
     graph_note **metadata_end;
     graph_embedder *embedder; /* or NULL */
 
-    struct source_tensor *source_tensors; /* these three: see inventory.h */
+    struct source_tensor *source_tensors; /* these three: see formats/source/inventory.h */
     struct source_tensor **source_tensors_end;
     uint64_t parameter_count;
     ingot_preprocessing preprocessing;

@@ -158,13 +158,6 @@ graph_node *graph_made_by(const graph_value *value, op_code code)
     return value && value->producer && value->producer->code == code ? value->producer : NULL;
 }
 
-graph_value *graph_operand(const graph_value *value, op_code code, size_t index)
-{
-    const graph_node *node = graph_made_by(value, code);
-
-    return node ? graph_node_input(node, index) : NULL;
-}
-
 graph_value *graph_node_input(const graph_node *node, size_t index)
 {
     return index < node->input_count ? node->inputs[index] : NULL;

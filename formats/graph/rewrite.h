@@ -23,9 +23,6 @@ graph_value *graph_temporary(model_graph *graph, graph_value *value);
 /* The node that computes a value, if it is that operator; otherwise NULL. */
 graph_node *graph_made_by(const graph_value *value, op_code code);
 
-/* An input of that node, or NULL. Both take NULL, so that calls nest. */
-graph_value *graph_operand(const graph_value *value, op_code code, size_t index);
-
 /* One of a node's inputs, or NULL for an absent one. */
 graph_value *graph_node_input(const graph_node *node, size_t index);
 

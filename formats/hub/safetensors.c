@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 #include "formats/wire/json.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The model's inputs and outputs. */
-#include "formats/graph/inventory.h"
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
+#include "formats/source/inventory.h"
 
 /* If the TypeProto is that kind of container, returns its element's, and sets the flag. */
 static pb_bytes unwrap(pb_bytes type, uint32_t kind, uint32_t flag, graph_port *port)

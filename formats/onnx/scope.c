@@ -1,7 +1,7 @@
 /* Lowers the nodes of a graph, one by one. */
-#include "formats/graph/inventory.h"
 #include "formats/onnx/importer.h"
 #include "formats/onnx/schema.h"
+#include "formats/source/inventory.h"
 
 /* NULL for an input that a function's caller left out. */
 static graph_value *find_value(const onnx_scope *scope, pb_bytes name)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 #include "formats/tflite/model.h"
 #include "formats/tflite/schema.h"
 

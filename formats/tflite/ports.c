@@ -1,7 +1,7 @@
 /* The model's inputs and outputs. */
 #include <string.h>
 
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 #include "formats/tflite/subgraph.h"
 
 graph_port tflite_port(const tflite_tensor *tensor, graph_value *value)

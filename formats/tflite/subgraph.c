@@ -1,7 +1,7 @@
 /* Lowers the operators of a subgraph in order. */
 #include "formats/tflite/subgraph.h"
 
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 
 typedef struct {
     tflite_importer *importer;

@@ -32,7 +32,7 @@ ingot_status zip_open(const void *data, size_t bytes, zip_reader *reader, ingot_
 /* Reads a member, while any are `left`, and checks its CRC. */
 ingot_status zip_next(zip_reader *reader, zip_member *member, ingot_error *error);
 
-/* Continues the CRC-32 of zip and PNG, which starts from 0. */
+/* Continues the CRC-32 of zip, which starts from 0. */
 uint32_t crc32_add(uint32_t crc, const void *data, size_t bytes);
 
 #endif

@@ -48,16 +48,10 @@ ingot_status port_check_shape(const flat_model *file, const flat_port *port, con
         return INGOT_OK;
 
     ingot_port declared = flat_describe_port(file, port);
-    report(error, INGOT_BAD_INPUT, "expected %s[%s", ingot_type_name(declared.type),
-           declared.rank < 0 ? "..." : "");
-    for (int axis = 0; axis < declared.rank; axis++) {
-        report_append(error, "%s", axis ? "," : "");
-        if (declared.shape[axis] >= 0)
-            report_append(error, "%lld", (long long)declared.shape[axis]);
-        else
-            report_append(error, "%s", declared.symbols[axis] ? declared.symbols[axis] : "?");
-    }
-    report_append(error, "]%s, got %s",
+    report(error, INGOT_BAD_INPUT, "expected ");
+    if (HAS_MESSAGES && error)
+        append_port_type(error->message, sizeof error->message, &declared);
+    report_append(error, "%s, got %s",
                   HAS_PLANNER && port->flags & INGOT_PORT_ANY_RANK ? " or a sequence of such" : "",
                   tensor_label(x).text);
     return INGOT_BAD_INPUT;

@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 MOST_FILES = 32
 PUBLIC_HEADER = "runtime/ingot.h"  # which all may see
+CONVERTER_HEADER = "tools/convert/ingot_convert.h"  # which its subfolders may see
 
 IMPORTERS = ["formats/onnx", "formats/coreml", "formats/tflite", "formats/npy"]
 
@@ -71,7 +72,7 @@ def faults():
         for header in headers:
             if layer_of(header) not in reach(layer_of(source)):
                 yield f"{source} may not include {header}"
-            if folder_of(header) != folder_of(source):
+            if folder_of(header) != folder_of(source) and header != CONVERTER_HEADER:
                 folders.add(folder_of(source), folder_of(header))
     yield from (f"{name} has {count} files" for name, count in sizes.items() if count > MOST_FILES)
     try:

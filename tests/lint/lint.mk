@@ -2,7 +2,7 @@
 
 .PHONY: docs format lint lint-layers lint-man-page test-warnings
 
-LINT_FLAGS = -Itools/convert -DBUILD_FOLDER=\"build\"
+LINT_FLAGS = $(CLI_SWITCHES) -Itools/convert -DBUILD_FOLDER=\"build\"
 TEST_PACKAGES += clang clang-format clang-tidy libclang-rt-dev groff-base
 
 GENERATED_PAGES = operators coreml tflite

@@ -4,7 +4,7 @@
 
 #include "formats/base/checksum.h"
 #include "formats/base/spare_fields.h"
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 #include "formats/source/preprocessing.h"
 #include "tools/convert/annotate.h"
 #include "tools/convert/files/paths.h"

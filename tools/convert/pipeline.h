@@ -4,10 +4,10 @@
 
 #include "tools/convert/evaluate.h"
 #include "tools/convert/files/output_file.h"
+#include "tools/convert/files/writer.h"
 #include "tools/convert/firmware/target.h"
 #include "tools/convert/ingot_convert.h"
 #include "tools/convert/source.h"
-#include "tools/convert/writer.h"
 
 /* It points into itself, and so must stay where it is. */
 typedef struct {

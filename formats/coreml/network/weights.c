@@ -1,9 +1,9 @@
 /* The weights of a NeuralNetwork's layers: floats, half floats, or a stream of quantized ones. */
 #include "formats/coreml/network/layer.h"
 #include "formats/graph/composites/quantized.h"
-#include "formats/graph/inventory.h"
 #include "formats/graph/rewrite.h"
 #include "formats/source/constants.h"
+#include "formats/source/inventory.h"
 
 enum { WEIGHT_FLOATS = 1, WEIGHT_HALVES, WEIGHT_RAW = 30, WEIGHT_SIGNED, WEIGHT_QUANTIZATION = 40 };
 enum { WEIGHT_IS_UPDATABLE = 50 };

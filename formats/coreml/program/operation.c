@@ -1,7 +1,7 @@
 /* An operation's operands. */
 #include "formats/base/element.h"
 #include "formats/coreml/program/program.h"
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 
 graph_value *mil_variable(program_scope *scope, pb_bytes name)
 {

@@ -5,8 +5,9 @@
 
 #include "formats/coreml/program/uses.h"
 #include "formats/graph/composites/quantized.h"
-#include "formats/graph/inventory.h"
+#include "formats/graph/match.h"
 #include "formats/graph/rewrite.h"
+#include "formats/source/inventory.h"
 
 #define DECOMPRESSION_PREFIX "constexpr_"
 
@@ -143,11 +144,9 @@ static bool gives_sizes(const program_scope *scope, pb_bytes operation)
 }
 
 /* Whether y is a loop's single number, as a cast hands it on or with 1 added. */
-static bool counts_turns(const char *kind, const graph_value *y)
+static bool counts_turns(const char *kind, graph_value *y)
 {
-    if (graph_holds(graph_operand(y, OP_ADD, 1), 1))
-        y = graph_operand(y, OP_ADD, 0);
-    else if (strcmp(kind, "cast") != 0)
+    if (!graph_match(y, P_ADD(P_ANY(&y), P_EQUALS(1))) && strcmp(kind, "cast") != 0)
         return false;
     return graph_made_by(y, OP_LOOP) && graph_has_one_element(y);
 }

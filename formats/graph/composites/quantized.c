@@ -4,6 +4,7 @@
 
 #include "formats/graph/composites/layers.h"
 #include "formats/graph/composites/movement.h"
+#include "formats/graph/match.h"
 #include "formats/graph/rewrite.h"
 
 static bool is_8_bit(ingot_type type)
@@ -91,14 +92,15 @@ quantized_value graph_quantize_by_range(model_graph *graph, graph_value *x)
     return (quantized_value){graph_quantize(graph, x, scale, zero), scale, zero};
 }
 
-graph_value *graph_span_of(const graph_value *parameter, int which)
+graph_value *graph_parameter_pair(graph_value *parameter, int which)
 {
     while (graph_made_by(parameter, OP_CAST) && which)
         parameter = parameter->producer->inputs[0];
 
-    graph_value *parameters = graph_operand(graph_operand(parameter, OP_GATHER, 0), OP_RESHAPE, 0);
-    bool is_picked = graph_holds(graph_operand(parameter, OP_GATHER, 1), which);
-    return is_picked && graph_made_by(parameters, OP_SPAN) ? parameters : NULL;
+    graph_value *pair = NULL;
+    graph_match(parameter, P_OP(OP_GATHER, P_OP(OP_RESHAPE, P_BIND(&pair, P_OP(OP_SPAN, NULL))),
+                                P_EQUALS(which)));
+    return pair;
 }
 
 graph_value *graph_layer_zero(model_graph *graph, graph_value *zero)

@@ -33,7 +33,7 @@ quantized_value graph_quantize_by_range(model_graph *graph, graph_value *x);
 
 /* The quantization parameters from which that took a scale (`which` is 0) or a zero point (1); or
  * NULL. */
-graph_value *graph_span_of(const graph_value *parameter, int which);
+graph_value *graph_parameter_pair(graph_value *parameter, int which);
 
 /* A zero point as an integer layer takes it: an i32, or NULL for zeros. */
 graph_value *graph_layer_zero(model_graph *graph, graph_value *zero);

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "formats/graph/expressions.h"
-#include "formats/graph/inventory.h"
 #include "formats/graph/rewrite.h"
 #include "formats/hub/embedder/importer.h"
 #include "formats/npy/npy.h"
+#include "formats/source/inventory.h"
 
 #define MODEL2VEC_TABLE "embeddings"
 #define MODULE_TABLE "embedding.weight"

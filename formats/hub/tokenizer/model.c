@@ -208,9 +208,9 @@ void bake_model(tokenizer_baker *baker, const json_value *model)
             {"WordPiece", bake_wordpiece,
              "type vocab unk_token continuing_subword_prefix max_input_chars_per_word"},
         [CUTTER_UNIGRAM] = {"Unigram", bake_unigram, "type vocab unk_id byte_fallback"},
-        [CUTTER_BYTE_PAIRS] = {"BPE", bake_byte_pairs,
-                               "type vocab merges unk_token fuse_unk byte_fallback ignore_merges "
-                               "continuing_subword_prefix= end_of_word_suffix= dropout=0"},
+        [CUTTER_BPE] = {"BPE", bake_byte_pairs,
+                        "type vocab merges unk_token fuse_unk byte_fallback ignore_merges "
+                        "continuing_subword_prefix= end_of_word_suffix= dropout=0"},
     };
     json_text type = type_of_model(baker, model);
 

@@ -1,7 +1,7 @@
 /* Constants, shapes, and operators that only move elements. */
 #include "formats/graph/composites/movement.h"
-#include "formats/graph/inventory.h"
 #include "formats/onnx/node.h"
+#include "formats/source/inventory.h"
 
 static graph_value *lower_constant(onnx_node *node)
 {

@@ -144,7 +144,7 @@ static graph_value *integer_conv_of(onnx_node *node, graph_value **inputs)
     const graph_value *weights = inputs[INTEGER_WEIGHTS];
     window_attributes window = onnx_conv_window(node, weights, onnx_rank(node, weights) - 2);
 
-    for (size_t i = INTEGER_X_ZERO; i <= INTEGER_WEIGHT_ZERO; i++)
+    for (size_t i = INTEGER_X_ZERO_POINT; i <= INTEGER_WEIGHT_ZERO_POINT; i++)
         inputs[i] = graph_layer_zero(node->graph, inputs[i]);
     return graph_integer_conv(node->graph, inputs, onnx_int(node, "group", 1), &window);
 }
@@ -164,11 +164,11 @@ static graph_value *lower_qlinear_conv(onnx_node *node)
     graph_value *inputs[INTEGER_INPUT_COUNT] = {
         [INTEGER_X] = onnx_input(node, 0),
         [INTEGER_WEIGHTS] = onnx_input(node, 3),
-        [INTEGER_X_ZERO] = onnx_input(node, 2),
-        [INTEGER_WEIGHT_ZERO] = onnx_input(node, 5),
+        [INTEGER_X_ZERO_POINT] = onnx_input(node, 2),
+        [INTEGER_WEIGHT_ZERO_POINT] = onnx_input(node, 5),
         [INTEGER_OFFSET] = onnx_optional(node, 8),
         [INTEGER_SCALE] = graph_binary(graph, OP_DIVIDE, scale, onnx_input(node, 6)),
-        [INTEGER_Y_ZERO] = onnx_input(node, 7)};
+        [INTEGER_Y_ZERO_POINT] = onnx_input(node, 7)};
 
     return integer_conv_of(node, inputs);
 }

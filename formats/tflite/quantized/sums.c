@@ -25,8 +25,9 @@ static graph_value *sums_of_int8(model_graph *graph, graph_value *x, int32_t zer
     graph_value *inputs[] = {
         [INTEGER_X] = x,
         [INTEGER_WEIGHTS] = weights.data,
-        [INTEGER_X_ZERO] = zero ? graph_number(graph, INGOT_I32, zero) : NULL,
-        [INTEGER_WEIGHT_ZERO] = weights.zero ? graph_number(graph, INGOT_I32, weights.zero) : NULL,
+        [INTEGER_X_ZERO_POINT] = zero ? graph_number(graph, INGOT_I32, zero) : NULL,
+        [INTEGER_WEIGHT_ZERO_POINT] =
+            weights.zero ? graph_number(graph, INGOT_I32, weights.zero) : NULL,
     };
     graph_value *sums =
         window ? graph_add(graph, OP_INTEGER_CONV, &(integer_conv_attributes){.window = *window},

@@ -6,7 +6,7 @@
 
 typedef struct {
     size_t length;
-    size_t step; /* in elements */
+    size_t stride; /* in elements */
 } axis_lines;
 
 static inline axis_lines lines_along(const tensor_shape *shape, int axis)
@@ -17,7 +17,7 @@ static inline axis_lines lines_along(const tensor_shape *shape, int axis)
 /* Where a line's first element is. */
 static inline size_t line_start(axis_lines lines, size_t line)
 {
-    return line / lines.step * lines.length * lines.step + line % lines.step;
+    return line / lines.stride * lines.length * lines.stride + line % lines.stride;
 }
 
 #endif

@@ -19,13 +19,13 @@ strided_loop loop_over(const tensor_shape *shape)
 
 void loop_add(strided_loop *loop, const tensor *x)
 {
-    ptrdiff_t *steps = loop->steps[loop->operands] + (loop->rank - x->shape.rank);
-    size_t step = element_bytes(x);
+    ptrdiff_t *strides = loop->strides[loop->operands] + (loop->rank - x->shape.rank);
+    size_t stride = element_bytes(x);
 
     ASSERT(loop->operands < MOST_OPERANDS && x->shape.rank <= loop->rank);
     for (int axis = x->shape.rank; axis--;) {
-        steps[axis] = x->shape.dims[axis] == 1 ? 0 : (ptrdiff_t)step;
-        step *= (size_t)x->shape.dims[axis];
+        strides[axis] = x->shape.dims[axis] == 1 ? 0 : (ptrdiff_t)stride;
+        stride *= (size_t)x->shape.dims[axis];
     }
     loop->data[loop->operands++] = x->data;
 }
@@ -33,7 +33,7 @@ void loop_add(strided_loop *loop, const tensor *x)
 static bool continues(const strided_loop *loop, int outer, int inner)
 {
     for (int i = 0; i < loop->operands; i++)
-        if (loop->steps[i][outer] != loop->steps[i][inner] * (ptrdiff_t)loop->sizes[inner])
+        if (loop->strides[i][outer] != loop->strides[i][inner] * (ptrdiff_t)loop->sizes[inner])
             return false;
     return true;
 }
@@ -50,13 +50,13 @@ void loop_simplify(strided_loop *loop)
             size *= loop->sizes[--kept];
         loop->sizes[kept] = size;
         for (int i = 0; i < loop->operands; i++)
-            loop->steps[i][kept] = loop->steps[i][axis];
+            loop->strides[i][kept] = loop->strides[i][axis];
         kept++;
     }
     if (!kept) {
         loop->sizes[kept++] = 1;
         for (int i = 0; i < loop->operands; i++)
-            loop->steps[i][0] = 0;
+            loop->strides[i][0] = 0;
     }
     loop->rank = kept;
 }
@@ -87,9 +87,9 @@ static void visit_share(const work_share *share)
         for (int i = 0; i < loop->operands; i++) {
             ptrdiff_t offset = 0;
             for (int axis = 0; axis <= last; axis++)
-                offset += (ptrdiff_t)at[axis] * loop->steps[i][axis];
+                offset += (ptrdiff_t)at[axis] * loop->strides[i][axis];
             row.data[i] = loop->data[i] + offset;
-            row.steps[i] = loop->steps[i][last];
+            row.strides[i] = loop->strides[i][last];
         }
         job->visit(&row);
         at[last] = 0;
@@ -127,7 +127,7 @@ static void copy_row(const strided_row *row)
 {
     size_t bytes = *(const size_t *)row->job;
 
-    if (row->steps[0] == (ptrdiff_t)bytes && row->steps[1] == (ptrdiff_t)bytes)
+    if (row->strides[0] == (ptrdiff_t)bytes && row->strides[1] == (ptrdiff_t)bytes)
         memcpy(row->data[0], row->data[1], row->count * bytes);
     else if (bytes == 1)
         copy_elements(row, 1);

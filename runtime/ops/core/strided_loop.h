@@ -1,4 +1,4 @@
-/* The one loop over several tensors at once, each with steps of its own. It serves broadcasting,
+/* The one loop over several tensors at once, each with strides of its own. It serves broadcasting,
  * transposing, slicing and reducing. */
 #ifndef INGOT_CORE_STRIDED_LOOP_H
 #define INGOT_CORE_STRIDED_LOOP_H
@@ -13,7 +13,7 @@ typedef struct {
     int operands;
     size_t sizes[INGOT_MAX_RANK];
     char *data[MOST_OPERANDS];
-    ptrdiff_t steps[MOST_OPERANDS][INGOT_MAX_RANK];
+    ptrdiff_t strides[MOST_OPERANDS][INGOT_MAX_RANK];
 } strided_loop;
 
 /* A stretch of the innermost axis. */
@@ -22,13 +22,13 @@ typedef struct {
     const void *job;
     size_t count;
     char *data[MOST_OPERANDS];
-    ptrdiff_t steps[MOST_OPERANDS];
+    ptrdiff_t strides[MOST_OPERANDS];
 } strided_row;
 
 typedef void row_function(const strided_row *row);
 
 #define ROW_ELEMENT(row, type, operand, i) \
-    (*(type *)((row)->data[operand] + (ptrdiff_t)(i) * (row)->steps[operand]))
+    (*(type *)((row)->data[operand] + (ptrdiff_t)(i) * (row)->strides[operand]))
 
 /* A loop with no operands yet. */
 strided_loop loop_over(const tensor_shape *shape);

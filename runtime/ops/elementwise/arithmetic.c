@@ -8,8 +8,8 @@
 static void kernel_row(const strided_row *row)
 {
     const binary_rows *rows = row->job;
-    operand_f32 a = {(const float *)row->data[1], row->steps[1] == 0};
-    operand_f32 b = {(const float *)row->data[2], row->steps[2] == 0};
+    operand_f32 a = {(const float *)row->data[1], row->strides[1] == 0};
+    operand_f32 b = {(const float *)row->data[2], row->strides[2] == 0};
 
     op_kernels(row->op)->arithmetic_f32(rows->kind, a, b, (float *)row->data[0], row->count);
 }

@@ -41,7 +41,7 @@ static inline void place_operand(strided_row *row, int operand, const tensor *x,
     size_t stride = x->count == 1 ? 0 : bytes;
 
     row->data[operand] = (char *)x->data + first * stride;
-    row->steps[operand] = (ptrdiff_t)stride;
+    row->strides[operand] = (ptrdiff_t)stride;
 }
 
 /* Flat operands are one row, and setting up a loop would cost more than a short one does. */

@@ -9,7 +9,7 @@
 
 static quantization quantization_of_row(const op_context *op, const integer_gemm *gemm, size_t row)
 {
-    const tensor *scale_and_zero = op_required(op, INTEGER_X_ZERO);
+    const tensor *scale_and_zero = op_required(op, INTEGER_X_ZERO_POINT);
     size_t parts = scale_and_zero->count / 2;
 
     return quantization_of_part(scale_and_zero, parts == 1 ? 0 : row / (gemm->rows / parts));
@@ -62,14 +62,14 @@ static integer_gemm dynamic_gemm(const op_context *op)
 
 static ingot_status check_dynamic_inputs(op_context *op, int64_t channels)
 {
-    static const uint32_t per_channel[] = {INTEGER_WEIGHT_ZERO, INTEGER_SCALE, INTEGER_BIAS};
+    static const uint32_t per_channel[] = {INTEGER_WEIGHT_ZERO_POINT, INTEGER_SCALE, INTEGER_BIAS};
 
     if (!op_input(op, INTEGER_SCALE) || op_input(op, INTEGER_OFFSET) ||
-        op_input(op, INTEGER_Y_ZERO))
+        op_input(op, INTEGER_Y_ZERO_POINT))
         return FAIL(op->error, INGOT_BAD_MODEL,
                     "it needs a scale, and takes no offset or last zero point");
     TRY(op_expect_type(op, op_required(op, INTEGER_X), INGOT_U8));
-    TRY(op_expect_type(op, op_required(op, INTEGER_X_ZERO), INGOT_F32));
+    TRY(op_expect_type(op, op_required(op, INTEGER_X_ZERO_POINT), INGOT_F32));
     TRY(op_expect_types(op, op_required(op, INTEGER_WEIGHTS), INT8_TYPES));
     for (size_t i = 0; i < COUNT_OF(per_channel); i++) {
         TRY(op_expect_type(op, op_input(op, per_channel[i]), i ? INGOT_F32 : INGOT_I32));
@@ -80,7 +80,7 @@ static ingot_status check_dynamic_inputs(op_context *op, int64_t channels)
 
 static ingot_status dynamic_dense_prepare(op_context *op)
 {
-    const tensor *scale_and_zero = op_required(op, INTEGER_X_ZERO);
+    const tensor *scale_and_zero = op_required(op, INTEGER_X_ZERO_POINT);
 
     TRY(dense_set_output(op));
     TRY(check_dynamic_inputs(op, op_required(op, INTEGER_WEIGHTS)->shape.dims[0]));
@@ -89,8 +89,8 @@ static ingot_status dynamic_dense_prepare(op_context *op)
 
     integer_gemm gemm = dynamic_gemm(op);
     if (scale_and_zero->count < 2 || gemm.rows % (scale_and_zero->count / 2))
-        return OP_FAIL(op, "the span %s does not suit %zu rows", tensor_label(scale_and_zero).text,
-                       gemm.rows);
+        return OP_FAIL(op, "the quantization parameters %s do not suit %zu rows",
+                       tensor_label(scale_and_zero).text, gemm.rows);
     return integer_gemm_prepare(op, &gemm);
 }
 

@@ -49,8 +49,8 @@ static ingot_status span_quantize_prepare(op_context *op)
     TRY(op_expect_type(op, scale_and_zero, INGOT_F32));
     TRY(op_set_output(op, 0, INGOT_U8, &x->shape));
     if (op_is_sized(op) && (scale_and_zero->count < 2 || x->count % (scale_and_zero->count / 2)))
-        return OP_FAIL(op, "the span %s does not suit %s", tensor_label(scale_and_zero).text,
-                       tensor_label(x).text);
+        return OP_FAIL(op, "the quantization parameters %s do not suit %s",
+                       tensor_label(scale_and_zero).text, tensor_label(x).text);
     return INGOT_OK;
 }
 

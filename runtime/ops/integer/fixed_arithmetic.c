@@ -16,7 +16,7 @@ static ingot_status fixed_arithmetic_prepare(op_context *op)
 static fixed_operand operand_of_row(const strided_row *row, int input)
 {
     return (fixed_operand){.data = (const int8_t *)row->data[1 + input],
-                           .stride = (size_t)row->steps[1 + input],
+                           .stride = (size_t)row->strides[1 + input],
                            .zero = fixed_attributes_of(row->op)->zeros[input]};
 }
 

@@ -147,8 +147,8 @@ static ingot_status integer_conv_prepare(op_context *op)
 
     int64_t channels = window_output_channels(op);
     TRY(integer_layer_check(op, channels, attributes->rounding));
-    TRY(integer_expect_count(op, INTEGER_X_ZERO, 1));
-    TRY(integer_expect_count(op, INTEGER_WEIGHT_ZERO, channels));
+    TRY(integer_expect_count(op, INTEGER_X_ZERO_POINT, 1));
+    TRY(integer_expect_count(op, INTEGER_WEIGHT_ZERO_POINT, channels));
     TRY(window_set_output(op, &window, channels));
     op_output(op, 0)->type = (uint16_t)integer_layer_type(op);
     if (!op_is_sized(op))

@@ -28,18 +28,18 @@ ingot_status integer_layer_check(op_context *op, int64_t channels, uint32_t roun
 
     for (uint32_t i = 0; i < COUNT_OF(types); i++)
         TRY(op_expect_types(op, op_input(op, i), types[i]));
-    for (uint32_t i = INTEGER_OFFSET; i <= INTEGER_Y_ZERO; i++)
-        TRY(integer_expect_count(op, i, i == INTEGER_Y_ZERO ? 1 : channels));
+    for (uint32_t i = INTEGER_OFFSET; i <= INTEGER_Y_ZERO_POINT; i++)
+        TRY(integer_expect_count(op, i, i == INTEGER_Y_ZERO_POINT ? 1 : channels));
     if (!op_input(op, INTEGER_SCALE) &&
-        (op_input(op, INTEGER_BIAS) || op_input(op, INTEGER_Y_ZERO)))
+        (op_input(op, INTEGER_BIAS) || op_input(op, INTEGER_Y_ZERO_POINT)))
         return OP_FAIL(op, "a bias or a zero point for the result needs a scale");
     return quantize_check_rounding(op, rounding);
 }
 
 ingot_type integer_layer_type(const op_context *op)
 {
-    if (op_input(op, INTEGER_Y_ZERO))
-        return op_required(op, INTEGER_Y_ZERO)->type;
+    if (op_input(op, INTEGER_Y_ZERO_POINT))
+        return op_required(op, INTEGER_Y_ZERO_POINT)->type;
     return op_input(op, INTEGER_SCALE) ? INGOT_F32 : INGOT_I32;
 }
 
@@ -54,7 +54,7 @@ int32_t integer_parameter(const op_context *op, uint32_t input, size_t index)
 
 quantization integer_quantization(const op_context *op, uint32_t input, size_t index)
 {
-    uint32_t zero = input == INTEGER_X ? INTEGER_X_ZERO : INTEGER_WEIGHT_ZERO;
+    uint32_t zero = input == INTEGER_X ? INTEGER_X_ZERO_POINT : INTEGER_WEIGHT_ZERO_POINT;
 
     return (quantization){.zero = integer_parameter(op, zero, index),
                           .is_signed = op_required(op, input)->type == INGOT_I8};
@@ -63,7 +63,7 @@ quantization integer_quantization(const op_context *op, uint32_t input, size_t i
 int32_t integer_row_zero(const op_context *op, const integer_gemm *gemm, size_t row)
 {
     (void)gemm;
-    return integer_parameter(op, INTEGER_X_ZERO, row);
+    return integer_parameter(op, INTEGER_X_ZERO_POINT, row);
 }
 
 /* Copies the four-byte elements of some channels, from an input that may be short or absent. */
@@ -102,7 +102,7 @@ static rescaled_row plain_rescaling(const channel_terms *terms, const int32_t *s
 void integer_epilogue(const op_context *op, uint32_t rounding, const channel_terms *terms,
                       const int32_t *sums, size_t y)
 {
-    const tensor *zero = op_input(op, INTEGER_Y_ZERO);
+    const tensor *zero = op_input(op, INTEGER_Y_ZERO_POINT);
     void *output = op_output(op, 0)->data;
     float reals[INTEGER_COLUMNS];
 
@@ -257,10 +257,10 @@ static void subtract_weight_zero_points(const op_context *op, const integer_gemm
     size_t first = task->place.matrix * gemm->columns + task->columns.first;
     uint32_t zeros[INTEGER_COLUMNS];
 
-    if (!lowered && !op_input(op, INTEGER_WEIGHT_ZERO))
+    if (!lowered && !op_input(op, INTEGER_WEIGHT_ZERO_POINT))
         return;
     for (size_t i = 0; i < task->columns.count; i++)
-        zeros[i] = (uint32_t)integer_parameter(op, INTEGER_WEIGHT_ZERO, first + i) - lowered;
+        zeros[i] = (uint32_t)integer_parameter(op, INTEGER_WEIGHT_ZERO_POINT, first + i) - lowered;
     for (size_t row = 0; row < task->rows.count; row++) {
         const uint8_t *x = task->x + row * integer_depth(gemm);
         int32_t *sums = task->sums + row * INTEGER_COLUMNS;

@@ -40,8 +40,8 @@ static ingot_status check_line_zeros(op_context *op, uint32_t input, const tenso
         return integer_expect_count(op, input, lines);
     if (zero->shape.rank == 2)
         each.rank = 0;
-    each.dims[each.rank++] = input == INTEGER_X_ZERO ? lines : 1;
-    each.dims[each.rank++] = input == INTEGER_X_ZERO ? 1 : lines;
+    each.dims[each.rank++] = input == INTEGER_X_ZERO_POINT ? lines : 1;
+    each.dims[each.rank++] = input == INTEGER_X_ZERO_POINT ? 1 : lines;
     if (shape_is_known(&each) && shape_is_known(&zero->shape) && !shapes_equal(&each, &zero->shape))
         return OP_FAIL(op, "expected zero points %s, got %s",
                        describe_tensor(INGOT_I32, &each).text, tensor_label(zero).text);
@@ -61,8 +61,8 @@ static ingot_status integer_matmul_prepare(op_context *op)
         return FAIL(op->error, INGOT_BAD_MODEL, "only a matrix can be packed");
     TRY(matmul_measure(op, true, &sizes));
     TRY(integer_layer_check(op, sizes.columns, attributes->rounding));
-    TRY(check_line_zeros(op, INTEGER_X_ZERO, &sizes.a_batch, sizes.rows));
-    TRY(check_line_zeros(op, INTEGER_WEIGHT_ZERO, &sizes.b_batch, sizes.columns));
+    TRY(check_line_zeros(op, INTEGER_X_ZERO_POINT, &sizes.a_batch, sizes.rows));
+    TRY(check_line_zeros(op, INTEGER_WEIGHT_ZERO_POINT, &sizes.b_batch, sizes.columns));
     TRY(matmul_set_output(op, &sizes, integer_layer_type(op)));
     if (!op_is_sized(op))
         return INGOT_OK;

@@ -42,7 +42,7 @@ static ingot_status quantize_prepare(op_context *op)
 static void quantize_row(const strided_row *row)
 {
     const op_context *op = row->op;
-    size_t count = row->steps[1] && !row->steps[2] && !row->steps[3] ? row->count : 1;
+    size_t count = row->strides[1] && !row->strides[2] && !row->strides[3] ? row->count : 1;
 
     for (size_t i = 0; i < row->count; i += count) {
         quantization parameters =

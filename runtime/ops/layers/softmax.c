@@ -10,7 +10,7 @@ static ingot_status softmax_prepare(op_context *op)
 
     TRY(op_expect_type(op, x, INGOT_F32));
     TRY(op_axis(op, attributes->axis, x->shape.rank, &axis));
-    if (x->count && lines_along(&x->shape, axis).step > 1)
+    if (x->count && lines_along(&x->shape, axis).stride > 1)
         TRY(op_need_scratch(op, (size_t)x->shape.dims[axis] * sizeof(float)));
     return op_output_like(op, 0, x);
 }
@@ -24,17 +24,17 @@ static void softmax_lines(const work_share *share)
         size_t start = line_start(*job, line);
         const float *x = (const float *)op_required(share->op, 0)->data + start;
         float *y = (float *)op_output(share->op, 0)->data + start;
-        if (job->step == 1) {
+        if (job->stride == 1) {
             kernels->softmax_f32(x, y, job->length);
             continue;
         }
 
         float *row = op_scratch(share->op, share->lane);
         for (size_t i = 0; i < job->length; i++)
-            row[i] = x[i * job->step];
+            row[i] = x[i * job->stride];
         kernels->softmax_f32(row, row, job->length);
         for (size_t i = 0; i < job->length; i++)
-            y[i * job->step] = row[i];
+            y[i * job->stride] = row[i];
     }
 }
 

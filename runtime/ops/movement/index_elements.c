@@ -37,8 +37,8 @@ static strided_loop elements_loop(const op_context *op, const tensor *dense, con
     loop_add(&loop, dense);
     loop_add(&loop, op_required(op, 1));
     loop_add(&loop, indexed);
-    *job = (elements_job){indexed->shape.dims[axis], loop.steps[2][axis]};
-    loop.steps[2][axis] = 0;
+    *job = (elements_job){indexed->shape.dims[axis], loop.strides[2][axis]};
+    loop.strides[2][axis] = 0;
     return loop;
 }
 

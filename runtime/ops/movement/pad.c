@@ -98,7 +98,7 @@ static void fill_margins(const op_context *op, const pad_box *box, int along)
     loop_add(&plane, y);
     for (int axis = along; axis < plane.rank; axis++) {
         plane.sizes[axis] = axis == along ? 1 : (size_t)box->kept[axis];
-        corner += (ptrdiff_t)box->before[axis] * plane.steps[0][axis];
+        corner += (ptrdiff_t)box->before[axis] * plane.strides[0][axis];
     }
     for (int64_t i = -box->before[along]; i < y->shape.dims[along] - box->before[along]; i++) {
         if (i >= 0 && i < box->kept[along])
@@ -106,8 +106,8 @@ static void fill_margins(const op_context *op, const pad_box *box, int along)
 
         strided_loop loop = plane;
         int64_t source = fold_position(attributes->mode, i, box->kept[along]);
-        loop.data[0] = corner + (ptrdiff_t)i * plane.steps[0][along];
-        loop.data[1] = corner + (ptrdiff_t)source * plane.steps[0][along];
+        loop.data[0] = corner + (ptrdiff_t)i * plane.strides[0][along];
+        loop.data[1] = corner + (ptrdiff_t)source * plane.strides[0][along];
         loop_copy(op, &loop, element_bytes(y));
     }
 }
@@ -129,8 +129,8 @@ static ingot_status pad_run(op_context *op)
     loop_add(&middle, op_required(op, 0));
     for (int axis = 0; axis < middle.rank; axis++) {
         middle.sizes[axis] = (size_t)box.kept[axis];
-        middle.data[0] += (ptrdiff_t)box.before[axis] * middle.steps[0][axis];
-        middle.data[1] += (ptrdiff_t)box.skipped[axis] * middle.steps[1][axis];
+        middle.data[0] += (ptrdiff_t)box.before[axis] * middle.strides[0][axis];
+        middle.data[1] += (ptrdiff_t)box.skipped[axis] * middle.strides[1][axis];
     }
     loop_copy(op, &middle, element_bytes(y));
     for (int axis = 0; axis < y->shape.rank && attributes->mode != PAD_CONSTANT; axis++)

@@ -87,8 +87,8 @@ static ingot_status slice_run(op_context *op)
     loop_add(&loop, op_output(op, 0));
     loop_add(&loop, x);
     for (int axis = 0; axis < loop.rank; axis++) {
-        loop.data[1] += (ptrdiff_t)box.starts[axis] * loop.steps[1][axis];
-        loop.steps[1][axis] *= (ptrdiff_t)box.steps[axis];
+        loop.data[1] += (ptrdiff_t)box.starts[axis] * loop.strides[1][axis];
+        loop.strides[1][axis] *= (ptrdiff_t)box.steps[axis];
     }
     loop_copy(op, &loop, element_bytes(x));
     return INGOT_OK;

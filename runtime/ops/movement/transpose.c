@@ -38,7 +38,7 @@ static void transpose_plane(const strided_row *row)
     const transposed_plane *plane = row->job;
 
     op_kernels(row->op)->transpose_32(row->data[1], plane->row_stride, row->data[0],
-                                      (size_t)row->steps[0] / 4, plane->rows, row->count);
+                                      (size_t)row->strides[0] / 4, plane->rows, row->count);
 }
 
 /* Where the innermost axis changes, a kernel takes that one and the input's innermost together. */
@@ -46,13 +46,13 @@ static void transpose_planes(const op_context *op, strided_loop *loop)
 {
     int last = loop->rank - 1;
     int dense = 0;
-    transposed_plane plane = {loop->sizes[last], (size_t)loop->steps[1][last] / 4};
+    transposed_plane plane = {loop->sizes[last], (size_t)loop->strides[1][last] / 4};
 
-    while (loop->steps[1][dense] != 4)
+    while (loop->strides[1][dense] != 4)
         dense++;
     loop->sizes[last] = loop->sizes[dense];
-    loop->steps[0][last] = loop->steps[0][dense];
-    loop->steps[1][last] = 4;
+    loop->strides[0][last] = loop->strides[0][dense];
+    loop->strides[1][last] = 4;
     loop->sizes[dense] = 1;
     loop_run(op, loop, transpose_plane, &plane, plane.rows);
 }
@@ -67,10 +67,10 @@ static ingot_status transpose_run(op_context *op)
     loop_add(&source, x);
     loop_add(&loop, op_output(op, 0));
     for (int axis = 0; axis < loop.rank; axis++)
-        loop.steps[1][axis] = source.steps[0][attributes->order[axis]];
+        loop.strides[1][axis] = source.strides[0][attributes->order[axis]];
     loop.data[loop.operands++] = x->data;
     loop_simplify(&loop);
-    if (element_bytes(x) == 4 && loop.steps[1][loop.rank - 1] > 4)
+    if (element_bytes(x) == 4 && loop.strides[1][loop.rank - 1] > 4)
         transpose_planes(op, &loop);
     else
         loop_copy(op, &loop, element_bytes(x));

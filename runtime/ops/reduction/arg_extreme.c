@@ -34,7 +34,7 @@ static void find_extremes(const work_share *share)
         size_t best = 0;
         for (size_t i = 1; i < job->length; i++) {
             int order =
-                compare_elements(x, start + i * job->step, start + best * job->step, better);
+                compare_elements(x, start + i * job->stride, start + best * job->stride, better);
             if (order == better || (order == 0 && attributes->last_wins))
                 best = i;
         }

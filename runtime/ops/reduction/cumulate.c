@@ -10,23 +10,23 @@ static ingot_status cumulate_prepare(op_context *op)
     return op_output_like(op, 0, op_required(op, 0));
 }
 
-#define CUMULATE_LINES(name, type)                                                             \
-    static void name(const work_share *share)                                                  \
-    {                                                                                          \
-        cumulate_attributes how = *(const cumulate_attributes *)op_attributes(share->op);      \
-        axis_lines lines = *(const axis_lines *)share->job;                                    \
-        const type *x = op_required(share->op, 0)->data;                                       \
-        void *y = op_output(share->op, 0)->data;                                               \
-        for (size_t line = share->first; line < share->end; line++) {                          \
-            size_t start = line_start(lines, line);                                            \
-            type total = how.multiplies ? 1 : 0;                                               \
-            for (size_t i = 0; i < lines.length; i++) {                                        \
-                size_t at = start + (how.is_reversed ? lines.length - 1 - i : i) * lines.step; \
-                type next = how.multiplies ? total * x[at] : total + x[at];                    \
-                ((type *)y)[at] = how.is_exclusive ? total : next;                             \
-                total = next;                                                                  \
-            }                                                                                  \
-        }                                                                                      \
+#define CUMULATE_LINES(name, type)                                                               \
+    static void name(const work_share *share)                                                    \
+    {                                                                                            \
+        cumulate_attributes how = *(const cumulate_attributes *)op_attributes(share->op);        \
+        axis_lines lines = *(const axis_lines *)share->job;                                      \
+        const type *x = op_required(share->op, 0)->data;                                         \
+        void *y = op_output(share->op, 0)->data;                                                 \
+        for (size_t line = share->first; line < share->end; line++) {                            \
+            size_t start = line_start(lines, line);                                              \
+            type total = how.multiplies ? 1 : 0;                                                 \
+            for (size_t i = 0; i < lines.length; i++) {                                          \
+                size_t at = start + (how.is_reversed ? lines.length - 1 - i : i) * lines.stride; \
+                type next = how.multiplies ? total * x[at] : total + x[at];                      \
+                ((type *)y)[at] = how.is_exclusive ? total : next;                               \
+                total = next;                                                                    \
+            }                                                                                    \
+        }                                                                                        \
     }
 
 CUMULATE_LINES(cumulate_f32, float)

@@ -74,7 +74,7 @@ static void reduce_row_f32(const strided_row *row)
     const float *x = (const float *)row->data[2];
     float *y = (float *)row->data[0];
 
-    if (row->steps[0]) {
+    if (row->strides[0]) {
         rows->f32(row);
     } else if (rows->kind == ARITHMETIC_ADD) {
         *y += kernels->sum_f32(x, row->count);
@@ -100,7 +100,7 @@ static void add_row_to_doubles(const strided_row *row)
     const float *x = (const float *)row->data[2];
     double *y = (double *)row->data[0];
 
-    if (!row->steps[0]) {
+    if (!row->strides[0]) {
         *y += op_kernels(row->op)->sum_f32(x, row->count);
         return;
     }

@@ -49,7 +49,7 @@ static void top_k_lines(const work_share *share)
     int axis = *(const int *)share->job;
     axis_lines from = lines_along(&op_required(op, 0)->shape, axis);
     axis_lines to = lines_along(&op_output(op, 0)->shape, axis);
-    ranked_line line = {op_required(op, 0), 0, from.step, attributes->takes_least ? 1 : -1};
+    ranked_line line = {op_required(op, 0), 0, from.stride, attributes->takes_least ? 1 : -1};
     item_order order = {&line, from.length, compare_in_line, NULL};
     size_t *best = op_scratch(op, share->lane);
     int64_t *y = op_output(op, 0)->data;
@@ -58,7 +58,7 @@ static void top_k_lines(const work_share *share)
         size_t start = line_start(to, i);
         line.start = line_start(from, i);
         for (size_t place = sort_items(op, &order, best, to.length); place--;)
-            y[start + place * to.step] = (int64_t)best[place];
+            y[start + place * to.stride] = (int64_t)best[place];
     }
 }
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 #include "tools/cli/check/test_case.h"
 #include "tools/cli/model/ports.h"
 #include "tools/cli/options/values.h"

@@ -5,7 +5,7 @@
 #define INGOT_INFO_SHAPES_H
 
 #include "formats/flat/reader.h"
-#include "tools/cli/cli.h"
+#include "tools/cli/base/cli.h"
 #include "tools/convert/pipeline.h"
 
 /* It points into itself, and so must stay where it is. */

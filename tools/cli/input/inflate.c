@@ -1,6 +1,6 @@
 #include "tools/cli/input/inflate.h"
 
-#include "tools/cli/cli.h"
+#include "tools/cli/base/cli.h"
 
 #ifdef INGOT_ZLIB
 

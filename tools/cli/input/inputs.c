@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "formats/base/shape.h"
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 #include "formats/source/spelling.h"
 #include "tools/cli/data/fit_shape.h"
 #include "tools/cli/data/fit_type.h"

@@ -2,7 +2,7 @@
 #ifndef INGOT_MODEL_INNER_TENSORS_H
 #define INGOT_MODEL_INNER_TENSORS_H
 
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 #include "tools/cli/model/load.h"
 
 /* NULL if the model's inner tensors can be had; or else a static text that tells why not. */

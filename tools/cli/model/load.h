@@ -3,7 +3,7 @@
 #define INGOT_MODEL_LOAD_H
 
 #include "formats/graph/graph.h"
-#include "tools/cli/cli.h"
+#include "tools/cli/base/cli.h"
 
 typedef struct {
     ingot_model handle;

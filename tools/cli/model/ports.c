@@ -30,18 +30,7 @@ port_text describe_port(const ingot_port *port)
 {
     port_text shown = {""};
 
-    text_append(shown.text, sizeof shown.text, "%s[%s", ingot_type_name(port->type),
-                port->rank < 0 ? "..." : "");
-    for (int axis = 0; axis < port->rank; axis++) {
-        const char *comma = axis ? "," : "";
-        if (port->shape[axis] >= 0)
-            text_append(shown.text, sizeof shown.text, "%s%lld", comma,
-                        (long long)port->shape[axis]);
-        else
-            text_append(shown.text, sizeof shown.text, "%s%s", comma,
-                        port->symbols[axis] ? port->symbols[axis] : "?");
-    }
-    text_append(shown.text, sizeof shown.text, "]");
+    append_port_type(shown.text, sizeof shown.text, port);
     return shown;
 }
 

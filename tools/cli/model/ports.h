@@ -20,7 +20,6 @@ typedef struct {
     char text[1024]; /* exporters name some sizes by whole formulas */
 } port_text;
 
-/* Its type and shape: "f32[N,4]", or "f32[...]" if the rank is unknown. */
 port_text describe_port(const ingot_port *port);
 
 #endif

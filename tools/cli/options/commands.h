@@ -2,7 +2,7 @@
 #ifndef INGOT_OPTIONS_COMMANDS_H
 #define INGOT_OPTIONS_COMMANDS_H
 
-#include "tools/cli/cli.h"
+#include "tools/cli/base/cli.h"
 
 enum {
     FOR_CONVERT = 1,

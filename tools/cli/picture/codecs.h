@@ -4,7 +4,7 @@
 #define INGOT_PICTURE_CODECS_H
 
 #include "formats/base/sink.h"
-#include "tools/cli/cli.h"
+#include "tools/cli/base/cli.h"
 #include "tools/cli/data/file_view.h"
 #include "tools/cli/picture/picture.h"
 

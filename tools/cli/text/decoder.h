@@ -6,7 +6,7 @@
 #include <iconv.h>
 
 #include "runtime/memory/growing_block.h"
-#include "tools/cli/cli.h"
+#include "tools/cli/base/cli.h"
 
 typedef struct {
     arena_call *memory;

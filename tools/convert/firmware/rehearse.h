@@ -3,7 +3,7 @@
 #define INGOT_REHEARSE_H
 
 #include "runtime/session/tables.h"
-#include "tools/convert/writer.h"
+#include "tools/convert/files/writer.h"
 
 typedef struct {
     const char *obstacle; /* why the rest is not known; or NULL */

@@ -7,7 +7,7 @@
 /* The pair of quantization parameters whose scale (index 0) or zero point (1) is y; or NULL. */
 static graph_value *pair_of(graph_value *y, void *index)
 {
-    return graph_span_of(y, *(int *)index);
+    return graph_parameter_pair(y, *(int *)index);
 }
 
 /* `quantized` maps a pair of parameters to the u8 tensor that they were used for. */
@@ -23,11 +23,11 @@ static graph_value *to_dynamic_dense(model_graph *graph, const graph_node *node,
     const graph_pattern *zero = P_VIA(pair_of, &(int){1}, P_SAME(&pair));
 
     if (!graph_match(inputs[INTEGER_X], P_OP(OP_QUANTIZE, P_ANY(&x), scale, zero)) ||
-        !graph_match(inputs[INTEGER_X_ZERO], zero) ||
+        !graph_match(inputs[INTEGER_X_ZERO_POINT], zero) ||
         !graph_match(inputs[INTEGER_SCALE], P_MUL(P_VIA(pair_of, &(int){0}, P_SAME(&pair)),
                                                   P_CONSTANT(&inputs[INTEGER_SCALE]))) ||
         inputs[INTEGER_X]->type != INGOT_U8 || x->shape.rank < 1 || inputs[INTEGER_OFFSET] ||
-        inputs[INTEGER_Y_ZERO] || inputs[INTEGER_WEIGHTS]->shape.rank != 2)
+        inputs[INTEGER_Y_ZERO_POINT] || inputs[INTEGER_WEIGHTS]->shape.rank != 2)
         return NULL;
 
     /* Layers that read one x share it quantized, unless a branch or a loop did that for itself. */
@@ -35,7 +35,7 @@ static graph_value *to_dynamic_dense(model_graph *graph, const graph_node *node,
     if (!*shared || !(*shared)->producer || (*shared)->producer->depth != pair->producer->depth)
         *shared = graph_binary(graph, OP_SPAN_QUANTIZE, x, pair);
     inputs[INTEGER_X] = *shared;
-    inputs[INTEGER_X_ZERO] = pair;
+    inputs[INTEGER_X_ZERO_POINT] = pair;
     return graph_add(graph, OP_DYNAMIC_DENSE, NULL, inputs, INTEGER_INPUT_COUNT);
 }
 

@@ -112,8 +112,9 @@ static graph_value *to_integer_layer(model_graph *graph, const graph_node *node)
     inputs[INTEGER_X] = graph_repeat_moves(graph, &x.moves, x.codes);
     inputs[INTEGER_WEIGHTS] =
         integer_weights(graph, node, graph_repeat_moves(graph, &w.moves, w.codes));
-    inputs[INTEGER_X_ZERO] = graph_layer_zero(graph, x.zero);
-    inputs[INTEGER_WEIGHT_ZERO] = graph_optional_vector(graph, graph_layer_zero(graph, w.zero));
+    inputs[INTEGER_X_ZERO_POINT] = graph_layer_zero(graph, x.zero);
+    inputs[INTEGER_WEIGHT_ZERO_POINT] =
+        graph_optional_vector(graph, graph_layer_zero(graph, w.zero));
     inputs[INTEGER_SCALE] =
         graph_optional_vector(graph, graph_binary(graph, OP_MULTIPLY, x.scale, w.scale));
     if (node->code == OP_MATMUL)
@@ -174,7 +175,7 @@ static graph_value *fuse_requantizing(model_graph *graph, const graph_node *node
     for (size_t i = INTEGER_SCALE; i <= INTEGER_BIAS; i++)
         if (layer.inputs[i])
             layer.inputs[i] = graph_binary(graph, OP_DIVIDE, layer.inputs[i], node->inputs[1]);
-    layer.inputs[INTEGER_Y_ZERO] = node->inputs[2];
+    layer.inputs[INTEGER_Y_ZERO_POINT] = node->inputs[2];
     if (layer.code == OP_INTEGER_MATMUL) {
         layer.attributes.of_integer_matmul.rounding = node->attributes.of_quantize.rounding;
         return graph_add_draft(graph, &layer);

@@ -56,7 +56,7 @@ static graph_value *pack_layer(model_graph *graph, graph_node *node, void *packe
         return NULL;
 
     node_draft layer = graph_draft(node);
-    graph_value **zero = &layer.inputs[INTEGER_WEIGHT_ZERO];
+    graph_value **zero = &layer.inputs[INTEGER_WEIGHT_ZERO_POINT];
     graph_value **panels = value_map_slot(graph, packed, weights);
     if (!*panels)
         *panels = graph_panels(graph, weights, channel_axis, LAYOUT_PANELS);

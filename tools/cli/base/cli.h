@@ -1,6 +1,6 @@
 /* What the commands share. A command returns a status and fills `error`; main prints it.
  *
- * Includes point one way. From the bottom: this file; text/ and output/; options/; model/; data/,
+ * Includes point one way. From the bottom: base/; text/ and output/; options/; model/; data/,
  * which fits numbers to an input; the formats picture/, sound/ and table/; input/, which chooses
  * among those; the commands; and main.c. */
 #ifndef INGOT_CLI_H

@@ -1,7 +1,7 @@
 /* What users are told of a source, whatever the lowerings and passes make of it: its tensors and
  * the number of its parameters. Importers report both as they read. */
-#ifndef INGOT_INVENTORY_H
-#define INGOT_INVENTORY_H
+#ifndef INGOT_SOURCE_INVENTORY_H
+#define INGOT_SOURCE_INVENTORY_H
 
 #include "formats/graph/graph.h"
 #include "formats/source/spelling.h"

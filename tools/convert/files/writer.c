@@ -1,4 +1,4 @@
-#include "tools/convert/writer.h"
+#include "tools/convert/files/writer.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "formats/graph/inventory.h"
+#include "formats/source/inventory.h"
 
 void graph_list_tensor(model_graph *graph, const char *name, const char *operator_name,
                        const graph_value *value)
