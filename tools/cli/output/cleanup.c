@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "formats/base/report.h"
-#include "tools/convert/files/output_file.h"
 #include "tools/convert/files/paths.h"
+#include "tools/convert/firmware/emit_c.h"
 
-enum { MOST_OUTPUTS = 3, MOST_DESCRIPTORS = 1024 };
+enum { MOST_OUTPUTS = C_FILE_COUNT + 1, MOST_DESCRIPTORS = 1024 };
 
 /* A handler reads these, so they change only while signals are held. */
 static char partials[MOST_OUTPUTS][PATH_MAX];

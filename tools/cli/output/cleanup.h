@@ -7,7 +7,7 @@
 /* Has each signal that would end the program clean up first. Those that are ignored stay so. */
 void clean_up_on_signals(void);
 
-/* Call it before output_open, or the converter, is given `path`. The last three are remembered. */
+/* Call it before output_open, or the converter, is given `path`. The last four are remembered. */
 ingot_status expect_output(arena_call *memory, const char *path);
 
 /* Creates the one folder that a command writes into, and those that lead to it. */

@@ -101,6 +101,22 @@ LOOP_TEST(a_signal_removes_unfinished_c_and_spares_another_writers_file, COUNT_O
     ck_assert_str_eq(folder_listing(test_path("out")), ".net_config.h.partial");
 }
 
+TEST(a_signal_removes_all_the_c_when_a_model_file_is_written_too)
+{
+    int input = -1;
+
+    given_onnx("m.onnx", "input x f32[2]; y = Neg(x); output y;");
+
+    int other = open(test_path(".m.ingot.partial"), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    ck_assert_int_eq(flock(other, LOCK_EX), 0);
+
+    pid_t child = start_program("", "convert m.onnx --emit-c out/net -o m.ingot", &input);
+    wait_for_file("out/.net_config.h.partial");
+    sleep_microseconds(20000);
+    assert_ends_by(child, SIGINT);
+    ck_assert_str_eq(folder_listing(test_path("out")), "");
+}
+
 TEST(a_signal_removes_the_folders_that_were_made_for_nothing)
 {
     int input = -1;
