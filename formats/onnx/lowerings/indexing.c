@@ -3,12 +3,12 @@
 #include "formats/graph/expressions.h"
 #include "formats/onnx/node.h"
 
-static graph_value *lower_gather_elements(onnx_node *node)
+static graph_value *lower_gather(onnx_node *node)
 {
     axis_attributes attributes = {onnx_int32(node, "axis", 0)};
     graph_value *indices = graph_widen(node->graph, onnx_input(node, 1));
 
-    return GRAPH_ADD(node->graph, OP_GATHER_ELEMENTS, &attributes, onnx_input(node, 0), indices);
+    return GRAPH_ADD(node->graph, node->code, &attributes, onnx_input(node, 0), indices);
 }
 
 static graph_value *lower_gather_nd(onnx_node *node)
@@ -113,7 +113,8 @@ static graph_value *lower_one_hot(onnx_node *node)
 }
 
 const onnx_lowering onnx_indexing_lowerings[] = {
-    {"GatherElements", lower_gather_elements, OP_NONE, UNPACKED},
+    {"Gather", lower_gather, OP_GATHER, UNPACKED},
+    {"GatherElements", lower_gather, OP_GATHER_ELEMENTS, UNPACKED},
     {"GatherND", lower_gather_nd, OP_NONE, UNPACKED},
     {"OneHot", lower_one_hot, OP_NONE, AS_GIVEN},
     {"ReverseSequence", lower_reverse_sequence, OP_NONE, UNPACKED},

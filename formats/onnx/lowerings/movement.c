@@ -132,14 +132,6 @@ static graph_value *lower_slice(onnx_node *node)
                      onnx_list(node, "steps", 4));
 }
 
-static graph_value *lower_gather(onnx_node *node)
-{
-    axis_attributes attributes = {onnx_int32(node, "axis", 0)};
-    graph_value *indices = graph_widen(node->graph, onnx_input(node, 1));
-
-    return GRAPH_ADD(node->graph, OP_GATHER, &attributes, onnx_input(node, 0), indices);
-}
-
 static graph_value *lower_pad(onnx_node *node)
 {
     static const char *const modes[PAD_MODE_COUNT + 1] = {[PAD_CONSTANT] = "constant",
@@ -164,7 +156,6 @@ const onnx_lowering onnx_movement_lowerings[] = {
     {"Dropout", lower_dropout, OP_NONE, AS_GIVEN},
     {"Expand", onnx_lower_as_it_is, OP_EXPAND, AS_GIVEN},
     {"Flatten", lower_flatten, OP_NONE, RESHAPED},
-    {"Gather", lower_gather, OP_NONE, UNPACKED},
     {"Identity", lower_identity, OP_NONE, CONTAINERS},
     {"Pad", lower_pad, OP_NONE, UNPACKED},
     {"Range", onnx_lower_as_it_is, OP_RANGE, WIDENED},
