@@ -1,6 +1,6 @@
-#include "formats/onnx/test_data.h"
-
+/* The .pb files of ONNX's test_data_set folders. */
 #include "formats/onnx/importer.h"
+#include "formats/onnx/onnx.h"
 #include "formats/onnx/schema.h"
 
 static value_list read_tensors(model_graph *graph, pb_bytes proto, uint32_t flags)

@@ -1,4 +1,5 @@
-#include "runtime/text/added_tokens.h"
+/* Finding added tokens in a text. */
+#include "runtime/text/encoding.h"
 
 static bool touches_word(point_table classes, text_span text, size_t start, size_t end)
 {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "runtime/text/added_tokens.h"
+#include "runtime/text/encoding.h"
 
 /* The normalizers work in all the free room, and their result is then moved out of the ids' way. */
 static bool normalize_in_scratch(text_encoding *encoding, text_part *part)

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "formats/base/shape.h"
 #include "tools/cli/input/example_inputs.h"
 #include "tools/cli/input/inputs.h"
 #include "tools/cli/model/tally.h"

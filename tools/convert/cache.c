@@ -8,7 +8,6 @@
 #include "formats/flat/reader.h"
 #include "tools/convert/cache_folder.h"
 #include "tools/convert/columns.h"
-#include "tools/convert/files/output_file.h"
 #include "tools/convert/pipeline.h"
 
 /* The Makefile defines it as a checksum of the sources. */

@@ -48,10 +48,13 @@ typedef struct {
 #define HUB_UNSUPPORTED(hub, ...) (void)GRAPH_FAIL((hub)->graph, INGOT_UNSUPPORTED, __VA_ARGS__)
 #define HUB_MISUSED(hub, ...) (void)GRAPH_FAIL((hub)->graph, INGOT_BAD_ARGUMENT, __VA_ARGS__)
 
-/* ---- members.c ------------------------------------------------------------------------------- */
+/* ---- members.c, zstd.c ----------------------------------------------------------------------- */
 
 /* A file that decides the vectors. One whose name ends in ".zst" is decompressed. */
 member_bytes hub_read(hub_importer *hub, const char *name);
+
+/* The result lasts as long as the graph, which failures go to. `name` is for messages. */
+member_bytes zstd_decompress(model_graph *graph, const char *name, member_bytes packed);
 
 /* A file that holds an object of settings, which is absent if the subfolder has none. */
 const json_value *hub_settings(hub_importer *hub, const char *subfolder, const char *name);

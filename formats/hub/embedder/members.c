@@ -3,7 +3,6 @@
 
 #include "formats/graph/rewrite.h"
 #include "formats/hub/embedder/importer.h"
-#include "formats/hub/zstd.h"
 
 member_bytes hub_read(hub_importer *hub, const char *name)
 {

@@ -7,7 +7,6 @@
 
 #include "runtime/model/model.h"
 #include "tools/cli/info/shapes.h"
-#include "tools/cli/info/types.h"
 #include "tools/cli/output/print.h"
 
 enum { MOST_WEIGHT_LINES = 8 };

@@ -2,6 +2,7 @@
 #ifndef INGOT_INFO_INFO_H
 #define INGOT_INFO_INFO_H
 
+#include "formats/graph/graph.h"
 #include "tools/cli/model/tally.h"
 
 typedef struct {
@@ -28,5 +29,14 @@ ingot_status print_dot(cli *program, const loaded_model *model);
 
 /* Prints the inner tensors of a source that the outputs need, in the source's order. */
 ingot_status print_tensor_list(cli *program, const loaded_model *model);
+
+/* A free size gets the name that it has on one of the graph's inputs. */
+ingot_port port_of_value(const model_graph *graph, const graph_value *value);
+
+/* "image u8[N,224,224,3]", through one of print.h's functions. */
+void print_type(const ingot_port *port, void (*print)(const char *text));
+
+/* The members "type" and "shape", and one for each flag that is set. */
+void print_json_type(const ingot_port *port);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "tools/cli/embed/similarity.h"
 #include "tools/cli/info/info.h"
-#include "tools/cli/info/types.h"
 #include "tools/cli/output/print.h"
 
 static const char *truth(bool is_true)

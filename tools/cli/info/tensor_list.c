@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "tools/cli/info/types.h"
 #include "tools/cli/model/inner_tensors.h"
 #include "tools/cli/output/print.h"
 

@@ -6,7 +6,6 @@
 #include "formats/base/shape.h"
 #include "tools/cli/embed/similarity.h"
 #include "tools/cli/info/info.h"
-#include "tools/cli/info/types.h"
 #include "tools/cli/output/print.h"
 
 static void print_heading(const char *heading)

@@ -1,4 +1,5 @@
-#include "tools/cli/info/types.h"
+/* Printing the types and shapes of ports, and of the tensors between them. */
+#include "tools/cli/info/info.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,5 @@
-#include "tools/cli/input/inflate.h"
-
-#include "tools/cli/base/cli.h"
+/* The one file that uses zlib. */
+#include "tools/cli/input/readers.h"
 
 #ifdef INGOT_ZLIB
 

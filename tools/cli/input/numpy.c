@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "formats/npy/npz.h"
-#include "tools/cli/input/inflate.h"
 #include "tools/cli/input/readers.h"
 #include "tools/cli/model/ports.h"
 #include "tools/cli/options/values.h"

@@ -1,6 +1,6 @@
 /* ONNX's .pb files as inputs. */
+#include "formats/onnx/onnx.h"
 #include "formats/onnx/schema.h"
-#include "formats/onnx/test_data.h"
 #include "formats/source/wrong_file.h"
 #include "formats/wire/protobuf.h"
 #include "tools/cli/input/readers.h"

@@ -31,4 +31,9 @@ bool holds_onnx_container(const input_file *file);
  * but an absent input is left out. */
 ingot_status read_onnx_values(const input_file *file, bool is_input, tensor_set *set);
 
+/* Expands a bare deflate stream, as in a zip archive, which must give exactly `bytes`. The result
+ * is a block of `memory`, a creation. In a build without zlib it fails, and names the package. */
+ingot_status inflate_raw(arena_call *memory, const void *packed, size_t packed_bytes, size_t bytes,
+                         const void **data);
+
 #endif

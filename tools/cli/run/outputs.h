@@ -1,4 +1,4 @@
-/* The outputs of a run, as `ingot run` lists and ranks them. */
+/* The outputs of a run, as `ingot run` lists, ranks and prints them. */
 #ifndef INGOT_OUTPUTS_H
 #define INGOT_OUTPUTS_H
 
@@ -33,5 +33,16 @@ void rank_row(const shown_output *shown, size_t start, ranked_element *row);
 /* Of a place in a row; and of the class that an element holds. */
 const char *label_at(const shown_output *shown, size_t index);
 const char *label_held(const shown_output *shown, size_t element);
+
+/* For people. */
+ingot_status print_outputs(cli *program, const loaded_model *model, const tensor_set *outputs);
+
+/* A line of JSON. `file` (what was run on) and `saved` (where the outputs went) may be NULL. */
+ingot_status print_json_outputs(cli *program, const loaded_model *model, const tensor_set *outputs,
+                                const char *file, const char *saved);
+void print_json_failure(const char *file, const ingot_error *error);
+
+/* An element of a type that is no float. */
+void print_integer_element(const ingot_tensor *tensor, size_t index);
 
 #endif

@@ -4,7 +4,7 @@
 #include "formats/base/element.h"
 #include "formats/base/shape.h"
 #include "tools/cli/output/print.h"
-#include "tools/cli/run/print_outputs.h"
+#include "tools/cli/run/outputs.h"
 
 static void print_element(const ingot_tensor *tensor, size_t index)
 {

@@ -1,4 +1,5 @@
-#include "tools/cli/run/print_outputs.h"
+/* Printing a run's outputs for people. */
+#include "tools/cli/run/outputs.h"
 
 #include <stdio.h>
 

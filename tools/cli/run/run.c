@@ -1,6 +1,6 @@
 /* ingot run */
 #include "tools/cli/input/inputs.h"
-#include "tools/cli/run/print_outputs.h"
+#include "tools/cli/run/outputs.h"
 #include "tools/cli/run/run_each.h"
 
 static ingot_status run_once(cli *program, const loaded_model *model, word_list operands)

@@ -8,7 +8,7 @@
 #include "tools/cli/output/cleanup.h"
 #include "tools/cli/output/print.h"
 #include "tools/cli/output/progress.h"
-#include "tools/cli/run/print_outputs.h"
+#include "tools/cli/run/outputs.h"
 #include "tools/convert/files/paths.h"
 
 typedef struct {

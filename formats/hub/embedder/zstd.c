@@ -1,4 +1,5 @@
-#include "formats/hub/zstd.h"
+/* The one file that uses zstd. */
+#include "formats/hub/embedder/importer.h"
 
 #ifdef INGOT_ZSTD
 
