@@ -83,6 +83,11 @@ def test_a_truncated_file_is_refused(kind, share, scratch):
     assert "cut short" in refusal_of(file[: int(len(file) * share)], scratch)
 
 
+def test_a_flac_file_after_an_id3_tag_needs_its_last_frame(scratch):
+    file = bytearray(b"ID3\x03\0\0\0\0\0\x0a") + bytes(10) + encoded("flac", scratch)
+    assert "cut short" in refusal_of(file[: file.rfind(b"\xff\xf8")], scratch)
+
+
 @pytest.mark.parametrize("kind", ["flac", "vorbis", "opus", "mp3"])
 def test_a_file_with_a_hole_is_refused(kind, scratch):
     file = encoded(kind, scratch)

@@ -102,7 +102,8 @@ static ingot_status check_count(const input_file *file, file_view view, const SF
                                 size_t count)
 {
     enum { MOST_PADDING_BYTES = 4096 }; /* frames that the tag leaves out */
-    bool is_mp3 = has_mark(view, 0, "ID3") || has_mark(view, 0, "\xff");
+    enum { MPEG_FORMAT = 0x230000 };    /* SF_FORMAT_MPEG, which headers before 1.1 lack */
+    bool is_mp3 = (info->format & SF_FORMAT_TYPEMASK) == MPEG_FORMAT;
     bool is_stated = is_mp3 ? has_length_tag(view) : info->frames != SF_COUNT_MAX;
 
     if (is_stated && count < (uint64_t)info->frames)
