@@ -7,7 +7,8 @@ TEST_PACKAGES += clang clang-format clang-tidy libclang-rt-dev groff-base
 
 GENERATED_PAGES = operators coreml tflite
 
-docs: python
+docs: python $(BUILD)/ingot
+	@$(BUILD)/ingot --man-page >tools/package/ingot.1
 	@for page in $(GENERATED_PAGES); do text=$$($(PYTHON) tools/package/operator_table.py $$page) && \
 	    printf '%s\n' "$$text" >docs/$$page.md || exit; done
 

@@ -15,8 +15,13 @@ WRAPPED_CALLS = malloc open64 fstat64 stat64 lstat64 mmap64 write fsync rename f
                 mkdir opendir realpath pthread_create pthread_mutex_init pthread_cond_init
 UNIT_LINK_FLAGS += $(WRAPPED_CALLS:%=-Wl,--wrap=%)
 
-$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS) | $(BUILD)/libingot.so
-	@$(LINK) $^ $(UNIT_LINK_FLAGS) $(CLI_LIBRARIES) $(shell pkg-config --libs check) -o $@
+# It changes with SUITES, and then the program is linked again.
+$(BUILD)/suites: always
+	@mkdir -p $(@D)
+	@echo '$(SUITES)' | cmp -s - $@ || echo '$(SUITES)' >$@
+
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/suites | $(BUILD)/libingot.so
+	@$(LINK) $(filter %.o,$^) $(UNIT_LINK_FLAGS) $(CLI_LIBRARIES) $(shell pkg-config --libs check) -o $@
 
 unit-tests: all $(BUILD)/unit-tests
 	$(BUILD)/unit-tests

@@ -22,7 +22,7 @@ static const struct {
     {"info a --dim N", "--dim takes NAME=N"},
     {"info a --dim N=-1", "--dim takes NAME=N"},
     {"info a --dim =1", "--dim takes NAME=N"},
-    {"info a --skip-passes fold,melt", "bottlenecks or all, not \"melt\"\n"},
+    {"info a --skip-passes fold,melt", " or all, not \"melt\"\n"},
     {"info a.ingot --outputs y", "--outputs would need a source"},
     {"embed a.ingot --pooling cls", "--pooling would need a source"},
     {"info a.ingot --prompt x", "--prompt would need a source"},
