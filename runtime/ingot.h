@@ -400,13 +400,18 @@ typedef struct ingot_plan {
     uint64_t reserved[3];
 } ingot_plan;
 
-/* What a node has just cost. Without an operating system, both figures are 0. */
+/* What a node has just cost. Without an operating system the figures are 0, and in a selective
+ * build there are no `bytes` or `tensors`. */
 typedef struct ingot_node_cost {
     uint32_t node;
     uint32_t unused;
     uint64_t nanoseconds;
     uint64_t multiply_adds; /* of a layer or a product, by its definition; 0 for the rest */
-    uint64_t reserved[4];
+    uint64_t bytes;         /* that it must read and write, weights included */
+    /* Three, valid during the call, with no data: its first output, and its first two inputs. One
+     * that is absent has INGOT_NO_TYPE. */
+    const ingot_tensor *tensors;
+    uint64_t reserved[2];
 } ingot_node_cost;
 
 /* The callbacks come between nodes, on the thread that called ingot_run. */

@@ -31,6 +31,21 @@ static ingot_status compute_node(const run_state *run, op_context *op)
     return status;
 }
 
+static void report_with_tensors(const ingot_run_options *options, const op_context *op,
+                                ingot_node_cost cost)
+{
+    const tensor *shown[] = {op->output_count ? op_output(op, 0) : NULL, op_input(op, 0),
+                             op_input(op, 1)};
+    ingot_tensor tensors[3] = {0};
+
+    for (size_t i = 0; i < 3; i++)
+        if (shown[i])
+            tensor_publish(shown[i], &tensors[i]);
+    cost.bytes = op_bytes_touched(op);
+    cost.tensors = tensors;
+    options->timing(options->context, &cost);
+}
+
 static ingot_status run_node(const run_state *run, op_context *op)
 {
     const ingot_run_options *options = &run->options;
@@ -44,7 +59,10 @@ static ingot_status run_node(const run_state *run, op_context *op)
     if (options->timing) {
         ingot_node_cost cost = {.node = run->next, .nanoseconds = os_nanoseconds() - start};
         cost.multiply_adds = HAS_OS ? op_multiply_adds(op) : 0;
-        options->timing(options->context, &cost);
+        if (HAS_OS && IS_WHOLE)
+            report_with_tensors(options, op, cost);
+        else
+            options->timing(options->context, &cost);
     }
     /* A cancelled node has skipped tasks, so nothing may read its output. */
     return arena_check_cancelled(run->call);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/cli/input/example_inputs.h"
 #include "tools/cli/input/inputs.h"
@@ -9,6 +10,13 @@
 #include "tools/cli/output/print.h"
 
 enum { DEFAULT_MILLISECONDS = 2000, FEWEST_RUNS = 5, MOST_DEFAULT_RUNS = 100000 };
+
+enum { SHOWN_TENSORS = 3 }; /* as in ingot_node_cost */
+
+typedef struct {
+    size_t turns;                        /* in all runs; within a loop a run has many */
+    ingot_tensor tensors[SHOWN_TENSORS]; /* of the last turn */
+} node_work;
 
 typedef struct {
     loaded_model model;
@@ -19,6 +27,7 @@ typedef struct {
     double *times_ms; /* sorted */
     size_t runs;
     ingot_node_cost *node_costs; /* summed over as many runs again */
+    node_work *work;
     uint64_t profiled_nanoseconds;
     operator_tally operators;
 } measurements;
@@ -34,6 +43,9 @@ static void add_node_cost(void *context, const ingot_node_cost *cost)
 
     bench->node_costs[cost->node].nanoseconds += cost->nanoseconds;
     bench->node_costs[cost->node].multiply_adds += cost->multiply_adds;
+    bench->node_costs[cost->node].bytes += cost->bytes;
+    bench->work[cost->node].turns++;
+    memcpy(bench->work[cost->node].tensors, cost->tensors, sizeof bench->work->tensors);
     bench->profiled_nanoseconds += cost->nanoseconds;
 }
 
@@ -77,7 +89,8 @@ static ingot_status time_nodes(cli *program, measurements *bench)
 
     bench->node_costs =
         arena_allocate(&program->memory, bench->model.info.node_count, sizeof(ingot_node_cost));
-    if (!bench->node_costs)
+    bench->work = arena_allocate(&program->memory, bench->model.info.node_count, sizeof(node_work));
+    if (!bench->node_costs || !bench->work)
         return INGOT_NO_MEMORY;
     for (size_t run = 0; run < bench->runs; run++)
         TRY(time_run(program, bench, &options, &ms));
@@ -104,7 +117,31 @@ static double percentile(const measurements *bench, size_t percent)
     return bench->times_ms[divide_up(bench->runs * percent, 100) - 1];
 }
 
-/* A row is an operator's total, or with a `node_name` one node's. */
+static void print_json_shape(const ingot_tensor *x)
+{
+    if (x->type == INGOT_NO_TYPE) {
+        fputs("null", stdout);
+        return;
+    }
+    putchar('[');
+    for (int axis = 0; axis < x->rank; axis++)
+        printf("%s%" PRId64, axis ? ", " : "", x->shape[axis]);
+    putchar(']');
+}
+
+/* The opening of a node's JSON object: what an operator's total lacks. */
+static void print_json_operands(const measurements *bench, size_t node)
+{
+    printf("\"turns\": %zu, \"bytes\": %" PRIu64 ", \"shapes\": [",
+           bench->work[node].turns / bench->runs, bench->node_costs[node].bytes / bench->runs);
+    for (size_t i = 0; i < SHOWN_TENSORS; i++) {
+        fputs(i ? ", " : "", stdout);
+        print_json_shape(&bench->work[node].tensors[i]);
+    }
+    fputs("], ", stdout);
+}
+
+/* A row is an operator's total, or with a `node_name` one node's. In JSON it ends an object. */
 static void print_profile_row(const measurements *bench, const operator_total *row,
                               const char *node_name, bool json)
 {
@@ -113,7 +150,7 @@ static void print_profile_row(const measurements *bench, const operator_total *r
     double gflops = 2 * (double)row->multiply_adds / (double)row->nanoseconds;
 
     if (json) {
-        printf("{\"ms\": %.6g, \"share\": %.4f, \"multiply_adds\": %" PRIu64
+        printf("\"ms\": %.6g, \"share\": %.4f, \"multiply_adds\": %" PRIu64
                ", \"gflops\": %.4g, \"operator\": ",
                ms, share, row->multiply_adds / bench->runs, gflops);
         print_json_text(row->name);
@@ -144,12 +181,16 @@ static ingot_status print_profile(cli *program, const measurements *bench, bool 
             continue;
         TRY(ingot_model_node(bench->model.handle, i, &node, &program->error));
         operator_total row = {node.operator_name, 1, cost->nanoseconds, cost->multiply_adds};
-        fputs(json && shown++ ? ", " : "", stdout);
+        if (json) {
+            fputs(shown++ ? ", {" : "{", stdout);
+            print_json_operands(bench, i);
+        }
         print_profile_row(bench, &row, node.name, json);
     }
     fputs(json ? "], \"operators\": [" : "\nby operator\n", stdout);
     for (size_t i = 0; i < bench->operators.count && bench->operators.totals[i].nanoseconds; i++) {
-        fputs(json && i ? ", " : "", stdout);
+        if (json)
+            fputs(i ? ", {" : "{", stdout);
         print_profile_row(bench, &bench->operators.totals[i], NULL, json);
     }
     fputs(json ? "]" : "", stdout);

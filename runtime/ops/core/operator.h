@@ -122,6 +122,9 @@ bool op_may_overwrite(const op_context *op, uint32_t index);
 /* For a layer or a product; 0 for the rest. */
 uint64_t op_multiply_adds(const op_context *op);
 
+/* Those of its outputs, and of as much of its inputs as it must read. */
+uint64_t op_bytes_touched(const op_context *op);
+
 /* ---- For operators --------------------------------------------------------------------------- */
 
 static inline const kernel_set *op_kernels(const op_context *op)

@@ -1,5 +1,27 @@
-/* How much arithmetic a node does. */
+/* How much arithmetic a node does, and how much memory it touches. */
 #include "runtime/ops/layers/attention.h"
+
+static bool picks_from_first_input(op_code code)
+{
+    return code == OP_SLICE || code == OP_GATHER || code == OP_GATHER_ELEMENTS ||
+           code == OP_GATHER_SLICES;
+}
+
+uint64_t op_bytes_touched(const op_context *op)
+{
+    uint64_t written = 0;
+    uint64_t read = 0;
+
+    if (op->code == OP_APPEND) /* what is there already stays in place */
+        return 2 * (uint64_t)tensor_bytes(op_required(op, 1));
+    for (uint32_t i = 0; i < op->output_count; i++)
+        written += tensor_bytes(op_output(op, i));
+    for (uint32_t i = 0; i < op->input_count; i++) {
+        uint64_t bytes = op_input(op, i) ? tensor_bytes(op_required(op, i)) : 0;
+        read += i == 0 && picks_from_first_input(op->code) && bytes > written ? written : bytes;
+    }
+    return read + written;
+}
 
 static size_t last_size(const tensor *x)
 {

@@ -25,6 +25,8 @@ FIELD(ingot_preprocessing, crop_rounding, 72, 4);
 FIELD(ingot_preprocessing, padding, 76, 4);
 FIELD(ingot_preprocessing, is_unsupported, 80, 4);
 FIELD(ingot_session_options, seed, 48, 8);
+FIELD(ingot_node_cost, bytes, 24, 8);
+FIELD(ingot_node_cost, tensors, 32, 8);
 FIELD(ingot_embedder_info, similarity, 40, 4);
 FIELD(ingot_convert_options, columns, 368, 8);
 FIELD(ingot_convert_options, column_count, 376, 8);

@@ -60,6 +60,26 @@ TEST(a_profile_counts_the_arithmetic_of_a_product)
     }
 }
 
+TEST(a_profile_gives_each_nodes_bytes_and_shapes)
+{
+    given_onnx("m.onnx", MODEL);
+
+    const char *soft = output_of("bench m.onnx --dim N=4 --runs 3 --profile --json");
+    assert_contains(soft, "\"shapes\": [[4, 512], [4, 512], null]");
+    assert_contains(soft, "\"shapes\": [[4, 512], [4, 512], [4]]");
+    ck_assert_double_eq(number_after(soft, "\"turns\": "), 1);
+    ck_assert_double_eq(number_after(soft, "\"bytes\": "), 2 * sizeof(float[4][512]));
+}
+
+TEST(a_gather_is_charged_only_for_what_it_picks)
+{
+    given_onnx("m.onnx", "input x f32[100,8]; input ids i64[2]; y = Gather(x,ids); output y;");
+
+    const char *json = output_of("bench m.onnx --runs 3 --profile --json");
+    ck_assert_double_eq(number_after(json, "\"bytes\": "),
+                        2 * sizeof(float[2][8]) + sizeof(int64_t[2]));
+}
+
 TEST(the_shares_of_a_profile_add_up_to_one)
 {
     given_onnx("m.onnx", MODEL);
