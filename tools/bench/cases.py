@@ -20,6 +20,7 @@ class Case:
     source: Callable[[], Path]
     feeds: zoo.Feeds
     tolerance: float = 1e-4  # of the largest output
+    in_corpus: bool = False
 
 
 def image_case(name: str, title: str) -> Case:
