@@ -138,6 +138,10 @@ class Session:
     def __del__(self) -> None:
         self.library.ingot_arena_destroy(self._arena)
 
+    def reset(self) -> None:
+        """Cancels a run in another thread, and ends the session."""
+        self.library.ingot_arena_reset(self._arena)
+
     def _call(self, function: str, *arguments: object) -> None:
         error = _Error()
         if getattr(self.library, function)(*arguments, ctypes.byref(error)):

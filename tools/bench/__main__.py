@@ -1,4 +1,4 @@
-"""Ingot's benchmarks, printed as Markdown: the suite of models beside its peers, then reports."""
+"""Ingot's benchmarks, printed as Markdown: two suites of models beside its peers, then reports."""
 
 import argparse
 import tempfile
@@ -12,17 +12,22 @@ from tools.bench import (
     chart,
     contention,
     embedding,
+    growth,
     kernel_sets,
     life_cycle,
     machine,
     overhead,
+    roofline,
     subnormals,
     suite,
     twins,
     weights,
+    wide,
 )
 from tools.bench.bench import Bench
 from tools.bench.cases import CASES
+from tools.bench.models import catalog
+from tools.bench.runtimes import PEERS
 from tools.bench.timing import Stopwatch
 
 REPORTS = {
@@ -38,14 +43,25 @@ REPORTS = {
 
 
 def parse_options() -> argparse.Namespace:
-    known = ["suite", *CASES, *REPORTS]
+    known = ["suite", *CASES, "wide", "roofline", "growth", *REPORTS]
+    peers = {name.lower().replace(" ", ""): name for name in PEERS}
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"only those that start so, of {', '.join(known)}")
-    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help="for the suite")
-    parser.add_argument("--kernels", help="Ingot's kernel set, for the suite")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help="for the suites")
+    parser.add_argument("--peers", nargs="+", choices=peers, default=peers, help="for the suites")
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        choices=[*catalog.GROUPS, *catalog.WIDE],
+        default=catalog.WIDE,
+        metavar="NAME",
+        help="for wide and roofline, of %(choices)s",
+    )
+    parser.add_argument("--scale", type=float, default=1, help="of the sizes in growth")
+    parser.add_argument("--kernels", help="Ingot's kernel set, for the suites and roofline")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the suite's results")
     parser.add_argument(
-        "--against", type=Path, metavar="BUILD", help="time the suite beside that build, not peers"
+        "--against", type=Path, metavar="BUILD", help="time the suites beside that build, not peers"
     )
     parser.add_argument("--effort", type=float, default=1, help="scales the rounds; 0 gives one")
     options = parser.parse_args()
@@ -53,13 +69,30 @@ def parse_options() -> argparse.Namespace:
         if not any(each.startswith(name) for each in known):
             parser.error(f"nothing starts with {name!r}")
     options.names = {name for name in known if name.startswith(tuple(options.names) or "")}
+    options.peers = [peers[word] for word in options.peers]
     options.threads.sort()
     return options
 
 
+def report_suites(bench: Bench, options: argparse.Namespace) -> None:
+    cases = [case for name, case in CASES.items() if options.names & {name, "suite"}]
+    wide_cases = catalog.chosen(options.models) if "wide" in options.names else []
+    if options.against:
+        other = options.against.resolve()
+        for each in filter(None, (cases, wide_cases)):
+            baseline.report(bench, each, options.threads, options.kernels, other)
+        return
+    contest = suite.Contest(options.threads, options.kernels, options.peers)
+    if cases:
+        results = suite.report(bench, cases, contest)
+        if options.chart:
+            options.chart.write_text(chart.draw(results, options.threads))
+    if wide_cases:
+        wide.report(bench, wide_cases, contest)
+
+
 def main() -> None:
     options = parse_options()
-    cases = [case for name, case in CASES.items() if options.names & {name, "suite"}]
     onnxruntime.disable_telemetry_events()
     print(machine.description())
     print("\nA figure is the median of its turns, ± half the distance between their quartiles.")
@@ -67,13 +100,11 @@ def main() -> None:
         print("\nThe corpus's models are left out: INGOT_CORPUS names no folder.")
     with tempfile.TemporaryDirectory(dir=libingot.BUILD) as folder:
         bench = Bench(Path(folder), Stopwatch(options.effort))
-        if options.against:
-            other = options.against.resolve()
-            baseline.report(bench, cases, options.threads, options.kernels, other)
-        elif cases:
-            results = suite.report(bench, cases, options.threads, options.kernels)
-            if options.chart:
-                options.chart.write_text(chart.draw(results, options.threads))
+        report_suites(bench, options)
+        if "roofline" in options.names:
+            roofline.report(bench, catalog.chosen(options.models), options.kernels)
+        if "growth" in options.names:
+            growth.report(bench, options.scale)
         for name, report in REPORTS.items():
             if name in options.names:
                 report(bench)

@@ -1,6 +1,7 @@
 /* Prints the most that one core can do in float32 multiply-adds, in GFLOP/s. */
 #include <stdio.h>
-#include <time.h>
+
+#include "tools/bench/clock.h"
 
 enum { STEPS = 1 << 18, BURSTS = 500 };
 
@@ -51,14 +52,6 @@ __attribute__((target("avx2,fma"))) DEFINE_BURST(avx2_burst, __m256, 14, _mm256_
         return avx2_burst();
 #endif
     return baseline_burst();
-}
-
-static double nanoseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
 int main(void)

@@ -79,6 +79,8 @@ def load_openvino(case: Case, threads: int) -> Runner:
     try:
         model, feeds = core.read_model(case.source()), case.feeds
     except RuntimeError:  # it may refuse only a branch that these inputs do not take
+        if case.source().suffix != ".onnx":
+            raise
         model = core.read_model(conversions.with_fixed_shapes(case))
         feeds = conversions.variable_feeds(case)
     model.reshape({name: list(array.shape) for name, array in feeds.items()})
@@ -136,10 +138,16 @@ def load_ncnn(case: Case, threads: int) -> Runner:
 
 INGOT = "Ingot"
 ONNX_RUNTIME = "ONNX Runtime"
+LITERT = "LiteRT"
 PEERS = {
     ONNX_RUNTIME: Peer("onnxruntime", load_onnxruntime),
     "OpenVINO": Peer("openvino", load_openvino),
-    "LiteRT": Peer("ai-edge-litert", load_litert),
+    LITERT: Peer("ai-edge-litert", load_litert),
     "ncnn": Peer("ncnn", load_ncnn),
 }
 RUNTIMES = [INGOT, *PEERS]
+
+
+def own_runtime(case: Case) -> str:
+    """The peer that defines what the model computes."""
+    return LITERT if case.source().suffix == ".tflite" else ONNX_RUNTIME

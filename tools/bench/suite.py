@@ -1,9 +1,7 @@
 """Ingot beside its peers: the same models, inputs and threads, in turns, in one process."""
 
-import json
 import statistics
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
@@ -13,18 +11,36 @@ from tools.bench.bench import Bench, print_header, print_row
 from tools.bench.cases import Case
 from tools.bench.conversions import CannotLoad
 from tools.bench.machine import measured_by
-from tools.bench.runtimes import INGOT, ONNX_RUNTIME, PEERS, RUNTIMES, Runner, load_ingot
+from tools.bench.profiles import moving_share, profile
+from tools.bench.runtimes import (
+    INGOT,
+    ONNX_RUNTIME,
+    PEERS,
+    RUNTIMES,
+    Runner,
+    load_ingot,
+    own_runtime,
+)
 from tools.bench.timing import Series
 
 SECONDS_PER_CASE = 9
+PROFILES = 2
 FASTEST = "the fastest peer"
 RIVALS = (ONNX_RUNTIME, FASTEST)
+
+
+@dataclass(frozen=True)
+class Contest:
+    thread_counts: list[int]  # rising
+    kernels: str | None  # Ingot's
+    peers: list[str]  # to time
 
 
 @dataclass
 class Result:
     case: Case
-    gigaflop: float  # of one run
+    gigaflop: float  # of one run, by the layers' definitions, and so the same for every runtime
+    moving_share: float  # of Ingot's time on one thread, in nodes that only move data
     times: dict[tuple[str, int], Series] = field(default_factory=dict)  # by runtime and threads
     differences: dict[str, float] = field(default_factory=dict)  # of a peer's outputs from Ingot's
     absences: dict[str, str] = field(default_factory=dict)  # why a peer has no time
@@ -32,58 +48,67 @@ class Result:
     def agrees(self, peer: str) -> bool:
         return self.differences.get(peer, 0) <= self.case.tolerance
 
+    @property
+    def witness(self) -> str | None:
+        """The first peer that confirms Ingot's outputs. The model's own runtime is asked first."""
+        return next(filter(self.agrees, self.differences), None)
+
+    def fastest_peer(self, threads: int) -> str:
+        """Or "" if none was timed."""
+        peers = [name for name in PEERS if (name, threads) in self.times]
+        return min(peers, key=lambda name: self.times[name, threads].median, default="")
+
     def speed_up(self, rival: str, threads: int) -> Series | None:
-        if rival == FASTEST:
-            peers = [name for name in PEERS if (name, threads) in self.times]
-            rival = min(peers, key=lambda name: self.times[name, threads].median)
-        theirs = self.times.get((rival, threads))
+        theirs = self.times.get(
+            (self.fastest_peer(threads) if rival == FASTEST else rival, threads)
+        )
         return theirs and theirs / self.times[INGOT, threads]
 
 
-def gigaflop(model: Path, case: Case) -> float:
-    """In the layers and products, by their definitions, and so the same for every runtime."""
-    inputs = model.with_name("inputs.npz")
-    np.savez(inputs, allow_pickle=False, **case.feeds)
-    profile = libingot.command("bench", model, inputs, "--runs", 1, "--profile", "--json")
-    profile.check_returncode()
-    return 2e-9 * sum(row["multiply_adds"] for row in json.loads(profile.stdout)["operators"])
+def laid_out_like(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
+    """Converters drop axes of size 1, and may leave the channels last."""
+    channels_last = *ours.shape[:1], *ours.shape[2:], *ours.shape[1:2]
+    if theirs.shape == channels_last != ours.shape:
+        theirs = np.moveaxis(theirs, -1, 1)
+    return theirs.reshape(ours.shape).astype(ours.dtype)
 
 
 def difference(runner: Runner, outputs: list[np.ndarray]) -> float:
-    """Shapes may differ by axes of size 1, which converters drop."""
     theirs = runner.results()
     if [y.size for y in theirs] != [y.size for y in outputs]:
         raise CannotLoad("its outputs have other sizes")
-    return relative_error(
-        outputs, [y.reshape(ours.shape) for y, ours in zip(theirs, outputs, strict=True)]
-    )
+    return relative_error(outputs, list(map(laid_out_like, theirs, outputs)))
 
 
-def measure(bench: Bench, case: Case, thread_counts: list[int], kernels: str | None) -> Result:
-    model = bench.convert(case.source())
-    result = Result(case, gigaflop(model, case))
-    runners = {(INGOT, n): load_ingot(model, case.feeds, n, kernels) for n in thread_counts}
-    outputs = {n: runners[INGOT, n].results() for n in thread_counts}
-    for name, peer in PEERS.items():
+def measure(bench: Bench, case: Case, contest: Contest, seconds: float) -> Result:
+    """A peer that is not to be timed still runs, until one has confirmed the outputs."""
+    model, counts = bench.convert(case.source()), contest.thread_counts
+    nodes = profile(model, case.feeds, contest.kernels, PROFILES)
+    result = Result(case, 2e-9 * sum(node.multiply_adds for node in nodes), moving_share(nodes))
+    runners = {(INGOT, n): load_ingot(model, case.feeds, n, contest.kernels) for n in counts}
+    outputs = {n: runners[INGOT, n].results() for n in counts}
+    for name in dict.fromkeys([own_runtime(case), *PEERS]):
+        if result.witness and name not in contest.peers:
+            result.absences[name] = "not asked"
+            continue
         try:
-            theirs = {n: peer.load(case, n) for n in thread_counts}
-            error = float(np.max([difference(theirs[n], outputs[n]) for n in thread_counts]))
+            theirs = {n: PEERS[name].load(case, n) for n in counts}
+            error = float(np.max([difference(theirs[n], outputs[n]) for n in counts]))
         except (CannotLoad, RuntimeError, ValueError) as refusal:
             result.absences[name] = str(refusal).strip().splitlines()[-1][:160]
             continue
         result.differences[name] = error
-        runners |= {(name, n): runner for n, runner in theirs.items()}
-    if not any(map(result.agrees, result.differences)):
-        raise SystemExit(f"{case.title}: no peer confirms Ingot's outputs: {result.differences}")
+        if name in contest.peers:
+            runners |= {(name, n): runner for n, runner in theirs.items()}
     works = {key: runners[key].run for key in sorted(runners, key=lambda key: key[1])}
-    result.times = bench.stopwatch.race(works, SECONDS_PER_CASE)
+    result.times = bench.stopwatch.race(works, seconds)
     return result
 
 
-def print_times(result: Result, threads: int, peak: float) -> None:
+def print_times(result: Result, threads: int, peak: float, peers: list[str]) -> None:
     def time_and_share(runtime: str) -> str:
         if not (ms := result.times.get((runtime, threads))):
-            return "cannot run"
+            return "cannot run" if runtime in peers else ""
         share = 1e3 * result.gigaflop / ms.median / (threads * peak)
         return f"{ms} ({share:.0%}){'' if result.agrees(runtime) else ' †'}"
 
@@ -123,9 +148,8 @@ def print_agreement(results: list[Result]) -> None:
         print_row([result.case.title, f"{result.gigaflop:.3g}", *(cells[name] for name in PEERS)])
 
 
-def report(
-    bench: Bench, cases: list[Case], thread_counts: list[int], kernels: str | None
-) -> list[Result]:
+def report(bench: Bench, cases: list[Case], contest: Contest) -> list[Result]:
+    thread_counts, kernels = contest.thread_counts, contest.kernels
     peak = measured_by("fma_peak")[0]
     print(
         f"\nKernels: `{kernels or libingot.kernel_sets()[0]}`. One core's float32 FMA peak is "
@@ -135,9 +159,11 @@ def report(
     print_header("Model", "Threads", *RUNTIMES, *(f"Speed-up over {rival}" for rival in RIVALS))
     results = []
     for case in cases:
-        results.append(measure(bench, case, thread_counts, kernels))
+        results.append(measure(bench, case, contest, SECONDS_PER_CASE))
+        if not results[-1].witness:
+            raise SystemExit(f"{case.title}: unconfirmed outputs: {results[-1].differences}")
         for threads in thread_counts:
-            print_times(results[-1], threads, peak)
+            print_times(results[-1], threads, peak, contest.peers)
     for threads in thread_counts:
         print_means(results, threads)
     if not all(result.agrees(peer) for result in results for peer in PEERS):

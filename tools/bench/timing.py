@@ -100,13 +100,17 @@ def warm_run(work: Work) -> float:
 class Stopwatch:
     effort: float = 1  # scales the number of rounds
 
+    @property
+    def fewest_rounds(self) -> int:
+        return max(1, math.ceil(FEWEST_ROUNDS * self.effort))
+
     def race(
         self, works: Mapping[Key, Work], seconds: float, turn: Callable[[Work], float] = warm_run
     ) -> dict[Key, Series]:
         """Gives each work a turn in each round, until the seconds and the fewest rounds are up."""
         rounds: list[list[float]] = []
         end = time.monotonic() + seconds * self.effort
-        while len(rounds) < max(1, FEWEST_ROUNDS * self.effort) or time.monotonic() < end:
+        while len(rounds) < self.fewest_rounds or time.monotonic() < end:
             rounds.append([turn(work) for work in works.values()])
         return dict(zip(works, map(Series, np.transpose(rounds)), strict=True))
 
