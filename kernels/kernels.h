@@ -171,6 +171,15 @@ typedef struct {
     bool repeats;
 } operand_f32;
 
+/* Some terms of each of `count` neighbouring results. One of the strides is 1. */
+typedef struct {
+    const void *x;
+    size_t count;
+    size_t stride; /* from one result's terms to the next one's */
+    size_t terms;  /* at least 1 */
+    size_t term_stride;
+} reduce_block;
+
 typedef struct {
     const float *scale; /* [count], or NULL */
     const float *bias;  /* [count], or NULL */
@@ -247,6 +256,7 @@ typedef struct {
     void (*arithmetic_f32)(arithmetic_kind, operand_f32 a, operand_f32 b, float *y, size_t count);
     void (*clip_f32)(float low, float high, const float *x, float *y, size_t count);
     float (*sum_f32)(const float *x, size_t count);
+    void (*reduce_f32)(arithmetic_kind, const reduce_block *, float *y); /* not - and / */
     float (*dot_f32)(const float *a, const float *b, size_t count);
     void (*add_row_f32)(row_kind, const void *row, float factor, float *sums, size_t count);
     void (*softmax_f32)(const float *x, float *y, size_t count);

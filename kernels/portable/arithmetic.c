@@ -32,3 +32,19 @@ void portable_clip_f32(float low, float high, const float *x, float *y, size_t c
     for (size_t i = 0; i < count; i++)
         y[i] = clamp_f32(x[i], low, high);
 }
+
+void portable_reduce_f32(arithmetic_kind kind, const reduce_block *block, float *y)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        const float *x = (const float *)block->x + i * block->stride;
+        if (kind == ARITHMETIC_ADD && block->term_stride == 1) {
+            y[i] = portable_sum_f32(x, block->terms);
+            continue;
+        }
+
+        float total = kind == ARITHMETIC_ADD ? 0 + x[0] : x[0]; /* a sum is never -0 */
+        for (size_t term = 1; term < block->terms; term++)
+            total = combine(kind, total, x[term * block->term_stride]);
+        y[i] = total;
+    }
+}

@@ -18,6 +18,7 @@
     .arithmetic_f32 = portable_arithmetic_f32, \
     .clip_f32 = portable_clip_f32, \
     .sum_f32 = portable_sum_f32, \
+    .reduce_f32 = portable_reduce_f32, \
     .dot_f32 = portable_dot_f32, \
     .add_row_f32 = portable_add_row_f32, \
     .softmax_f32 = portable_softmax_f32, \
@@ -50,6 +51,7 @@ void portable_arithmetic_f32(arithmetic_kind kind, operand_f32 a, operand_f32 b,
                              size_t count);
 void portable_clip_f32(float low, float high, const float *x, float *y, size_t count);
 float portable_sum_f32(const float *x, size_t count);
+void portable_reduce_f32(arithmetic_kind kind, const reduce_block *block, float *y);
 float portable_dot_f32(const float *a, const float *b, size_t count);
 void portable_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count);
 void portable_softmax_f32(const float *x, float *y, size_t count);

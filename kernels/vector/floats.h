@@ -28,6 +28,7 @@
 #include "kernels/vector/depthwise.h"
 #include "kernels/vector/gemm.h"
 #include "kernels/vector/normalize.h"
+#include "kernels/vector/reduce.h"
 #include "kernels/vector/rows.h"
 #include "kernels/vector/window.h"
 #include "kernels/vector/winograd.h"
@@ -41,6 +42,7 @@ static void install_floats(kernel_set *set)
     set->arithmetic_f32 = arithmetic_f32;
     set->clip_f32 = clip_f32;
     set->sum_f32 = sum_f32;
+    set->reduce_f32 = reduce_f32;
     set->dot_f32 = dot_f32;
     set->add_row_f32 = add_row_f32;
     set->softmax_f32 = softmax_f32;

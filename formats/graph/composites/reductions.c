@@ -45,6 +45,12 @@ graph_value *graph_reduction(model_graph *graph, op_code code, graph_value *x, r
     }
 }
 
+bool type_is_reduced_narrow(ingot_type type)
+{
+    return type == INGOT_I8 || type == INGOT_U8 || type == INGOT_I16 || type == INGOT_U16 ||
+           type == INGOT_I32 || type == INGOT_U32;
+}
+
 graph_value *graph_reduce_last(model_graph *graph, op_code code, graph_value *x, int count)
 {
     return graph_reduction(graph, code, x,
@@ -55,6 +61,8 @@ graph_value *graph_reduce_last(model_graph *graph, op_code code, graph_value *x,
 
 graph_value *graph_sort_keys(model_graph *graph, graph_value *x)
 {
+    if (type_is_reduced_narrow(x->type))
+        return x;
     if (type_is_float(x->type))
         return graph_cast(graph, x, x->type == INGOT_F64 ? INGOT_F64 : INGOT_F32);
 

@@ -21,6 +21,9 @@ typedef struct {
 /* `code` is one of those above, or an operator of the reduction family. */
 graph_value *graph_reduction(model_graph *graph, op_code code, graph_value *x, reduced_axes over);
 
+/* Whether it is an integer type under 64 bits that reductions and searches take as it is. */
+bool type_is_reduced_narrow(ingot_type type);
+
 /* Over the last `count` axes, which are kept. */
 graph_value *graph_reduce_last(model_graph *graph, op_code code, graph_value *x, int count);
 

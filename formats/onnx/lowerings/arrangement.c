@@ -87,20 +87,29 @@ static graph_value *lower_center_crop_pad(onnx_node *node)
     return GRAPH_ADD(graph, OP_PAD, NULL, x, GRAPH_CONCAT(graph, 0, before, after), NULL, axes);
 }
 
-static graph_value *lower_cumulate(onnx_node *node)
+static graph_value *lower_cast_cumulate(onnx_node *node)
 {
     cumulate_attributes attributes = {node->code == OP_MULTIPLY,
                                       onnx_int(node, "exclusive", 0) != 0,
                                       onnx_int(node, "reverse", 0) != 0};
 
     return GRAPH_ADD(node->graph, OP_CUMULATE, &attributes, onnx_input(node, 0),
-                     onnx_input(node, 1));
+                     graph_widen(node->graph, onnx_input(node, 1)));
+}
+
+static graph_value *lower_cumulate(onnx_node *node)
+{
+    ingot_type type = onnx_input(node, 0)->type;
+    bool needs_cast = type != INGOT_I32 && type != INGOT_U32;
+
+    onnx_lower(node, &(onnx_lowering){NULL, lower_cast_cumulate, node->code, needs_cast ? WIDENED : AS_GIVEN});
+    return node->outputs[0];
 }
 
 const onnx_lowering onnx_arrangement_lowerings[] = {
     {"CenterCropPad", lower_center_crop_pad, OP_NONE, UNPACKED},
-    {"CumProd", lower_cumulate, OP_MULTIPLY, WIDENED},
-    {"CumSum", lower_cumulate, OP_ADD, WIDENED},
+    {"CumProd", lower_cumulate, OP_MULTIPLY, AS_GIVEN},
+    {"CumSum", lower_cumulate, OP_ADD, AS_GIVEN},
     {"DepthToSpace", lower_depth_to_space, OP_NONE, UNPACKED},
     {"EyeLike", lower_eye_like, OP_NONE, AS_GIVEN},
     {"SpaceToDepth", lower_space_to_depth, OP_NONE, UNPACKED},

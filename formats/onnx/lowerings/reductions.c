@@ -20,31 +20,6 @@ static graph_value *lower_reduce(onnx_node *node)
     return reduce(node, node->code, onnx_input(node, 0));
 }
 
-/* The extreme of nothing is a limit of i64. That wraps to the limit of an unsigned type, but not
- * to that of a narrower signed one. */
-static graph_value *within_limits(onnx_node *node, graph_value *y)
-{
-    ingot_type type = node->result_type;
-
-    if (type != INGOT_I8 && type != INGOT_I16 && type != INGOT_I32)
-        return y;
-
-    double limit = ldexp(1, (int)ingot_type_bits(type) - 1);
-    return graph_clip(node->graph, y, -limit, limit - 1);
-}
-
-/* Of Booleans, the greatest is whether their sum is nonzero, and the least is their product. */
-static graph_value *lower_extreme(onnx_node *node)
-{
-    graph_value *x = onnx_input(node, 0);
-    op_code code = node->code == OP_REDUCE_MAX ? OP_REDUCE_SUM : OP_REDUCE_PRODUCT;
-
-    if (x->type != INGOT_BOOL)
-        return within_limits(node, lower_reduce(node));
-    x = reduce(node, code, graph_cast(node->graph, x, INGOT_I64));
-    return graph_cast(node->graph, x, INGOT_BOOL);
-}
-
 static graph_value *lower_reduce_l1(onnx_node *node)
 {
     return reduce(node, node->result_type == INGOT_U64 ? OP_REDUCE_SUM : REDUCE_L1,
@@ -101,6 +76,24 @@ static graph_value *lower_arg_extreme(onnx_node *node)
 
     node->result_type = INGOT_NO_TYPE;
     return GRAPH_ADD(node->graph, node->code, &attributes, onnx_input(node, 0));
+}
+
+/* The runtime reduces narrow integers as they are. */
+static graph_value *lower_in_own_type(onnx_node *node)
+{
+    ingot_type type = onnx_input(node, 0)->type;
+    onnx_lowering lowering = {NULL, lower_reduce, node->code, WIDENED};
+
+    if (node->code == OP_ARG_MIN || node->code == OP_ARG_MAX)
+        lowering = (onnx_lowering){NULL, lower_arg_extreme, node->code, COMPARED};
+    else if (node->code == OP_REDUCE_MIN || node->code == OP_REDUCE_MAX)
+        lowering.casts = ORDERED;
+    else if (node->code == OP_REDUCE_MEAN)
+        lowering.lower = lower_reduce_mean;
+    if (type_is_reduced_narrow(type))
+        lowering.casts = AS_GIVEN;
+    onnx_lower(node, &lowering);
+    return node->outputs[0];
 }
 
 static graph_value *lower_global_pool(onnx_node *node)
@@ -202,8 +195,8 @@ static graph_value *lower_cross_entropy_loss(onnx_node *node)
 }
 
 const onnx_lowering onnx_reduction_lowerings[] = {
-    {"ArgMax", lower_arg_extreme, OP_ARG_MAX, COMPARED},
-    {"ArgMin", lower_arg_extreme, OP_ARG_MIN, COMPARED},
+    {"ArgMax", lower_in_own_type, OP_ARG_MAX, AS_GIVEN},
+    {"ArgMin", lower_in_own_type, OP_ARG_MIN, AS_GIVEN},
     {"GlobalAveragePool", lower_global_pool, OP_REDUCE_MEAN, WIDENED},
     {"GlobalMaxPool", lower_global_pool, OP_REDUCE_MAX, WIDENED},
     {"Hardmax", lower_softmax, OP_ARG_MAX, ROUNDED},
@@ -213,11 +206,11 @@ const onnx_lowering onnx_reduction_lowerings[] = {
     {"ReduceL2", lower_real_reduce, REDUCE_L2, AS_GIVEN},
     {"ReduceLogSum", lower_real_reduce, REDUCE_LOG_SUM, AS_GIVEN},
     {"ReduceLogSumExp", lower_real_reduce, REDUCE_LOG_SUM_EXP, AS_GIVEN},
-    {"ReduceMax", lower_extreme, OP_REDUCE_MAX, ORDERED},
-    {"ReduceMean", lower_reduce_mean, OP_REDUCE_MEAN, WIDENED},
-    {"ReduceMin", lower_extreme, OP_REDUCE_MIN, ORDERED},
-    {"ReduceProd", lower_reduce, OP_REDUCE_PRODUCT, WIDENED},
-    {"ReduceSum", lower_reduce, OP_REDUCE_SUM, WIDENED},
+    {"ReduceMax", lower_in_own_type, OP_REDUCE_MAX, AS_GIVEN},
+    {"ReduceMean", lower_in_own_type, OP_REDUCE_MEAN, AS_GIVEN},
+    {"ReduceMin", lower_in_own_type, OP_REDUCE_MIN, AS_GIVEN},
+    {"ReduceProd", lower_in_own_type, OP_REDUCE_PRODUCT, AS_GIVEN},
+    {"ReduceSum", lower_in_own_type, OP_REDUCE_SUM, AS_GIVEN},
     {"ReduceSumSquare", lower_reduce, REDUCE_SUM_SQUARE, WIDENED},
     {"Softmax", lower_softmax, OP_SOFTMAX, AS_FLOATS},
     {"SoftmaxCrossEntropyLoss", lower_cross_entropy_loss, OP_NONE, WIDENED},

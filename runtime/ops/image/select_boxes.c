@@ -8,11 +8,31 @@ typedef struct {
     float high[2];
 } box_corners;
 
+enum {
+    BOX_RUN = 8, /* compilers vectorize a loop whose count is a constant */
+    BATCH_BOXES = IS_WHOLE ? 128 : BOX_RUN,
+    SORTED_FOR_EACH_KEPT = 8, /* at first, which most often is enough */
+};
+
+/* Candidates, laid out so that a kept box can be tried against several at once. */
 typedef struct {
-    const tensor *scores;
-    size_t start;
-    const float *limit;
-} class_scores;
+    float low[2][BATCH_BOXES];
+    float high[2][BATCH_BOXES];
+    float areas[BATCH_BOXES];
+    uint32_t is_hidden[BATCH_BOXES];
+    uint64_t boxes[BATCH_BOXES];
+    size_t count;
+} box_batch;
+
+/* The list for one image and class. */
+typedef struct {
+    const op_context *op;
+    size_t first_box;
+    float limit;
+    int64_t *kept;
+    size_t count;
+    size_t most;
+} box_list;
 
 static ingot_status select_boxes_prepare(op_context *op)
 {
@@ -74,58 +94,110 @@ static float box_area(box_corners box)
     return (box.high[0] - box.low[0]) * (box.high[1] - box.low[1]);
 }
 
-/* Whether the intersection over union (IoU) is above the limit. */
-static bool boxes_overlap(box_corners a, box_corners b, float limit)
+/* Hides the candidates, from about `first` on, whose intersection over union (IoU) with a box is
+ * above the limit. */
+static void hide_overlaps(box_batch *batch, size_t first, box_corners box, float limit)
 {
-    float shared = 1;
+    float area = box_area(box);
 
-    for (int axis = 0; axis < 2; axis++) {
-        float side =
-            lesser_float(a.high[axis], b.high[axis]) - greater_float(a.low[axis], b.low[axis]);
-        if (side <= 0)
-            return false;
-        shared *= side;
+    for (size_t run = first / BOX_RUN; run * BOX_RUN < batch->count; run++) {
+        for (size_t k = 0; k < BOX_RUN; k++) {
+            size_t i = run * BOX_RUN + k;
+            float height = lesser_float(batch->high[0][i], box.high[0]) -
+                           greater_float(batch->low[0][i], box.low[0]);
+            float width = lesser_float(batch->high[1][i], box.high[1]) -
+                          greater_float(batch->low[1][i], box.low[1]);
+            float shared = height * width;
+            batch->is_hidden[i] |= (uint32_t)(height > 0) & (uint32_t)(width > 0) &
+                                   (uint32_t)(shared / (batch->areas[i] + area - shared) > limit);
+        }
     }
-    return shared / (box_area(a) + box_area(b) - shared) > limit;
 }
 
-static int compare_scores(const void *context, size_t a, size_t b)
+/* `boxes` may be the batch's own. The last run is filled up with empty boxes. */
+static void fill_batch(const box_list *list, box_batch *batch, const uint64_t *boxes, size_t count)
 {
-    const class_scores *line = context;
-
-    return compare_elements(line->scores, line->start + b, line->start + a, -1);
+    batch->count = count;
+    for (size_t i = 0; i < round_up(count, BOX_RUN); i++) {
+        box_corners box = {{0, 0}, {0, 0}};
+        if (i < count) {
+            batch->boxes[i] = boxes[i];
+            box = corners_of(list->op, list->first_box + (size_t)boxes[i]);
+        }
+        for (int axis = 0; axis < 2; axis++) {
+            batch->low[axis][i] = box.low[axis];
+            batch->high[axis][i] = box.high[axis];
+        }
+        batch->areas[i] = box_area(box);
+        batch->is_hidden[i] = 0;
+    }
 }
 
-static bool score_is_enough(const void *context, size_t box)
+static void drop_hidden_boxes(const box_list *list, box_batch *batch)
 {
-    const class_scores *line = context;
+    size_t count = 0;
 
-    return ((const float *)line->scores->data)[line->start + box] > *line->limit;
+    for (size_t i = 0; i < batch->count; i++)
+        if (!batch->is_hidden[i])
+            batch->boxes[count++] = batch->boxes[i];
+    if (count < batch->count)
+        fill_batch(list, batch, batch->boxes, count);
 }
 
-static void select_for_class(const op_context *op, size_t row, size_t *candidates)
+static box_corners kept_corners(const box_list *list, size_t place)
+{
+    return corners_of(list->op, list->first_box + (size_t)list->kept[place]);
+}
+
+static void select_from_batch(box_list *list, box_batch *batch)
+{
+    for (size_t place = 0; place < list->count && batch->count; place++) {
+        hide_overlaps(batch, 0, kept_corners(list, place), list->limit);
+        if (place % BATCH_BOXES < BATCH_BOXES - 1)
+            continue;
+        if (arena_is_cancelled(list->op->call))
+            return;
+        drop_hidden_boxes(list, batch);
+    }
+    for (size_t i = 0; i < batch->count && list->count < list->most; i++) {
+        if (batch->is_hidden[i])
+            continue;
+        list->kept[list->count] = (int64_t)batch->boxes[i];
+        hide_overlaps(batch, i + 1, kept_corners(list, list->count++), list->limit);
+    }
+}
+
+static void select_among(box_list *list, const uint64_t *candidates, size_t first, size_t end)
+{
+    box_batch batch = {.count = 0};
+
+    for (size_t at = first;
+         at < end && list->count < list->most && !arena_is_cancelled(list->op->call);
+         at += BATCH_BOXES) {
+        fill_batch(list, &batch, candidates + at, size_min(end - at, BATCH_BOXES));
+        select_from_batch(list, &batch);
+    }
+}
+
+static void select_for_class(const op_context *op, size_t row, uint64_t *candidates)
 {
     const tensor *scores = op_required(op, 1);
     size_t boxes = (size_t)scores->shape.dims[2];
-    size_t first_box = row / (size_t)scores->shape.dims[1] * boxes;
     size_t most = (size_t)op_output(op, 0)->shape.dims[2];
-    int64_t *y = (int64_t *)op_output(op, 0)->data + row * most;
-    float limit = *(const float *)op_required(op, 3)->data;
-    class_scores line = {scores, row * boxes, op_input_data(op, 4)};
-    item_order order = {&line, boxes, compare_scores, line.limit ? score_is_enough : NULL};
-    size_t count = sort_items(op, &order, candidates, boxes);
-    size_t kept = 0;
+    box_list list = {.op = op,
+                     .first_box = row / (size_t)scores->shape.dims[1] * boxes,
+                     .limit = *(const float *)op_required(op, 3)->data,
+                     .kept = (int64_t *)op_output(op, 0)->data + row * most,
+                     .most = most};
+    item_order order = {{scores, true, false}, row * boxes, 1, boxes, 1, op_input_data(op, 4)};
+    size_t wanted = size_min(SORTED_FOR_EACH_KEPT * most, boxes);
+    size_t count = sort_items(op, &order, candidates, boxes, wanted);
 
-    for (size_t i = 0; i < count && kept < most && !arena_is_cancelled(op->call); i++) {
-        box_corners box = corners_of(op, first_box + candidates[i]);
-        bool is_hidden = false;
-        for (size_t j = 0; j < kept && !is_hidden; j++)
-            is_hidden = boxes_overlap(box, corners_of(op, first_box + (size_t)y[j]), limit);
-        if (!is_hidden)
-            y[kept++] = (int64_t)candidates[i];
-    }
-    while (kept < most)
-        y[kept++] = -1;
+    select_among(&list, candidates, 0, count);
+    if (list.count < most && count == wanted && count < boxes)
+        select_among(&list, candidates, count, sort_items(op, &order, candidates, boxes, boxes));
+    while (list.count < most)
+        list.kept[list.count++] = -1;
 }
 
 static void select_boxes_share(const work_share *share)

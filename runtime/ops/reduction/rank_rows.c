@@ -6,7 +6,7 @@ static ingot_status rank_rows_prepare(op_context *op)
 {
     const tensor *x = op_required(op, 0);
 
-    TRY(op_expect_types(op, x, NUMBER_TYPES));
+    TRY(op_expect_types(op, x, ORDERED_TYPES));
     if (x->shape.rank == RANK_UNKNOWN)
         return op_output_unknown(op, INGOT_I64, 1);
     if (x->shape.rank != 2)
@@ -15,28 +15,18 @@ static ingot_status rank_rows_prepare(op_context *op)
     return sort_need_scratch(op, op_output(op, 0)->count);
 }
 
-static int compare_rows(const void *context, size_t a, size_t b)
-{
-    const tensor *x = context;
-    size_t columns = (size_t)x->shape.dims[1];
-    int comparison = 0;
-
-    for (size_t i = 0; i < columns && !comparison; i++)
-        comparison = compare_elements(x, a * columns + i, b * columns + i, 1);
-    return comparison;
-}
-
 static ingot_status rank_rows_run(op_context *op)
 {
     const tensor *x = op_required(op, 0);
-    item_order order = {x, op_output(op, 0)->count, compare_rows, NULL};
-    size_t *rows = op_scratch(op, 0);
-    size_t count = sort_items(op, &order, rows, order.count);
+    size_t columns = (size_t)x->shape.dims[1];
+    item_order order = {{x, false, false}, 0, columns, op_output(op, 0)->count, columns, NULL};
+    uint64_t *rows = op_scratch(op, 0);
+    size_t count = sort_items(op, &order, rows, order.count, order.count);
     int64_t *y = op_output(op, 0)->data;
     int64_t rank = 0;
 
     for (size_t i = 0; i < count; i++) {
-        rank += i && compare_rows(x, rows[i - 1], rows[i]) != 0;
+        rank += i && compare_items(&order, (size_t)rows[i - 1], (size_t)rows[i]) != 0;
         y[rows[i]] = rank;
     }
     return INGOT_OK;

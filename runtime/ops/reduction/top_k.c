@@ -3,12 +3,14 @@
 #include "runtime/ops/core/lines.h"
 #include "runtime/ops/reduction/order.h"
 
-typedef struct {
-    const tensor *x;
-    size_t start;
-    size_t stride;
-    int sign;
-} ranked_line;
+/* A heap is the faster way to so few of a line, or to under one in so many. */
+enum { HEAP_ITEMS = 8, HEAP_SHARE = 32 };
+
+/* How many items the sort may hold. */
+static size_t top_k_room(const op_context *op, size_t k, size_t length)
+{
+    return op->saves_memory || k <= HEAP_ITEMS || k < length / HEAP_SHARE ? k : length;
+}
 
 static ingot_status top_k_prepare(op_context *op)
 {
@@ -18,7 +20,7 @@ static ingot_status top_k_prepare(op_context *op)
     integer_list list;
     int axis = 0;
 
-    TRY(op_expect_types(op, x, NUMBER_TYPES));
+    TRY(op_expect_types(op, x, ORDERED_TYPES));
     TRY(op_expect_count(op, op_required(op, 1), 1));
     TRY(op_integers(op, 1, &list));
     if (shape.rank == RANK_UNKNOWN)
@@ -31,15 +33,9 @@ static ingot_status top_k_prepare(op_context *op)
                        tensor_label(x).text);
     shape.dims[axis] = k;
     TRY(op_set_output(op, 0, INGOT_I64, &shape));
-    return op_is_sized(op) ? sort_need_scratch(op, (size_t)k) : INGOT_OK;
-}
-
-static int compare_in_line(const void *context, size_t a, size_t b)
-{
-    const ranked_line *line = context;
-
-    return line->sign * compare_elements(line->x, line->start + a * line->stride,
-                                         line->start + b * line->stride, 1);
+    if (!op_is_sized(op))
+        return INGOT_OK;
+    return sort_need_scratch(op, top_k_room(op, (size_t)k, (size_t)x->shape.dims[axis]));
 }
 
 static void top_k_lines(const work_share *share)
@@ -49,15 +45,17 @@ static void top_k_lines(const work_share *share)
     int axis = *(const int *)share->job;
     axis_lines from = lines_along(&op_required(op, 0)->shape, axis);
     axis_lines to = lines_along(&op_output(op, 0)->shape, axis);
-    ranked_line line = {op_required(op, 0), 0, from.stride, attributes->takes_least ? 1 : -1};
-    item_order order = {&line, from.length, compare_in_line, NULL};
-    size_t *best = op_scratch(op, share->lane);
+    bool descends = !attributes->takes_least;
+    item_order order = {
+        {op_required(op, 0), descends, descends}, 0, from.stride, from.length, 1, NULL};
+    size_t room = top_k_room(op, to.length, from.length);
+    uint64_t *best = op_scratch(op, share->lane);
     int64_t *y = op_output(op, 0)->data;
 
     for (size_t i = share->first; i < share->end; i++) {
         size_t start = line_start(to, i);
-        line.start = line_start(from, i);
-        for (size_t place = sort_items(op, &order, best, to.length); place--;)
+        order.start = line_start(from, i);
+        for (size_t place = sort_items(op, &order, best, room, to.length); place--;)
             y[start + place * to.stride] = (int64_t)best[place];
     }
 }

@@ -49,3 +49,45 @@ LOOP_TEST(clip_is_exact_and_keeps_nan, kernel_set_count())
             assert_near(y[i], isnan(x[i]) ? NAN : fminf(fmaxf(x[i], -0.5f), 0.25f), 0, set.name);
     }
 }
+
+static double reduced_by_definition(arithmetic_kind kind, const float *x, size_t terms,
+                                    size_t stride)
+{
+    double total = x[0];
+
+    for (size_t i = 1; i < terms; i++) {
+        double term = x[i * stride];
+        if (kind == ARITHMETIC_ADD || isnan(term) || isnan(total))
+            total += term;
+        else if (kind == ARITHMETIC_MULTIPLY)
+            total *= term;
+        else
+            total = kind == ARITHMETIC_MINIMUM ? fmin(total, term) : fmax(total, term);
+    }
+    return total;
+}
+
+LOOP_TEST(reductions_go_along_rows_and_across_them_and_keep_a_nan, kernel_set_count())
+{
+    static const arithmetic_kind kinds[] = {ARITHMETIC_ADD, ARITHMETIC_MULTIPLY, ARITHMETIC_MINIMUM,
+                                            ARITHMETIC_MAXIMUM};
+    kernel_set set = kernel_set_at((size_t)_i);
+
+    for (size_t each = 0, width = 0; (width = edge_length(each)); each++) {
+        size_t rows = 1 + each * 5 % 19;
+        float *x = guarded_floats(0, rows * width);
+        reduce_block blocks[] = {{x, rows, width, width, 1}, {x, width, 1, rows, width}};
+
+        x[each * 7 % (rows * width)] = NAN;
+        for (size_t form = 0; form < 2 * COUNT_OF(kinds); form++) {
+            const reduce_block *block = &blocks[form % 2];
+            float *y = guarded_floats(1, block->count);
+            set.reduce_f32(kinds[form / 2], block, y);
+            for (size_t i = 0; i < block->count; i++)
+                assert_near(y[i],
+                            reduced_by_definition(kinds[form / 2], x + i * block->stride,
+                                                  block->terms, block->term_stride),
+                            1e-5, set.name);
+        }
+    }
+}

@@ -1,7 +1,11 @@
 #include "tests/unit/runtime/ops/nodes.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "formats/base/element.h"
+#include "formats/base/shape.h"
 
 typedef enum { FIXED_SIZES, FREE_SIZES, ANY_RANK } input_form;
 
@@ -109,6 +113,33 @@ ingot_tensor floats_to_fill(const char *sizes, float **elements)
 
     *elements = (float *)tensor.data;
     return tensor;
+}
+
+ingot_tensor tensor_of_numbers(ingot_type type, const char *sizes, const double *numbers)
+{
+    ingot_tensor tensor =
+        tensor_from_text(test_format("%s[%s] random", ingot_type_name(type), sizes));
+    size_t bytes = ingot_type_bits(type) / 8;
+
+    for (size_t i = 0; i < tensor.bytes / bytes; i++) {
+        char *element = (char *)tensor.data + i * bytes;
+        if (type_is_float(type))
+            elements_convert(INGOT_F64, &numbers[i], type, element, 1);
+        else
+            elements_convert(INGOT_I64, &(int64_t){(int64_t)numbers[i]}, type, element, 1);
+    }
+    return tensor;
+}
+
+double *random_integers(size_t count, double low, double high)
+{
+    double *numbers = test_allocate(count * sizeof *numbers);
+    float *fractions = NULL;
+
+    floats_to_fill(test_format("%zu", count), &fractions);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = low + floor(((double)fractions[i] + 1) / 2 * (high - low + 1));
+    return numbers;
 }
 
 const char *text_of_floats(const ingot_tensor *tensor)

@@ -21,6 +21,13 @@ void assert_threads_agree_on(const char *model, const tensor_list *inputs, ingot
 /* A random f32 tensor, for the test to overwrite through `elements`. */
 ingot_tensor floats_to_fill(const char *sizes, float **elements);
 
+/* A tensor of any type with these elements, which are converted from doubles by way of i64 if the
+ * type is an integer's. `sizes` is as above. */
+ingot_tensor tensor_of_numbers(ingot_type type, const char *sizes, const double *numbers);
+
+/* So many random whole numbers from `low` to `high`. */
+double *random_integers(size_t count, double low, double high);
+
 /* An f32 tensor in the notation, exactly. */
 const char *text_of_floats(const ingot_tensor *tensor);
 

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "tests/unit/runtime/ops/nodes.h"
 
 TEST(the_first_extreme_wins_unless_the_last_is_asked_for)
@@ -35,4 +37,47 @@ TEST(threads_share_the_lines)
         y[i] = x[LINES + i] > x[i] ? 1 : 0;
     assert_threads_agree_on("input x f32[?,?]; i = ArgMax(x); y = Cast(i) to=1; output y;", &inputs,
                             output);
+}
+
+/* Long lines, short ones, few columns and many; the extreme is there several times. */
+static const size_t forms[][3] = {{3, 700, 1}, {600, 5, 1}, {2, 300, 3}, {2, 21, 300}};
+
+LOOP_TEST(ties_go_to_the_first_or_the_last_in_every_form, 4 * COUNT_OF(forms))
+{
+    const size_t *n = forms[_i / 4];
+    bool last_wins = _i & 1;
+    double sign = _i & 2 ? 1 : -1;
+    ingot_type type = _i % 3 ? INGOT_F32 : INGOT_I16;
+    const double *x = random_integers(n[0] * n[1] * n[2], -4, 4);
+    double *y = test_allocate(n[0] * n[2] * sizeof *y);
+
+    for (size_t i = 0; i < n[0] * n[2]; i++) {
+        const double *line = x + i / n[2] * n[1] * n[2] + i % n[2];
+        size_t best = 0;
+        for (size_t k = 1; k < n[1]; k++) {
+            double gain = sign * (line[k * n[2]] - line[best * n[2]]);
+            best = gain > 0 || (gain == 0 && last_wins) ? k : best;
+        }
+        y[i] = (double)best;
+    }
+    assert_threads_agree_on(
+        test_format(
+            "input x %s[?,?,?]; y = Arg%s(x) axis=1 keepdims=0 select_last_index=%d; output y;",
+            ingot_type_name(type), sign > 0 ? "Max" : "Min", last_wins),
+        &(tensor_list){{tensor_of_numbers(type, test_format("%zu,%zu,%zu", n[0], n[1], n[2]), x)},
+                       1},
+        tensor_of_numbers(INGOT_I64, test_format("%zu,%zu", n[0], n[2]), y));
+}
+
+TEST(a_nan_wins_among_many_columns_and_late_in_a_long_line)
+{
+    double *x = random_integers(600, -4, 4);
+
+    assert_nodes_give("y = ArgMax(a) keepdims=0; z = ArgMin(a) keepdims=0 select_last_index=1;",
+                      "f32[2,9] nan 1 nan 0 inf 1 2 3 4 5 nan nan -0 inf 2 1 3 nan",
+                      "i64[9] 0 1 0 0 0 1 0 0 1; i64[9] 0 1 1 1 1 0 1 1 1");
+    x[300] = x[580] = NAN;
+    assert_threads_agree_on("input x f32[600]; y = ArgMin(x); output y;",
+                            &(tensor_list){{tensor_of_numbers(INGOT_F32, "600", x)}, 1},
+                            tensor_from_text("i64[1] 300"));
 }

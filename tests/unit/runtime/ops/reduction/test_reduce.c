@@ -56,3 +56,69 @@ TEST(a_long_mean_over_an_outer_axis_loses_no_precision)
                        "y = ReduceMean(e) axes=[0]; output y;",
                        "f32[2] .1 .7", "f32[1,2] .1 .7");
 }
+
+static const struct {
+    ingot_type type;
+    double low;
+    double high;
+} ranges[] = {{INGOT_F32, -9, 9},
+              {INGOT_F64, -1e6, 1e6},
+              {INGOT_I8, -128, 127},
+              {INGOT_U8, 0, 255},
+              {INGOT_I16, -32768, 32767},
+              {INGOT_U16, 0, 65535},
+              {INGOT_I32, -2147483648.0, 2147483647},
+              {INGOT_U32, 0, 4294967295.0},
+              {INGOT_I64, -1e10, 1e10}};
+
+/* Each is reduced over axes 1 and 3. They have one long line, few columns, many columns in several
+ * chunks, short lines, many strips, and terms in several rows. */
+static const size_t forms[][5] = {{1, 40001, 1, 1, 1}, {1, 9001, 3, 1, 1}, {2, 601, 37, 1, 1},
+                                  {2100, 3, 1, 1, 1},  {17, 530, 2, 1, 1}, {1, 6, 1100, 1, 1},
+                                  {2, 3, 5, 301, 1},   {3, 7, 2, 41, 19}};
+
+LOOP_TEST(every_type_is_reduced_in_every_form, COUNT_OF(ranges) * COUNT_OF(forms))
+{
+    static const char *const kinds[] = {"Sum", "Mean", "Min", "Max"};
+    const size_t *n = forms[(size_t)_i % COUNT_OF(forms)];
+    size_t row = (size_t)_i / COUNT_OF(forms);
+    ingot_type type = ranges[row].type;
+    size_t results = n[0] * n[2] * n[4];
+    size_t terms = n[1] * n[3];
+    const double *x = random_integers(results * terms, ranges[row].low, ranges[row].high);
+    double *y = test_allocate(results * sizeof *y);
+    tensor_list inputs = {
+        {tensor_of_numbers(type, test_format("%zu,%zu,%zu,%zu,%zu", n[0], n[1], n[2], n[3], n[4]),
+                           x)},
+        1};
+
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        for (size_t i = 0; i < results; i++)
+            y[i] = kind < 2 ? 0 : kind == 2 ? INFINITY : -INFINITY;
+        for (size_t i = 0; i < results * terms; i++) {
+            size_t outer = i / n[4] / n[3];
+            double *total = &y[(outer / n[2] / n[1] * n[2] + outer % n[2]) * n[4] + i % n[4]];
+            *total = kind < 2 ? *total + x[i] : (kind == 2 ? fmin : fmax)(*total, x[i]);
+        }
+        for (size_t i = 0; kind == 1 && i < results; i++)
+            y[i] /= (double)terms;
+        assert_threads_agree_on(
+            test_format(
+                "opset 12; input x %s[?,?,?,?,?]; y = Reduce%s(x) axes=[1,3] keepdims=0; output y;",
+                ingot_type_name(type), kinds[kind]),
+            &inputs, tensor_of_numbers(type, test_format("%zu,%zu,%zu", n[0], n[2], n[4]), y));
+    }
+}
+
+TEST(narrow_integers_are_reduced_without_a_cast)
+{
+    ck_assert_str_eq(
+        operators_of("input x u8[N]; a = ReduceMax(x); b = ReduceMean(x); c = ArgMin(x);"
+                     "output a; output b; output c;",
+                     NULL),
+        "reduce_max reduce_mean arg_min");
+    assert_nodes_give("y = ReduceProd(a) axes=[1];", "i32[2,2] 65536 65537 -3 5",
+                      "i32[2,1] 65536 -15");
+    assert_nodes_give("y = ReduceMin(a); z = ReduceMax(a); w = ReduceMean(a);", "i16[0]",
+                      "i16[1] 32767; i16[1] -32768; i16[1] 0");
+}
