@@ -1,11 +1,9 @@
 /* gather(x, indices): picks whole slices along one axis. A negative index counts from the end. */
-#include <string.h>
-
 #include "runtime/ops/movement/indexing.h"
 
 typedef struct {
     int64_t size; /* of the axis */
-    size_t slice_bytes;
+    size_t slice_count;
 } gather_job;
 
 static ingot_status gather_prepare(op_context *op)
@@ -32,16 +30,26 @@ static ingot_status gather_prepare(op_context *op)
 
 static void gather_share(const work_share *share)
 {
-    const gather_job *job = share->job;
-    const char *x = op_required(share->op, 0)->data;
+    gather_job job = *(const gather_job *)share->job;
+    const tensor *y = op_output(share->op, 0);
     const int64_t *indices = op_required(share->op, 1)->data;
     size_t index_count = op_required(share->op, 1)->count;
-    char *y = op_output(share->op, 0)->data;
+    size_t bytes = job.slice_count * element_bytes(y);
+    size_t row = share->first / index_count * (size_t)job.size;
+    size_t next = share->first % index_count;
+    slice_places places;
 
-    for (size_t i = share->first; i < share->end; i++) {
-        size_t slice =
-            i / index_count * (size_t)job->size + index_place(indices[i % index_count], job->size);
-        memcpy(y + i * job->slice_bytes, x + slice * job->slice_bytes, job->slice_bytes);
+    places.slice_count = job.slice_count;
+    for (size_t done = share->first; done < share->end; done += places.count) {
+        places.count = size_min(share->end - done, MOST_PLACES);
+        for (size_t i = 0; i < places.count; i++) {
+            places.offsets[i] = (row + index_place(indices[next], job.size)) * bytes;
+            if (++next == index_count) {
+                next = 0;
+                row += (size_t)job.size;
+            }
+        }
+        gather_places(share->op, &places, (char *)y->data + done * bytes);
     }
 }
 
@@ -56,8 +64,8 @@ static ingot_status gather_run(op_context *op)
     TRY(indices_check(op, axis, 1));
 
     size_t slice = shape_product(&x->shape, axis + 1, x->shape.rank);
-    gather_job job = {x->shape.dims[axis], slice * element_bytes(x)};
-    op_parallel(op, gather_share, &job, shape_product(&x->shape, 0, axis) * indices->count, slice);
+    gather_job job = {x->shape.dims[axis], slice};
+    op_parallel(op, gather_share, &job, shape_product(&x->shape, 0, axis) * indices->count, slice + 2);
     return INGOT_OK;
 }
 

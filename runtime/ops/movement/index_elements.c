@@ -1,7 +1,5 @@
 /* gather_elements(x, indices) and scatter_elements(x, indices, updates). Each index stands for the
  * element of x at its own coordinates, but for the one along the axis, which it gives. */
-#include <string.h>
-
 #include "runtime/ops/core/strided_loop.h"
 #include "runtime/ops/movement/indexing.h"
 
@@ -42,12 +40,28 @@ static strided_loop elements_loop(const op_context *op, const tensor *dense, con
     return loop;
 }
 
-static inline char *indexed_element(const strided_row *row, size_t i)
+/* Gathers or scatters a row. */
+static void index_row(const strided_row *shared)
 {
-    const elements_job *job = row->job;
-    size_t place = index_place(ROW_ELEMENT(row, int64_t, 1, i), job->size);
+    strided_row row = *shared;
+    elements_job job = *(const elements_job *)row.job;
+    bool gathers = row.op->code == OP_GATHER_ELEMENTS;
+    const char *indexed = (gathers ? op_required(row.op, 0) : op_output(row.op, 0))->data;
+    slice_places places;
 
-    return &ROW_ELEMENT(row, char, 2, i) + (ptrdiff_t)place * job->stride;
+    places.slice_count = 1;
+    for (size_t done = 0; done < row.count; done += places.count) {
+        places.count = size_min(row.count - done, MOST_PLACES);
+        for (size_t i = 0; i < places.count; i++) {
+            size_t place = index_place(ROW_ELEMENT(&row, int64_t, 1, done + i), job.size);
+            places.offsets[i] = (size_t)(&ROW_ELEMENT(&row, char, 2, done + i) - indexed) +
+                                place * (size_t)job.stride;
+        }
+        if (gathers)
+            gather_places(row.op, &places, &ROW_ELEMENT(&row, char, 0, done));
+        else
+            scatter_places(row.op, &places, &ROW_ELEMENT(&row, char, 0, done));
+    }
 }
 
 static ingot_status gather_elements_prepare(op_context *op)
@@ -57,18 +71,6 @@ static ingot_status gather_elements_prepare(op_context *op)
 
     TRY(find_indexed_axis(op, attributes->axis, &axis));
     return op_set_output(op, 0, op_required(op, 0)->type, &op_required(op, 1)->shape);
-}
-
-static void gather_elements_row(const strided_row *row)
-{
-    size_t bytes = element_bytes(op_output(row->op, 0));
-
-    for (size_t i = 0; i < row->count; i++) {
-        if (bytes == 4) /* a constant size needs no call */
-            memcpy(&ROW_ELEMENT(row, char, 0, i), indexed_element(row, i), 4);
-        else
-            memcpy(&ROW_ELEMENT(row, char, 0, i), indexed_element(row, i), bytes);
-    }
 }
 
 static ingot_status gather_elements_run(op_context *op)
@@ -81,7 +83,7 @@ static ingot_status gather_elements_run(op_context *op)
     TRY(indices_check(op, axis, 1));
 
     strided_loop loop = elements_loop(op, op_output(op, 0), op_required(op, 0), axis, &job);
-    loop_run(op, &loop, gather_elements_row, &job, 4);
+    loop_run(op, &loop, index_row, &job, 4);
     return INGOT_OK;
 }
 
@@ -92,12 +94,6 @@ static ingot_status scatter_elements_prepare(op_context *op)
 
     TRY(find_indexed_axis(op, attributes->axis, &axis));
     return scatter_prepare(op, &op_required(op, 1)->shape);
-}
-
-static void scatter_elements_row(const strided_row *row)
-{
-    for (size_t i = 0; i < row->count; i++)
-        scatter_update(row->op, indexed_element(row, i), &ROW_ELEMENT(row, char, 0, i), 1);
 }
 
 static ingot_status scatter_elements_run(op_context *op)
@@ -111,7 +107,7 @@ static ingot_status scatter_elements_run(op_context *op)
     TRY(op_copy_input(op));
 
     strided_loop loop = elements_loop(op, op_required(op, 2), op_output(op, 0), axis, &job);
-    loop_run_in_order(op, &loop, scatter_elements_row, &job);
+    loop_run_in_order(op, &loop, index_row, &job);
     return INGOT_OK;
 }
 

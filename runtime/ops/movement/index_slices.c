@@ -1,8 +1,8 @@
 /* gather_slices(x, indices) and scatter_slices(x, indices, updates). The last axis of the indices
  * holds tuples, each of which gives the leading coordinates of a slice of x. */
-#include <string.h>
-
 #include "runtime/ops/movement/indexing.h"
+
+enum { SCATTER_STEP_BYTES = 1 << 20 }; /* between two looks at whether the run is cancelled */
 
 typedef struct {
     int batch_rank;
@@ -58,17 +58,27 @@ static slices_job plan_slices(const op_context *op, int batch_rank)
                         .slice_bytes = count * element_bytes(x)};
 }
 
-/* In bytes, from the start of x. */
-static size_t slice_offset(const op_context *op, const slices_job *job, size_t tuple)
+/* Those of the tuples from `first` on, as many as fit and lie in one batch. */
+static void find_places(const op_context *op, const slices_job *job, size_t first, size_t end,
+                        slice_places *places)
 {
     const int64_t *sizes = op_required(op, 0)->shape.dims + job->batch_rank;
     const int64_t *indices = op_required(op, 1)->data;
     size_t depth = (size_t)job->depth;
-    size_t slice = tuple / job->batch_tuples;
+    size_t batch = first / job->batch_tuples;
+    size_t bytes = job->slice_bytes;
+    size_t count = size_min(size_min(end, (batch + 1) * job->batch_tuples) - first, MOST_PLACES);
 
-    for (size_t i = 0; i < depth; i++)
-        slice = slice * (size_t)sizes[i] + index_place(indices[tuple * depth + i], sizes[i]);
-    return slice * job->slice_bytes;
+    places->slice_count = job->slice_count;
+    places->count = count;
+    for (size_t i = 0; i < count; i++)
+        places->offsets[i] = batch * bytes;
+    for (size_t axis = 0; axis < depth; axis++) {
+        int64_t size = sizes[axis];
+        for (size_t i = 0; i < count; i++)
+            places->offsets[i] = places->offsets[i] * (size_t)size +
+                                 index_place(indices[(first + i) * depth + axis], size) * bytes;
+    }
 }
 
 static ingot_status gather_slices_prepare(op_context *op)
@@ -83,11 +93,13 @@ static ingot_status gather_slices_prepare(op_context *op)
 static void gather_slices_share(const work_share *share)
 {
     const slices_job *job = share->job;
-    const char *x = op_required(share->op, 0)->data;
     char *y = op_output(share->op, 0)->data;
+    slice_places places;
 
-    for (size_t i = share->first; i < share->end; i++)
-        memcpy(y + i * job->slice_bytes, x + slice_offset(share->op, job, i), job->slice_bytes);
+    for (size_t done = share->first; done < share->end; done += places.count) {
+        find_places(share->op, job, done, share->end, &places);
+        gather_places(share->op, &places, y + done * job->slice_bytes);
+    }
 }
 
 static ingot_status gather_slices_run(op_context *op)
@@ -112,14 +124,16 @@ static ingot_status scatter_slices_prepare(op_context *op)
 static ingot_status scatter_slices_run(op_context *op)
 {
     slices_job job = plan_slices(op, 0);
-    char *updates = op_required(op, 2)->data;
-    char *y = op_output(op, 0)->data;
+    const char *updates = op_required(op, 2)->data;
+    size_t step = 1 + SCATTER_STEP_BYTES / size_max(job.slice_bytes, 1);
+    slice_places places;
 
     TRY(indices_check(op, 0, job.depth));
     TRY(op_copy_input(op));
-    for (size_t i = 0; i < job.tuples && !arena_is_cancelled(op->call); i++)
-        scatter_update(op, y + slice_offset(op, &job, i), updates + i * job.slice_bytes,
-                       job.slice_count);
+    for (size_t done = 0; done < job.tuples && !arena_is_cancelled(op->call); done += places.count) {
+        find_places(op, &job, done, size_min(done + step, job.tuples), &places);
+        scatter_places(op, &places, updates + done * job.slice_bytes);
+    }
     return INGOT_OK;
 }
 

@@ -17,7 +17,19 @@ static inline size_t index_place(int64_t index, int64_t size)
 /* Checks the attributes, and the updates against the shape that they need; sizes the output. */
 ingot_status scatter_prepare(op_context *op, const tensor_shape *needed);
 
-/* Applies `count` adjacent updates to the output's elements at `place`. */
-void scatter_update(const op_context *op, char *place, char *updates, size_t count);
+enum { MOST_PLACES = IS_WHOLE ? 256 : 16 };
+
+/* Where some slices lie in the indexed tensor. The other tensor has them one after the other. */
+typedef struct {
+    size_t slice_count; /* elements */
+    size_t count;
+    size_t offsets[MOST_PLACES]; /* in bytes */
+} slice_places;
+
+/* Copies the slices out of x. */
+void gather_places(const op_context *op, const slice_places *places, void *y);
+
+/* Applies updates to the slices of the output, in their order. */
+void scatter_places(const op_context *op, const slice_places *places, const void *updates);
 
 #endif
