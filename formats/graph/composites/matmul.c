@@ -1,4 +1,5 @@
 /* Matrix multiplications, by NumPy's rules and in Einstein's notation. */
+#include <math.h>
 #include <string.h>
 
 #include "formats/graph/composites/layers.h"
@@ -27,7 +28,12 @@ graph_value *graph_linear(model_graph *graph, graph_value *x, graph_value *weigh
 
 /* Each axis has a label: a letter, or under an ellipsis its distance from the ellipsis's end. */
 
-enum { LABEL_COUNT = 'z' + 1 };
+enum {
+    LABEL_COUNT = 'z' + 1,
+    MOST_COMPARED = 64, /* terms, among which the next two to multiply are chosen */
+    GUESSED_SIZE = 256, /* of an axis that is free */
+    ELEMENT_PRICE = 32, /* of storing one, in multiplications */
+};
 
 typedef struct {
     int count;
@@ -261,28 +267,103 @@ static einsum_term einsum_product(model_graph *graph, einsum_term a, einsum_term
     return (einsum_term){y, labels_joined(labels_joined(batch, rows), columns)};
 }
 
+/* The terms that are yet to be multiplied. */
+typedef struct {
+    einsum_term *terms;
+    size_t count;
+    axis_labels result;
+    size_t uses[LABEL_COUNT];  /* by the terms */
+    double sizes[LABEL_COUNT]; /* or a guess */
+} einsum_plan;
+
+static void count_uses(einsum_plan *plan, const axis_labels *labels, bool adds)
+{
+    for (int axis = 0; axis < labels->count; axis++)
+        plan->uses[labels->items[axis]] += adds ? 1 : SIZE_MAX;
+}
+
+/* The labels that the result has, or a term that is counted. */
+static axis_labels labels_needed(const einsum_plan *plan)
+{
+    axis_labels needed = plan->result;
+
+    for (int label = 0; label < LABEL_COUNT; label++)
+        if (plan->uses[label] && label_place(&plan->result, (uint8_t)label) < 0)
+            needed.items[needed.count++] = (uint8_t)label;
+    return needed;
+}
+
+/* Takes a term's diagonals, and sums over the labels that it alone has. */
+static void simplify_term(model_graph *graph, einsum_plan *plan, einsum_term *term)
+{
+    for (int axis = 0; axis < term->labels.count; axis++) {
+        int64_t dim = term->value->shape.dims[axis];
+        double *size = &plan->sizes[term->labels.items[axis]];
+        *size = fmax(*size, dim < 0 ? GUESSED_SIZE : (double)dim);
+    }
+    count_uses(plan, &term->labels, false);
+    *term = einsum_keep(graph, without_repeats(graph, *term), labels_needed(plan));
+    count_uses(plan, &term->labels, true);
+}
+
+/* Its multiplications, and a price for each element of the product. */
+static double pair_cost(const einsum_plan *plan, const axis_labels *a, const axis_labels *b)
+{
+    axis_labels all = labels_joined(*a, *b);
+    double multiplications = 1;
+    double elements = 1;
+
+    for (int i = 0; i < all.count; i++) {
+        uint8_t label = all.items[i];
+        size_t own = (size_t)(label_place(a, label) >= 0) + (label_place(b, label) >= 0);
+        multiplications *= plan->sizes[label];
+        if (plan->uses[label] > own || label_place(&plan->result, label) >= 0)
+            elements *= plan->sizes[label];
+    }
+    return multiplications + ELEMENT_PRICE * elements;
+}
+
+/* Replaces the two terms that cost least by their product. */
+static void multiply_cheapest(model_graph *graph, einsum_plan *plan)
+{
+    einsum_term *terms = plan->terms;
+    size_t first = 0;
+    size_t second = 1;
+    double least = INFINITY;
+
+    for (size_t j = 1; j < size_min(plan->count, MOST_COMPARED); j++) {
+        for (size_t i = 0; i < j; i++) {
+            double cost = pair_cost(plan, &terms[i].labels, &terms[j].labels);
+            if (cost < least) {
+                least = cost;
+                first = i;
+                second = j;
+            }
+        }
+    }
+    count_uses(plan, &terms[first].labels, false);
+    count_uses(plan, &terms[second].labels, false);
+    terms[first] = einsum_product(graph, terms[first], terms[second], labels_needed(plan));
+    count_uses(plan, &terms[first].labels, true);
+    memmove(terms + 1, terms, second * sizeof *terms);
+    plan->terms++;
+    plan->count--;
+}
+
 graph_value *graph_einsum(model_graph *graph, const char *equation, value_list operands)
 {
     einsum_term *terms = graph_allocate(graph, operands.count, sizeof *terms);
-    size_t uses[LABEL_COUNT] = {0};
-    axis_labels result = {0};
-    einsum_term product = {0};
+    einsum_plan plan = {.terms = terms, .count = operands.count};
 
     for (size_t i = 0; terms && i < operands.count; i++)
         terms[i].value = operands.items[i];
-    if (!terms || !operands.count || !read_equation(equation, terms, operands.count, uses, &result))
+    if (!terms || !operands.count ||
+        !read_equation(equation, terms, operands.count, plan.uses, &plan.result))
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL,
                           "the equation \"%s\" is malformed, or does not fit the inputs", equation);
-    for (size_t i = 0; i < operands.count; i++) {
-        axis_labels kept = result;
-        for (int axis = 0; axis < terms[i].labels.count; axis++)
-            uses[terms[i].labels.items[axis]]--;
-        for (int label = 0; label < LABEL_COUNT; label++)
-            if (uses[label])
-                kept = labels_joined(kept, (axis_labels){1, {(uint8_t)label}});
-
-        einsum_term term = without_repeats(graph, terms[i]);
-        product = i ? einsum_product(graph, product, term, kept) : einsum_keep(graph, term, kept);
-    }
-    return einsum_arrange(graph, product, result);
+    for (size_t i = 0; i < operands.count; i++)
+        simplify_term(graph, &plan, &terms[i]);
+    while (plan.count > 1 && graph->status == INGOT_OK)
+        multiply_cheapest(graph, &plan);
+    return einsum_arrange(graph, plan.terms[0], plan.result);
 }

@@ -29,3 +29,24 @@ LOOP_TEST(an_equation_that_does_not_fit_is_quoted, COUNT_OF(bad_equations))
     assert_nodes_fail(test_format("y = Einsum(a) equation='%s';", bad_equations[_i]), "f32[1,1] 1",
                       INGOT_BAD_MODEL, bad_equations[_i]);
 }
+
+TEST(einsum_multiplies_the_cheapest_pair_first)
+{
+    planned_model chain =
+        plan_for_host(onnx_from_text("input a f32[40,40]; input b f32[40,40]; input c f32[40,40];"
+                                     "y = Einsum(a,b,c) equation='ij,kl,jk->il'; output y;"),
+                      NULL);
+    planned_model to_vector =
+        plan_for_host(onnx_from_text("input a f32[40,40]; input b f32[40,40]; input c f32[40];"
+                                     "y = Einsum(a,b,c) equation='ij,jk,k'; output y;"),
+                      NULL);
+
+    ck_assert_uint_eq(chain.multiply_adds, 128000);
+    ck_assert_uint_lt(chain.arena_bytes, 256000); /* an outer product would take 10 MB */
+    ck_assert_uint_eq(to_vector.multiply_adds, 3200);
+    assert_nodes_give("y = Einsum(a,b,c) equation='ij,kl,jk->il';",
+                      "f32[2,2] 1 2 3 4; f32[2,2] 1 10 100 1000; f32[2,2] 0 1 1 0",
+                      "f32[2,2] 102 1020 304 3040");
+    assert_nodes_give("y = Einsum(a,b,c,d) equation='i,jj,kl,ij->';",
+                      "f32[2] 1 2; f32[2,2] 1 7 7 10; f32[1,2] 1 2; f32[2,2] 1 2 3 4", "f32[] 321");
+}
