@@ -57,12 +57,6 @@ void onnx_lower_call(onnx_node *node, local_function *function)
     if (function->is_being_lowered)
         (void)ONNX_INVALID(node, "the function \"%.*s\" calls itself", PB_SHOW(function->name));
     scope.source = source_graph_index(graph, function->proto, true);
-    /* A few functions that each call the next twice would otherwise take for ever. */
-    for (const source_graph *each = scope.source; each; each = each->next_indexed)
-        scope.importer->expanded_nodes += each->node_count;
-    if (scope.importer->expanded_nodes > FLAT_MAX_NODES)
-        (void)ONNX_UNSUPPORTED(node, "the functions expand to over the limit of %d nodes",
-                               FLAT_MAX_NODES);
     if (!scope.source || graph->status != INGOT_OK)
         return;
     function->is_being_lowered = true;

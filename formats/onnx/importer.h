@@ -15,7 +15,7 @@ typedef struct local_function {
     pb_bytes overload;
     bool is_being_lowered;
     bool is_checked;
-    struct local_function *next_to_check;
+    size_t expanded_nodes; /* once it is checked: what one call comes to */
 } local_function;
 
 typedef struct {
@@ -24,7 +24,6 @@ typedef struct {
     source_graph *source;      /* the main graph */
     local_function *functions; /* a hash table */
     size_t function_slots;
-    size_t expanded_nodes;
     int depth;                /* of subgraphs and calls */
     bool aligns_whole_pixels; /* what the producer means by Resize's align_corners */
 } onnx_importer;
@@ -88,7 +87,8 @@ void onnx_refuse_unread(const onnx_node *node);
 
 /* ---- tables.c -------------------------------------------------------------------------------- */
 
-/* Refuses a model with operators that have no lowering, and names them all. */
+/* Refuses a model with operators that have no lowering, and names them all; and one whose
+ * functions expand to too many nodes. */
 void onnx_check_operators(onnx_importer *importer);
 
 /* ---- tensor.c -------------------------------------------------------------------------------- */

@@ -69,49 +69,66 @@ const onnx_lowering *onnx_find_lowering(pb_bytes node)
     return NULL;
 }
 
-/* ---- Listing all the operators that are missing, so that one try tells all ------------------- */
+/* ---- Checking a model before it is lowered --------------------------------------------------- */
 
+/* All the operators that are missing are listed, so that one try tells all. */
 typedef struct {
     const onnx_importer *importer;
     missing_list missing;
-    local_function *unchecked; /* functions that are called */
+    int depth; /* of calls */
 } kind_list;
 
-static void note_if_unsupported(kind_list *list, pb_bytes node)
+/* NOLINTBEGIN(misc-no-recursion): FLAT_MAX_NESTING bounds it */
+static size_t scan_graph(kind_list *list, source_graph *source);
+
+/* Returns the nodes that a call expands to. Each function is visited once, so a few that each call
+ * the next twice take no time. One that calls itself is left for the lowering to refuse. */
+static size_t scan_node(kind_list *list, pb_bytes node)
 {
+    model_graph *graph = list->importer->graph;
     local_function *function = onnx_find_function(list->importer, node);
 
-    if (function && !function->is_checked) {
-        function->is_checked = true;
-        function->next_to_check = list->unchecked;
-        list->unchecked = function;
+    if (!function) {
+        if (!onnx_find_lowering(node))
+            missing_add(graph, &list->missing, onnx_kind_of(node).text);
+        return 0;
     }
-    if (!function && !onnx_find_lowering(node))
-        missing_add(list->importer->graph, &list->missing, onnx_kind_of(node).text);
+    if (!function->is_checked && graph_check_nesting(graph, list->depth + 1)) {
+        function->is_checked = true;
+        list->depth++;
+        function->expanded_nodes =
+            scan_graph(list, source_graph_index(graph, function->proto, true));
+        list->depth--;
+    }
+    return function->expanded_nodes;
 }
 
-/* Visits the needed nodes of a graph and of those inside it. */
-static void scan_graph(kind_list *list, source_graph *source)
+/* Visits the needed nodes of a graph and of those inside it. Returns how many nodes come from
+ * functions, up to one past the limit. */
+static size_t scan_graph(kind_list *list, source_graph *source)
 {
+    size_t total = 0;
+
     for (; source; source = source->next_indexed) {
         if (source->is_function || (source->holder && source->holder->is_needed))
             source_graph_need_outputs(source);
-        for (size_t i = 0; i < source->node_count; i++)
-            if (source->nodes[i].is_needed)
-                note_if_unsupported(list, source->nodes[i].proto);
+        total += list->depth ? source->node_count : 0;
+        for (size_t i = 0; i < source->node_count; i++) {
+            total += source->nodes[i].is_needed ? scan_node(list, source->nodes[i].proto) : 0;
+            total = size_min(total, (size_t)FLAT_MAX_NODES + 1);
+        }
     }
+    return total;
 }
+/* NOLINTEND(misc-no-recursion) */
 
 void onnx_check_operators(onnx_importer *importer)
 {
-    model_graph *graph = importer->graph;
     kind_list list = {.importer = importer};
+    size_t expanded_nodes = scan_graph(&list, importer->source);
 
-    scan_graph(&list, importer->source);
-    while (list.unchecked) {
-        pb_bytes function = list.unchecked->proto;
-        list.unchecked = list.unchecked->next_to_check;
-        scan_graph(&list, source_graph_index(graph, function, true));
-    }
-    missing_refuse(graph, &list.missing);
+    missing_refuse(importer->graph, &list.missing);
+    if (expanded_nodes > FLAT_MAX_NODES)
+        (void)GRAPH_FAIL(importer->graph, INGOT_UNSUPPORTED,
+                         "the functions expand to over the limit of %d nodes", FLAT_MAX_NODES);
 }

@@ -51,7 +51,7 @@ static const struct {
      "else_branch=(t = my.G(a); output t;); output c;);"
      "function my.G (input a; b = other.Third(a); output b;);"
      "function my.Unused (input a; b = Fourth(a); output b;);",
-     INGOT_UNSUPPORTED, "operators: First, Second, other.Third"},
+     INGOT_UNSUPPORTED, "operators: First, other.Third, Second"},
 };
 
 LOOP_TEST(a_faulty_function_is_refused_by_name, COUNT_OF(refusals))
@@ -64,20 +64,18 @@ LOOP_TEST(a_faulty_function_is_refused_by_name, COUNT_OF(refusals))
                  refusals[_i].words);
 }
 
-TEST(calls_that_double_at_each_level_are_refused)
+TEST(calls_that_double_at_each_level_are_refused_before_any_is_lowered)
 {
-    const char *model = "";
+    const char *model = "function my.F0 (input a; b = Neg(a); output b;);";
     ingot_error error;
 
-    /* Nodes that nothing needs count too, and reach the limit sooner. */
-    for (int i = 0; i < 100; i++)
-        model = test_format("%s u%d = Neg(a);", model, i);
-    model = test_format("function my.F0 (input a; %s output a;);", model);
     for (int level = 1; level <= 30; level++)
         model =
             test_format("%s function my.F%d (input a; b = my.F%d(a); c = my.F%d(b); output c;);",
                         model, level, level - 1, level - 1);
-    model = test_format("%s input x f32[2]; y = my.F30(x); output y;", model);
+    /* The first node would be refused too, but only as it is lowered. */
+    model =
+        test_format("%s input x f32[2]; z = Flatten(x) axis=9; y = my.F30(z); output y;", model);
     ASSERT_FAILS(try_convert(model, NULL, &(byte_string){0}, &error), error, INGOT_UNSUPPORTED,
                  "expand to over the limit");
 }
