@@ -4,10 +4,11 @@
  * It works in double. A length that is no power of two becomes a convolution with a chirp, of a
  * size that is one (Bluestein's method), so every length takes O(n log n). */
 #include <math.h>
+#include <string.h>
 
 #include "runtime/ops/core/operator.h"
 
-enum { LONGEST_DFT = 1 << 24 };
+enum { LONGEST_DFT = 1 << 24, BUTTERFLY_RUN = 1024 };
 
 typedef struct {
     double real;
@@ -21,7 +22,14 @@ typedef struct {
     complex_number *roots;
     complex_number *chirp;  /* NULL for a power of two */
     complex_number *filter; /* the spectrum of the chirp's conjugate */
+    const arena_call *call;
 } dft_plan;
+
+/* One line may take seconds, so every loop over its points asks. */
+static inline bool dft_goes_on(const dft_plan *plan)
+{
+    return !arena_is_cancelled(plan->call);
+}
 
 static complex_number complex_product(complex_number a, complex_number b)
 {
@@ -60,7 +68,7 @@ static ingot_status dft_measure(op_context *op, dft_plan *plan)
     const tensor_shape *shape = &op_required(op, 0)->shape;
     int64_t axis = -2;
 
-    *plan = (dft_plan){.axis = -1, .size = 1};
+    *plan = (dft_plan){.axis = -1, .size = 1, .call = op->call};
     TRY(dft_parameter(op, 2, &axis));
     if (dim_is_symbol(axis))
         return INGOT_OK;
@@ -108,11 +116,31 @@ static ingot_status dft_prepare(op_context *op)
     return op_set_output(op, 0, x->type, &shape);
 }
 
+/* A run of one stage's butterflies, each of which joins two points that are `half` apart. */
+static void do_butterflies(const dft_plan *plan, complex_number *line, size_t half, size_t first)
+{
+    size_t stride = plan->size / 2 / half;
+    size_t within = first % half;
+    size_t count = size_min(half, BUTTERFLY_RUN);
+    size_t end = size_min(2 * (first + BUTTERFLY_RUN), plan->size) - within;
+    const complex_number *roots = plan->roots + within * stride;
+
+    for (size_t at = 2 * first - within; at < end; at += 2 * half) {
+        complex_number *pair = line + at;
+        for (size_t i = 0; i < count; i++) {
+            complex_number a = pair[i];
+            complex_number b = complex_product(pair[half + i], roots[i * stride]);
+            pair[i] = (complex_number){a.real + b.real, a.imaginary + b.imaginary};
+            pair[half + i] = (complex_number){a.real - b.real, a.imaginary - b.imaginary};
+        }
+    }
+}
+
 static void fast_transform(const dft_plan *plan, complex_number *line)
 {
     size_t size = plan->size;
 
-    for (size_t i = 1, reversed = 0; i < size; i++) {
+    for (size_t i = 1, reversed = 0; i < size && dft_goes_on(plan); i++) {
         size_t bit = size / 2;
         for (; reversed & bit; bit /= 2)
             reversed ^= bit;
@@ -123,16 +151,15 @@ static void fast_transform(const dft_plan *plan, complex_number *line)
             line[reversed] = displaced;
         }
     }
-    for (size_t half = 1, stride = size / 2; half < size; half *= 2, stride /= 2) {
-        for (complex_number *pair = line; pair < line + size; pair += 2 * half) {
-            for (size_t i = 0; i < half; i++) {
-                complex_number a = pair[i];
-                complex_number b = complex_product(pair[half + i], plan->roots[i * stride]);
-                pair[i] = (complex_number){a.real + b.real, a.imaginary + b.imaginary};
-                pair[half + i] = (complex_number){a.real - b.real, a.imaginary - b.imaginary};
-            }
-        }
-    }
+    for (size_t half = 1; half < size; half *= 2)
+        for (size_t first = 0; first < size / 2 && dft_goes_on(plan); first += BUTTERFLY_RUN)
+            do_butterflies(plan, line, half, first);
+}
+
+static void clear_points(const dft_plan *plan, complex_number *line)
+{
+    for (size_t i = 0; i < plan->size && dft_goes_on(plan); i += BUTTERFLY_RUN)
+        memset(line + i, 0, size_min(plan->size - i, BUTTERFLY_RUN) * sizeof *line);
 }
 
 static void dft_fill_tables(dft_plan *plan, complex_number *tables)
@@ -141,15 +168,14 @@ static void dft_fill_tables(dft_plan *plan, complex_number *tables)
     size_t size = plan->size;
 
     plan->roots = tables;
-    for (size_t i = 0; i < size / 2; i++)
+    for (size_t i = 0; i < size / 2 && dft_goes_on(plan); i++)
         plan->roots[i] = root_of_unity(i, size);
     if (size == length)
         return;
     plan->chirp = tables + size / 2;
     plan->filter = tables + size;
-    for (size_t i = 0; i < size; i++)
-        plan->filter[i] = (complex_number){0, 0};
-    for (size_t i = 0; i < length; i++) {
+    clear_points(plan, plan->filter);
+    for (size_t i = 0; i < length && dft_goes_on(plan); i++) {
         plan->chirp[i] = root_of_unity((uint64_t)i * i % (2 * length), 2 * length);
         plan->filter[i] = plan->filter[i ? size - i : 0] = complex_conjugate(plan->chirp[i]);
     }
@@ -159,13 +185,13 @@ static void dft_fill_tables(dft_plan *plan, complex_number *tables)
 /* The result is too large by the plan's size. */
 static void chirp_transform(const dft_plan *plan, complex_number *line)
 {
-    for (int64_t i = 0; i < plan->length; i++)
+    for (int64_t i = 0; i < plan->length && dft_goes_on(plan); i++)
         line[i] = complex_product(line[i], plan->chirp[i]);
     fast_transform(plan, line);
-    for (size_t i = 0; i < plan->size; i++)
+    for (size_t i = 0; i < plan->size && dft_goes_on(plan); i++)
         line[i] = complex_conjugate(complex_product(line[i], plan->filter[i]));
     fast_transform(plan, line);
-    for (int64_t i = 0; i < plan->length; i++)
+    for (int64_t i = 0; i < plan->length && dft_goes_on(plan); i++)
         line[i] = complex_product(complex_conjugate(line[i]), plan->chirp[i]);
 }
 
@@ -218,16 +244,15 @@ static void dft_share(const work_share *share)
         dft_line from = dft_line_of(x, plan->axis, index);
         dft_line to = dft_line_of(y, plan->axis, index);
 
-        for (size_t i = 0; i < plan->size; i++)
-            line[i] = (complex_number){0, 0};
-        for (size_t i = 0, at = from.start; i < size_min(from.count, length);
+        clear_points(plan, line);
+        for (size_t i = 0, at = from.start; i < size_min(from.count, length) && dft_goes_on(plan);
              i++, at += from.stride)
             line[i] =
                 (complex_number){dft_get(x, at), from.is_complex ? sign * dft_get(x, at + 1) : 0};
-        for (size_t i = length / 2 + 1; !to.is_complex && i < length; i++)
+        for (size_t i = length / 2 + 1; !to.is_complex && i < length && dft_goes_on(plan); i++)
             line[i] = complex_conjugate(line[length - i]);
         (plan->chirp ? chirp_transform : fast_transform)(plan, line);
-        for (size_t i = 0, at = to.start; i < to.count; i++, at += to.stride) {
+        for (size_t i = 0, at = to.start; i < to.count && dft_goes_on(plan); i++, at += to.stride) {
             dft_put(y, at, scale * line[i].real);
             if (to.is_complex)
                 dft_put(y, at + 1, sign * scale * line[i].imaginary);

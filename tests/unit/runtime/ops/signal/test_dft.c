@@ -2,7 +2,7 @@
 
 #include "tests/unit/runtime/ops/nodes.h"
 
-static const size_t lengths[] = {1, 2, 3, 64, 97, 400};
+static const size_t lengths[] = {1, 2, 3, 64, 97, 400, 1100};
 
 LOOP_TEST(a_transform_of_any_length_matches_the_definition, COUNT_OF(lengths))
 {
