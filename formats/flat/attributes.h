@@ -26,6 +26,17 @@ typedef struct {
 } unpack_attributes;
 
 typedef struct {
+    int32_t axis;
+    uint32_t drops_axis; /* of parts of size 1 */
+} split_entries_attributes;
+
+typedef struct {
+    unpack_attributes element;
+    int32_t axis;
+    uint32_t adds_axis;
+} join_entries_attributes;
+
+typedef struct {
     uint32_t seed;
 } random_attributes;
 
@@ -331,6 +342,11 @@ enum {
     ATTENTION_VALUE,
     ATTENTION_MASKS, /* f32 or bool, each broadcast to the scores; they apply in their order */
     ATTENTION_EXTENT = ATTENTION_MASKS + ATTENTION_MOST_MASKS, /* i64: a shape to broadcast to */
+    /* i64, broadcast to the scores but for the last axis, of size 1. A query sees only the keys
+     * from its first to before its end, which makes attention causal, or gives it a window. */
+    ATTENTION_FIRSTS,
+    ATTENTION_ENDS,
+    ATTENTION_SINKS, /* f32, broadcast likewise: the score of one more key, whose value is 0 */
     ATTENTION_INPUT_COUNT
 };
 
@@ -348,7 +364,8 @@ typedef struct {
     float fill;
 } attention_mask;
 
-/* Which queries whose weights are NaN get zeros: none, all, or those whose first mask is -inf. */
+/* Which queries whose weights are NaN get zeros: none, all, or those whose first mask is -inf for
+ * every key that they see. */
 enum { GUARD_NONE, GUARD_NAN, GUARD_BLIND, GUARD_COUNT };
 
 typedef struct {
@@ -357,6 +374,8 @@ typedef struct {
     float scale;
     uint32_t guard;
     uint32_t joins_heads; /* the output's axes are batch, token, head and element */
+    float
+        softcap; /* unless it is 0, a score s becomes softcap tanh(s / softcap), before the masks */
 } attention_attributes;
 
 /* A custom node reads its own inputs, then an i64 constant whose name is the operator's, and which

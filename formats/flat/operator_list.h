@@ -157,8 +157,10 @@ typedef enum {
     X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 4, 1, LAYER, conv_attributes) \
     X(130, OP_BOTTLENECK,       bottleneck,       2, 8, 1, LAYER, bottleneck_attributes) \
     X(131, OP_SPAN_QUANTIZE,    span_quantize,    2, 2, 1, OTHER, no_attributes) \
-    X(132, OP_ATTENTION,        attention,        3, 7, 1, OTHER, attention_attributes) \
-    X(133, OP_RMS_NORM,         rms_norm,         1, 3, 1, OTHER, layer_norm_attributes)
+    X(132, OP_ATTENTION,        attention,        3, 10, 1, OTHER, attention_attributes) \
+    X(133, OP_RMS_NORM,         rms_norm,         1, 3, 1, OTHER, layer_norm_attributes) \
+    X(136, OP_SPLIT_ENTRIES,    split_entries,    2, 2, 1, OTHER, split_entries_attributes) \
+    X(137, OP_JOIN_ENTRIES,     join_entries,     1, 1, 1, OTHER, join_entries_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

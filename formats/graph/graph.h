@@ -21,6 +21,7 @@ typedef struct {
     bool is_listed;
     struct graph_value *const *elements;
     size_t count;
+    struct entry_index *index; /* once something has needed it; see composites/sequences.c */
 } container_facts;
 
 #define RANK_OF_NOTHING (-2)

@@ -40,10 +40,10 @@ void graph_bias_attention(model_graph *graph, graph_attention *attention, graph_
     attention->bias = attention->bias ? graph_binary(graph, OP_ADD, attention->bias, bias) : bias;
 }
 
-void graph_limit_attention(model_graph *graph, graph_attention *attention, graph_value *allowed)
+void graph_end_attention(model_graph *graph, graph_attention *attention, graph_value *ends)
 {
-    attention->allowed =
-        attention->allowed ? graph_binary(graph, OP_AND, attention->allowed, allowed) : allowed;
+    attention->ends =
+        attention->ends ? graph_binary(graph, OP_MINIMUM, attention->ends, ends) : ends;
 }
 
 graph_value *graph_key_positions(model_graph *graph, const graph_attention *attention)
@@ -51,13 +51,14 @@ graph_value *graph_key_positions(model_graph *graph, const graph_attention *atte
     return graph_positions_along(graph, attention->key, 2);
 }
 
-graph_value *graph_query_positions(model_graph *graph, const graph_attention *attention,
-                                   graph_value *first)
+graph_value *graph_causal_ends(model_graph *graph, const graph_attention *attention,
+                               graph_value *first)
 {
     graph_value *row = graph_positions_along(graph, attention->query, 2);
 
     return graph_binary(graph, OP_ADD,
-                        graph_binary(graph, OP_UNSQUEEZE, row, GRAPH_INTEGERS(graph, 1)), first);
+                        graph_binary(graph, OP_UNSQUEEZE, row, GRAPH_INTEGERS(graph, 1)),
+                        graph_with_number(graph, OP_ADD, first, 1));
 }
 
 graph_value *graph_pad_bias(model_graph *graph, const graph_attention *attention, graph_value *bias)
@@ -113,15 +114,30 @@ static graph_value *capped_scores(model_graph *graph, graph_value *scores, float
     return graph_with_number(graph, OP_MULTIPLY, scores, cap);
 }
 
-static graph_value *whole_bias(model_graph *graph, const graph_attention *attention)
+/* The bias, which may be NULL, with -inf where a condition does not hold. */
+static graph_value *bias_where(model_graph *graph, ingot_type type, graph_value *bias,
+                               graph_value *allowed)
 {
-    if (!attention->allowed)
-        return attention->bias;
-
-    ingot_type type = attention->query->type;
-    graph_value *bias = attention->bias ? attention->bias : graph_number(graph, type, 0);
-    return GRAPH_ADD(graph, OP_WHERE, NULL, attention->allowed, bias,
+    if (!allowed)
+        return bias;
+    return GRAPH_ADD(graph, OP_WHERE, NULL, allowed, bias ? bias : graph_number(graph, type, 0),
                      graph_number(graph, type, -INFINITY));
+}
+
+/* Whether each query sees each key, or NULL if all do. */
+static graph_value *keys_in_range(model_graph *graph, const graph_attention *attention)
+{
+    if (!attention->firsts && !attention->ends)
+        return NULL;
+
+    graph_value *keys = graph_key_positions(graph, attention);
+    graph_value *is_early =
+        attention->ends ? graph_binary(graph, OP_LESS, keys, attention->ends) : NULL;
+    if (!attention->firsts)
+        return is_early;
+
+    graph_value *is_late = graph_binary(graph, OP_LESS_EQUAL, attention->firsts, keys);
+    return is_early ? graph_binary(graph, OP_AND, is_early, is_late) : is_late;
 }
 
 static graph_value *normalized_scores(model_graph *graph, graph_value *scores, graph_value *sink)
@@ -138,10 +154,10 @@ static graph_value *normalized_scores(model_graph *graph, graph_value *scores, g
     return graph_slice(graph, GRAPH_ADD(graph, OP_SOFTMAX, &last, scores), 3, 0, -1);
 }
 
-graph_value *graph_attend(model_graph *graph, graph_attention *attention)
+static graph_value *spell_attention(model_graph *graph, graph_attention *attention,
+                                    graph_value *bias)
 {
     graph_value **scores = attention->scores;
-    graph_value *bias = whole_bias(graph, attention);
     graph_value *query = graph_scale_queries(graph, attention->query, attention->scale);
 
     scores[SCORES_SCALED] = multiply_heads(graph, query, attention->key, true);
@@ -162,6 +178,55 @@ graph_value *graph_attend(model_graph *graph, graph_attention *attention)
     scores[SCORES_NORMALIZED] =
         GRAPH_ADD(graph, OP_WHERE, NULL, is_blind, zero, scores[SCORES_NORMALIZED]);
     return GRAPH_ADD(graph, OP_WHERE, NULL, is_blind, zero, y);
+}
+
+static bool fits_scores(const graph_value *x)
+{
+    return !x || (x->shape.rank >= 0 && x->shape.rank <= 4);
+}
+
+/* Whether the runtime's operator takes it, and is needed here. Plainer attention is spelled out,
+ * and then fused like that of any other model. */
+static bool goes_directly(const graph_attention *attention, const graph_value *bias)
+{
+    const graph_value *parts[] = {attention->query, attention->key, attention->value};
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const int64_t *dims = parts[i]->shape.dims;
+        if (parts[i]->type != INGOT_F32 || parts[i]->shape.rank != 4 || dims[3] < 1 ||
+            dims[3] > ATTENTION_MOST_SIZE || (dims[1] > 1 && attention->query->shape.dims[1] < 0))
+            return false;
+    }
+    return !attention->needs_scores && fits_scores(bias) && fits_scores(attention->firsts) &&
+           fits_scores(attention->ends) &&
+           (attention->firsts || attention->ends || attention->sink || attention->softcap > 0);
+}
+
+graph_value *graph_attend(model_graph *graph, graph_attention *attention)
+{
+    ingot_type type = attention->query->type;
+    graph_value *bias = bias_where(graph, type, attention->bias, attention->allowed);
+
+    if (!goes_directly(attention, bias))
+        return spell_attention(graph, attention,
+                               bias_where(graph, type, bias, keys_in_range(graph, attention)));
+
+    graph_value *inputs[ATTENTION_INPUT_COUNT] = {attention->query,
+                                                  attention->key,
+                                                  attention->value,
+                                                  bias,
+                                                  [ATTENTION_FIRSTS] = attention->firsts,
+                                                  [ATTENTION_ENDS] = attention->ends};
+    attention_attributes attributes = {.scale = attention->scale,
+                                       .softcap = fmaxf(attention->softcap, 0)};
+    if (attributes.scale == 0)
+        attributes.scale = (float)(1 / sqrt((double)attention->query->shape.dims[3]));
+    if (!attention->sees_a_key && (bias || attention->firsts || attention->ends))
+        attributes.guard = GUARD_BLIND;
+    if (attention->sink)
+        inputs[ATTENTION_SINKS] =
+            graph_reshape(graph, attention->sink, GRAPH_INTEGERS(graph, -1, 1, 1));
+    return graph_add(graph, OP_ATTENTION, &attributes, inputs, ATTENTION_INPUT_COUNT);
 }
 
 graph_value *graph_rotate(model_graph *graph, graph_value *x, const graph_rotation *rotation)

@@ -20,24 +20,31 @@ typedef struct {
     graph_value *allowed;
     graph_value *sink; /* the score of one more key, whose value is 0: one, or one for each head */
 
+    /* Likewise. A query sees only the keys from its first to before its end. These are i64, and
+     * broadcast to [batch, heads, queries, 1]. */
+    graph_value *firsts;
+    graph_value *ends;
+
     float scale;     /* 0: one over the root of a head's size */
     float softcap;   /* 0: none */
     bool sees_a_key; /* every query is known to; otherwise one that sees none yields zeros */
 
-    graph_value *scores[SCORES_COUNT]; /* graph_attend sets these */
+    bool needs_scores; /* if so, graph_attend sets them */
+    graph_value *scores[SCORES_COUNT];
 } graph_attention;
 
 /* The result is in heads. */
 graph_value *graph_attend(model_graph *graph, graph_attention *attention);
 
-/* These narrow what a query sees: by a term for its scores, or by a condition. */
+/* These narrow what a query sees: by a term for its scores, or by an end of its keys. */
 void graph_bias_attention(model_graph *graph, graph_attention *attention, graph_value *bias);
-void graph_limit_attention(model_graph *graph, graph_attention *attention, graph_value *allowed);
+void graph_end_attention(model_graph *graph, graph_attention *attention, graph_value *ends);
 
-/* The positions of the keys, as a vector; and those of the queries from `first` on, as a column. */
+/* The positions of the keys, as a vector. And as a column, the ends of the keys that causal queries
+ * see, if the first has position `first`. */
 graph_value *graph_key_positions(model_graph *graph, const graph_attention *attention);
-graph_value *graph_query_positions(model_graph *graph, const graph_attention *attention,
-                                   graph_value *first);
+graph_value *graph_causal_ends(model_graph *graph, const graph_attention *attention,
+                               graph_value *first);
 
 /* Lengthens a bias to the number of keys, with -inf. */
 graph_value *graph_pad_bias(model_graph *graph, const graph_attention *attention,

@@ -63,6 +63,13 @@ graph_value *sequence_insert(model_graph *graph, graph_value *sequence, graph_va
                              graph_value *position);
 graph_value *sequence_erase(model_graph *graph, graph_value *sequence, graph_value *position);
 
+/* The parts of x along an axis. `sizes` is one i64 for all, or a vector of each part's. */
+graph_value *sequence_split(model_graph *graph, graph_value *x, graph_value *sizes,
+                            split_entries_attributes how);
+
+/* The elements as one tensor: joined along an axis, or stacked along a new one. */
+graph_value *sequence_join(model_graph *graph, graph_value *sequence, int32_t axis, bool adds_axis);
+
 /* ---- Custom operators, which the user supplies when the model is opened ---------------------- */
 
 typedef struct {

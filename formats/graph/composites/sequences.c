@@ -53,32 +53,63 @@ graph_value *sequence_of(model_graph *graph, ingot_type type, graph_value *const
     return graph_container(graph, entries, facts);
 }
 
-static graph_value *entry_offsets(model_graph *graph, graph_value *sequence)
+static void expect_sequence(model_graph *graph, const graph_value *x)
 {
-    if (!(sequence->container.flags & INGOT_PORT_SEQUENCE))
-        return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "expected a sequence, got %s",
-                          describe_tensor(sequence->type, &sequence->shape).text);
-    return graph_unary(graph, OP_ENTRY_OFFSETS, sequence);
+    if (!(x->container.flags & INGOT_PORT_SEQUENCE))
+        (void)GRAPH_FAIL(graph, INGOT_BAD_MODEL, "expected a sequence, got %s",
+                         describe_tensor(x->type, &x->shape).text);
+}
+
+/* Where the entries lie, in bytes. */
+typedef struct entry_index {
+    graph_value *offsets; /* of each entry, and of the last one's end */
+    graph_value *starts;
+    graph_value *ends;
+} entry_index;
+
+/* Finding them takes a walk through the sequence. So that is done once, right where the sequence is
+ * made, and thus outside any loop that only reads it. */
+static entry_index index_entries(model_graph *graph, graph_value *sequence)
+{
+    graph_node *maker = sequence->producer;
+    graph_node *cursor = graph->cursor;
+    int depth = graph->depth;
+
+    expect_sequence(graph, sequence);
+    if (sequence->container.index)
+        return *sequence->container.index;
+
+    entry_index *index = graph->status == INGOT_OK ? graph_allocate(graph, 1, sizeof *index) : NULL;
+    if (!index)
+        return (entry_index){&graph->broken, &graph->broken, &graph->broken};
+    graph->cursor = maker ? maker->next : graph->ends.next;
+    graph->depth = maker ? maker->depth + (maker->code == OP_LOOP) : 0;
+    index->offsets = graph_unary(graph, OP_ENTRY_OFFSETS, sequence);
+    index->starts = graph_slice(graph, index->offsets, 0, 0, -1);
+    index->ends = graph_slice(graph, index->offsets, 0, 1, INT64_MAX);
+    graph->cursor = cursor;
+    graph->depth = depth;
+    sequence->container.index = index;
+    return *index;
 }
 
 graph_value *sequence_length(model_graph *graph, graph_value *sequence)
 {
     if (sequence->container.is_listed)
         return graph_number(graph, INGOT_I64, (double)sequence->container.count);
-    return graph_with_number(graph, OP_SUBTRACT,
-                             graph_size(graph, entry_offsets(graph, sequence), 0), 1);
+    return graph_size(graph, index_entries(graph, sequence).starts, 0);
 }
 
 /* Where the entry at a position begins and ends, each as a vector of one. */
 static void find_entry(model_graph *graph, graph_value *sequence, graph_value *position,
                        graph_value *bounds[2])
 {
-    graph_value *offsets = entry_offsets(graph, sequence);
+    entry_index entries = index_entries(graph, sequence);
     graph_value *index = position ? graph_reshape(graph, position, GRAPH_INTEGERS(graph, 1))
                                   : GRAPH_INTEGERS(graph, -1);
 
-    bounds[0] = graph_binary(graph, OP_GATHER, graph_slice(graph, offsets, 0, 0, -1), index);
-    bounds[1] = graph_binary(graph, OP_GATHER, graph_slice(graph, offsets, 0, 1, INT64_MAX), index);
+    bounds[0] = graph_binary(graph, OP_GATHER, entries.starts, index);
+    bounds[1] = graph_binary(graph, OP_GATHER, entries.ends, index);
 }
 
 /* Whether the elements are listed, and the position is a constant from 0 to `last`. */
@@ -95,10 +126,15 @@ static bool find_listed(const graph_value *sequence, const graph_value *position
     return *index != SIZE_MAX;
 }
 
+static unpack_attributes element_of(const container_facts *facts)
+{
+    return (unpack_attributes){facts->type, facts->rank < 0 ? RANK_UNKNOWN : facts->rank};
+}
+
 graph_value *sequence_at(model_graph *graph, graph_value *sequence, graph_value *position)
 {
     const container_facts *facts = &sequence->container;
-    unpack_attributes element = {facts->type, facts->rank < 0 ? RANK_UNKNOWN : facts->rank};
+    unpack_attributes element = element_of(facts);
     graph_value *bounds[2];
     size_t index = 0;
 
@@ -141,7 +177,7 @@ static graph_value *splice(model_graph *graph, graph_value *sequence, graph_valu
 graph_value *sequence_insert(model_graph *graph, graph_value *sequence, graph_value *element,
                              graph_value *position)
 {
-    graph_value *offsets = entry_offsets(graph, sequence);
+    graph_value *offsets = index_entries(graph, sequence).offsets;
     container_facts facts = with_element(graph, sequence->container, element);
     graph_value *entry = graph_unary(graph, OP_PACK, element);
     size_t index = 0;
@@ -171,4 +207,21 @@ graph_value *sequence_erase(model_graph *graph, graph_value *sequence, graph_val
         edit_list(graph, &sequence->container, index, NULL, &facts);
     find_entry(graph, sequence, position, bounds);
     return graph_container(graph, splice(graph, sequence, bounds[0], NULL, bounds[1]), facts);
+}
+
+graph_value *sequence_split(model_graph *graph, graph_value *x, graph_value *sizes,
+                            split_entries_attributes how)
+{
+    container_facts facts = {.flags = INGOT_PORT_SEQUENCE, .type = x->type, .rank = x->shape.rank};
+
+    facts.rank -= facts.rank > 0 && how.drops_axis;
+    return graph_container(graph, GRAPH_ADD(graph, OP_SPLIT_ENTRIES, &how, x, sizes), facts);
+}
+
+graph_value *sequence_join(model_graph *graph, graph_value *sequence, int32_t axis, bool adds_axis)
+{
+    join_entries_attributes how = {element_of(&sequence->container), axis, adds_axis};
+
+    expect_sequence(graph, sequence);
+    return GRAPH_ADD(graph, OP_JOIN_ENTRIES, &how, sequence);
 }

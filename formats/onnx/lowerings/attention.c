@@ -20,7 +20,6 @@ static void mask_attention(onnx_node *node, graph_attention *attention)
     graph_value *mask = onnx_optional(node, 3);
     graph_value *past = onnx_optional(node, 4);
     graph_value *lengths = onnx_optional(node, 6);
-    graph_value *keys = graph_key_positions(graph, attention);
     ingot_type type = attention->query->type;
 
     attention->sees_a_key = !mask && !lengths;
@@ -34,12 +33,11 @@ static void mask_attention(onnx_node *node, graph_attention *attention)
     }
     if (onnx_flag(node, "is_causal", false)) {
         graph_value *first = past ? graph_size(graph, past, 2) : GRAPH_INTEGERS(graph, 0);
-        graph_value *queries = graph_query_positions(graph, attention, first);
-        graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS_EQUAL, keys, queries));
+        attention->ends = graph_causal_ends(graph, attention, first);
     }
     if (lengths) {
         lengths = graph_binary(graph, OP_UNSQUEEZE, lengths, graph_axes(graph, 1, 4));
-        graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS, keys, lengths));
+        graph_end_attention(graph, attention, lengths);
     }
 }
 
@@ -53,7 +51,8 @@ static graph_value *lower_attention(onnx_node *node)
     graph_value *value =
         graph_after_past(graph, onnx_optional(node, 5), input_in_heads(node, 2, "kv_num_heads"));
     graph_attention attention = {.softcap = onnx_float(node, "softcap", 0),
-                                 .scale = onnx_float(node, "scale", 0)};
+                                 .scale = onnx_float(node, "scale", 0),
+                                 .needs_scores = node->output_count > 3};
 
     if (stage < 0 || stage >= SCORES_COUNT)
         return ONNX_INVALID(node, "qk_matmul_output_mode = %lld is out of range", (long long)stage);
@@ -69,7 +68,8 @@ static graph_value *lower_attention(onnx_node *node)
     graph_value *y = graph_attend(graph, &attention);
     onnx_offer(node, 1, key);
     onnx_offer(node, 2, value);
-    onnx_offer(node, 3, graph_narrow(graph, attention.scores[stage], query->type));
+    if (attention.needs_scores)
+        onnx_offer(node, 3, graph_narrow(graph, attention.scores[stage], query->type));
     if (onnx_input(node, 0)->shape.rank == 3)
         y = graph_join_heads(graph, y);
     return graph_narrow(graph, y, query->type);

@@ -45,6 +45,11 @@ static graph_value *lower_erase(onnx_node *node)
     return sequence_erase(node->graph, onnx_input(node, 0), position_of(node, 1));
 }
 
+static bool split_drops_axis(onnx_node *node)
+{
+    return !onnx_optional(node, 1) && !onnx_int(node, "keepdims", 1);
+}
+
 /* Part number `index` of a split. It begins at *start, which moves on to its end. */
 static graph_value *split_part(onnx_node *node, graph_value *sizes, graph_value *index,
                                graph_value **start)
@@ -56,26 +61,7 @@ static graph_value *split_part(onnx_node *node, graph_value *sizes, graph_value 
     graph_value *part = GRAPH_ADD(graph, OP_SLICE, NULL, onnx_input(node, 0), *start, end, axis);
 
     *start = end;
-    if (onnx_optional(node, 1) || onnx_int(node, "keepdims", 1))
-        return part;
-    return graph_binary(graph, OP_SQUEEZE, part, axis);
-}
-
-static graph_value *split_in_loop(onnx_node *node, graph_value *sizes, graph_value *parts)
-{
-    model_graph *graph = node->graph;
-    graph_value *values[] = {sequence_of(graph, onnx_input(node, 0)->type, NULL, 0),
-                             GRAPH_INTEGERS(graph, 0)};
-    graph_loop loop = {.trips = parts, .initial = values, .carried_count = 2, .keeps_shapes = true};
-
-    if (!graph_begin_loop(graph, &loop))
-        return &graph->broken;
-    values[1] = &loop.carried[1];
-    values[0] =
-        sequence_insert(graph, loop.carried, split_part(node, sizes, loop.index, &values[1]), NULL);
-
-    graph_value *results = graph_end_loop(graph, &loop, NULL, values);
-    return results ? results : &graph->broken;
+    return split_drops_axis(node) ? graph_binary(graph, OP_SQUEEZE, part, axis) : part;
 }
 
 /* `sizes` is one size for all parts, or a vector of each part's. */
@@ -92,7 +78,9 @@ static graph_value *lower_split(onnx_node *node)
     double count = 0;
 
     if (!graph_is_number(parts, &count) || count < 0 || count > MOST_UNROLLED_PARTS)
-        return split_in_loop(node, sizes, parts);
+        return sequence_split(
+            graph, x, sizes,
+            (split_entries_attributes){onnx_int32(node, "axis", 0), split_drops_axis(node)});
 
     graph_value **list = graph_allocate(graph, (size_t)count, sizeof(graph_value *));
     for (size_t i = 0; list && i < (size_t)count; i++)
@@ -108,26 +96,6 @@ static graph_value *concat_part(onnx_node *node, graph_value *element)
                         GRAPH_INTEGERS(node->graph, onnx_int(node, "axis", 0)));
 }
 
-static graph_value *concat_in_loop(onnx_node *node, graph_value *sequence, int32_t axis)
-{
-    model_graph *graph = node->graph;
-    graph_value *first = graph_number(graph, INGOT_I64, 0);
-    graph_value *joined = concat_part(node, sequence_at(graph, sequence, first));
-    graph_loop loop = {
-        .trips = graph_with_number(graph, OP_SUBTRACT, sequence_length(graph, sequence), 1),
-        .initial = &joined,
-        .carried_count = 1};
-
-    if (!graph_begin_loop(graph, &loop))
-        return &graph->broken;
-
-    graph_value *index = graph_with_number(graph, OP_ADD, loop.index, 1);
-    graph_value *part = concat_part(node, sequence_at(graph, sequence, index));
-    joined = axis ? GRAPH_CONCAT(graph, axis, loop.carried, part)
-                  : graph_binary(graph, OP_APPEND, loop.carried, part);
-    return onnx_take_outputs(node, graph_end_loop(graph, &loop, NULL, &joined));
-}
-
 static graph_value *lower_concat(onnx_node *node)
 {
     graph_value *sequence = onnx_input(node, 0);
@@ -137,7 +105,7 @@ static graph_value *lower_concat(onnx_node *node)
     if (node->output_count != 1)
         return ONNX_INVALID(node, "it has one output");
     if (!facts->is_listed)
-        return concat_in_loop(node, sequence, along.axis);
+        return sequence_join(node->graph, sequence, along.axis, onnx_flag(node, "new_axis", false));
 
     graph_value **parts = graph_allocate(node->graph, facts->count, sizeof(graph_value *));
     for (size_t i = 0; parts && i < facts->count; i++)

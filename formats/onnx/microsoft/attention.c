@@ -55,10 +55,9 @@ static graph_value *attend_with_padding(onnx_node *node, graph_attention *attent
         graph_value *first = past_key ? graph_size(graph, past_key, 2) : GRAPH_INTEGERS(graph, 0);
         graph_value *is_alone =
             graph_with_number(graph, OP_EQUAL, graph_size(graph, attention->query, 2), 1);
-        graph_value *keys = graph_key_positions(graph, attention);
-        graph_value *is_earlier = graph_binary(graph, OP_LESS_EQUAL, keys,
-                                               graph_query_positions(graph, attention, first));
-        attention->allowed = graph_binary(graph, OP_OR, is_earlier, is_alone);
+        attention->ends =
+            GRAPH_ADD(graph, OP_WHERE, NULL, is_alone, graph_size(graph, attention->key, 2),
+                      graph_causal_ends(graph, attention, first));
     }
     return graph_join_heads(graph, graph_attend(graph, attention));
 }
@@ -159,7 +158,8 @@ static graph_value *lower_multi_head_attention(onnx_node *node)
                                 "past_sequence_length and cache_indirection are not supported");
     read_heads(node, parts);
 
-    graph_attention attention = {.query = parts[0], .bias = onnx_optional(node, 5)};
+    graph_attention attention = {
+        .query = parts[0], .bias = onnx_optional(node, 5), .needs_scores = node->output_count > 3};
     attention.key = graph_after_past(node->graph, onnx_optional(node, 6), parts[1]);
     attention.value = graph_after_past(node->graph, onnx_optional(node, 7), parts[2]);
 
@@ -167,7 +167,7 @@ static graph_value *lower_multi_head_attention(onnx_node *node)
         attend_with_padding(node, &attention, onnx_optional(node, 4), onnx_optional(node, 6));
     onnx_offer(node, 1, attention.key);
     onnx_offer(node, 2, attention.value);
-    if (node->output_count > 3)
+    if (attention.needs_scores)
         node->outputs[3] =
             graph_clip(node->graph, attention.scores[SCORES_MASKED], -FLT_MAX, INFINITY);
     return y;

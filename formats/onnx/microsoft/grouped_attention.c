@@ -100,18 +100,15 @@ static void mask_grouped(onnx_node *node, graph_attention *attention, const cach
 {
     model_graph *graph = node->graph;
     int32_t window = onnx_int32(node, "local_window_size", -1);
-    graph_value *keys = graph_key_positions(graph, attention);
-    graph_value *queries = graph_query_positions(graph, attention, extent->starts);
+    graph_value *ends = graph_causal_ends(graph, attention, extent->starts);
 
     if (onnx_flag(node, "causal", true))
-        graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS_EQUAL, keys, queries));
+        attention->ends = ends;
     else if (window >= 0)
         (void)ONNX_UNSUPPORTED(node, "local_window_size is not supported with causal = 0");
-    graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS, keys, extent->ends));
-    if (window >= 0) {
-        graph_value *too_old = graph_with_number(graph, OP_SUBTRACT, queries, window);
-        graph_limit_attention(graph, attention, graph_binary(graph, OP_LESS, too_old, keys));
-    }
+    graph_end_attention(graph, attention, extent->ends);
+    if (window >= 0)
+        attention->firsts = graph_with_number(graph, OP_SUBTRACT, ends, window);
     if (onnx_optional(node, 10))
         attention->bias = graph_pad_bias(graph, attention, onnx_input(node, 10));
 }

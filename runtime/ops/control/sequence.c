@@ -1,17 +1,15 @@
 /* pack(x) is the sequence of x alone, and unpack the reverse. entry_offsets(sequence) tells where
- * each entry begins, and where the last ends. Importers build all the rest from these. */
+ * each entry begins, and where the last ends. Importers build most of the rest from these. */
 #include "runtime/ops/control/sequence.h"
 
 #include <string.h>
-
-#include "runtime/ops/core/operator.h"
 
 size_t sequence_entry_bytes(const tensor *element)
 {
     return sizeof(flat_entry) + round_up(tensor_bytes(element), INGOT_ALIGNMENT);
 }
 
-void sequence_write_entry(void *to, const tensor *element)
+char *sequence_begin_entry(void *to, const tensor *element)
 {
     flat_entry entry = {.type = element->type, .rank = element->shape.rank};
     size_t bytes = tensor_bytes(element);
@@ -19,9 +17,16 @@ void sequence_write_entry(void *to, const tensor *element)
 
     memcpy(entry.dims, element->shape.dims, (size_t)entry.rank * sizeof(int64_t));
     memcpy(to, &entry, sizeof entry);
-    if (bytes)
-        memcpy(data, element->data, bytes);
     memset(data + bytes, 0, (0 - bytes) % INGOT_ALIGNMENT);
+    return data;
+}
+
+void sequence_write_entry(void *to, const tensor *element)
+{
+    char *data = sequence_begin_entry(to, element);
+
+    if (element->count)
+        memcpy(data, element->data, tensor_bytes(element));
 }
 
 bool sequence_next(const tensor *sequence, size_t *offset, tensor *element)
@@ -41,6 +46,16 @@ bool sequence_next(const tensor *sequence, size_t *offset, tensor *element)
         return false;
     *offset += sequence_entry_bytes(element);
     return true;
+}
+
+ingot_status sequence_expect_element(op_context *op, const unpack_attributes *expected,
+                                     const tensor *element)
+{
+    if (element->type != expected->type ||
+        (expected->rank != RANK_UNKNOWN && element->shape.rank != expected->rank))
+        return OP_FAIL(op, "expected %s of rank %d, got %s", ingot_type_name(expected->type),
+                       (int)expected->rank, tensor_label(element).text);
+    return INGOT_OK;
 }
 
 static ingot_status pack_prepare(op_context *op)
@@ -67,10 +82,7 @@ static ingot_status unpack_prepare(op_context *op)
         return op_output_unknown(op, expected->type, expected->rank);
     if (!sequence_next(op_required(op, 0), &(size_t){0}, &element))
         return OP_FAIL(op, "there is no element");
-    if (element.type != expected->type ||
-        (expected->rank != RANK_UNKNOWN && element.shape.rank != expected->rank))
-        return OP_FAIL(op, "expected %s of rank %d, got %s", ingot_type_name(expected->type),
-                       (int)expected->rank, tensor_label(&element).text);
+    TRY(sequence_expect_element(op, expected, &element));
     return op_output_like(op, 0, &element);
 }
 

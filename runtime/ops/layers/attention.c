@@ -1,6 +1,7 @@
-/* attention(query, key, value, masks..., extent): softmax(scale query key' + masks) value, for each
- * head. As in FlashAttention, the scores exist only a tile at a time: the keys come in blocks,
- * under an online softmax, which rescales the accumulators when a block brings a larger score. */
+/* attention(query, key, value, masks..., extent, firsts, ends, sinks): softmax(scale query key' +
+ * masks) value, for each head. As in FlashAttention, the scores exist only a tile at a time: the
+ * keys come in blocks, under an online softmax, which rescales the accumulators when a block brings
+ * a larger score. Keys that no query of a tile sees are not read for it. */
 #include "runtime/ops/layers/attention.h"
 
 #include <float.h>
@@ -23,7 +24,7 @@ typedef struct {
 } scratch_layout;
 
 typedef struct {
-    attention_view inputs[ATTENTION_EXTENT];
+    attention_view inputs[ATTENTION_INPUT_COUNT];
     attention_view output;
     size_t queries;
     size_t keys;
@@ -33,6 +34,7 @@ typedef struct {
     size_t task_queries;
     size_t tile_queries;
     bool packs;
+    bool has_ranges;
     scratch_layout scratch;
 } attention_job;
 
@@ -46,6 +48,8 @@ typedef struct {
     size_t queries;
     size_t key;
     size_t keys;
+    index_range packed;     /* the keys of the block, which include those */
+    bool resumes;           /* the output has sums already */
     online_softmax *states; /* [queries] */
     float *scratch;
     float damping; /* of the weights: 1, or a power of two that keeps their total under 1 */
@@ -71,9 +75,9 @@ static size_t even_piece(size_t size, size_t most)
 /* Nothing here depends on the threads or the batch, so neither can change the bits. */
 static void plan_job(const op_context *op, attention_job *job)
 {
-    *job = (attention_job){.output = attention_output(op)};
-    for (uint32_t i = 0; i < ATTENTION_EXTENT; i++)
-        if (op_input(op, i))
+    *job = (attention_job){.output = attention_output(op), .has_ranges = attention_has_ranges(op)};
+    for (uint32_t i = 0; i < ATTENTION_INPUT_COUNT; i++)
+        if (op_input(op, i) && i != ATTENTION_EXTENT)
             job->inputs[i] = attention_input(op, i);
     job->queries = (size_t)job->output.dims[TOKEN_AXIS];
     job->keys = (size_t)job->inputs[ATTENTION_VALUE].dims[TOKEN_AXIS];
@@ -141,6 +145,49 @@ static void scale_row(const attention_tile *tile, float *row, size_t count, floa
                                          (operand_f32){&factor, true}, row, count);
 }
 
+/* ---- The keys that queries see --------------------------------------------------------------- */
+
+typedef struct {
+    size_t first;
+    size_t end;
+} key_range;
+
+static size_t key_bound(const attention_tile *tile, uint32_t input, size_t row, key_range within)
+{
+    const int64_t *bounds = op_input_data(tile->op, input);
+
+    if (!bounds)
+        return input == ATTENTION_FIRSTS ? within.first : within.end;
+
+    int64_t bound = bounds[row_index(tile, &tile->job->inputs[input], tile->query + row)];
+    if (bound < (int64_t)within.first)
+        return within.first;
+    return bound > (int64_t)within.end ? within.end : (size_t)bound;
+}
+
+/* Those of `within` that one query sees. */
+static key_range seen_by(const attention_tile *tile, size_t row, key_range within)
+{
+    within.first = key_bound(tile, ATTENTION_FIRSTS, row, within);
+    within.end = key_bound(tile, ATTENTION_ENDS, row, within);
+    return within;
+}
+
+/* The least range that has those that any query of the tile sees; or an empty one. */
+static key_range seen_by_any(const attention_tile *tile, key_range within)
+{
+    key_range all = {within.end, within.first};
+
+    if (!tile->job->has_ranges)
+        return within;
+    for (size_t row = 0; row < tile->queries; row++) {
+        key_range own = seen_by(tile, row, within);
+        if (own.first < own.end)
+            all = (key_range){size_min(all.first, own.first), size_max(all.end, own.end)};
+    }
+    return all;
+}
+
 /* ---- The two products ------------------------------------------------------------------------ */
 
 /* The part of the scale that the packed keys take with them: all, unless they could overflow. */
@@ -186,7 +233,6 @@ static void pack_values(const attention_tile *tile)
 static void multiply_packed(const attention_tile *tile, gemm_block *block)
 {
     block->rows = tile->queries;
-    block->panel_stride = block->depth * PANEL_WIDTH;
     block->low = -INFINITY;
     block->high = INFINITY;
     block->scratch = tile->scratch + tile->job->scratch.kernel;
@@ -196,12 +242,14 @@ static void multiply_packed(const attention_tile *tile, gemm_block *block)
 static void score_packed(const attention_tile *tile)
 {
     const attention_attributes *attributes = op_attributes(tile->op);
+    size_t skipped = (tile->key - tile->packed.first) * tile->job->depth;
 
     multiply_packed(tile, &(gemm_block){.columns = score_stride(tile),
                                         .depth = tile->job->depth,
                                         .a = input_row(tile, ATTENTION_QUERY, tile->query),
                                         .a_stride = input_stride(tile, ATTENTION_QUERY),
-                                        .b = tile->scratch + tile->job->scratch.keys,
+                                        .b = tile->scratch + tile->job->scratch.keys + skipped,
+                                        .panel_stride = tile->job->depth * PANEL_WIDTH,
                                         .c = tile->scratch,
                                         .c_stride = score_stride(tile)});
     if (key_scale(tile) != attributes->scale)
@@ -210,14 +258,17 @@ static void score_packed(const attention_tile *tile)
 
 static void mix_packed(const attention_tile *tile)
 {
+    size_t skipped = (tile->key - tile->packed.first) * PANEL_WIDTH;
+
     multiply_packed(tile, &(gemm_block){.columns = tile->job->width,
                                         .depth = tile->keys,
                                         .a = tile->scratch,
                                         .a_stride = score_stride(tile),
-                                        .b = tile->scratch + tile->job->scratch.values,
+                                        .b = tile->scratch + tile->job->scratch.values + skipped,
+                                        .panel_stride = tile->packed.count * PANEL_WIDTH,
                                         .c = output_row(tile, 0),
                                         .c_stride = tile->job->output.strides[TOKEN_AXIS],
-                                        .resume = tile->key > 0});
+                                        .resume = tile->resumes});
 }
 
 static void score_one_query(const attention_tile *tile)
@@ -239,7 +290,7 @@ static void mix_one_query(const attention_tile *tile)
     size_t stride = input_stride(tile, ATTENTION_VALUE);
     float *sums = output_row(tile, 0);
 
-    if (tile->key == 0)
+    if (!tile->resumes)
         memset(sums, 0, tile->job->width * sizeof(float));
     for (size_t i = 0; i < tile->keys; i++)
         op_kernels(tile->op)->add_row_f32(ROW_F32, values + i * stride, tile->scratch[i], sums,
@@ -288,20 +339,48 @@ static void apply_mask(const attention_tile *tile, uint32_t input)
     }
 }
 
-static void weigh_scores(const attention_tile *tile)
+static void cap_scores(const attention_tile *tile, float cap)
+{
+    const kernel_set *kernels = op_kernels(tile->op);
+    size_t count = tile->job->packs ? tile->queries * score_stride(tile) : tile->keys;
+
+    kernels->arithmetic_f32(ARITHMETIC_DIVIDE, (operand_f32){tile->scratch, false},
+                            (operand_f32){&cap, true}, tile->scratch, count);
+    kernels->activation_f32(ACTIVATION_TANH, tile->scratch, tile->scratch, count);
+    scale_row(tile, tile->scratch, count, cap);
+}
+
+/* Those of keys outside a query's range, and those that only fill up its row. */
+static void hide_unseen(const attention_tile *tile)
 {
     size_t stride = score_stride(tile);
+    key_range all = {tile->key, tile->key + tile->keys};
 
+    for (size_t row = 0; row < tile->queries; row++) {
+        key_range seen = tile->job->has_ranges ? seen_by(tile, row, all) : all;
+        float *scores = tile->scratch + row * stride;
+        for (size_t i = 0; i < seen.first - all.first; i++)
+            scores[i] = -INFINITY;
+        for (size_t i = seen.end - all.first; i < stride; i++)
+            scores[i] = -INFINITY;
+    }
+}
+
+static void weigh_scores(const attention_tile *tile)
+{
+    const attention_attributes *attributes = op_attributes(tile->op);
+    size_t stride = score_stride(tile);
+
+    if (attributes->softcap != 0)
+        cap_scores(tile, attributes->softcap);
     for (uint32_t i = ATTENTION_MASKS; i < ATTENTION_EXTENT; i++)
         if (op_input(tile->op, i))
             apply_mask(tile, i);
-    for (size_t key = tile->keys; key < stride; key++)
-        for (size_t row = 0; row < tile->queries; row++)
-            tile->scratch[row * stride + key] = -INFINITY;
+    hide_unseen(tile);
     op_kernels(tile->op)->online_softmax_f32(tile->states, tile->scratch, tile->queries, stride);
     if (tile->damping != 1)
         scale_row(tile, tile->scratch, tile->queries * stride, tile->damping);
-    for (size_t row = 0; row < tile->queries && tile->key > 0; row++)
+    for (size_t row = 0; row < tile->queries && tile->resumes; row++)
         if (tile->states[row].shrink != 1)
             scale_row(tile, output_row(tile, row), tile->job->width, tile->states[row].shrink);
 }
@@ -314,9 +393,13 @@ static bool is_guarded(const attention_tile *task, size_t row)
     if (attributes->guard != GUARD_BLIND || !task->job->keys)
         return attributes->guard == GUARD_NAN || !task->job->keys;
 
+    key_range seen = seen_by(task, row, (key_range){0, task->job->keys});
+    if (!op_input(task->op, ATTENTION_MASKS))
+        return seen.first == seen.end;
+
     const float *mask = input_row(task, ATTENTION_MASKS, task->query + row);
-    for (int64_t i = 0; i < task->job->inputs[ATTENTION_MASKS].dims[ELEMENT_AXIS]; i++)
-        if (mask[i] != -INFINITY)
+    for (size_t i = seen.first; i < seen.end; i++)
+        if (mask[i * task->job->inputs[ATTENTION_MASKS].strides[ELEMENT_AXIS]] != -INFINITY)
             return false;
     return true;
 }
@@ -350,22 +433,47 @@ static void attend_to_block(const attention_tile *task)
         tile.query = task->query + row;
         tile.queries = size_min(task->queries - row, job->tile_queries);
         tile.states = task->states + row;
+
+        key_range seen = seen_by_any(&tile, (key_range){task->key, task->key + task->keys});
+        if (seen.first >= seen.end)
+            continue;
+        tile.key = seen.first - (seen.first - task->key) % PANEL_WIDTH;
+        tile.keys = seen.end - tile.key;
         (job->packs ? score_packed : score_one_query)(&tile);
         weigh_scores(&tile);
         (job->packs ? mix_packed : mix_one_query)(&tile);
     }
 }
 
+static online_softmax first_state(const attention_tile *task, size_t row)
+{
+    float sink = op_input(task->op, ATTENTION_SINKS)
+                     ? *input_row(task, ATTENTION_SINKS, task->query + row)
+                     : -INFINITY;
+
+    if (sink == -INFINITY)
+        return (online_softmax){.largest = -FLT_MAX};
+    return (online_softmax){.largest = sink, .total = isfinite(sink) ? 1 : NAN};
+}
+
 static void attend_to_all(attention_tile *task, float damping)
 {
     const attention_job *job = task->job;
+    key_range seen = seen_by_any(task, (key_range){0, job->keys});
 
     task->damping = damping;
-    for (size_t row = 0; row < task->queries; row++)
-        task->states[row] = (online_softmax){.largest = -FLT_MAX};
-    for (task->key = 0; task->key < job->keys; task->key += task->keys) {
-        task->keys = size_min(job->keys - task->key, job->block_keys);
+    task->resumes = job->has_ranges || !job->keys; /* since a tile may then be skipped */
+    for (size_t row = 0; row < task->queries; row++) {
+        task->states[row] = first_state(task, row);
+        if (task->resumes)
+            memset(output_row(task, row), 0, job->width * sizeof(float));
+    }
+    for (task->key = seen.first; task->key < seen.end && !arena_is_cancelled(task->op->call);
+         task->key += task->keys) {
+        task->keys = size_min(seen.end - task->key, job->block_keys);
+        task->packed = (index_range){task->key, task->keys};
         attend_to_block(task);
+        task->resumes = true;
     }
 }
 

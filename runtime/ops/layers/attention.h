@@ -13,6 +13,12 @@ typedef struct {
     size_t first;
 } attention_view;
 
+/* Whether each query sees only a range of the keys. */
+static inline bool attention_has_ranges(const op_context *op)
+{
+    return op_input(op, ATTENTION_FIRSTS) || op_input(op, ATTENTION_ENDS);
+}
+
 /* Checks the inputs, and sizes the output. */
 ingot_status attention_set_output(op_context *op);
 

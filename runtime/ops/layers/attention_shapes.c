@@ -147,13 +147,36 @@ static ingot_status meet_masks(op_context *op, tensor_shape *scores)
     return meet_mask(op, scores, &shape);
 }
 
+/* The inputs that have one number for each query. They may not add to the scores' shape. */
+static ingot_status check_per_query(op_context *op, const tensor_shape *scores)
+{
+    for (uint32_t i = ATTENTION_FIRSTS; i < ATTENTION_INPUT_COUNT; i++) {
+        const tensor *x = op_input(op, i);
+        if (!x)
+            continue;
+        TRY(op_expect_type(op, x, i == ATTENTION_SINKS ? INGOT_F32 : INGOT_I64));
+
+        bool fits = x->shape.rank <= ATTENTION_RANK;
+        for (int back = 1; fits && back <= x->shape.rank; back++) {
+            int64_t dim = x->shape.dims[x->shape.rank - back];
+            fits = dim == 1 ||
+                   dims_may_match(dim, back == 1 ? 1 : scores->dims[ATTENTION_RANK - back]);
+        }
+        if (!fits)
+            return OP_FAIL(op, "%s does not have a number for each query of the scores, %s",
+                           tensor_label(x).text, describe_tensor(INGOT_F32, scores).text);
+    }
+    return INGOT_OK;
+}
+
 static ingot_status check_guard(op_context *op)
 {
     const attention_attributes *attributes = op_attributes(op);
     const tensor *mask = op_input(op, ATTENTION_MASKS);
 
     if (attributes->guard >= GUARD_COUNT ||
-        (attributes->guard == GUARD_BLIND && (!mask || mask->type != INGOT_F32)))
+        (attributes->guard == GUARD_BLIND &&
+         (mask ? mask->type != INGOT_F32 : !attention_has_ranges(op))))
         return OP_FAIL(op, "attention has an unknown guard, or no mask for it");
     return INGOT_OK;
 }
@@ -181,6 +204,7 @@ ingot_status attention_set_output(op_context *op)
                        describe_tensor(INGOT_F32, &query).text,
                        describe_tensor(INGOT_F32, &key).text,
                        describe_tensor(INGOT_F32, &value).text);
+    TRY(check_per_query(op, &shape));
     shape.dims[ELEMENT_AXIS] = value.dims[ELEMENT_AXIS];
     if (attributes->joins_heads)
         swap_heads_and_tokens(shape.dims);

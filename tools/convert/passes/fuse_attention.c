@@ -1,6 +1,8 @@
-/* Recognizes attention: a matmul, then scales and masks, a softmax, and another matmul. */
+/* Recognizes attention: a matmul, then scales and masks, a softmax, and another matmul. Where
+ * an importer has made the operator itself, this only takes in the moves around it. */
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "tools/convert/passes/attention_parts.h"
 #include "tools/convert/passes/passes.h"
@@ -208,6 +210,25 @@ static graph_value *add_attention(model_graph *graph, const attention_attributes
     return attributes->joins_heads ? graph_transpose(graph, y, heads_first) : y;
 }
 
+/* Sets the queries, keys and values. False, with no node added, if the scale would not be normal.
+ */
+static bool take_parts(model_graph *graph, const traced_part *parts, double scale,
+                       attention_attributes *attributes, graph_value **inputs)
+{
+    scale *= parts[ATTENTION_QUERY].scale * parts[ATTENTION_KEY].scale;
+    if (!(fabs(scale) >= FLT_MIN && fabs(scale) <= FLT_MAX))
+        return false;
+    attributes->scale = (float)scale;
+    for (size_t i = 0; i < ATTENTION_MASKS; i++) {
+        attributes->parts[i] = parts[i].part;
+        inputs[i] = traced_input(graph, &parts[i]);
+    }
+    if (parts[ATTENTION_VALUE].scale != 1)
+        inputs[ATTENTION_VALUE] = graph_with_number(graph, OP_MULTIPLY, inputs[ATTENTION_VALUE],
+                                                    parts[ATTENTION_VALUE].scale);
+    return true;
+}
+
 static graph_value *fuse_matmuls(model_graph *graph, graph_value *y)
 {
     attention_attributes attributes = {.joins_heads = y->shape.rank == RANK};
@@ -226,18 +247,9 @@ static graph_value *fuse_matmuls(model_graph *graph, graph_value *y)
     traced_part parts[] = {trace_part(scores.matmul.a, false),
                            trace_part(scores.matmul.b, !scores.matmul.transpose_b),
                            trace_part(mixing.b, mixing.transpose_b)};
-    double scale = scores.scale * parts[ATTENTION_QUERY].scale * parts[ATTENTION_KEY].scale;
-    if (!(fabs(scale) >= FLT_MIN && fabs(scale) <= FLT_MAX))
-        return NULL;
-    attributes.scale = (float)scale;
     graph->origin = softmax->name;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        attributes.parts[i] = parts[i].part;
-        inputs[i] = traced_input(graph, &parts[i]);
-    }
-    if (parts[ATTENTION_VALUE].scale != 1)
-        inputs[ATTENTION_VALUE] = graph_with_number(graph, OP_MULTIPLY, inputs[ATTENTION_VALUE],
-                                                    parts[ATTENTION_VALUE].scale);
+    if (!take_parts(graph, parts, scores.scale, &attributes, inputs))
+        return NULL;
     for (size_t i = 0; i < scores.mask_count; i++) {
         const found_mask *mask = &scores.masks[scores.mask_count - 1 - i];
         attributes.masks[i] = mask->rule;
@@ -264,17 +276,55 @@ static graph_value *fuse_blind_guard(model_graph *graph, graph_value *y)
     if (!best->producer->attributes.of_reduce_max.keep_axes ||
         mask != draft.inputs[ATTENTION_MASKS] || draft.inputs[ATTENTION_MASKS + 1] ||
         y->shape.rank != RANK || !has_readers(graph, y->producer->inputs[2], 1) ||
-        !attributes->joins_heads || attributes->guard)
+        !attributes->joins_heads || attributes->guard || draft.inputs[ATTENTION_FIRSTS] ||
+        draft.inputs[ATTENTION_ENDS])
         return NULL;
     attributes->guard = GUARD_BLIND;
     graph->origin = heads->producer->name;
     return add_attention(graph, attributes, draft.inputs);
 }
 
+static graph_value *fuse_split_heads(model_graph *graph, const graph_node *node)
+{
+    node_draft draft = graph_draft(node);
+    attention_attributes *attributes = &draft.attributes.of_attention;
+    traced_part parts[ATTENTION_MASKS];
+    bool has_moves = false;
+
+    for (size_t i = 0; i < ATTENTION_MASKS; i++) {
+        if (attributes->parts[i].heads || node->inputs[i]->shape.rank != RANK)
+            return NULL;
+        parts[i] = trace_part(node->inputs[i], false);
+        has_moves = has_moves || parts[i].x != node->inputs[i];
+    }
+    if (!has_moves || !take_parts(graph, parts, attributes->scale, attributes, draft.inputs))
+        return NULL;
+    return graph_add_draft(graph, &draft);
+}
+
+static graph_value *fuse_joined_heads(model_graph *graph, const graph_node *transpose)
+{
+    const graph_node *node = graph_made_by(transpose->inputs[0], OP_ATTENTION);
+
+    if (!node || node->attributes.of_attention.joins_heads || node->outputs->uses > 1 ||
+        node->depth != graph->depth || transpose->attributes.of_transpose.rank != RANK ||
+        memcmp(transpose->attributes.of_transpose.order, heads_first.order, RANK) != 0)
+        return NULL;
+
+    node_draft draft = graph_draft(node);
+    draft.attributes.of_attention.joins_heads = true;
+    graph->origin = node->name;
+    return graph_add_draft(graph, &draft);
+}
+
 static graph_value *fuse_attention_node(model_graph *graph, graph_node *node)
 {
     if (node->outputs->type != INGOT_F32 || !has_rank_from(node->outputs, 2))
         return NULL;
+    if (node->code == OP_ATTENTION)
+        return fuse_split_heads(graph, node);
+    if (node->code == OP_TRANSPOSE)
+        return fuse_joined_heads(graph, node);
     return node->code == OP_WHERE ? fuse_blind_guard(graph, node->outputs)
                                   : fuse_matmuls(graph, node->outputs);
 }

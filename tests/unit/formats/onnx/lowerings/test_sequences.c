@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "tests/unit/support/models.h"
 
 #define JOINED " y = ConcatFromSequence(t) axis=0; output y;"
@@ -57,6 +59,14 @@ static const struct {
     {"input x f32[N,2]; s = SplitToSequence(x) keepdims=0;"
      "y = ConcatFromSequence(s) axis=1 new_axis=1; output y;",
      "f32[3,2] 1 2 3 4 5 6", "f32[2,3] 1 3 5 2 4 6"},
+    {"input x u8[2,N,2]; input sizes i64[];" SPLIT "weight p i64[] -1; e = SequenceAt(s,p);"
+     "y = ConcatFromSequence(s) axis=1; output e; output y;",
+     "u8[2,3,2] 1 2 3 4 5 6 7 8 9 10 11 12; i64[] 2",
+     "u8[2,1,2] 5 6 11 12; u8[2,3,2] 1 2 3 4 5 6 7 8 9 10 11 12"},
+    {"input x f32[M,N]; input sizes i64[];" SPLIT
+     "y = ConcatFromSequence(s) axis=1; output n; output y;",
+     "f32[0,5]; i64[] 2", "i64[] 3; f32[0,5]"},
+    {"input x f32[M,N]; input sizes i64[];" SPLIT "output n;", "f32[2,0]; i64[] 2", "i64[] 0"},
     {OR_ELSE, "f32[1] 1", "f32[1] 1"},
     {OR_ELSE, "f32[1] 1; f32[1] 2", "f32[1] 2"},
 };
@@ -84,4 +94,51 @@ LOOP_TEST(a_misused_container_is_an_error, COUNT_OF(refusals))
 
     ASSERT_FAILS(try_model(model, "f32[1] 1", &error), error, refusals[_i].status,
                  refusals[_i].words);
+}
+
+static const struct {
+    const char *sizes;
+    const char *words;
+} misfits[] = {{"i64[] 0", "the parts cannot have size 0"},
+               {"i64[2] 1 1", "do not add up to axis 1 of f32[1,3]"},
+               {"i64[2] 4 -1", "do not add up"},
+               {"i64[1,1] 3", "expected one size or a vector"},
+               {"i64[2] 1 2", "cannot join f32[1,1] and f32[1,2] along axis 0"}};
+
+LOOP_TEST(parts_that_do_not_fit_are_an_error, COUNT_OF(misfits))
+{
+    const char *model = test_format("input x f32[1,N]; input sizes i64[%s];" SPLIT
+                                    "y = ConcatFromSequence(s) axis=0; output y;",
+                                    _i == 0   ? ""
+                                    : _i == 3 ? "M,K"
+                                              : "M");
+    ingot_error error;
+
+    ck_assert_int_ne(try_model(model, test_format("f32[1,3] 1 2 3; %s", misfits[_i].sizes), &error),
+                     INGOT_OK);
+    ck_assert_ptr_nonnull(strstr(error.message, misfits[_i].words));
+}
+
+TEST(splitting_and_joining_take_no_loop)
+{
+    const char *operators = operators_of("input x f32[4,3000,2]; s = SplitToSequence(x) axis=1;"
+                                         "y = ConcatFromSequence(s) axis=1; output y;",
+                                         NULL);
+
+    ck_assert_ptr_nonnull(strstr(operators, "join_entries"));
+    ck_assert_ptr_null(strstr(operators, "loop"));
+}
+
+TEST(a_sequence_that_a_loop_only_reads_is_walked_once_before_it)
+{
+    const char *model =
+        "input x f32[N]; input z f32[1]; input n i64[]; s = SplitToSequence(x);"
+        "y = Loop(n,,z) body=(input i; input go; input t; weight p i64[] -1;"
+        "e = SequenceAt(s,i); f = SequenceAt(s,p); u = Sum(t,e,f); output go; output u;);"
+        "output y;";
+    const char *operators = operators_of(model, NULL);
+
+    ck_assert_ptr_nonnull(strstr(operators, "entry_offsets"));
+    ck_assert_ptr_null(strstr(strstr(operators, "loop"), "entry_offsets"));
+    assert_model_gives(model, "f32[3] 1 2 30; f32[1] 0; i64[] 3", "f32[1] 123");
 }
