@@ -73,7 +73,8 @@ VECTOR_TARGET static void online_softmax_f32(online_softmax *states, float *x, s
     for (size_t row = 0; row < rows; row++) {
         online_softmax *state = &states[row];
         float largest = largest_of(x + row * count, count, state->largest);
-        state->shrink = state->total > 0 ? expf(state->largest - largest) : 1;
+        state->shrink =
+            state->total > 0 && largest != state->largest ? expf(state->largest - largest) : 1;
         state->largest = largest;
     }
     for (size_t row = 0; row < rows; row++, x += count) {

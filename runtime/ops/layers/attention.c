@@ -12,6 +12,8 @@ enum {
     MOST_KEYS = 16 * PANEL_WIDTH, /* of a block */
     MOST_QUERIES = 240,           /* that share the packing of a block */
     TILE_QUERIES = 24,
+    TILE_SCORES = TILE_QUERIES * MOST_KEYS,
+    SCALED_RUN = 4,            /* compilers vectorize a loop whose count is a constant */
     LEAST_PACKING_QUERIES = 3, /* fewer read the keys and values where they lie */
 };
 
@@ -87,6 +89,10 @@ static void plan_job(const op_context *op, attention_job *job)
     job->task_queries = even_piece(job->queries, MOST_QUERIES);
     job->packs = (size_t)job->inputs[ATTENTION_QUERY].dims[TOKEN_AXIS] >= LEAST_PACKING_QUERIES;
     job->tile_queries = job->packs ? size_min(job->task_queries, TILE_QUERIES) : 1;
+    /* A small window is one tile, so that no few queries are left over for a tile of their own. */
+    if (job->packs && !job->has_ranges && !op->saves_memory &&
+        job->task_queries * job->block_keys <= TILE_SCORES)
+        job->tile_queries = job->task_queries;
     lay_out_scratch(op, job);
 }
 
@@ -356,6 +362,8 @@ static void hide_unseen(const attention_tile *tile)
     size_t stride = score_stride(tile);
     key_range all = {tile->key, tile->key + tile->keys};
 
+    if (!tile->job->has_ranges && tile->keys == stride)
+        return;
     for (size_t row = 0; row < tile->queries; row++) {
         key_range seen = tile->job->has_ranges ? seen_by(tile, row, all) : all;
         float *scores = tile->scratch + row * stride;
@@ -404,18 +412,42 @@ static bool is_guarded(const attention_tile *task, size_t row)
     return true;
 }
 
-static void divide_by_totals(const attention_tile *task)
+/* Adds the row to `checks` too, as it was. Most are too short for the call of a kernel to pay. */
+static inline void scale_sums(float *restrict sums, size_t count, float factor,
+                              float *restrict checks)
+{
+    float own[SCALED_RUN] = {0};
+    size_t i = 0;
+
+    for (; count - i >= SCALED_RUN; i += SCALED_RUN) {
+        for (size_t k = 0; k < SCALED_RUN; k++) {
+            own[k] += sums[i + k];
+            sums[i + k] *= factor;
+        }
+    }
+    for (size_t k = 0; k < SCALED_RUN; k++)
+        checks[k] += own[k];
+    for (; i < count; i++) {
+        checks[0] += sums[i];
+        sums[i] *= factor;
+    }
+}
+
+/* False if a sum may have overflowed, which it can where its mean does not. */
+static bool divide_by_totals(const attention_tile *task)
 {
     size_t stride = task->job->output.strides[TOKEN_AXIS];
     float *sums = output_row(task, 0);
+    float checks[SCALED_RUN] = {0};
 
     for (size_t row = 0; row < task->queries; row++) {
         float total = task->states[row].total * task->damping;
         if (!(total > 0) && is_guarded(task, row))
             memset(sums + row * stride, 0, task->job->width * sizeof(float));
         else
-            scale_row(task, sums + row * stride, task->job->width, total > 0 ? 1 / total : NAN);
+            scale_sums(sums + row * stride, task->job->width, total > 0 ? 1 / total : NAN, checks);
     }
+    return isfinite(op_kernels(task->op)->sum_f32(checks, SCALED_RUN));
 }
 
 /* ---- Tasks ----------------------------------------------------------------------------------- */
@@ -477,18 +509,6 @@ static void attend_to_all(attention_tile *task, float damping)
     }
 }
 
-/* The weights are not yet divided by their total, so a sum can overflow where its mean does not. */
-static bool may_have_overflowed(const attention_tile *task)
-{
-    size_t stride = task->job->output.strides[TOKEN_AXIS];
-    const float *sums = output_row(task, 0);
-    float total = 0;
-
-    for (size_t row = 0; row < task->queries && task->job->keys; row++)
-        total += op_kernels(task->op)->sum_f32(sums + row * stride, task->job->width);
-    return !isfinite(total);
-}
-
 static void attend(const work_share *share)
 {
     const attention_job *job = share->job;
@@ -503,8 +523,9 @@ static void attend(const work_share *share)
         task.query = index % pieces * job->task_queries;
         task.queries = size_min(job->queries - task.query, job->task_queries);
         attend_to_all(&task, 1);
-        if (may_have_overflowed(&task))
-            attend_to_all(&task, ldexpf(0.5f, -ilogbf((float)job->keys)));
+        if (divide_by_totals(&task))
+            continue;
+        attend_to_all(&task, ldexpf(0.5f, -ilogbf((float)job->keys)));
         divide_by_totals(&task);
     }
 }
