@@ -68,7 +68,7 @@ SWITCHES += $(call switches_for,UTF8PROC ZSTD STB ZLIB,$(HEADER_PACKAGES))
 CLI_SWITCHES := $(call switches_for,PNG JPEG SNDFILE SOXR,$(MEDIA_PACKAGES))
 TOOL_LIBRARIES := $(LIBRARIES) $(call package_flags,--libs,$(TEXT_PACKAGES))
 CLI_LIBRARIES := $(TOOL_LIBRARIES) $(call package_flags,--libs,$(ZLIB_PACKAGE) $(MEDIA_PACKAGES)) -ldl
-SWITCHES += $(if $(ASSERTIONS)$(SANITIZE),-DINGOT_ASSERTIONS)
+SWITCHES += $(if $(filter 1,$(ASSERTIONS))$(SANITIZE),-DINGOT_ASSERTIONS)
 ifdef SANITIZE
 SWITCHES += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
             -DINGOT_NO_UNROLLING

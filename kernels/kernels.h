@@ -162,6 +162,7 @@ typedef enum {
     ARITHMETIC_DIVIDE,
     ARITHMETIC_MINIMUM, /* a NaN in either operand wins */
     ARITHMETIC_MAXIMUM,
+    ARITHMETIC_PRELU, /* a b where a is negative, and otherwise a */
     ARITHMETIC_COUNT
 } arithmetic_kind;
 

@@ -80,7 +80,26 @@ typedef struct {
     uint32_t transpose_b;
 } matmul_attributes;
 
-/* The end of a layer's epilogue: the activation, after the bias and the residual. */
+enum { PROGRAM_MOST_STEPS = 32, PROGRAM_MOST_INPUTS = 7, PROGRAM_MOST_OPERANDS = 3 };
+enum { PROGRAM_INPUT = 0xffff, PROGRAM_SCALAR = 0xfffe };
+
+/* A fused elementwise program is a u8 constant that holds these. Its inputs come first, in their
+ * order. Each step is read by a later one, except the last, which is the result. */
+typedef struct {
+    uint16_t code; /* an elementwise operator, PROGRAM_INPUT or PROGRAM_SCALAR */
+    uint8_t type;  /* of its value */
+    uint8_t is_last;
+    uint8_t operand_count;
+    uint8_t operands[PROGRAM_MOST_OPERANDS]; /* earlier steps */
+    union {
+        clip_attributes clip;
+        uint64_t scalar; /* its first bytes are the element */
+    };
+} program_step;
+
+/* A layer's epilogue adds the bias and the residual, and applies this activation. Last comes its
+ * program, if it has one, from f32 to f32. Input 0 of that is the result so far. The others have an
+ * f32 for each channel, and follow the steps in the constant. */
 typedef struct {
     uint32_t activation; /* 0, OP_CLIP, or an operator of the activation family */
     clip_attributes clip;
@@ -93,6 +112,7 @@ enum {
     LAYER_BIAS,     /* one for each channel */
     LAYER_RESIDUAL, /* of the output's shape */
     LAYER_SCALES,   /* for i8 weights: one for each channel */
+    LAYER_PROGRAM,
     LAYER_INPUT_COUNT
 };
 
@@ -123,6 +143,9 @@ enum {
     BOTTLENECK_PROJECT,
     BOTTLENECK_PROJECT_BIAS,
     BOTTLENECK_RESIDUAL, /* which the projection adds */
+    BOTTLENECK_FILTER_PROGRAM,
+    BOTTLENECK_EXPAND_PROGRAM,
+    BOTTLENECK_PROJECT_PROGRAM,
     BOTTLENECK_INPUT_COUNT
 };
 

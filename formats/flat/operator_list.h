@@ -82,9 +82,9 @@ typedef enum {
     X( 54, OP_SOFTMAX,          softmax,          1, 1, 1, OTHER, axis_attributes) \
     X( 55, OP_LAYER_NORM,       layer_norm,       1, 3, 1, OTHER, layer_norm_attributes) \
     X( 56, OP_MATMUL,           matmul,           2, 2, 1, LAYER, matmul_attributes) \
-    X( 57, OP_DENSE,            dense,            2, 5, 1, LAYER, epilogue_attributes) \
-    X( 58, OP_CONV,             conv,             2, 5, 1, LAYER, conv_attributes) \
-    X( 59, OP_DEPTHWISE_CONV,   depthwise_conv,   2, 3, 1, LAYER, conv_attributes) \
+    X( 57, OP_DENSE,            dense,            2, 6, 1, LAYER, epilogue_attributes) \
+    X( 58, OP_CONV,             conv,             2, 6, 1, LAYER, conv_attributes) \
+    X( 59, OP_DEPTHWISE_CONV,   depthwise_conv,   2, 6, 1, LAYER, conv_attributes) \
     X( 60, OP_MAX_POOL,         max_pool,         1, 1, 1, OTHER, pool_attributes) \
     X( 61, OP_AVERAGE_POOL,     average_pool,     1, 1, 1, OTHER, pool_attributes) \
     X( 62, OP_IF,               if,               1, 1, 0, MARKER, no_attributes) \
@@ -154,11 +154,13 @@ typedef enum {
     X(126, OP_FIXED_SUM,        fixed_sum,        1, 1, 1, OTHER, fixed_sum_attributes) \
     X(127, OP_FIXED_RESCALE,    fixed_rescale,    3, 3, 1, ELEMENTWISE, fixed_rescale_attributes) \
     X(128, OP_LOOKUP,           lookup,           2, 2, 1, OTHER, no_attributes) \
-    X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 4, 1, LAYER, conv_attributes) \
-    X(130, OP_BOTTLENECK,       bottleneck,       2, 8, 1, LAYER, bottleneck_attributes) \
+    X(129, OP_WINOGRAD_CONV,    winograd_conv,    2, 6, 1, LAYER, conv_attributes) \
+    X(130, OP_BOTTLENECK,       bottleneck,       2, 11, 1, LAYER, bottleneck_attributes) \
     X(131, OP_SPAN_QUANTIZE,    span_quantize,    2, 2, 1, OTHER, no_attributes) \
     X(132, OP_ATTENTION,        attention,        3, 10, 1, OTHER, attention_attributes) \
     X(133, OP_RMS_NORM,         rms_norm,         1, 3, 1, OTHER, layer_norm_attributes) \
+    X(134, OP_PROGRAM,          program,          2, 8, 1, OTHER, no_attributes) \
+    X(135, OP_PRELU,            prelu,            2, 2, 1, ELEMENTWISE, no_attributes) \
     X(136, OP_SPLIT_ENTRIES,    split_entries,    2, 2, 1, OTHER, split_entries_attributes) \
     X(137, OP_JOIN_ENTRIES,     join_entries,     1, 1, 1, OTHER, join_entries_attributes)
 /* clang-format on */

@@ -30,7 +30,7 @@ graph_value *graph_node_input(const graph_node *node, size_t index);
 typedef struct {
     op_code code;
     any_attributes attributes;
-    graph_value *inputs[INTEGER_INPUT_COUNT]; /* the most of any operator that has a limit */
+    graph_value *inputs[BOTTLENECK_INPUT_COUNT]; /* the most of any operator that has a limit */
 } node_draft;
 
 node_draft graph_draft(const graph_node *node);

@@ -93,6 +93,11 @@ VECTOR_INLINE vector nan_or(vector x, vector other)
     return _mm256_blendv_ps(other, x, _mm256_cmp_ps(x, x, _CMP_UNORD_Q));
 }
 
+VECTOR_INLINE vector if_less(vector a, vector b, vector x, vector y)
+{
+    return _mm256_blendv_ps(y, x, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
+}
+
 VECTOR_INLINE vector as_exponent(vector x)
 {
     return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(x), 23));

@@ -124,6 +124,11 @@ VECTOR_INLINE vector nan_or(vector x, vector other)
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q), other, x);
 }
 
+VECTOR_INLINE vector if_less(vector a, vector b, vector x, vector y)
+{
+    return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), y, x);
+}
+
 VECTOR_INLINE vector as_exponent(vector x)
 {
     return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(x), 23));

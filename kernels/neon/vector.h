@@ -122,6 +122,11 @@ VECTOR_INLINE vector nan_or(vector x, vector other)
     return vbslq_f32(vceqq_f32(x, x), other, x);
 }
 
+VECTOR_INLINE vector if_less(vector a, vector b, vector x, vector y)
+{
+    return vbslq_f32(vcltq_f32(a, b), x, y);
+}
+
 VECTOR_INLINE vector as_exponent(vector x)
 {
     return vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(x), 23));

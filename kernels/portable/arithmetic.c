@@ -15,6 +15,8 @@ static float combine(arithmetic_kind kind, float a, float b)
         return a / b;
     case ARITHMETIC_MINIMUM:
         return a < b || isnan(a) ? a : b;
+    case ARITHMETIC_PRELU:
+        return a < 0 ? a * b : a;
     default:
         return a > b || isnan(a) ? a : b;
     }

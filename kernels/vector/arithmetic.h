@@ -15,6 +15,8 @@ VECTOR_INLINE vector combine_vectors(arithmetic_kind kind, vector a, vector b)
         return divide(a, b);
     case ARITHMETIC_MINIMUM:
         return nan_or(a, lesser(a, b));
+    case ARITHMETIC_PRELU:
+        return if_less(a, splat(0), multiply(a, b), a);
     default:
         return nan_or(a, greater(a, b));
     }

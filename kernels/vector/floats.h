@@ -17,6 +17,7 @@
  *   lesser(a, b), greater(a, b)   b, if either is NaN
  *   clamp_vector(x, low, high)    keeps a NaN
  *   nan_or(x, other)              x where it is NaN
+ *   if_less(a, b, x, y)           x where a < b, and otherwise y
  *   as_exponent(x)                the low bits of x, moved up to be a float's exponent
  *   add_lanes(x)                  a float
  *   largest_lane(x)               in every lane

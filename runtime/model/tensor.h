@@ -5,9 +5,10 @@
 #include "formats/base/shape.h"
 
 typedef struct {
-    void *data; /* while preparing, valid only after op_need_data */
     tensor_shape shape;
-    size_t count; /* of elements; 0 while the shape has symbols */
+    void *data;          /* while preparing, valid only after op_need_data */
+    size_t count;        /* of elements; 0 while the shape has symbols */
+    uint32_t row_stride; /* in elements, if it is some columns of a wider tensor; otherwise 0 */
     uint16_t type;
     uint8_t layout;
     bool is_known; /* before a run: a constant, or computed from shapes */
@@ -21,6 +22,12 @@ static inline size_t element_bytes(const tensor *x)
 static inline size_t tensor_bytes(const tensor *x)
 {
     return type_bytes(x->type, x->count);
+}
+
+/* The elements from one row, along the last axis, to the next. For a rank of 1 or more. */
+static inline size_t tensor_row_stride(const tensor *x)
+{
+    return HAS_PLANNER && x->row_stride ? x->row_stride : (size_t)x->shape.dims[x->shape.rank - 1];
 }
 
 /* Its type and shape, for messages. */

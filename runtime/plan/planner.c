@@ -2,6 +2,7 @@
 
 #include "runtime/ops/control/custom.h"
 #include "runtime/plan/nodes.h"
+#include "runtime/plan/strided_views.h"
 
 static bool follows_from_shapes(const planner *plan, const flat_node *node)
 {
@@ -44,6 +45,7 @@ ingot_status plan_open(planner *plan, arena_call *call, const open_model *model)
             describe_constant(file, i, &plan->tensors[i]);
     }
     TRY(find_lifetimes(file, plan->lives, call->error));
+    views_find_dense(plan);
     return equip_nodes(call, model, plan);
 }
 
@@ -105,7 +107,8 @@ static bool may_overwrite(const planner *plan, uint32_t node, const op_context *
     if (op->definition->flags & OP_GROWS)
         return index == 0 && tensor_bytes(op_output(op, 0)) <= owner->range.bytes;
     for (uint32_t i = 0; i < op->input_count; i++)
-        if (op_input(op, i) && owner_of(plan, op->links[i]) == owner && !op_may_overwrite(op, i))
+        if (op_input(op, i) && owner_of(plan, op->links[i]) == owner &&
+            (op_input(op, i)->row_stride || !op_may_overwrite(op, i)))
             return false;
     return true;
 }
@@ -116,7 +119,7 @@ static uint32_t find_donor(const planner *plan, uint32_t node, const op_context 
     bool overwrites =
         op->definition->flags & (OP_IN_PLACE | OP_GROWS | OP_UPDATES | OP_ADDS_RESIDUAL);
 
-    if (op->is_view) {
+    if (plan->steps[node].is_view) {
         /* An output must end up in the workspace, even if it only repeats an input. */
         bool is_output = plan->lives.tensors[op->first_output].last_read == NEVER;
         if (!is_output || owner_of(plan, op->links[0])->range.bytes)
@@ -128,61 +131,90 @@ static uint32_t find_donor(const planner *plan, uint32_t node, const op_context 
     return FLAT_ABSENT;
 }
 
-static void share_memory(planner *plan, uint32_t index, uint32_t donor)
-{
-    placement *owner = owner_of(plan, donor);
-    moment last_read = plan->lives.tensors[index].last_read;
-
-    plan->placements[index].owner = plan->placements[donor].owner;
-    if (owner->released_at < last_read)
-        owner->released_at = last_read;
-}
-
-static ingot_status place_outputs(planner *plan, uint32_t node, op_context *op)
+/* Puts output 0 in memory that another tensor owns, and returns true, if that can be. */
+static bool find_owner(planner *plan, uint32_t node, const op_context *op)
 {
     node_step *step = &plan->steps[node];
+    placement *place = &plan->placements[op->first_output];
+
+    if (place->owner != op->first_output)
+        return true;
+    if (!op->saves_memory && views_take_columns(plan, node)) {
+        step->is_view = true;
+        return true;
+    }
+
     uint32_t donor = find_donor(plan, node, op);
+    step->is_view = step->is_view && donor != FLAT_ABSENT;
+    if (donor != FLAT_ABSENT)
+        place->owner = plan->placements[donor].owner;
+    return donor != FLAT_ABSENT;
+}
+
+/* A concat's output has its memory already if one of its inputs lies there. */
+static ingot_status give_memory(planner *plan, uint32_t index, size_t room, ingot_error *error)
+{
+    space_range *range = &plan->placements[index].range;
+
+    if (range->bytes)
+        return INGOT_OK;
+    return plan_take_space(plan, room * tensor_bytes(&plan->tensors[index]), range, error);
+}
+
+static ingot_status share_memory(planner *plan, uint32_t index, ingot_error *error)
+{
+    uint32_t owner = plan->placements[index].owner;
+    moment last_read = plan->lives.tensors[index].last_read;
+
+    if (plan->placements[owner].released_at < last_read)
+        plan->placements[owner].released_at = last_read;
+    return owner > index ? give_memory(plan, owner, 1, error) : INGOT_OK;
+}
+
+static ingot_status place_node(planner *plan, uint32_t node, op_context *op)
+{
+    node_step *step = &plan->steps[node];
     size_t room = op->definition->flags & OP_GROWS ? 2 : 1;
 
-    step->is_view = op->is_view && donor != FLAT_ABSENT;
-    step->has_work = op_has_work(op) && !step->is_view;
-    for (uint32_t i = 0; i < op->output_count; i++) {
-        if (i == 0 && donor != FLAT_ABSENT)
-            share_memory(plan, op->first_output, donor);
+    for (uint32_t i = 0; i < op->output_count && !op_output(op, i)->is_known; i++) {
+        if (i == 0 && !plan->placements[op->first_output].range.bytes && find_owner(plan, node, op))
+            TRY(share_memory(plan, op->first_output, op->error));
         else
-            TRY(plan_take_space(plan, room * tensor_bytes(op_output(op, i)),
-                                &plan->placements[op->first_output + i].range, op->error));
+            TRY(give_memory(plan, op->first_output + i, room, op->error));
     }
-    if (step->has_work && op->scratch_bytes) {
+    step->has_work = step->has_work && !step->is_view;
+    op->scratch_bytes = step->scratch_bytes = step->has_work ? step->scratch_bytes : 0;
+    if (op->scratch_bytes) {
         space_range scratch = {0};
-        step->scratch_bytes = op->scratch_bytes;
         TRY(plan_take_space(plan, op_scratch_total(op), &scratch, op->error));
         step->scratch_offset = scratch.offset;
         space_give_back(&plan->space, scratch);
     }
+    plan_expire(plan, at_node(node));
     return INGOT_OK;
 }
 
-static ingot_status plan_node(planner *plan, uint32_t node, op_context *op)
+static ingot_status shape_node(planner *plan, uint32_t node, op_context *op)
 {
     node_step *step = &plan->steps[node];
 
     TRY(op_prepare(op));
-    step->has_work = false;
-    step->scratch_offset = step->scratch_bytes = 0;
+    ASSERT(!op->is_view || tensor_bytes(op_output(op, 0)) == tensor_bytes(op_required(op, 0)));
     for (uint32_t i = 0; i < op->output_count; i++)
         plan_own(plan, op->first_output + i, (space_range){0});
-    ASSERT(!op->is_view || tensor_bytes(op_output(op, 0)) == tensor_bytes(op_required(op, 0)));
+    *step = (node_step){.custom = step->custom};
     if (can_evaluate(plan, op)) {
         tensor *y = op_output(op, 0);
         y->data = plan->placements[op->first_output].shape_value;
         y->is_known = true;
-        if (op_has_work(op))
-            TRY(op->definition->run(op));
-    } else {
-        TRY(place_outputs(plan, node, op));
+        return op_has_work(op) ? op->definition->run(op) : INGOT_OK;
     }
-    plan_expire(plan, at_node(node));
+    step->scratch_bytes = op->scratch_bytes;
+    step->first_column = op->first_column;
+    step->is_view = op->is_view;
+    step->is_columns = op->is_columns;
+    step->writes_strided = op->writes_strided;
+    step->has_work = op_has_work(op);
     return INGOT_OK;
 }
 
@@ -192,22 +224,39 @@ static void select_node(const planner *plan, uint32_t node, op_context *op)
     op->custom = plan->steps[node].custom;
 }
 
-ingot_status plan_nodes(planner *plan, op_context *op)
+static ingot_status shape_stage(planner *plan, op_context *op)
 {
-    bool is_first_stage = plan->planned == 0;
-
     for (; plan->planned < plan->file->counts[FLAT_NODES]; plan->planned++) {
         select_node(plan, plan->planned, op);
 
-        ingot_status status = plan_node(plan, plan->planned, op);
+        ingot_status status = shape_node(plan, plan->planned, op);
         TRY(arena_check_cancelled(op->call));
         if (status == INGOT_DATA_DEPENDENT)
             return status;
         if (status != INGOT_OK)
             return node_blame(plan->file, plan->planned, status, op->error);
     }
-    plan->is_reusable = is_first_stage && !op->has_read_data;
     return INGOT_OK;
+}
+
+ingot_status plan_nodes(planner *plan, op_context *op)
+{
+    uint32_t first = plan->planned;
+    ingot_status status = shape_stage(plan, op);
+
+    if (status != INGOT_DATA_DEPENDENT)
+        TRY(status);
+    if (!op->saves_memory)
+        views_claim_concat_inputs(plan, first);
+    for (uint32_t node = first; node < plan->planned; node++) {
+        select_node(plan, node, op);
+
+        ingot_status placed = place_node(plan, node, op);
+        if (placed != INGOT_OK)
+            return node_blame(plan->file, node, placed, op->error);
+    }
+    plan->is_reusable = status == INGOT_OK && first == 0 && !op->has_read_data;
+    return status;
 }
 
 /* ---- From offsets to addresses --------------------------------------------------------------- */
@@ -216,9 +265,10 @@ void plan_bind(const planner *plan, const workspace *memory, uint32_t index)
 {
     uint32_t owner = plan->placements[index].owner;
     space_range range = plan->placements[owner].range;
+    char *data = range.bytes ? memory->block.data + range.offset : plan->tensors[owner].data;
 
     plan->tensors[index].data =
-        range.bytes ? memory->block.data + range.offset : plan->tensors[owner].data;
+        plan->tensors[index].row_stride ? data + plan->placements[index].range.offset : data;
 }
 
 ingot_status plan_reserve(planner *plan, workspace *memory, arena_call *call, bool keep)

@@ -1,6 +1,6 @@
-/* Planning at run time: one forward loop over the nodes. It applies each shape rule, evaluates
- * arithmetic on shapes, and gives out the workspace, taking a tensor's memory back after its last
- * reader.
+/* Planning at run time. One forward loop over the nodes applies each shape rule, and evaluates
+ * arithmetic on shapes. A second gives out the workspace, taking a tensor's memory back after its
+ * last reader.
  *
  * It stops at a node whose shape depends on data that is not there yet, and at a marker of control
  * flow. The nodes before that then run, and planning goes on. A plan that never stopped and looked
@@ -18,15 +18,19 @@ typedef struct {
     void *shape_value;  /* room for its value, if shapes alone determine that */
     uint32_t owner;     /* the tensor whose memory it uses: itself, unless it is a view */
     moment released_at; /* an owner: the last read of all that share its memory */
-    space_range range;  /* an owner in the workspace; otherwise no bytes */
+    space_range
+        range; /* an owner in the workspace; otherwise no bytes, and its offset in the owner */
 } placement;
 
 typedef struct {
     custom_instance *custom;
     size_t scratch_offset;
     size_t scratch_bytes; /* for each thread */
-    bool is_view;         /* of input 0 */
-    bool has_work;        /* not empty, a view, or computed while planning */
+    uint32_t first_column;
+    bool is_view;    /* of input 0 */
+    bool is_columns; /* these two and `first_column` are as in op_context */
+    bool writes_strided;
+    bool has_work; /* not empty, a view, or computed while planning */
 } node_step;
 
 typedef struct {

@@ -26,6 +26,15 @@ static inline void workspace_expose(const workspace *memory, const void *data, s
         unpoison(data, bytes);
 }
 
+static inline void workspace_expose_tensor(const workspace *memory, const tensor *x)
+{
+    size_t rows = x->row_stride ? shape_product(&x->shape, 0, x->shape.rank - 1) : 1;
+
+    for (size_t i = 0; i < rows; i++)
+        workspace_expose(memory, (char *)x->data + type_bytes(x->type, i * x->row_stride),
+                         tensor_bytes(x) / rows);
+}
+
 /* For AddressSanitizer: poisons all but one node's operands and scratch memory, until the release.
  */
 static inline void workspace_confine(const workspace *memory, const op_context *op)
@@ -35,9 +44,9 @@ static inline void workspace_confine(const workspace *memory, const op_context *
     poison(memory->block.data, memory->block.bytes);
     for (uint32_t i = 0; i < op->input_count; i++)
         if (op_input(op, i))
-            workspace_expose(memory, op_input(op, i)->data, tensor_bytes(op_input(op, i)));
+            workspace_expose_tensor(memory, op_input(op, i));
     for (uint32_t i = 0; i < op->output_count; i++)
-        workspace_expose(memory, op_output(op, i)->data, tensor_bytes(op_output(op, i)));
+        workspace_expose_tensor(memory, op_output(op, i));
     workspace_expose(memory, op->scratch, op_scratch_total(op));
 }
 

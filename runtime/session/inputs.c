@@ -64,7 +64,8 @@ static ingot_status pack_elements(const intake *in, const flat_port *port,
     }
     if (in->with_data)
         TRY(block_reserve(in->call, memory, bytes, false));
-    *x = (tensor){memory->data, {1, {(int64_t)bytes}}, bytes, INGOT_U8, LAYOUT_ROWS, false};
+    *x = (tensor){
+        .shape = {1, {(int64_t)bytes}}, .data = memory->data, .count = bytes, .type = INGOT_U8};
     if (in->with_data && is_absent)
         memset(memory->data, 0, bytes);
     for (size_t i = 0, offset = 0; i < count && !is_empty && in->with_data; i++) {

@@ -40,6 +40,7 @@ static void try_file(const input_file *file)
 /* Standard error leads nowhere while a sound is decoded, so reports go to a copy of it. */
 __attribute__((constructor)) static void keep_reports(void)
 {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     __sanitizer_set_report_fd((void *)(intptr_t)dup(STDERR_FILENO));
 }
 

@@ -24,15 +24,17 @@ class RandomGraph:
             *self.random.integers(3, 15, 2),
         )
         self.values = [("x", self.input_shape)]
-        steps = [self.conv] * 4 + [self.activation, self.arithmetic] * 3 + [
+        for _ in range(self.random.integers(3, 14)):
+            x, shape = self.pick(self.values[-1], self.values[-1], self.pick(*self.values))
+            y, shape = self.pick(*self.steps())(x, list(shape))
+            self.values.append((y, tuple(int(size) for size in shape)))
+
+    def steps(self):
+        return [self.conv] * 4 + [self.activation, self.arithmetic] * 3 + [
             self.pool, self.batch_norm, self.transpose, self.concat, self.pad, self.slice,
             self.mean, self.matmul, self.softmax, self.layer_norm, self.reshape,
             self.resize, self.conv_transpose,
         ]  # fmt: skip
-        for _ in range(self.random.integers(3, 14)):
-            x, shape = self.pick(self.values[-1], self.values[-1], self.pick(*self.values))
-            y, shape = self.pick(*steps)(x, list(shape))
-            self.values.append((y, tuple(int(size) for size in shape)))
 
     def pick(self, *choices):
         return choices[self.random.integers(len(choices))]

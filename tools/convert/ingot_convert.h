@@ -32,6 +32,7 @@ enum {
     INGOT_PASS_PROJECTIONS = 8192, /* make one layer of its queries, keys and values */
     INGOT_PASS_SELECTIONS = 16384, /* compute only the rows that are kept */
     INGOT_PASS_BYTES = 32768,      /* let float layers read dequantized weights as int8 */
+    INGOT_PASS_PROGRAMS = 65536,   /* fuse elementwise nodes, with each other and into layers */
 };
 
 /* Fixes every size of that name. */

@@ -67,19 +67,9 @@ graph_value *graph_swish(model_graph *graph, graph_value *x, double alpha)
     return graph_binary(graph, OP_MULTIPLY, x, graph_unary(graph, OP_SIGMOID, scaled));
 }
 
-graph_value *graph_prelu(model_graph *graph, graph_value *x, graph_value *slope)
-{
-    graph_value *scaled = graph_binary(graph, OP_MULTIPLY, x, slope);
-    double number = 0;
-
-    if (graph_is_number(slope, &number) && number > 0 && number <= 1)
-        return graph_binary(graph, OP_MAXIMUM, x, scaled);
-    return GRAPH_ADD(graph, OP_WHERE, NULL, graph_with_number(graph, OP_LESS, x, 0), scaled, x);
-}
-
 graph_value *graph_leaky_relu(model_graph *graph, graph_value *x, double slope)
 {
-    return graph_prelu(graph, x, graph_number(graph, x->type, slope));
+    return graph_with_number(graph, OP_PRELU, x, slope);
 }
 
 graph_value *graph_elu(model_graph *graph, graph_value *x, double alpha, double width)

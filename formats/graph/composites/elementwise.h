@@ -20,7 +20,6 @@ graph_value *graph_softsign(model_graph *graph, graph_value *x);
 graph_value *graph_swish(model_graph *graph, graph_value *x, double alpha);
 
 /* x where it is positive, and otherwise slope x. */
-graph_value *graph_prelu(model_graph *graph, graph_value *x, graph_value *slope);
 graph_value *graph_leaky_relu(model_graph *graph, graph_value *x, double slope);
 
 /* x where it is positive, and otherwise alpha (exp(x / width) - 1). */

@@ -221,7 +221,7 @@ static graph_value *lower_prelu(onnx_node *node)
         return x;
     if (node->opset < 7 && onnx_rank(node, slope) == 1)
         slope = graph_per_channel(node->graph, slope, onnx_rank(node, x));
-    return graph_prelu(node->graph, x, slope);
+    return graph_binary(node->graph, OP_PRELU, x, slope);
 }
 
 static graph_value *lower_hard_sigmoid(onnx_node *node)

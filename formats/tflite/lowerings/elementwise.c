@@ -106,7 +106,7 @@ static graph_value *lower_prelu(tflite_node *node)
 {
     graph_value *x = tflite_input(node, 0);
 
-    return graph_prelu(node->graph, x, tflite_input(node, 1));
+    return graph_binary(node->graph, OP_PRELU, x, tflite_input(node, 1));
 }
 
 static graph_value *lower_elu(tflite_node *node)

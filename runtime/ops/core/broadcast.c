@@ -28,11 +28,11 @@ bool shape_broadcast(tensor_shape *shape, const tensor_shape *other)
     return true;
 }
 
-ingot_status broadcast_prepare(op_context *op, ingot_type type)
+ingot_status broadcast_prepare(op_context *op, uint32_t inputs, ingot_type type)
 {
     tensor_shape shape = op_required(op, 0)->shape;
 
-    for (uint32_t i = 1; i < op->input_count; i++) {
+    for (uint32_t i = 1; i < inputs; i++) {
         const tensor *x = op_required(op, i);
         if (!shape_broadcast(&shape, &x->shape))
             return OP_FAIL(op, "cannot broadcast %s with %s",
@@ -42,12 +42,12 @@ ingot_status broadcast_prepare(op_context *op, ingot_type type)
     return op_set_output(op, 0, type, &shape);
 }
 
-strided_loop broadcast_loop(const op_context *op)
+strided_loop broadcast_loop(const op_context *op, uint32_t inputs)
 {
     strided_loop loop = loop_over(&op_output(op, 0)->shape);
 
     loop_add(&loop, op_output(op, 0));
-    for (uint32_t i = 0; i < op->input_count; i++)
+    for (uint32_t i = 0; i < inputs; i++)
         loop_add(&loop, op_required(op, i));
     return loop;
 }

@@ -7,10 +7,10 @@
 /* Widens `shape` to hold `other` too, as NumPy does. Either may have RANK_UNKNOWN. */
 bool shape_broadcast(tensor_shape *shape, const tensor_shape *other);
 
-/* Gives output 0 the shape that all the inputs broadcast to. */
-ingot_status broadcast_prepare(op_context *op, ingot_type type);
+/* Gives output 0 the shape that the first `inputs` inputs broadcast to. */
+ingot_status broadcast_prepare(op_context *op, uint32_t inputs, ingot_type type);
 
-/* A loop over output 0, with the inputs as operands 1 and up. */
-strided_loop broadcast_loop(const op_context *op);
+/* A loop over output 0, with those inputs as operands 1 and up. */
+strided_loop broadcast_loop(const op_context *op, uint32_t inputs);
 
 #endif

@@ -54,7 +54,7 @@ ingot_status op_prepare(op_context *op)
 {
     bool has_ranks = true;
 
-    op->is_view = false;
+    op->is_view = op->is_columns = op->writes_strided = false;
     op->scratch_bytes = 0;
     for (uint32_t i = 0; i < op->input_count; i++) {
         const tensor *x = op_input(op, i);

@@ -27,7 +27,10 @@ enum {
     OP_ADDS_RESIDUAL = 128,      /* the output may overwrite input LAYER_RESIDUAL */
     OP_TAKES_PLAIN_PANELS = 256, /* input 1 may have LAYOUT_PLAIN_PANELS */
     OP_CHECKS_LAYOUTS = 512,     /* prepare does, so any input may have any */
-    OP_FLOAT_LAYER = OP_TAKES_PANELS | OP_TAKES_PLAIN_PANELS | OP_ADDS_RESIDUAL,
+    OP_HAS_ROWS = 1024,          /* it can be a step of a program; see elementwise/rows.h */
+    OP_FIRST_STRIDED = 2048,     /* input 0 may have a row_stride */
+    OP_ALL_STRIDED = 4096,       /* any input may */
+    OP_FLOAT_LAYER = OP_TAKES_PANELS | OP_TAKES_PLAIN_PANELS | OP_ADDS_RESIDUAL | OP_FIRST_STRIDED,
 };
 
 typedef struct {
@@ -66,8 +69,11 @@ struct op_context {
     ingot_error *error;
 
     /* What prepare finds out. */
-    bool is_view;         /* the output is input 0's bytes; `run` only serves to copy them */
-    bool has_read_data;   /* so the shapes hold for this run alone */
+    bool is_view;        /* the output is input 0's bytes; `run` only serves to copy them */
+    bool is_columns;     /* the output is some columns of input 0, from `first_column` on */
+    bool writes_strided; /* `run` obeys a row_stride of output 0 */
+    bool has_read_data;  /* so the shapes hold for this run alone */
+    uint32_t first_column;
     size_t scratch_bytes; /* for each thread */
     char *scratch;
 

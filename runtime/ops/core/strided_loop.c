@@ -25,7 +25,8 @@ void loop_add(strided_loop *loop, const tensor *x)
     ASSERT(loop->operands < MOST_OPERANDS && x->shape.rank <= loop->rank);
     for (int axis = x->shape.rank; axis--;) {
         strides[axis] = x->shape.dims[axis] == 1 ? 0 : (ptrdiff_t)stride;
-        stride *= (size_t)x->shape.dims[axis];
+        stride *= HAS_PLANNER && axis == x->shape.rank - 1 ? tensor_row_stride(x)
+                                                           : (size_t)x->shape.dims[axis];
     }
     loop->data[loop->operands++] = x->data;
 }

@@ -5,9 +5,11 @@
 
 #include "runtime/ops/core/operator.h"
 
-enum { MOST_OPERANDS = 4 };
+enum {
+    MOST_OPERANDS = 1 + (HAS_OPERATOR(OP_PROGRAM) ? PROGRAM_MOST_INPUTS : PROGRAM_MOST_OPERANDS)
+};
 
-/* Operand 0 is the one that is written. Steps are in bytes, and 0 repeats an element. */
+/* Operand 0 is the one that is written. Strides are in bytes, and 0 repeats an element. */
 typedef struct {
     int rank;
     int operands;
@@ -33,7 +35,7 @@ typedef void row_function(const strided_row *row);
 /* A loop with no operands yet. */
 strided_loop loop_over(const tensor_shape *shape);
 
-/* Adds a dense tensor as the next operand, broadcast to the loop's shape. */
+/* Adds a tensor as the next operand, broadcast to the loop's shape. */
 void loop_add(strided_loop *loop, const tensor *x);
 
 /* Drops the axes of size 1, and merges neighbours where every operand allows. One axis remains. */

@@ -1,53 +1,34 @@
 /* Elementwise functions that have kernels, and that a layer can apply to its result. */
 #include "kernels/portable/portable.h"
-#include "runtime/ops/core/operator.h"
+#include "runtime/ops/elementwise/rows.h"
 
-static ingot_status activation_prepare(op_context *op)
+static void clip_floats(const strided_row *row)
 {
-    const tensor *x = op_required(op, 0);
+    clip_attributes clip = ((const row_job *)row->job)->clip;
 
-    TRY(op_expect_types(op, x, op->code == OP_CLIP ? TYPE_BIT(INGOT_F32) : FLOAT_TYPES));
-    return op_output_like(op, 0, x);
+    op_kernels(row->op)->clip_f32(clip.low, clip.high, (const float *)row->data[1],
+                                  (float *)row->data[0], row->count);
 }
 
-static void activate_f32(const work_share *share)
+static void activate_doubles(activation_kind kind, const strided_row *row)
 {
-    const op_context *op = share->op;
-    const clip_attributes *clip = op_attributes(op);
-    const activation_kind *kind = op->definition->detail;
-    const float *x = (const float *)op_required(op, 0)->data + share->first;
-    float *y = (float *)op_output(op, 0)->data + share->first;
-
-    if (kind)
-        op_kernels(op)->activation_f32(*kind, x, y, share->end - share->first);
-    else
-        op_kernels(op)->clip_f32(clip->low, clip->high, x, y, share->end - share->first);
+    for (size_t i = 0; HAS_TYPE(INGOT_F64) && i < row->count; i++)
+        ROW_ELEMENT(row, double, 0, i) = portable_activation(kind, ROW_ELEMENT(row, double, 1, i));
 }
 
-static void activate_f64(const work_share *share)
-{
-    const activation_kind *kind = share->op->definition->detail;
-    const double *x = op_required(share->op, 0)->data;
-    double *y = op_output(share->op, 0)->data;
+#define ACTIVATION(name, which)                                                 \
+    static void name##_floats(const strided_row *row)                           \
+    {                                                                           \
+        op_kernels(row->op)->activation_f32(which, (const float *)row->data[1], \
+                                            (float *)row->data[0], row->count); \
+    }                                                                           \
+    static void name##_doubles(const strided_row *row)                          \
+    {                                                                           \
+        activate_doubles(which, row);                                           \
+    }                                                                           \
+    ELEMENTWISE_OPERATOR(name, name##_floats, name##_doubles, .kind = (which), .cost = 4)
 
-    for (size_t i = share->first; i < share->end; i++)
-        y[i] = portable_activation(*kind, x[i]);
-}
-
-static ingot_status activation_run(op_context *op)
-{
-    const tensor *y = op_output(op, 0);
-
-    op_parallel(op, HAS_TYPE(INGOT_F64) && y->type == INGOT_F64 ? activate_f64 : activate_f32, NULL,
-                y->count, op->code == OP_CLIP ? 1 : 4);
-    return INGOT_OK;
-}
-
-#define ACTIVATION(name, kind)                                                                     \
-    const op_definition op_##name##_definition = {activation_prepare, activation_run, OP_IN_PLACE, \
-                                                  &(const activation_kind){kind}}
-
-const op_definition op_clip_definition = {activation_prepare, activation_run, OP_IN_PLACE, NULL};
+ELEMENTWISE_OPERATOR(clip, .f32 = clip_floats);
 ACTIVATION(exp, ACTIVATION_EXP);
 ACTIVATION(erf, ACTIVATION_ERF);
 ACTIVATION(tanh, ACTIVATION_TANH);

@@ -1,18 +1,26 @@
 /* Broadcast arithmetic. Integers wrap; their division truncates, and by 0 it gives 0, with
  * nothing left over. A remainder has the dividend's sign, and a modulo the divisor's. The u64
- * operators read the bits of an i64 as unsigned. */
+ * operators read the bits of an i64 as unsigned. prelu(a, b) is a b where a is negative, and
+ * otherwise a. */
 #include <math.h>
 
-#include "runtime/ops/elementwise/binary.h"
+#include "runtime/ops/elementwise/rows.h"
 
-static void kernel_row(const strided_row *row)
+static void combine_floats(arithmetic_kind kind, const strided_row *row)
 {
-    const binary_rows *rows = row->job;
     operand_f32 a = {(const float *)row->data[1], row->strides[1] == 0};
     operand_f32 b = {(const float *)row->data[2], row->strides[2] == 0};
 
-    op_kernels(row->op)->arithmetic_f32(rows->kind, a, b, (float *)row->data[0], row->count);
+    op_kernels(row->op)->arithmetic_f32(kind, a, b, (float *)row->data[0], row->count);
 }
+
+/* An operator whose floats have a kernel. */
+#define KERNEL_OPERATOR(name, which)                  \
+    static void name##_floats(const strided_row *row) \
+    {                                                 \
+        combine_floats(which, row);                   \
+    }                                                 \
+    ELEMENTWISE_OPERATOR(name, name##_floats, name##_f64, name##_i64, .kind = (which))
 
 static int64_t integer_quotient(int64_t a, int64_t b)
 {
@@ -77,16 +85,19 @@ BINARY_ROW(minimum_f64, double, double, a < b || isnan(a) ? a : b)
 BINARY_ROW(minimum_i64, int64_t, int64_t, a < b ? a : b)
 BINARY_ROW(maximum_f64, double, double, a > b || isnan(a) ? a : b)
 BINARY_ROW(maximum_i64, int64_t, int64_t, a > b ? a : b)
+BINARY_ROW(prelu_f64, double, double, a < 0 ? a * b : a)
+BINARY_ROW(prelu_i64, uint64_t, uint64_t, a >> 63 ? a * b : a)
 /* clang-format on */
 
-BINARY_OPERATOR(add, kernel_row, add_f64, add_i64, .kind = ARITHMETIC_ADD);
-BINARY_OPERATOR(subtract, kernel_row, subtract_f64, subtract_i64, .kind = ARITHMETIC_SUBTRACT);
-BINARY_OPERATOR(multiply, kernel_row, multiply_f64, multiply_i64, .kind = ARITHMETIC_MULTIPLY);
-BINARY_OPERATOR(divide, kernel_row, divide_f64, divide_i64, .kind = ARITHMETIC_DIVIDE);
-BINARY_OPERATOR(divide_u64, .i64 = divide_u64);
-BINARY_OPERATOR(remainder, .f32 = remainder_f32, .f64 = remainder_f64, .i64 = remainder_i64);
-BINARY_OPERATOR(modulo, .f32 = modulo_f32, .f64 = modulo_f64, .i64 = modulo_i64);
-BINARY_OPERATOR(modulo_u64, .i64 = modulo_u64);
-BINARY_OPERATOR(power, .f32 = power_f32, .f64 = power_f64, .i64 = power_i64);
-BINARY_OPERATOR(minimum, kernel_row, minimum_f64, minimum_i64, .kind = ARITHMETIC_MINIMUM);
-BINARY_OPERATOR(maximum, kernel_row, maximum_f64, maximum_i64, .kind = ARITHMETIC_MAXIMUM);
+KERNEL_OPERATOR(add, ARITHMETIC_ADD);
+KERNEL_OPERATOR(subtract, ARITHMETIC_SUBTRACT);
+KERNEL_OPERATOR(multiply, ARITHMETIC_MULTIPLY);
+KERNEL_OPERATOR(divide, ARITHMETIC_DIVIDE);
+ELEMENTWISE_OPERATOR(divide_u64, .i64 = divide_u64);
+ELEMENTWISE_OPERATOR(remainder, .f32 = remainder_f32, .f64 = remainder_f64, .i64 = remainder_i64);
+ELEMENTWISE_OPERATOR(modulo, .f32 = modulo_f32, .f64 = modulo_f64, .i64 = modulo_i64);
+ELEMENTWISE_OPERATOR(modulo_u64, .i64 = modulo_u64);
+ELEMENTWISE_OPERATOR(power, .f32 = power_f32, .f64 = power_f64, .i64 = power_i64, .cost = 8);
+KERNEL_OPERATOR(minimum, ARITHMETIC_MINIMUM);
+KERNEL_OPERATOR(maximum, ARITHMETIC_MAXIMUM);
+KERNEL_OPERATOR(prelu, ARITHMETIC_PRELU);

@@ -1,20 +1,20 @@
 /* Comparisons, Boolean and bitwise operators, with broadcasting. Any nonzero byte is true. Shifts
  * bring in zeros. */
-#include "runtime/ops/elementwise/binary.h"
+#include "runtime/ops/elementwise/rows.h"
 
 #define COMPARISON(name, expression)                     \
     BINARY_ROW(name##_f32, float, uint8_t, expression)   \
     BINARY_ROW(name##_f64, double, uint8_t, expression)  \
     BINARY_ROW(name##_i64, int64_t, uint8_t, expression) \
-    BINARY_OPERATOR(name, name##_f32, name##_f64, name##_i64, .gives_bool = true)
+    ELEMENTWISE_OPERATOR(name, name##_f32, name##_f64, name##_i64, .gives_bool = true)
 
 #define CONNECTIVE(name, expression)                      \
     BINARY_ROW(name##_bool, uint8_t, uint8_t, expression) \
-    BINARY_OPERATOR(name, .boolean = name##_bool)
+    ELEMENTWISE_OPERATOR(name, .boolean = name##_bool)
 
 #define BITWISE(name, expression)                          \
     BINARY_ROW(name##_i64, uint64_t, uint64_t, expression) \
-    BINARY_OPERATOR(name, .i64 = name##_i64)
+    ELEMENTWISE_OPERATOR(name, .i64 = name##_i64)
 
 COMPARISON(equal, a == b);
 COMPARISON(less, a < b);

@@ -1,60 +1,15 @@
 /* Elementwise functions that are too rare or too simple to have kernels. */
 #include <math.h>
 
-#include "runtime/ops/core/operator.h"
+#include "runtime/ops/elementwise/rows.h"
 
-typedef void unary_loop(const void *x, void *y, size_t first, size_t end);
+#define UNARY_OPERATOR(name, of_float, of_double, integer_row) \
+    UNARY_ROW(name##_f32, float, float, of_float)              \
+    UNARY_ROW(name##_f64, double, double, of_double)           \
+    ELEMENTWISE_OPERATOR(name, name##_f32, name##_f64, integer_row, .cost = 8)
 
-typedef struct {
-    unary_loop *f32;
-    unary_loop *f64;
-    unary_loop *i64; /* or NULL */
-} unary_loops;
-
-static ingot_status unary_prepare(op_context *op)
-{
-    const unary_loops *loops = op->definition->detail;
-    const tensor *x = op_required(op, 0);
-
-    TRY(op_expect_types(op, x, loops->i64 ? NUMBER_TYPES : FLOAT_TYPES));
-    return op_output_like(op, 0, x);
-}
-
-static void unary_share(const work_share *share)
-{
-    const unary_loops *loops = share->op->definition->detail;
-    const tensor *x = op_required(share->op, 0);
-    unary_loop *loop = x->type == INGOT_F32   ? loops->f32
-                       : x->type == INGOT_F64 ? loops->f64
-                                              : loops->i64;
-
-    loop(x->data, op_output(share->op, 0)->data, share->first, share->end);
-}
-
-static ingot_status unary_run(op_context *op)
-{
-    op_parallel(op, unary_share, NULL, op_output(op, 0)->count, 8);
-    return INGOT_OK;
-}
-
-#define UNARY_LOOP(name, type, expression)                                      \
-    static void name(const void *input, void *output, size_t first, size_t end) \
-    {                                                                           \
-        for (size_t i = first; HAS_ELEMENTS(type) && i < end; i++) {            \
-            type x = ((const type *)input)[i];                                  \
-            ((type *)output)[i] = (expression);                                 \
-        }                                                                       \
-    }
-
-#define UNARY_OPERATOR(name, of_float, of_double, integer_loop) \
-    UNARY_LOOP(name##_f32, float, of_float)                     \
-    UNARY_LOOP(name##_f64, double, of_double)                   \
-    const op_definition op_##name##_definition = {              \
-        unary_prepare, unary_run, OP_IN_PLACE,                  \
-        &(const unary_loops){name##_f32, name##_f64, integer_loop}}
-
-UNARY_LOOP(negate_i64, uint64_t, 0 - x)
-UNARY_LOOP(abs_i64, uint64_t, x >> 63 ? 0 - x : x)
+UNARY_ROW(negate_i64, uint64_t, uint64_t, 0 - x)
+UNARY_ROW(abs_i64, uint64_t, uint64_t, x >> 63 ? 0 - x : x)
 
 UNARY_OPERATOR(negate, -x, -x, negate_i64);
 UNARY_OPERATOR(abs, fabsf(x), fabs(x), abs_i64);

@@ -209,8 +209,8 @@ static ingot_status unpool_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_max_pool_definition = {pool_prepare, pool_run, 0, NULL};
-const op_definition op_average_pool_definition = {pool_prepare, pool_run, 0, NULL};
-const op_definition op_sum_pool_definition = {pool_prepare, pool_run, 0, NULL};
+const op_definition op_max_pool_definition = {pool_prepare, pool_run, OP_FIRST_STRIDED, NULL};
+const op_definition op_average_pool_definition = {pool_prepare, pool_run, OP_FIRST_STRIDED, NULL};
+const op_definition op_sum_pool_definition = {pool_prepare, pool_run, OP_FIRST_STRIDED, NULL};
 const op_definition op_max_pool_index_definition = {pool_prepare, pool_run, OP_ANY_RANK, NULL};
 const op_definition op_unpool_definition = {unpool_prepare, unpool_run, 0, NULL};

@@ -39,9 +39,8 @@ static void dynamic_epilogue(const op_context *op, const integer_gemm *gemm, siz
     if (residual)
         rescaling->residual = residual + (y - (const float *)op_output(op, 0)->data);
     op_kernels(op)->rescale_i32(rescaling);
-    if (epilogue->activation)
-        op_kernels(op)->activation_f32(*epilogue->activation, y, y, rescaling->count);
-    else if (epilogue->low != -INFINITY || epilogue->high != INFINITY)
+    epilogue_finish(op, epilogue, y, 0, 1, (index_range){0, rescaling->count});
+    if (epilogue->low != -INFINITY || epilogue->high != INFINITY)
         op_kernels(op)->clip_f32(epilogue->low, epilogue->high, y, y, rescaling->count);
 }
 
@@ -75,7 +74,8 @@ static ingot_status check_dynamic_inputs(op_context *op, int64_t channels)
         TRY(op_expect_type(op, op_input(op, per_channel[i]), i ? INGOT_F32 : INGOT_I32));
         TRY(integer_expect_count(op, per_channel[i], channels));
     }
-    return epilogue_check_with_residual(op, op_attributes(op), op_input(op, INTEGER_RESIDUAL));
+    TRY(epilogue_check_functions(op, op_attributes(op), NULL, 0));
+    return epilogue_check_residual(op, op_input(op, INTEGER_RESIDUAL));
 }
 
 static ingot_status dynamic_dense_prepare(op_context *op)
@@ -97,7 +97,7 @@ static ingot_status dynamic_dense_prepare(op_context *op)
 static ingot_status dynamic_dense_run(op_context *op)
 {
     integer_gemm gemm = dynamic_gemm(op);
-    layer_epilogue epilogue = epilogue_of(op_attributes(op));
+    layer_epilogue epilogue = epilogue_of(op_attributes(op), NULL);
 
     gemm.job = &epilogue;
     integer_gemm_run(op, &gemm);

@@ -10,7 +10,7 @@ static ingot_status fixed_arithmetic_prepare(op_context *op)
 {
     TRY(op_expect_type(op, op_required(op, 0), INGOT_I8));
     TRY(op_expect_type(op, op_required(op, 1), INGOT_I8));
-    return broadcast_prepare(op, INGOT_I8);
+    return broadcast_prepare(op, op->input_count, INGOT_I8);
 }
 
 static fixed_operand operand_of_row(const strided_row *row, int input)
@@ -54,7 +54,7 @@ static void fixed_multiply_row(const strided_row *row)
 
 static ingot_status fixed_add_run(op_context *op)
 {
-    strided_loop loop = broadcast_loop(op);
+    strided_loop loop = broadcast_loop(op, op->input_count);
 
     loop_run(op, &loop, fixed_add_row, NULL, FIXED_PAIR_COST);
     return INGOT_OK;
@@ -62,7 +62,7 @@ static ingot_status fixed_add_run(op_context *op)
 
 static ingot_status fixed_multiply_run(op_context *op)
 {
-    strided_loop loop = broadcast_loop(op);
+    strided_loop loop = broadcast_loop(op, op->input_count);
 
     loop_run(op, &loop, fixed_multiply_row, NULL, FIXED_PAIR_COST);
     return INGOT_OK;

@@ -32,12 +32,12 @@ static ingot_status fixed_rescale_prepare(op_context *op)
 {
     for (uint32_t i = 0; i < op->input_count; i++)
         TRY(op_expect_type(op, op_required(op, i), INGOT_I64));
-    return broadcast_prepare(op, INGOT_I64);
+    return broadcast_prepare(op, op->input_count, INGOT_I64);
 }
 
 static ingot_status fixed_rescale_run(op_context *op)
 {
-    strided_loop loop = broadcast_loop(op);
+    strided_loop loop = broadcast_loop(op, op->input_count);
 
     loop_run(op, &loop, rescale_row, NULL, RESCALE_COST);
     return INGOT_OK;

@@ -36,7 +36,7 @@ static ingot_status quantize_prepare(op_context *op)
     TRY(op_expect_types(op, zero, INT8_TYPES));
     TRY(op_expect_type(op, op_required(op, 0), makes_bytes ? INGOT_F32 : zero->type));
     TRY(op_expect_type(op, op_required(op, 1), INGOT_F32));
-    return broadcast_prepare(op, makes_bytes ? zero->type : INGOT_F32);
+    return broadcast_prepare(op, op->input_count, makes_bytes ? zero->type : INGOT_F32);
 }
 
 static void quantize_row(const strided_row *row)
@@ -59,7 +59,7 @@ static void quantize_row(const strided_row *row)
 
 static ingot_status quantize_run(op_context *op)
 {
-    strided_loop loop = broadcast_loop(op);
+    strided_loop loop = broadcast_loop(op, op->input_count);
 
     loop_run(op, &loop, quantize_row, NULL, 1);
     return INGOT_OK;

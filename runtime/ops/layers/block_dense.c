@@ -58,7 +58,7 @@ static float_gemm block_dense_gemm(const op_context *op)
     float_gemm gemm = dense_sizes(op);
 
     gemm.layout = B_BLOCK_QUANTIZED;
-    gemm.epilogue = epilogue_of(&(epilogue_attributes){0});
+    gemm.epilogue = epilogue_of(&(epilogue_attributes){0}, NULL);
     gemm.locate = block_dense_operands;
     gemm.decode = decode_blocks;
     return gemm;

@@ -26,6 +26,7 @@ typedef struct {
     pointwise_layer expand;
     depthwise_layer filter;
     pointwise_layer project;
+    size_t y_stride; /* from pixel to pixel */
 
     size_t band_rows;
     size_t bands;
@@ -52,19 +53,16 @@ typedef struct {
 
 static ingot_status check_inputs(op_context *op)
 {
-    const bottleneck_attributes *attributes = op_attributes(op);
-
     for (uint32_t i = 0; i < op->input_count; i++) {
         const tensor *x = op_input(op, i);
         bool is_pointwise = i == BOTTLENECK_EXPAND || i == BOTTLENECK_PROJECT;
-        TRY(op_expect_type(op, x, INGOT_F32));
+        TRY(op_expect_type(op, x, i < BOTTLENECK_FILTER_PROGRAM ? INGOT_F32 : INGOT_U8));
         if (x && x->layout != (is_pointwise ? LAYOUT_PANELS : LAYOUT_ROWS))
             return FAIL(op->error, INGOT_BAD_MODEL, "input %u has the wrong layout", (unsigned)i);
     }
     if (op_input(op, BOTTLENECK_RESIDUAL) && !op_input(op, BOTTLENECK_PROJECT))
         return FAIL(op->error, INGOT_BAD_MODEL, "a residual needs a projection");
-    TRY(epilogue_check_activation(op, &attributes->expand));
-    return epilogue_check_activation(op, &attributes->depthwise.epilogue);
+    return INGOT_OK;
 }
 
 /* Follows the count of channels through a layer that may be absent. Its bias is the next input. */
@@ -106,19 +104,25 @@ static ingot_status set_output(op_context *op, sliding_window *window)
                        tensor_label(filters).text);
     channels = filters->shape.dims[2];
     TRY(op_expect_count(op, op_input(op, BOTTLENECK_FILTER_BIAS), channels));
+    TRY(epilogue_check_functions(op, &attributes->expand, op_input(op, BOTTLENECK_EXPAND_PROGRAM),
+                                 channels));
+    TRY(epilogue_check_functions(op, &attributes->depthwise.epilogue,
+                                 op_input(op, BOTTLENECK_FILTER_PROGRAM), channels));
     TRY(check_pointwise(op, BOTTLENECK_PROJECT, &channels));
+    TRY(epilogue_check_functions(op, &attributes->project, op_input(op, BOTTLENECK_PROJECT_PROGRAM),
+                                 channels));
     TRY(measure_filters(op, window));
     if (!depthwise_suits_rows(window))
         return FAIL(op->error, INGOT_UNSUPPORTED, "the filters are dilated, or too tall");
     TRY(window_set_output(op, window, channels));
-    return epilogue_check_with_residual(op, &attributes->project,
-                                        op_input(op, BOTTLENECK_RESIDUAL));
+    op->writes_strided = true;
+    return epilogue_check_residual(op, op_input(op, BOTTLENECK_RESIDUAL));
 }
 
 /* ---- Cutting the work ------------------------------------------------------------------------ */
 
 static pointwise_layer pointwise_of(const op_context *op, uint32_t index,
-                                    const epilogue_attributes *epilogue)
+                                    const epilogue_attributes *epilogue, uint32_t program)
 {
     const tensor *weights = op_input(op, index);
 
@@ -126,7 +130,7 @@ static pointwise_layer pointwise_of(const op_context *op, uint32_t index,
         return (pointwise_layer){0};
     return (pointwise_layer){weights->data, op_input_data(op, index + 1),
                              (size_t)weights->shape.dims[4], (size_t)weights->shape.dims[1],
-                             epilogue_of(epilogue)};
+                             epilogue_of(epilogue, op_input(op, program))};
 }
 
 /* More than any scratch may be, if it overflows. */
@@ -165,12 +169,19 @@ static bottleneck bottleneck_of(const op_context *op, const sliding_window *wind
     const window_axis *across = &window->axes[WINDOW_ACROSS];
     const tensor *filters = op_required(op, BOTTLENECK_FILTERS);
     size_t channels = (size_t)filters->shape.dims[2];
-    bottleneck block = {.expand = pointwise_of(op, BOTTLENECK_EXPAND, &attributes->expand),
-                        .filter = {*window, channels, filters->data,
-                                   op_input_data(op, BOTTLENECK_FILTER_BIAS),
-                                   epilogue_of(&attributes->depthwise.epilogue)},
-                        .project = pointwise_of(op, BOTTLENECK_PROJECT, &attributes->project)};
+    bottleneck block = {
+        .expand =
+            pointwise_of(op, BOTTLENECK_EXPAND, &attributes->expand, BOTTLENECK_EXPAND_PROGRAM),
+        .filter = {*window, channels, filters->data, op_input_data(op, BOTTLENECK_FILTER_BIAS),
+                   epilogue_of(&attributes->depthwise.epilogue,
+                               op_input(op, BOTTLENECK_FILTER_PROGRAM)),
+                   channels},
+        .project =
+            pointwise_of(op, BOTTLENECK_PROJECT, &attributes->project, BOTTLENECK_PROJECT_PROGRAM),
+        .y_stride = tensor_row_stride(op_output(op, 0))};
 
+    if (!block.project.columns)
+        block.filter.output_stride = block.y_stride;
     block.task_channels = block.expand.columns && !block.project.columns ? SLICE : channels;
     cut_into_bands(op, &block);
 
@@ -203,14 +214,14 @@ static ingot_status bottleneck_prepare(op_context *op)
 
 /* ---- Running --------------------------------------------------------------------------------- */
 
-/* Fills in the layer's part of a block that has its rows, a, c and residual; and computes it. */
+/* Fills in the layer's part of a block that has its rows, operands and strides; and computes it. */
 static void apply_pointwise(const band_task *task, const pointwise_layer *layer,
                             index_range columns, gemm_block *block)
 {
     size_t end = columns.first + columns.count;
 
-    block->columns = block->c_stride = columns.count;
-    block->depth = block->a_stride = layer->depth;
+    block->columns = columns.count;
+    block->depth = layer->depth;
     block->b = layer->panels + columns.first * layer->depth;
     block->b_after = end < layer->columns ? layer->panels + end * layer->depth : NULL;
     block->panel_stride = layer->depth * PANEL_WIDTH;
@@ -219,8 +230,7 @@ static void apply_pointwise(const band_task *task, const pointwise_layer *layer,
     block->high = layer->epilogue.high;
     block->scratch = task->kernel_scratch;
     op_kernels(task->op)->gemm_f32(block);
-    epilogue_activate(task->op, &layer->epilogue, block->c, block->c_stride, block->rows,
-                      block->columns);
+    epilogue_finish(task->op, &layer->epilogue, block->c, block->c_stride, block->rows, columns);
 }
 
 /* Brings the input's rows from `first` to `end` into the slice's ring. */
@@ -229,6 +239,7 @@ static depthwise_source expand_slice(const band_task *task, index_range slice, s
 {
     const bottleneck *block = task->block;
     size_t width = (size_t)block->filter.window.axes[WINDOW_ACROSS].input;
+    size_t x_stride = block->filter.window.pixel_stride;
     float *ring = task->rings + (slice.first - task->channels.first) * block->ring_rows * width;
 
     while (first < end && width) {
@@ -236,11 +247,13 @@ static depthwise_source expand_slice(const band_task *task, index_range slice, s
         size_t rows = size_min(end - first, block->ring_rows - slot);
         apply_pointwise(task, &block->expand, slice,
                         &(gemm_block){.rows = rows * width,
-                                      .a = task->x + first * width * block->expand.depth,
-                                      .c = ring + slot * width * slice.count});
+                                      .a = task->x + first * width * x_stride,
+                                      .a_stride = x_stride,
+                                      .c = ring + slot * width * slice.count,
+                                      .c_stride = slice.count});
         first += rows;
     }
-    return (depthwise_source){ring, block->ring_rows, slice};
+    return (depthwise_source){ring, block->ring_rows, slice, slice.count};
 }
 
 /* Computes some rows of the output, given the end of the input's rows that the rings have had.
@@ -251,9 +264,10 @@ static size_t take_step(const band_task *task, index_range rows, size_t expanded
     const sliding_window *window = &block->filter.window;
     index_range read = depthwise_rows_read(window, rows);
     size_t width = (size_t)window->axes[WINDOW_ACROSS].output;
-    size_t row_floats = width * block->filter.channels;
+    size_t row_floats = width * block->filter.output_stride;
     float *filtered = block->project.columns ? task->filtered : task->y + rows.first * row_floats;
-    depthwise_source source = {task->x, (size_t)window->axes[WINDOW_DOWN].input, task->channels};
+    depthwise_source source = {task->x, (size_t)window->axes[WINDOW_DOWN].input, task->channels,
+                               window->pixel_stride};
 
     for (size_t done = 0; done < task->channels.count; done += source.channels.count) {
         index_range slice = {task->channels.first + done,
@@ -266,19 +280,22 @@ static size_t take_step(const band_task *task, index_range rows, size_t expanded
                                    filtered + i * row_floats);
     }
 
-    size_t corner = rows.first * width * block->project.columns;
+    size_t corner = rows.first * width * block->y_stride;
     if (block->project.columns)
         apply_pointwise(task, &block->project, (index_range){0, block->project.columns},
                         &(gemm_block){.rows = rows.count * width,
                                       .a = filtered,
+                                      .a_stride = block->filter.channels,
                                       .c = task->y + corner,
+                                      .c_stride = block->y_stride,
                                       .residual = task->residual ? task->residual + corner : NULL});
     return read.first + read.count;
 }
 
 static float *image_of(const tensor *x, size_t image)
 {
-    return x ? (float *)x->data + image * (x->count / (size_t)x->shape.dims[0]) : NULL;
+    return x ? (float *)x->data + image * shape_product(&x->shape, 1, 3) * tensor_row_stride(x)
+             : NULL;
 }
 
 static void do_bands(const work_share *share)
@@ -325,4 +342,4 @@ static ingot_status bottleneck_run(op_context *op)
 }
 
 const op_definition op_bottleneck_definition = {bottleneck_prepare, bottleneck_run,
-                                                OP_CHECKS_LAYOUTS, NULL};
+                                                OP_CHECKS_LAYOUTS | OP_FIRST_STRIDED, NULL};

@@ -1,6 +1,6 @@
-/* conv(x, weights, bias, residual, scales), in NHWC, with weights [groups, outputs of a group,
- * kernel..., inputs of a group]. Each group is a GEMM with one row for each output pixel. im2col
- * makes the rows a cache block at a time, unless the input already is that matrix. */
+/* conv(x, weights, bias, residual, scales, program), in NHWC, with weights [groups, outputs of a
+ * group, kernel..., inputs of a group]. Each group is a GEMM with one row for each output pixel.
+ * im2col makes the rows a cache block at a time, unless the input already is that matrix. */
 #include <string.h>
 
 #include "runtime/ops/layers/gemm.h"
@@ -102,7 +102,8 @@ static gemm_operands group_operands(const op_context *op, const float_gemm *gemm
                            .scales = scales ? scales + channel : NULL,
                            .bias = bias ? bias + channel : NULL,
                            .residual = residual ? residual + channel : NULL,
-                           .c = (float *)op_output(op, 0)->data + channel};
+                           .c = (float *)op_output(op, 0)->data + channel,
+                           .first_channel = channel};
 }
 
 static bool is_pointwise(const sliding_window *window)
@@ -125,11 +126,11 @@ static float_gemm conv_gemm(const op_context *op, const conv_geometry *conv)
                         .rows = shape_product(y, 0, y->rank - 1),
                         .columns = (size_t)weights->shape.dims[1],
                         .depth = shape_product(&weights->shape, 2, weights->shape.rank),
-                        .a_stride = conv->window.channels,
-                        .c_stride = (size_t)y->dims[y->rank - 1],
+                        .a_stride = conv->window.pixel_stride,
+                        .c_stride = tensor_row_stride(op_output(op, 0)),
                         .layout = gemm_layout_of(weights),
                         .b_kind = gemm_kind_of(weights),
-                        .epilogue = epilogue_of(&attributes->epilogue),
+                        .epilogue = epilogue_of(&attributes->epilogue, op_input(op, LAYER_PROGRAM)),
                         .locate = group_operands,
                         .im2col = is_pointwise(&conv->window) ? NULL : conv_im2col,
                         .job = conv};
@@ -153,6 +154,7 @@ static ingot_status conv_prepare(op_context *op)
 
     TRY(measure_conv(op, &conv));
     TRY(window_set_output(op, &conv.window, window_output_channels(op)));
+    op->writes_strided = true;
     TRY(epilogue_check(op, &attributes->epilogue));
     if (!op_is_sized(op))
         return INGOT_OK;

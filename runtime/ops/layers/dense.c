@@ -1,14 +1,18 @@
-/* dense(x, weights, bias, residual, scales): a fully connected layer on the last axis of x, with
- * weights [channels, depth]. */
+/* dense(x, weights, bias, residual, scales, program): a fully connected layer on the last axis of
+ * x, with weights [channels, depth]. */
 #include "runtime/ops/layers/dense.h"
 
 static gemm_operands dense_operands(const op_context *op, const float_gemm *gemm, size_t batch)
 {
     (void)gemm;
     (void)batch;
-    return (gemm_operands){op_input_data(op, LAYER_X),    op_input_data(op, LAYER_WEIGHTS),
-                           op_input_data(op, LAYER_BIAS), op_input_data(op, LAYER_RESIDUAL),
-                           op_output(op, 0)->data,        op_input_data(op, LAYER_SCALES)};
+    return (gemm_operands){op_input_data(op, LAYER_X),
+                           op_input_data(op, LAYER_WEIGHTS),
+                           op_input_data(op, LAYER_BIAS),
+                           op_input_data(op, LAYER_RESIDUAL),
+                           op_output(op, 0)->data,
+                           op_input_data(op, LAYER_SCALES),
+                           0};
 }
 
 float_gemm dense_sizes(const op_context *op)
@@ -21,8 +25,8 @@ float_gemm dense_sizes(const op_context *op)
                         .rows = shape_product(x, 0, x->rank - 1),
                         .columns = columns,
                         .depth = depth,
-                        .a_stride = depth,
-                        .c_stride = columns};
+                        .a_stride = tensor_row_stride(op_required(op, LAYER_X)),
+                        .c_stride = tensor_row_stride(op_output(op, 0))};
 }
 
 static float_gemm dense_gemm(const op_context *op)
@@ -32,7 +36,7 @@ static float_gemm dense_gemm(const op_context *op)
 
     gemm.layout = gemm_layout_of(weights);
     gemm.b_kind = gemm_kind_of(weights);
-    gemm.epilogue = epilogue_of(op_attributes(op));
+    gemm.epilogue = epilogue_of(op_attributes(op), op_input(op, LAYER_PROGRAM));
     gemm.locate = dense_operands;
     return gemm;
 }
@@ -54,6 +58,7 @@ ingot_status dense_set_output(op_context *op)
 static ingot_status dense_prepare(op_context *op)
 {
     TRY(dense_set_output(op));
+    op->writes_strided = true;
     TRY(epilogue_check(op, op_attributes(op)));
     if (!op_is_sized(op))
         return INGOT_OK;

@@ -1,4 +1,5 @@
-/* depthwise_conv(x, weights, bias), in NHWC, with weights [kernel..., channels]. */
+/* depthwise_conv(x, weights, bias), in NHWC, with weights [kernel..., channels]. Of a layer's
+ * other inputs it takes the program. */
 #include "runtime/ops/layers/depthwise_conv.h"
 
 bool depthwise_suits_rows(const sliding_window *window)
@@ -42,7 +43,7 @@ void depthwise_convolve_row(const op_context *op, const depthwise_layer *layer,
                          .channels = source->channels.count,
                          .rows = across->input ? read.count : 0,
                          .input_pixels = (size_t)across->input,
-                         .input_stride = source->channels.count,
+                         .input_stride = source->pixel_stride,
                          .taps = (size_t)across->kernel,
                          .stride = (size_t)across->stride,
                          .before = (size_t)across->before,
@@ -51,7 +52,7 @@ void depthwise_convolve_row(const op_context *op, const depthwise_layer *layer,
                          .weight_stride = layer->channels,
                          .bias = layer->bias ? layer->bias + first : NULL,
                          .output = y + first,
-                         .output_stride = layer->channels,
+                         .output_stride = layer->output_stride,
                          .low = layer->epilogue.low,
                          .high = layer->epilogue.high};
 
@@ -61,8 +62,8 @@ void depthwise_convolve_row(const op_context *op, const depthwise_layer *layer,
         slot = slot + 1 < source->rows ? slot + 1 : 0;
     }
     op_kernels(op)->depthwise_f32(&row);
-    epilogue_activate(op, &layer->epilogue, row.output, row.output_stride, row.pixels,
-                      row.channels);
+    epilogue_finish(op, &layer->epilogue, row.output, row.output_stride, row.pixels,
+                    source->channels);
 }
 
 static ingot_status measure_depthwise(op_context *op, sliding_window *window)
@@ -79,6 +80,14 @@ static ingot_status measure_depthwise(op_context *op, sliding_window *window)
     return window_measure(op, &attributes->window, weights->shape.dims, window);
 }
 
+static bool goes_by_rows(const sliding_window *window)
+{
+    const window_axis *across = &window->axes[WINDOW_ACROSS];
+
+    return HAS_PLANNER && depthwise_suits_rows(window) && window->axes[WINDOW_DOWN].output > 1 &&
+           depthwise_is_common(across->kernel, across->stride);
+}
+
 static ingot_status depthwise_prepare(op_context *op)
 {
     const conv_attributes *attributes = op_attributes(op);
@@ -87,6 +96,7 @@ static ingot_status depthwise_prepare(op_context *op)
 
     TRY(measure_depthwise(op, &window));
     TRY(window_set_output(op, &window, weights->dims[weights->rank - 1]));
+    op->writes_strided = goes_by_rows(&window);
     return epilogue_check(op, &attributes->epilogue);
 }
 
@@ -95,7 +105,7 @@ static void convolve_pixels(const work_share *share)
     const op_context *op = share->op;
     const conv_attributes *attributes = op_attributes(op);
     const sliding_window *window = share->job;
-    layer_epilogue epilogue = epilogue_of(&attributes->epilogue);
+    layer_epilogue epilogue = epilogue_of(&attributes->epilogue, op_input(op, LAYER_PROGRAM));
     size_t line = (size_t)window->axes[2].kernel * window->channels;
     size_t plane = (size_t)window->axes[1].kernel * line;
 
@@ -111,9 +121,8 @@ static void convolve_pixels(const work_share *share)
         run.low = epilogue.low;
         run.high = epilogue.high;
         op_kernels(op)->window_f32(WINDOW_DEPTHWISE, &run);
-        if (epilogue.activation)
-            op_kernels(op)->activation_f32(*epilogue.activation, run.output, run.output,
-                                           run.pixels * run.channels);
+        epilogue_finish(op, &epilogue, run.output, run.channels, run.pixels,
+                        (index_range){0, run.channels});
         pixel += stretch.pixels;
     }
 }
@@ -125,17 +134,23 @@ static void convolve_rows(const work_share *share)
     const sliding_window *window = share->job;
     const window_axis *down = &window->axes[WINDOW_DOWN];
     const window_axis *across = &window->axes[WINDOW_ACROSS];
-    depthwise_layer layer = {*window, window->channels, op_input_data(op, 1), op_input_data(op, 2),
-                             epilogue_of(&attributes->epilogue)};
-    size_t image = (size_t)down->input * (size_t)across->input * layer.channels;
+    depthwise_layer layer = {*window,
+                             window->channels,
+                             op_input_data(op, 1),
+                             op_input_data(op, 2),
+                             epilogue_of(&attributes->epilogue, op_input(op, LAYER_PROGRAM)),
+                             tensor_row_stride(op_output(op, 0))};
+    size_t image = (size_t)down->input * (size_t)across->input * window->pixel_stride;
     const float *x = op_input_data(op, 0);
     float *y = op_output(op, 0)->data;
 
     for (size_t row = share->first; row < share->end; row++) {
-        depthwise_source source = {
-            x + row / (size_t)down->output * image, (size_t)down->input, {0, layer.channels}};
+        depthwise_source source = {x + row / (size_t)down->output * image,
+                                   (size_t)down->input,
+                                   {0, layer.channels},
+                                   window->pixel_stride};
         depthwise_convolve_row(op, &layer, &source, row % (size_t)down->output,
-                               y + row * (size_t)across->output * layer.channels);
+                               y + row * (size_t)across->output * layer.output_stride);
     }
 }
 
@@ -148,8 +163,7 @@ static ingot_status depthwise_run(op_context *op)
     const window_axis *across = &window.axes[WINDOW_ACROSS];
     size_t pixels = op_output(op, 0)->count / window.channels;
     size_t cost = op_required(op, 1)->count;
-    if (HAS_PLANNER && depthwise_suits_rows(&window) && window.axes[WINDOW_DOWN].output > 1 &&
-        depthwise_is_common(across->kernel, across->stride))
+    if (goes_by_rows(&window))
         op_parallel(op, convolve_rows, &window, pixels / (size_t)across->output,
                     cost * (size_t)across->output);
     else
@@ -157,4 +171,5 @@ static ingot_status depthwise_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_depthwise_conv_definition = {depthwise_prepare, depthwise_run, 0, NULL};
+const op_definition op_depthwise_conv_definition = {depthwise_prepare, depthwise_run,
+                                                    OP_FIRST_STRIDED, NULL};

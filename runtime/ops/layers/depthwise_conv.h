@@ -11,13 +11,15 @@ typedef struct {
     const float *weights;
     const float *bias; /* or NULL */
     layer_epilogue epilogue;
+    size_t output_stride; /* from pixel to pixel */
 } depthwise_layer;
 
-/* Some channels of the layer's input, densely. Row i of the image is row i % rows here. */
+/* Some channels of the layer's input. Row i of the image is row i % rows here. */
 typedef struct {
     const float *data;
     size_t rows;
     index_range channels;
+    size_t pixel_stride;
 } depthwise_source;
 
 /* Whether the functions below can serve the window. */

@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "runtime/ops/elementwise/program.h"
+#include "runtime/ops/elementwise/rows.h"
+#include "runtime/os/os.h"
+
 static bool has_narrow_weights(const op_context *op)
 {
     const tensor *weights = op_required(op, LAYER_WEIGHTS);
@@ -11,56 +15,100 @@ static bool has_narrow_weights(const op_context *op)
     return weights->layout == LAYOUT_PANELS && weights->type == INGOT_F16;
 }
 
-ingot_status epilogue_check_activation(op_context *op, const epilogue_attributes *attributes)
+static bool program_suits_layer(const tensor *program, int64_t channels)
+{
+    const program_step *steps = program->data;
+    program_size size = program_measure(steps);
+    size_t vector_bytes = program->count - size.steps * sizeof *steps;
+
+    for (size_t i = 0; i < size.inputs; i++)
+        if (steps[i].type != INGOT_F32)
+            return false;
+    return steps[size.steps - 1].type == INGOT_F32 &&
+           vector_bytes == (uint64_t)channels * (size.inputs - 1) * sizeof(float);
+}
+
+ingot_status epilogue_check_functions(op_context *op, const epilogue_attributes *attributes,
+                                      const tensor *program, int64_t channels)
 {
     if (attributes->activation && op_family_of(attributes->activation) != FAMILY_ACTIVATION)
         return FAIL(op->error, INGOT_UNSUPPORTED, "unknown activation %u",
                     (unsigned)attributes->activation);
+    if (!program)
+        return INGOT_OK;
+    if (!HAS_OPERATOR(OP_PROGRAM))
+        return FAIL(op->error, INGOT_UNSUPPORTED, "this build leaves out programs");
+    TRY(program_check(op, program));
+    if (channels > (int64_t)MAX_ELEMENTS || !program_suits_layer(program, channels))
+        return FAIL(op->error, INGOT_BAD_MODEL, "its program does not suit the layer");
     return INGOT_OK;
 }
 
-ingot_status epilogue_check_with_residual(op_context *op, const epilogue_attributes *attributes,
-                                          const tensor *residual)
+ingot_status epilogue_check_residual(op_context *op, const tensor *residual)
 {
     const tensor *y = op_output(op, 0);
 
-    TRY(epilogue_check_activation(op, attributes));
     TRY(op_expect_type(op, residual, INGOT_F32));
     if (residual && !op_is_converting(op) && !shapes_equal(&residual->shape, &y->shape))
         return OP_FAIL(op, "cannot add %s to %s", tensor_label(residual).text,
                        tensor_label(y).text);
+    op->writes_strided = op->writes_strided && !residual;
     return INGOT_OK;
 }
 
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes)
 {
-    const tensor *y = op_output(op, 0);
+    const tensor_shape *y = &op_output(op, 0)->shape;
+    int64_t channels = y->dims[y->rank - 1];
 
-    for (uint32_t i = 0; i < op->input_count; i++)
+    for (uint32_t i = 0; i < LAYER_PROGRAM; i++)
         if (i != LAYER_WEIGHTS || !has_narrow_weights(op))
             TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
-    TRY(op_expect_count(op, op_input(op, LAYER_BIAS), y->shape.dims[y->shape.rank - 1]));
-    TRY(op_expect_count(op, op_input(op, LAYER_SCALES), y->shape.dims[y->shape.rank - 1]));
-    return epilogue_check_with_residual(op, attributes, op_input(op, LAYER_RESIDUAL));
+    if (op_input(op, LAYER_RESIDUAL) && !(op->definition->flags & OP_ADDS_RESIDUAL))
+        return FAIL(op->error, INGOT_BAD_MODEL, "it takes no residual");
+    TRY(op_expect_count(op, op_input(op, LAYER_BIAS), channels));
+    TRY(op_expect_count(op, op_input(op, LAYER_SCALES), channels));
+    TRY(epilogue_check_functions(op, attributes, op_input(op, LAYER_PROGRAM), channels));
+    return epilogue_check_residual(op, op_input(op, LAYER_RESIDUAL));
 }
 
-layer_epilogue epilogue_of(const epilogue_attributes *attributes)
+layer_epilogue epilogue_of(const epilogue_attributes *attributes, const tensor *program)
 {
     if (attributes->activation == OP_CLIP)
-        return (layer_epilogue){attributes->clip.low, attributes->clip.high, NULL};
-    if (attributes->activation == OP_NONE)
-        return (layer_epilogue){-INFINITY, INFINITY, NULL};
-    return (layer_epilogue){-INFINITY, INFINITY, op_definition_of(attributes->activation)->detail};
+        return (layer_epilogue){attributes->clip.low, attributes->clip.high, NULL, program};
+    return (layer_epilogue){-INFINITY, INFINITY, op_definition_of(attributes->activation), program};
 }
 
-void epilogue_activate(const op_context *op, const layer_epilogue *epilogue, float *y,
-                       size_t stride, size_t rows, size_t columns)
+/* A layer may flush subnormals, but the nodes that a program stands for would not. */
+static void apply_program(const op_context *op, const tensor *program, plane_operand y, size_t rows,
+                          index_range channels)
 {
-    if (stride == columns) {
-        columns *= rows;
-        rows = 1;
+    const program_step *steps = program->data;
+    program_size size = program_measure(steps);
+    size_t step_bytes = size.steps * sizeof *steps;
+    char *vectors = (char *)program->data + step_bytes + channels.first * sizeof(float);
+    program_plane plane = {rows, channels.count, {y, y}};
+
+    for (size_t i = 1; i < size.inputs; i++)
+        plane.operands[1 + i].data =
+            vectors + (program->count - step_bytes) / (size.inputs - 1) * (i - 1);
+
+    uint64_t mode = os_enter_float_mode(KEEP_SUBNORMALS);
+    program_apply(op, steps, &plane);
+    os_set_float_mode(mode);
+}
+
+void epilogue_finish(const op_context *op, const layer_epilogue *epilogue, float *y, size_t stride,
+                     size_t rows, index_range channels)
+{
+    size_t joined = stride == channels.count ? rows : 1;
+
+    for (size_t i = 0; i < rows && epilogue->activation; i += joined) {
+        const elementwise_rows *activation = epilogue->activation->detail;
+        op_kernels(op)->activation_f32((activation_kind)activation->kind, y + i * stride,
+                                       y + i * stride, joined * channels.count);
     }
-    for (size_t i = 0; i < rows && epilogue->activation; i++)
-        op_kernels(op)->activation_f32(*epilogue->activation, y + i * stride, y + i * stride,
-                                       columns);
+    if (HAS_OPERATOR(OP_PROGRAM) && epilogue->program)
+        apply_program(op, epilogue->program,
+                      (plane_operand){(char *)y, stride * sizeof(float), false}, rows, channels);
 }

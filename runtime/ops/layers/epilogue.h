@@ -1,32 +1,35 @@
-/* The epilogue: a layer adds a bias and a residual to its accumulators, and applies an
- * activation. */
+/* The epilogue: a layer adds a bias and a residual to its accumulators, and applies an activation
+ * and an elementwise program. */
 #ifndef INGOT_LAYERS_EPILOGUE_H
 #define INGOT_LAYERS_EPILOGUE_H
 
 #include "runtime/ops/core/operator.h"
 
-/* Every layer's kernel clamps. Any other activation follows while the result is in the cache. */
+/* Every layer's kernel clamps. The rest follows while the result is in the cache. */
 typedef struct {
     float low;
     float high;
-    const activation_kind *activation; /* or NULL */
+    const op_definition *activation; /* or NULL */
+    const tensor *program;           /* or NULL */
 } layer_epilogue;
 
-/* Refuses an operator that a layer cannot apply. */
-ingot_status epilogue_check_activation(op_context *op, const epilogue_attributes *attributes);
+/* Refuses an activation that a layer cannot apply, and a program, which may be NULL, that does not
+ * suit so many channels. */
+ingot_status epilogue_check_functions(op_context *op, const epilogue_attributes *attributes,
+                                      const tensor *program, int64_t channels);
 
-/* Checks the activation, and a float layer's inputs against output 0. */
+/* Checks a residual, which may be NULL, against output 0. Kernels take the two with one stride, so
+ * only a layer without one writes strided. */
+ingot_status epilogue_check_residual(op_context *op, const tensor *residual);
+
+/* Checks all that, and the types of a float layer's inputs. */
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes);
 
-/* Checks the activation and the residual alone, for a layer with other inputs. */
-ingot_status epilogue_check_with_residual(op_context *op, const epilogue_attributes *attributes,
-                                          const tensor *residual);
+/* For what has passed the checks. */
+layer_epilogue epilogue_of(const epilogue_attributes *attributes, const tensor *program);
 
-/* For attributes that passed the check. */
-layer_epilogue epilogue_of(const epilogue_attributes *attributes);
-
-/* Applies the activation, if there is one, to a block whose rows lie `stride` floats apart. */
-void epilogue_activate(const op_context *op, const layer_epilogue *epilogue, float *y,
-                       size_t stride, size_t rows, size_t columns);
+/* Applies the activation and the program to some channels of some rows, `stride` floats apart. */
+void epilogue_finish(const op_context *op, const layer_epilogue *epilogue, float *y, size_t stride,
+                     size_t rows, index_range channels);
 
 #endif

@@ -249,8 +249,8 @@ static void multiply_blocks(const gemm_blocking *blocking, const gemm_task *task
         block.resume = true;
         block.residual = NULL; /* it comes first, since c may lie over it */
     }
-    epilogue_activate(blocking->op, &gemm->epilogue, block.c, block.c_stride, block.rows,
-                      block.columns);
+    epilogue_finish(blocking->op, &gemm->epilogue, block.c, block.c_stride, block.rows,
+                    (index_range){operands->first_channel + task->columns.first, block.columns});
 }
 
 static index_range block_range(size_t index, size_t block, size_t size)

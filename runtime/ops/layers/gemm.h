@@ -20,7 +20,8 @@ typedef struct {
     const float *bias;     /* or NULL */
     const float *residual; /* or NULL */
     float *c;
-    const float *scales; /* for ROW_I8 */
+    const float *scales;  /* for ROW_I8 */
+    size_t first_channel; /* of the layer: that of column 0 */
 } gemm_operands;
 
 /* Writes a block of a, densely, where a is not a plain matrix. */

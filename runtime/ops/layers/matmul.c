@@ -94,7 +94,7 @@ static float_gemm matmul_gemm(const matmul_sizes *sizes)
                         .a_stride = (size_t)sizes->depth,
                         .c_stride = (size_t)sizes->columns,
                         .layout = sizes->transpose_b ? B_BY_COLUMN : B_BY_DEPTH,
-                        .epilogue = epilogue_of(&(epilogue_attributes){0}),
+                        .epilogue = epilogue_of(&(epilogue_attributes){0}, NULL),
                         .locate = matmul_operands,
                         .job = sizes};
 }

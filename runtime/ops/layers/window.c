@@ -60,6 +60,7 @@ ingot_status window_measure(op_context *op, const window_attributes *attributes,
     if (attributes->padding >= PADDING_COUNT)
         return FAIL(op->error, INGOT_UNSUPPORTED, "unknown kind of padding");
     window->channels = (size_t)x->shape.dims[spatial + 1];
+    window->pixel_stride = tensor_row_stride(x);
     for (int i = 0; i < WINDOW_AXES; i++)
         window->axes[i] = (window_axis){1, 1, 1, 1, 1, 0, 0};
     for (int i = 0; i < spatial; i++) {
@@ -144,7 +145,7 @@ static size_t taps_before(const window_axis *axis, size_t start, size_t limit)
 window_stretch window_stretch_at(const sliding_window *window, size_t pixel, size_t end)
 {
     window_stretch stretch;
-    size_t input_stride = window->channels;
+    size_t input_stride = window->pixel_stride;
     size_t rest = pixel;
     bool misses = false;
 

@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
     window_axis axes[WINDOW_AXES];
-    size_t channels; /* of the input */
+    size_t channels;     /* of the input */
+    size_t pixel_stride; /* likewise, in elements */
 } sliding_window;
 
 /* Neighbouring output pixels whose windows have the same taps inside the input. */

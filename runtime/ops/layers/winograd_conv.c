@@ -101,9 +101,10 @@ static bool transform_if_level(const op_context *op, const tile_batch *batch,
         winograd_windows_are_level(op, patch, size_min(rows, layer->side),
                                    size_min(columns, layer->side)))
         return true;
-    for (size_t i = 0; i < layer->points; i++)
-        memcpy(patch->points + i * patch->point_stride, patch->pixels[i / size][i % size],
-               layer->inputs * sizeof(float));
+    for (size_t i = 0; i < size; i++)
+        for (size_t j = 0; j < size; j++)
+            memcpy(patch->points + (i * size + j) * patch->point_stride, patch->pixels[i][j],
+                   layer->inputs * sizeof(float));
     return false;
 }
 
@@ -124,7 +125,8 @@ static void patches_to_points(const work_share *share)
             for (size_t j = 0; j < layer->side + 2; j++) {
                 int64_t pixel =
                     pixel_number(start, i, j, axes[WINDOW_DOWN].input, axes[WINDOW_ACROSS].input);
-                patch.pixels[i][j] = pixel < 0 ? batch->zeros : x + (size_t)pixel * layer->inputs;
+                patch.pixels[i][j] =
+                    pixel < 0 ? batch->zeros : x + (size_t)pixel * layer->window.pixel_stride;
             }
         }
         patch.points = batch->points + tile * layer->inputs;
@@ -158,6 +160,23 @@ static void multiply_points(const work_share *share)
     }
 }
 
+/* Ends the epilogue for some tiles that lie side by side. */
+static void finish_tiles(const op_context *op, const winograd_layer *layer,
+                         const layer_epilogue *epilogue, index_range tiles)
+{
+    int64_t height = layer->window.axes[WINDOW_DOWN].output;
+    int64_t width = layer->window.axes[WINDOW_ACROSS].output;
+    tile_corner corner = corner_of(layer, tiles.first);
+    size_t pixels = size_min(tiles.count * layer->side, (size_t)(width - corner.left));
+    size_t stride = tensor_row_stride(op_output(op, 0));
+    float *y = op_output(op, 0)->data;
+
+    for (size_t i = 0; i < size_min(layer->side, (size_t)(height - corner.top)); i++)
+        epilogue_finish(op, epilogue,
+                        y + (size_t)pixel_number(corner, i, 0, height, width) * stride, stride,
+                        pixels, (index_range){0, layer->outputs});
+}
+
 static void sums_to_pixels(const work_share *share)
 {
     const op_context *op = share->op;
@@ -167,7 +186,9 @@ static void sums_to_pixels(const work_share *share)
     const float *residual = op_input_data(op, LAYER_RESIDUAL);
     float *y = op_output(op, 0)->data;
     float *waste = memset(waste_pixel(op, layer, share->lane), 0, layer->outputs * sizeof(float));
-    layer_epilogue epilogue = epilogue_of(&((const conv_attributes *)op_attributes(op))->epilogue);
+    const conv_attributes *attributes = op_attributes(op);
+    layer_epilogue epilogue = epilogue_of(&attributes->epilogue, op_input(op, LAYER_PROGRAM));
+    index_range unfinished = {batch->first + share->first, 0};
     winograd_tile tile = {.side = layer->side,
                           .channels = layer->outputs,
                           .point_stride = layer->sum_stride,
@@ -181,7 +202,7 @@ static void sums_to_pixels(const work_share *share)
             for (size_t j = 0; j < layer->side; j++) {
                 int64_t pixel = pixel_number(corner, i, j, axes[WINDOW_DOWN].output,
                                              axes[WINDOW_ACROSS].output);
-                size_t offset = (size_t)pixel * layer->outputs;
+                size_t offset = (size_t)pixel * tensor_row_stride(op_output(op, 0));
                 tile.pixels[i][j] = pixel < 0 ? waste : y + offset;
                 tile.residuals[i][j] = !residual ? NULL : pixel < 0 ? waste : residual + offset;
             }
@@ -189,10 +210,12 @@ static void sums_to_pixels(const work_share *share)
         tile.points = batch->sums + index * layer->outputs;
         (batch->is_direct[index] ? winograd_finish_directly
                                  : op_kernels(op)->winograd_output)(&tile);
-        for (size_t i = 0; i < layer->side && epilogue.activation; i++)
-            for (size_t j = 0; j < layer->side; j++)
-                op_kernels(op)->activation_f32(*epilogue.activation, tile.pixels[i][j],
-                                               tile.pixels[i][j], layer->outputs);
+        size_t next = unfinished.first + ++unfinished.count;
+        if ((epilogue.activation || epilogue.program) &&
+            (index + 1 == share->end || next % layer->tiles_across == 0)) {
+            finish_tiles(op, layer, &epilogue, unfinished);
+            unfinished = (index_range){next, 0};
+        }
     }
 }
 
@@ -275,6 +298,7 @@ static ingot_status winograd_prepare(op_context *op)
 
     TRY(measure_winograd(op, &layer));
     TRY(window_set_output(op, &layer.window, (int64_t)layer.outputs));
+    op->writes_strided = true;
     TRY(epilogue_check(op, &attributes->epilogue));
     if (!op_is_sized(op))
         return INGOT_OK;
@@ -297,5 +321,5 @@ static ingot_status winograd_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_winograd_conv_definition = {winograd_prepare, winograd_run,
-                                                   OP_TAKES_PANELS | OP_ADDS_RESIDUAL, NULL};
+const op_definition op_winograd_conv_definition = {
+    winograd_prepare, winograd_run, OP_TAKES_PANELS | OP_ADDS_RESIDUAL | OP_FIRST_STRIDED, NULL};

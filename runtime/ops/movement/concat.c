@@ -1,4 +1,4 @@
-/* Joins tensors along one axis. */
+/* Joins tensors along one axis. The planner may have put an input in its place already. */
 #include "runtime/ops/core/strided_loop.h"
 
 static bool join(tensor_shape *shape, const tensor_shape *next, int along)
@@ -35,6 +35,7 @@ static ingot_status concat_prepare(op_context *op)
             return OP_FAIL(op, "cannot join %s and %s along axis %d", tensor_label(first).text,
                            tensor_label(x).text, axis);
     }
+    op->writes_strided = axis == shape.rank - 1;
     return op_set_output(op, 0, first->type, &shape);
 }
 
@@ -55,10 +56,11 @@ static ingot_status concat_run(op_context *op)
         strided_loop loop = loop_over(&x->shape);
         loop_add(&loop, &part);
         loop_add(&loop, x);
-        loop_copy(op, &loop, element_bytes(x));
+        if (x->data != part.data)
+            loop_copy(op, &loop, element_bytes(x));
         part.data = (char *)part.data + (size_t)x->shape.dims[axis] * stride;
     }
     return INGOT_OK;
 }
 
-const op_definition op_concat_definition = {concat_prepare, concat_run, 0, NULL};
+const op_definition op_concat_definition = {concat_prepare, concat_run, OP_ALL_STRIDED, NULL};

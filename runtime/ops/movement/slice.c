@@ -68,12 +68,27 @@ static ingot_status find_box(op_context *op, slice_box *box)
     return INGOT_OK;
 }
 
+/* Whether the box is neighbouring columns of x, in all its rows. */
+static bool cuts_columns(const slice_box *box, const tensor_shape *x)
+{
+    int last = x->rank - 1;
+
+    for (int axis = 0; axis < last; axis++)
+        if (box->shape.dims[axis] != x->dims[axis] || box->steps[axis] < 0)
+            return false;
+    return last >= 0 && box->steps[last] == 1 && box->starts[last] <= UINT32_MAX;
+}
+
 static ingot_status slice_prepare(op_context *op)
 {
+    const tensor *x = op_required(op, 0);
     slice_box box;
 
     TRY(find_box(op, &box));
-    return op_set_output(op, 0, op_required(op, 0)->type, &box.shape);
+    op->is_columns = HAS_PLANNER && cuts_columns(&box, &x->shape);
+    op->first_column = op->is_columns ? (uint32_t)box.starts[x->shape.rank - 1] : 0;
+    op->writes_strided = true;
+    return op_set_output(op, 0, x->type, &box.shape);
 }
 
 static ingot_status slice_run(op_context *op)
@@ -94,4 +109,4 @@ static ingot_status slice_run(op_context *op)
     return INGOT_OK;
 }
 
-const op_definition op_slice_definition = {slice_prepare, slice_run, 0, NULL};
+const op_definition op_slice_definition = {slice_prepare, slice_run, OP_FIRST_STRIDED, NULL};

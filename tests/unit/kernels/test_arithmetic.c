@@ -5,9 +5,10 @@
 /* Rounding a double result gives the correctly rounded float, so there is no tolerance. */
 static float defined(arithmetic_kind kind, double a, double b)
 {
-    const double values[ARITHMETIC_COUNT] = {a + b, a - b, a * b, a / b, fmin(a, b), fmax(a, b)};
+    const double values[ARITHMETIC_COUNT] = {
+        a + b, a - b, a * b, a / b, fmin(a, b), fmax(a, b), a < 0 ? a * b : a};
 
-    return isnan(a) || isnan(b) ? NAN : (float)values[kind];
+    return isnan(a) || (isnan(b) && kind != ARITHMETIC_PRELU) ? NAN : (float)values[kind];
 }
 
 static float *with_special_values(size_t slot, size_t count)

@@ -34,9 +34,12 @@ static node_draft draft_bottleneck(const graph_node *node)
     node_draft draft = graph_draft(node);
 
     draft.code = OP_BOTTLENECK;
-    if (node->code == OP_DEPTHWISE_CONV)
+    if (node->code == OP_DEPTHWISE_CONV) {
         draft.attributes.of_bottleneck =
             (bottleneck_attributes){.depthwise = node->attributes.of_depthwise_conv};
+        draft.inputs[BOTTLENECK_FILTER_PROGRAM] = draft.inputs[LAYER_PROGRAM];
+        draft.inputs[LAYER_PROGRAM] = NULL;
+    }
     return draft;
 }
 
@@ -63,6 +66,7 @@ static graph_value *join_expansion(model_graph *graph, const graph_node *expand,
     draft.inputs[BOTTLENECK_X] = expand->inputs[LAYER_X];
     draft.inputs[BOTTLENECK_EXPAND] = expand->inputs[LAYER_WEIGHTS];
     draft.inputs[BOTTLENECK_EXPAND_BIAS] = graph_node_input(expand, LAYER_BIAS);
+    draft.inputs[BOTTLENECK_EXPAND_PROGRAM] = graph_node_input(expand, LAYER_PROGRAM);
     return graph_add_draft(graph, &draft);
 }
 
@@ -83,6 +87,7 @@ static graph_value *join_projection(model_graph *graph, const graph_node *source
     draft.inputs[BOTTLENECK_PROJECT] = project->inputs[LAYER_WEIGHTS];
     draft.inputs[BOTTLENECK_PROJECT_BIAS] = graph_node_input(project, LAYER_BIAS);
     draft.inputs[BOTTLENECK_RESIDUAL] = graph_node_input(project, LAYER_RESIDUAL);
+    draft.inputs[BOTTLENECK_PROJECT_PROGRAM] = graph_node_input(project, LAYER_PROGRAM);
     graph->origin = source->name;
     return graph_add_draft(graph, &draft);
 }

@@ -17,7 +17,7 @@ static uint32_t passes_to_skip(const ingot_convert_options *options)
     bool stays_small = options->prefer_size > 0 || options->target || options->weights;
 
     return options->skipped_passes | (stays_small ? INGOT_PASS_WINOGRAD : 0) |
-           (options->target ? INGOT_PASS_BOTTLENECKS : 0);
+           (options->target ? INGOT_PASS_PROGRAMS | INGOT_PASS_BOTTLENECKS : 0);
 }
 
 static void verify_after(model_graph *graph, const char *stage)

@@ -25,6 +25,7 @@ ingot_status run_passes(model_graph *graph, const ingot_convert_options *options
     X("selections", INGOT_PASS_SELECTIONS, hoist_selections)   \
     X("bytes", INGOT_PASS_BYTES, keep_int8_weights)            \
     X("weights", INGOT_PASS_WEIGHTS, narrow_weights)           \
+    X("programs", INGOT_PASS_PROGRAMS, fuse_programs)          \
     X("winograd", INGOT_PASS_WINOGRAD, use_winograd)           \
     X("pack", INGOT_PASS_PACK, pack_weights)                   \
     X("bottlenecks", INGOT_PASS_BOTTLENECKS, fuse_bottlenecks)

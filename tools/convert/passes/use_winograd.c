@@ -196,8 +196,11 @@ static graph_value *to_winograd(model_graph *graph, graph_node *node, void *pric
 
     if (!weights)
         return NULL;
-    return GRAPH_ADD(graph, OP_WINOGRAD_CONV, &node->attributes, node->inputs[LAYER_X], weights,
-                     graph_node_input(node, LAYER_BIAS), graph_node_input(node, LAYER_RESIDUAL));
+
+    node_draft layer = graph_draft(node);
+    layer.code = OP_WINOGRAD_CONV;
+    layer.inputs[LAYER_WEIGHTS] = weights;
+    return graph_add_draft(graph, &layer);
 }
 
 void use_winograd(model_graph *graph, const ingot_convert_options *options)

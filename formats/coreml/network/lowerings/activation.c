@@ -56,7 +56,7 @@ static graph_value *lower_activation(coreml_layer *layer)
     case THRESHOLDED_RELU:
         return graph_zero_below(graph, x, alpha);
     case PRELU:
-        return graph_prelu(graph, x, channel_weights(layer, kind.bytes, ALPHA));
+        return graph_binary(graph, OP_PRELU, x, channel_weights(layer, kind.bytes, ALPHA));
     case TANH:
         return graph_unary(graph, OP_TANH, x);
     case SCALED_TANH:

@@ -85,7 +85,7 @@ static graph_value *lower_prelu(mil_operation *op)
 {
     graph_value *x = real_x(op);
 
-    return graph_prelu(op->graph, x, channel_operand(op, "alpha", x));
+    return graph_binary(op->graph, OP_PRELU, x, channel_operand(op, "alpha", x));
 }
 
 static graph_value *lower_parametric_softplus(mil_operation *op)

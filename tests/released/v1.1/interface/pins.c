@@ -10,6 +10,7 @@
                                            sizeof(__typeof__(((type *)0)->name)) == (bytes)), \
                    #type "." #name)
 
+NUMBER(INGOT_PASS_PROGRAMS, 65536);
 NUMBER(INGOT_FILTER_BOX, 5);
 NUMBER(INGOT_FILTER_HAMMING, 6);
 NUMBER(INGOT_RESIZE_COVER, 1);

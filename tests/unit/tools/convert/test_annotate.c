@@ -178,7 +178,8 @@ LOOP_TEST(sound_settings_that_no_recipe_holds_do_not_stop_a_conversion, COUNT_OF
     put_text("preprocessor_config.json", foreign_settings[_i]);
 
     ingot_preprocessing recipe = notes_of("m.onnx", NULL).recipe;
-    ck_assert_mem_eq(&recipe, &(ingot_preprocessing){.is_unsupported = INGOT_YES}, sizeof recipe);
+    static const ingot_preprocessing refused = {.is_unsupported = INGOT_YES};
+    ck_assert_mem_eq(&recipe, &refused, sizeof recipe);
 }
 
 TEST(a_sound_gets_its_rate_and_is_standardized)

@@ -12,7 +12,7 @@
 static size_t converted_size(void)
 {
     given_onnx("m.onnx", MODEL);
-    output_of("convert m.onnx -o m.ingot");
+    output_of("convert m.onnx -o m.ingot --skip-passes programs");
     return test_read_file(test_path("m.ingot")).size;
 }
 

@@ -8,7 +8,10 @@
 static inline void assert_rewritten(const char *model, const char *operators, const char *inputs,
                                     const char *outputs)
 {
-    ck_assert_str_eq(operators_of(model, NULL), operators);
+    /* Programs would hide the nodes that a pass has left alone. */
+    ingot_convert_options options = {.skipped_passes = INGOT_PASS_PROGRAMS};
+
+    ck_assert_str_eq(operators_of(model, &options), operators);
     assert_model_gives(model, inputs, outputs);
 }
 

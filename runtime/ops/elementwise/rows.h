@@ -1,0 +1,109 @@
+/* An elementwise operator is a row function for each type that it takes. A node runs it over whole
+ * tensors, and a program (see program.h) over one strip at a time. */
+#ifndef INGOT_ELEMENTWISE_ROWS_H
+#define INGOT_ELEMENTWISE_ROWS_H
+
+#include <string.h>
+
+#include "runtime/ops/core/broadcast.h"
+
+/* The `detail` of an operator with OP_HAS_ROWS. A type that it does not take has no function. */
+typedef struct {
+    row_function *f32;
+    row_function *f64;
+    row_function *i64;
+    row_function *boolean;
+    row_function *any; /* in place of those: for all types of whole bytes */
+    int kind;          /* the arithmetic_kind or activation_kind, where `f32` calls a kernel */
+    bool gives_bool;
+    uint8_t cost; /* of an element, in additions; 0 means 1 */
+} elementwise_rows;
+
+/* The job of a row function. Only cast, where and clip read it. */
+typedef struct {
+    ingot_type from; /* the type of the first input */
+    ingot_type to;
+    clip_attributes clip;
+} row_job;
+
+/* The function for inputs of a type, or NULL. */
+row_function *elementwise_row_for(const elementwise_rows *rows, ingot_type type);
+
+/* For an operator whose inputs have one type, and broadcast. */
+ingot_status elementwise_prepare(op_context *op);
+ingot_status elementwise_run(op_context *op);
+
+enum { OP_ELEMENTWISE = OP_HAS_ROWS | OP_IN_PLACE | OP_ANY_RANK | OP_ALL_STRIDED };
+
+/* The arguments are the fields of its elementwise_rows. */
+#define ELEMENTWISE_OPERATOR(name, ...)                                                 \
+    const op_definition op_##name##_definition = {elementwise_prepare, elementwise_run, \
+                                                  OP_ELEMENTWISE,                       \
+                                                  &(const elementwise_rows){__VA_ARGS__}}
+
+/* Rows go in groups of a fixed size, through local arrays, which is what compilers vectorize. */
+enum { ROW_GROUP = 16 };
+
+static inline bool row_has_group(const strided_row *row, size_t i, size_t result_bytes)
+{
+    return HAS_PLANNER && row->count - i >= ROW_GROUP && row->strides[0] == (ptrdiff_t)result_bytes;
+}
+
+/* Fetches the group that starts at element i. One that repeats stays from the group before. */
+static inline void row_fetch(void *group, size_t bytes, const strided_row *row, int operand,
+                             size_t i)
+{
+    if (row->strides[operand] == (ptrdiff_t)bytes)
+        memcpy(group, row->data[operand] + i * bytes, ROW_GROUP * bytes);
+    else if (row->strides[operand] || i == 0)
+        for (size_t j = 0; j < ROW_GROUP; j++)
+            memcpy((char *)group + j * bytes, &ROW_ELEMENT(row, char, operand, i + j), bytes);
+}
+
+/* Defines a row function that computes `expression` from `x`, for dense rows. */
+#define UNARY_ROW(name, type, result_type, expression)                   \
+    static inline result_type name##_element(type x)                     \
+    {                                                                    \
+        return (result_type)(expression);                                \
+    }                                                                    \
+    static void name(const strided_row *shared)                          \
+    {                                                                    \
+        strided_row row = *shared;                                       \
+        const type *x = (const type *)row.data[1];                       \
+        result_type y[ROW_GROUP];                                        \
+        size_t i = 0;                                                    \
+        for (; row_has_group(&row, i, sizeof *y); i += ROW_GROUP) {      \
+            for (size_t j = 0; j < ROW_GROUP; j++)                       \
+                y[j] = name##_element(x[i + j]);                         \
+            memcpy(row.data[0] + i * sizeof *y, y, sizeof y);            \
+        }                                                                \
+        for (; HAS_ELEMENTS(type) && i < row.count; i++)                 \
+            ROW_ELEMENT(&row, result_type, 0, i) = name##_element(x[i]); \
+    }
+
+/* Likewise from `a` and `b`, for rows with any strides. */
+#define BINARY_ROW(name, type, result_type, expression)                                       \
+    static inline result_type name##_element(type a, type b)                                  \
+    {                                                                                         \
+        return (result_type)(expression);                                                     \
+    }                                                                                         \
+    static void name(const strided_row *shared)                                               \
+    {                                                                                         \
+        strided_row row = *shared;                                                            \
+        type a[ROW_GROUP];                                                                    \
+        type b[ROW_GROUP];                                                                    \
+        result_type y[ROW_GROUP];                                                             \
+        size_t i = 0;                                                                         \
+        for (; row_has_group(&row, i, sizeof *y); i += ROW_GROUP) {                           \
+            row_fetch(a, sizeof *a, &row, 1, i);                                              \
+            row_fetch(b, sizeof *b, &row, 2, i);                                              \
+            for (size_t j = 0; j < ROW_GROUP; j++)                                            \
+                y[j] = name##_element(a[j], b[j]);                                            \
+            memcpy(row.data[0] + i * sizeof *y, y, sizeof y);                                 \
+        }                                                                                     \
+        for (; HAS_ELEMENTS(type) && i < row.count; i++)                                      \
+            ROW_ELEMENT(&row, result_type, 0, i) =                                            \
+                name##_element(ROW_ELEMENT(&row, type, 1, i), ROW_ELEMENT(&row, type, 2, i)); \
+    }
+
+#endif

@@ -1,0 +1,81 @@
+"""Seeded random image networks that branch and join, with formulas between their layers: what
+elementwise programs and strided views serve."""
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.models import libingot
+from tests.models.reference import reference_session, relative_error
+from tests.models.test_random_graphs import RandomGraph
+
+SKIPPED = ["all", "programs", "bottlenecks", "winograd", "layers"]
+
+
+class RandomBlocks(RandomGraph):
+    def steps(self):
+        layers = [self.conv, self.same_size, self.separable, self.pool, self.mean]
+        return layers + [self.formula, self.branches, self.split] * 2
+
+    def layer(self, x, channels, outputs, size, groups=1):
+        weights = (outputs, channels // groups, size, size)
+        bound = np.prod(weights[1:]) ** -0.5
+        inputs = [x, self.floats(*weights, low=-bound, high=bound), self.floats(outputs)]
+        return self.add("Conv", *inputs, group=groups, pads=[size // 2] * 4)
+
+    def same_size(self, x, shape):
+        outputs = self.pick(4, 16, 24, 48)
+        return self.layer(x, shape[1], outputs, self.pick(1, 3)), [shape[0], outputs, *shape[2:]]
+
+    def separable(self, x, shape):
+        wide = [shape[0], self.pick(12, 72), *shape[2:]]
+        x, _ = self.formula(self.layer(x, shape[1], wide[1], 1), wide)
+        x, _ = self.formula(self.layer(x, wide[1], wide[1], self.pick(3, 5, 7), wide[1]), wide)
+        return self.pick((x, wide), (self.layer(x, wide[1], shape[1], 1), shape))
+
+    def formula(self, x, shape):
+        values = [x]
+        for _ in range(self.pick(1, 1, 2, 5)):
+            last = values[-1]
+            sizes = self.pick((), (shape[1], 1, 1), (shape[1], 1, 1), (shape[3],))
+            kind = self.pick("PRelu", "Add", "Mul", "Min", "Tanh", "Softplus", "Elu", "Where")
+            if kind == "PRelu":
+                inputs = [last, self.floats(*sizes)]
+            elif kind == "Where":  # with no jump, where rounding errors would decide
+                bound = self.floats(*sizes)
+                inputs = [self.add("Greater", last, bound), last, bound]
+            elif kind in ("Add", "Mul", "Min"):
+                inputs = [last, self.pick(self.floats(*sizes), self.pick(*values))]
+            else:
+                inputs = [last]
+            values.append(self.add(kind, *inputs))
+        return values[-1], shape
+
+    def branches(self, x, shape):
+        parts = [(x, shape)]
+        for _ in range(self.pick(1, 2, 3)):
+            step = self.pick(self.same_size, self.separable, self.formula, self.split)
+            parts.append(step(*self.pick(*parts)))
+        parts = [parts[i] for i in self.random.permutation(len(parts))]
+        channels = sum(sizes[1] for _, sizes in parts)
+        return self.add("Concat", *(y for y, _ in parts), axis=1), [shape[0], channels, *shape[2:]]
+
+    def split(self, x, shape):
+        start = int(self.random.integers(shape[1] // 2 + 1))
+        end = int(self.random.integers(max(start + 1, shape[1] * 3 // 4), shape[1] + 1))
+        y = self.add("Slice", x, *(self.integers(n) for n in (start, end, 1)))
+        return y, [shape[0], end - start, *shape[2:]]
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_random_blocks_match_with_the_same_bits_on_any_threads(seed, scratch):
+    graph = RandomBlocks(seed)
+    source = scratch / "model.onnx"
+    onnx.save(graph.model(), source)
+    feeds = {"x": graph.random.standard_normal(graph.input_shape, dtype=np.float32)}
+    expected = reference_session(source, optimize=False).run(None, feeds)
+    for options in ((), ("--skip-passes", SKIPPED[seed % len(SKIPPED)])):
+        model = libingot.convert(source, scratch / "m.ingot", *options)
+        alone, shared = (libingot.Session(model, threads).run(feeds) for threads in (1, 3))
+        assert relative_error(alone, expected) <= 1e-4, options
+        assert [y.tobytes() for y in alone] == [y.tobytes() for y in shared]
