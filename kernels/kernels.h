@@ -36,6 +36,10 @@ typedef struct {
     size_t depth;
     const float *a; /* [rows][depth] */
     size_t a_stride;
+    /* For windows that are read in place: a row of a is this many runs of `depth` floats, at these
+     * offsets from its start. Then b is that many times as deep. 0 is one run. Not for OpenBLAS. */
+    size_t runs;
+    const size_t *run_offsets;
     const void *b; /* panels of [depth][PANEL_WIDTH]; the last is whole too */
     size_t panel_stride;
     const void *b_after; /* the panel that the next call starts with, to prefetch; or NULL */
@@ -50,6 +54,16 @@ typedef struct {
     float high;
     float *scratch; /* depth * gemm_scratch_columns floats */
 } gemm_block;
+
+static inline size_t gemm_run_count(const gemm_block *block)
+{
+    return block->runs ? block->runs : 1;
+}
+
+static inline const float *gemm_run_of(const gemm_block *block, size_t row, size_t run)
+{
+    return block->a + row * block->a_stride + (block->runs ? block->run_offsets[run] : 0);
+}
 
 /* c = a b, all contiguous and unpacked. b is [depth][columns], or its transpose. */
 typedef struct {
@@ -172,6 +186,20 @@ typedef struct {
     bool repeats;
 } operand_f32;
 
+enum { BLEND_MOST_TERMS = 4 };
+
+/* y is the sum of each x times its weight, in some rows. They must not overlap. */
+typedef struct {
+    size_t rows;
+    size_t count;
+    size_t terms; /* at least 1 */
+    const float *x[BLEND_MOST_TERMS];
+    float weights[BLEND_MOST_TERMS];
+    size_t x_stride;
+    float *y;
+    size_t y_stride;
+} blended_rows;
+
 /* Some terms of each of `count` neighbouring results. One of the strides is 1. */
 typedef struct {
     const void *x;
@@ -247,6 +275,8 @@ typedef struct {
     size_t gemm_scratch_columns;
 
     void (*gemm_f32)(const gemm_block *);
+    /* The same, in another order and without `resume`, for b as f32 [columns][panel_stride]. */
+    void (*gemm_dots_f32)(const gemm_block *);
     void (*gemm_f64)(const plain_gemm *);
     void (*gemm_i64)(const plain_gemm *); /* it wraps */
     void (*window_f32)(window_kind, const window_run *);
@@ -260,6 +290,7 @@ typedef struct {
     void (*reduce_f32)(arithmetic_kind, const reduce_block *, float *y); /* not - and / */
     float (*dot_f32)(const float *a, const float *b, size_t count);
     void (*add_row_f32)(row_kind, const void *row, float factor, float *sums, size_t count);
+    void (*blend_f32)(const blended_rows *);
     void (*softmax_f32)(const float *x, float *y, size_t count);
     /* Turns x[rows][count] into exp(x - largest). The count is a multiple of PANEL_WIDTH. */
     void (*online_softmax_f32)(online_softmax *states, float *x, size_t rows, size_t count);
@@ -314,6 +345,16 @@ static inline float clamp_f32(float x, float low, float high)
 {
     x = x < low ? low : x;
     return x > high ? high : x;
+}
+
+/* The epilogue of one element of gemm_dots_f32. */
+static inline void gemm_store_dot(const gemm_block *block, size_t row, size_t column, float sum)
+{
+    size_t at = row * block->c_stride + column;
+
+    sum = block->bias ? sum + block->bias[column] : sum;
+    sum = block->residual ? sum + block->residual[at] : sum;
+    block->c[at] = clamp_f32(sum, block->low, block->high);
 }
 
 /* The epilogue of one element of a tile. */

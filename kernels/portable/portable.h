@@ -8,6 +8,7 @@
 /* clang-format off */
 #define PORTABLE_KERNELS \
     .gemm_f32 = portable_gemm_f32, \
+    .gemm_dots_f32 = portable_gemm_dots_f32, \
     .gemm_f64 = portable_gemm_f64, \
     .gemm_i64 = portable_gemm_i64, \
     .window_f32 = portable_window_f32, \
@@ -21,6 +22,7 @@
     .reduce_f32 = portable_reduce_f32, \
     .dot_f32 = portable_dot_f32, \
     .add_row_f32 = portable_add_row_f32, \
+    .blend_f32 = portable_blend_f32, \
     .softmax_f32 = portable_softmax_f32, \
     .online_softmax_f32 = portable_online_softmax_f32, \
     .layer_norm_f32 = portable_layer_norm_f32, \
@@ -40,6 +42,7 @@
 /* clang-format on */
 
 void portable_gemm_f32(const gemm_block *block);
+void portable_gemm_dots_f32(const gemm_block *block);
 void portable_gemm_f64(const plain_gemm *product);
 void portable_gemm_i64(const plain_gemm *product);
 void portable_window_f32(window_kind kind, const window_run *run);
@@ -54,6 +57,7 @@ float portable_sum_f32(const float *x, size_t count);
 void portable_reduce_f32(arithmetic_kind kind, const reduce_block *block, float *y);
 float portable_dot_f32(const float *a, const float *b, size_t count);
 void portable_add_row_f32(row_kind kind, const void *row, float factor, float *sums, size_t count);
+void portable_blend_f32(const blended_rows *blend);
 void portable_softmax_f32(const float *x, float *y, size_t count);
 void portable_online_softmax_f32(online_softmax *states, float *x, size_t rows, size_t count);
 void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);

@@ -54,3 +54,15 @@ void portable_copy_rows_f32(const float *x, size_t x_stride, float *y, size_t y_
     for (size_t row = 0; row < rows; row++)
         memcpy(y + row * y_stride, x + row * x_stride, count * sizeof(float));
 }
+
+void portable_blend_f32(const blended_rows *blend)
+{
+    for (size_t row = 0; row < blend->rows; row++) {
+        for (size_t i = 0; i < blend->count; i++) {
+            float sum = 0;
+            for (size_t term = 0; term < blend->terms; term++)
+                sum += blend->weights[term] * blend->x[term][row * blend->x_stride + i];
+            blend->y[row * blend->y_stride + i] = sum;
+        }
+    }
+}

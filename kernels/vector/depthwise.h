@@ -2,13 +2,14 @@
  * input once for all the windows that share it. The last tile each way moves back to be whole, and
  * writes the same bits again where it overlaps. */
 
-enum { DEPTHWISE_MOST_PIXELS = 8, DEPTHWISE_MOST_TAPS = 5 };
+enum { DEPTHWISE_MOST_PIXELS = 8, DEPTHWISE_MOST_TAPS = 7 };
 
 /* What is constant in each specialized copy of the loop. */
 typedef struct {
     size_t pixels;
     size_t taps;
     size_t stride;
+    size_t lanes; /* in use; constant only if all are */
 } depthwise_form;
 
 VECTOR_INLINE void take_column(depthwise_form form, size_t column, vector input,
@@ -34,17 +35,18 @@ VECTOR_INLINE void take_taps(const depthwise_row *row, depthwise_form form, cons
 
     UNROLL
     for (size_t tap = 0; tap < form.taps; tap++)
-        factors[tap] = load(weights + tap * row->weight_stride);
+        factors[tap] = load_some(weights + tap * row->weight_stride, form.lanes);
     UNROLL
     for (size_t column = 0; column < margin; column++)
         if (first + column < row->input_pixels)
-            take_column(form, column, load(x - (margin - column) * stride), factors, sums);
+            take_column(form, column, load_some(x - (margin - column) * stride, form.lanes),
+                        factors, sums);
     UNROLL
     for (size_t column = margin; column < end + margin; column++) {
         if (column >= end && first + column >= row->input_pixels)
             break;
         x += column > margin ? stride : 0;
-        take_column(form, column, load(x), factors, sums);
+        take_column(form, column, load_some(x, form.lanes), factors, sums);
     }
 }
 
@@ -53,7 +55,7 @@ VECTOR_INLINE void depthwise_tile(const depthwise_row *row, depthwise_form form,
 {
     size_t first = pixel * form.stride - row->before;
     size_t offset = (first + form.taps / 2) * row->input_stride + channel;
-    vector bias = row->bias ? load(row->bias + channel) : splat(0);
+    vector bias = row->bias ? load_some(row->bias + channel, form.lanes) : splat(0);
     float *y = row->output + pixel * row->output_stride + channel;
     vector sums[DEPTHWISE_MOST_PIXELS];
 
@@ -65,7 +67,8 @@ VECTOR_INLINE void depthwise_tile(const depthwise_row *row, depthwise_form form,
                   row->weights + r * form.taps * row->weight_stride + channel, sums);
     UNROLL
     for (size_t p = 0; p < form.pixels; p++)
-        store(y + p * row->output_stride, clamp_vector(sums[p], splat(row->low), splat(row->high)));
+        store_some(y + p * row->output_stride,
+                   clamp_vector(sums[p], splat(row->low), splat(row->high)), form.lanes);
 }
 
 VECTOR_INLINE size_t moved_back(size_t first, size_t count, size_t end)
@@ -78,18 +81,20 @@ VECTOR_INLINE void depthwise_tiles(const depthwise_row *row, depthwise_form form
     for (size_t pixel = 0; pixel < row->pixels; pixel += form.pixels)
         for (size_t channel = 0; channel < row->channels; channel += LANES)
             depthwise_tile(row, form, moved_back(pixel, form.pixels, row->pixels),
-                           moved_back(channel, LANES, row->channels));
+                           moved_back(channel, form.lanes, row->channels));
 }
 
 /* Takes the narrower of two tiles, unless a row would need more of them. */
 VECTOR_INLINE void depthwise_best_tiles(const depthwise_row *row, size_t taps, size_t stride)
 {
-    if (row->pixels < 7)
-        depthwise_tiles(row, (depthwise_form){4, taps, stride});
+    if (row->channels < LANES)
+        depthwise_tiles(row, (depthwise_form){4, taps, stride, row->channels});
+    else if (row->pixels < 7)
+        depthwise_tiles(row, (depthwise_form){4, taps, stride, LANES});
     else if ((row->pixels + 6) / 7 == (row->pixels + 7) / 8 || row->pixels % 7 == 0)
-        depthwise_tiles(row, (depthwise_form){7, taps, stride});
+        depthwise_tiles(row, (depthwise_form){7, taps, stride, LANES});
     else
-        depthwise_tiles(row, (depthwise_form){8, taps, stride});
+        depthwise_tiles(row, (depthwise_form){8, taps, stride, LANES});
 }
 
 VECTOR_INLINE void depthwise_pixel(const depthwise_row *row, size_t pixel, size_t channel)
@@ -115,7 +120,7 @@ VECTOR_INLINE bool fits_tiles(const depthwise_row *row)
 {
     size_t margin = row->taps / 2;
 
-    return row->pixels >= 4 && row->channels >= LANES && row->before <= margin &&
+    return row->pixels >= 4 && row->before <= margin &&
            (row->pixels - 1) * row->stride + margin < row->before + row->input_pixels;
 }
 
@@ -132,6 +137,8 @@ VECTOR_TARGET static void depthwise_f32(const depthwise_row *given)
         depthwise_best_tiles(&row, 5, 1);
     else if (taps == 5 && row.stride == 2)
         depthwise_best_tiles(&row, 5, 2);
+    else if (taps == 7 && row.stride == 1)
+        depthwise_best_tiles(&row, 7, 1);
     else
         for (size_t pixel = 0; pixel < row.pixels; pixel++)
             for (size_t channel = 0; channel < row.channels; channel += LANES)

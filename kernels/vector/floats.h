@@ -27,6 +27,7 @@
 #include "kernels/vector/activation.h"
 #include "kernels/vector/arithmetic.h"
 #include "kernels/vector/depthwise.h"
+#include "kernels/vector/dots.h"
 #include "kernels/vector/gemm.h"
 #include "kernels/vector/normalize.h"
 #include "kernels/vector/reduce.h"
@@ -37,6 +38,7 @@
 static void install_floats(kernel_set *set)
 {
     set->gemm_f32 = gemm_f32;
+    set->gemm_dots_f32 = gemm_dots_f32;
     set->window_f32 = window_f32;
     set->depthwise_f32 = depthwise_f32;
     set->activation_f32 = activation_f32;
@@ -46,6 +48,7 @@ static void install_floats(kernel_set *set)
     set->reduce_f32 = reduce_f32;
     set->dot_f32 = dot_f32;
     set->add_row_f32 = add_row_f32;
+    set->blend_f32 = blend_f32;
     set->softmax_f32 = softmax_f32;
     set->online_softmax_f32 = online_softmax_f32;
     set->layer_norm_f32 = layer_norm_f32;

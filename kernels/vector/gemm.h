@@ -123,23 +123,26 @@ VECTOR_INLINE void add_outer_product(tile_cursor *at, tile_form form, tile_sums 
 
 VECTOR_INLINE void gemm_tile(const gemm_block *block, tile_place place, tile_form form)
 {
-    const float *a = block->a + place.row * block->a_stride;
-    tile_cursor at = {{a, form.rows > 3 ? a + 3 * block->a_stride : a},
-                      block->a_stride,
-                      weights_at(block, form.kind, place.column),
-                      block->panel_stride};
+    tile_cursor at = {.a_stride = block->a_stride,
+                      .b = weights_at(block, form.kind, place.column),
+                      .panel_stride = block->panel_stride};
+    size_t run = 0;
     tile_sums sums;
 
     start_tile(form.kind == ROW_I8 ? &(gemm_block){.c = block->c} : block, place, form, sums);
-    for (size_t left = block->depth / STEPS_PER_PREFETCH; left; left--) {
-        __builtin_prefetch(place.soon, 0, 2);
-        place.soon += PANEL_WIDTH * row_element_bytes(form.kind);
-        UNROLL
-        for (size_t k = 0; k < STEPS_PER_PREFETCH; k++)
+    do {
+        at.a[0] = gemm_run_of(block, place.row, run);
+        at.a[1] = form.rows > 3 ? at.a[0] + 3 * at.a_stride : at.a[0];
+        for (size_t left = block->depth / STEPS_PER_PREFETCH; left; left--) {
+            __builtin_prefetch(place.soon, 0, 2);
+            place.soon += PANEL_WIDTH * row_element_bytes(form.kind);
+            UNROLL
+            for (size_t k = 0; k < STEPS_PER_PREFETCH; k++)
+                add_outer_product(&at, form, sums);
+        }
+        for (size_t k = block->depth % STEPS_PER_PREFETCH; k; k--)
             add_outer_product(&at, form, sums);
-    }
-    for (size_t k = block->depth % STEPS_PER_PREFETCH; k; k--)
-        add_outer_product(&at, form, sums);
+    } while (++run < block->runs);
     if (form.kind == ROW_I8)
         scale_tile(block, place, form, sums);
     finish_tile(block, place, form, sums);

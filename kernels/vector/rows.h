@@ -54,3 +54,32 @@ VECTOR_TARGET static void copy_rows_f32(const float *x, size_t x_stride, float *
         store_some(y + last, load_some(x + last, count), count);
     }
 }
+
+VECTOR_INLINE void blend_vector(const blended_rows *blend, size_t terms, size_t row, size_t i,
+                                size_t left)
+{
+    vector sum = splat(0);
+
+    UNROLL
+    for (size_t term = 0; term < terms; term++)
+        sum = multiply_add(load_some(blend->x[term] + row * blend->x_stride + i, left),
+                           splat(blend->weights[term]), sum);
+    store_some(blend->y + row * blend->y_stride + i, sum, left);
+}
+
+VECTOR_TARGET static void blend_f32(const blended_rows *given)
+{
+    const blended_rows blend = *given; /* which the stores are known not to change */
+    size_t whole = blend.count / LANES * LANES;
+
+    /* Unrolled, this is a switch with a loop of its own for each number of terms. */
+    UNROLL
+    for (size_t terms = 1; terms <= BLEND_MOST_TERMS; terms++) {
+        for (size_t row = 0; terms == blend.terms && row < blend.rows; row++) {
+            for (size_t i = 0; i < whole; i += LANES)
+                blend_vector(&blend, terms, row, i, LANES);
+            if (whole < blend.count)
+                blend_vector(&blend, terms, row, whole, blend.count - whole);
+        }
+    }
+}

@@ -225,6 +225,12 @@ typedef struct {
     size_t count;
 } index_range;
 
+/* One of the blocks that `size` things are cut into. The last may be smaller. */
+static inline index_range block_range(size_t index, size_t block, size_t size)
+{
+    return (index_range){index * block, size_min(size - index * block, block)};
+}
+
 /* Items `first` to `end` of some work. */
 typedef struct {
     const op_context *op;

@@ -140,8 +140,36 @@ static void copy_row(const strided_row *row)
         copy_elements(row, 8);
 }
 
+/* Its elements are short rows of that many four-byte words. */
+static void copy_word_rows(const strided_row *row)
+{
+    op_kernels(row->op)->copy_rows_f32((const float *)row->data[1], (size_t)row->strides[1] / 4,
+                                       (float *)row->data[0], (size_t)row->strides[0] / 4,
+                                       row->count, *(const size_t *)row->job);
+}
+
+static bool has_short_dense_rows(const strided_loop *loop, size_t element_bytes)
+{
+    enum { SHORT_BYTES = 512 }; /* going from row to row would cost more than copying them */
+    int last = loop->rank - 1;
+
+    for (int i = 0; i < 2; i++)
+        if (loop->strides[i][last] != (ptrdiff_t)element_bytes)
+            return false;
+    for (int axis = 0; axis < last; axis++)
+        if (loop->strides[0][axis] < 0 || loop->strides[1][axis] < 0)
+            return false;
+    return last > 0 && element_bytes >= 4 && loop->sizes[last] <= SHORT_BYTES / element_bytes;
+}
+
 void loop_copy(const op_context *op, strided_loop *loop, size_t element_bytes)
 {
+    loop_simplify(loop);
+    if (HAS_PLANNER && has_short_dense_rows(loop, element_bytes)) {
+        size_t words = loop->sizes[--loop->rank] * element_bytes / 4;
+        loop_run(op, loop, copy_word_rows, &words, words);
+        return;
+    }
     loop_run(op, loop, copy_row, &element_bytes, 1);
 }
 

@@ -89,6 +89,17 @@ BINARY_ROW(prelu_f64, double, double, a < 0 ? a * b : a)
 BINARY_ROW(prelu_i64, uint64_t, uint64_t, a >> 63 ? a * b : a)
 /* clang-format on */
 
+static void power_floats(const strided_row *row)
+{
+    operand_f32 base = {(const float *)row->data[1], row->strides[1] == 0};
+
+    if (row->strides[2] == 0 && ROW_ELEMENT(row, float, 2, 0) == 2)
+        op_kernels(row->op)->arithmetic_f32(ARITHMETIC_MULTIPLY, base, base, (float *)row->data[0],
+                                            row->count);
+    else
+        power_f32(row);
+}
+
 KERNEL_OPERATOR(add, ARITHMETIC_ADD);
 KERNEL_OPERATOR(subtract, ARITHMETIC_SUBTRACT);
 KERNEL_OPERATOR(multiply, ARITHMETIC_MULTIPLY);
@@ -97,7 +108,7 @@ ELEMENTWISE_OPERATOR(divide_u64, .i64 = divide_u64);
 ELEMENTWISE_OPERATOR(remainder, .f32 = remainder_f32, .f64 = remainder_f64, .i64 = remainder_i64);
 ELEMENTWISE_OPERATOR(modulo, .f32 = modulo_f32, .f64 = modulo_f64, .i64 = modulo_i64);
 ELEMENTWISE_OPERATOR(modulo_u64, .i64 = modulo_u64);
-ELEMENTWISE_OPERATOR(power, .f32 = power_f32, .f64 = power_f64, .i64 = power_i64, .cost = 8);
+ELEMENTWISE_OPERATOR(power, .f32 = power_floats, .f64 = power_f64, .i64 = power_i64, .cost = 8);
 KERNEL_OPERATOR(minimum, ARITHMETIC_MINIMUM);
 KERNEL_OPERATOR(maximum, ARITHMETIC_MAXIMUM);
 KERNEL_OPERATOR(prelu, ARITHMETIC_PRELU);

@@ -2,7 +2,7 @@
  * where they overlap. `windows` is [batch, positions..., groups, taps, channels of a group], and
  * the result [batch, sizes..., channels]. The first window starts `before` the image.
  *
- * Each output pixel collects its own terms, so threads never share a sum. */
+ * Each stretch of an output row collects its own terms, so threads never share a sum. */
 #include <string.h>
 
 #include "runtime/ops/image/interpolation.h"
@@ -111,21 +111,54 @@ static overlap_cursor overlap_start(const window_axis *axis, size_t position)
     return (overlap_cursor){past, place - past * axis->stride};
 }
 
-static void overlap_add_tap(const overlap_job *job, const overlap_cursor *at, const char *x,
-                            char *y)
-{
-    size_t window = 0;
-    size_t tap = 0;
+/* Some pixels of one row of the output, and a row of windows that has a row of taps on it. */
+typedef struct {
+    int64_t first;
+    int64_t end;
+    char *y;       /* pixel `first` */
+    const char *x; /* the first of those taps, in the first of those windows */
+} overlap_stretch;
 
-    for (int i = 0; i < WINDOW_AXES; i++) {
-        window = window * (size_t)job->axes[i].input + (size_t)at[i].window;
-        tap = tap * (size_t)job->axes[i].kernel + (size_t)(at[i].offset / job->axes[i].dilation);
+static void overlap_add_row(const overlap_job *job, const overlap_stretch *stretch)
+{
+    const window_axis *axis = &job->axes[WINDOW_ACROSS];
+    size_t pixel_bytes = job->groups * job->group_bytes;
+    bool taps_join = job->groups == 1 && axis->dilation == 1;
+    int64_t window = overlap_start(axis, (size_t)stretch->end - 1).window;
+
+    while (window--) {
+        int64_t start = window * axis->stride - axis->before;
+        int64_t tap = axis->dilation == 1 && start < stretch->first ? stretch->first - start : 0;
+        const char *x = stretch->x + (size_t)window * job->taps * pixel_bytes;
+
+        if (start + (axis->kernel - 1) * axis->dilation < stretch->first)
+            return;
+        for (size_t taps = 1; tap < axis->kernel; tap += (int64_t)taps) {
+            int64_t pixel = start + tap * axis->dilation;
+            if (pixel >= stretch->end)
+                break;
+            if (taps_join)
+                taps = size_min((size_t)(axis->kernel - tap), (size_t)(stretch->end - pixel));
+            for (size_t group = 0; pixel >= stretch->first && group < job->groups; group++)
+                add_weighted_elements(job->type,
+                                      stretch->y + (size_t)(pixel - stretch->first) * pixel_bytes +
+                                          group * job->group_bytes,
+                                      x + (group * job->taps + (size_t)tap) * job->group_bytes, 1,
+                                      taps * job->channels);
+        }
     }
-    for (size_t group = 0; group < job->groups; group++)
-        add_weighted_elements(job->type, y + group * job->group_bytes,
-                              x + ((window * job->groups + group) * job->taps + tap) *
-                                      job->group_bytes,
-                              1, job->channels);
+}
+
+/* In bytes, from the image's first window. */
+static size_t overlap_row_offset(const overlap_job *job, const overlap_cursor *at)
+{
+    const window_axis *axes = job->axes;
+    size_t window = (size_t)((at[0].window * axes[1].input + at[1].window) * axes[2].input);
+    size_t tap = (size_t)((at[0].offset / axes[0].dilation * axes[1].kernel +
+                           at[1].offset / axes[1].dilation) *
+                          axes[2].kernel);
+
+    return (window * job->groups * job->taps + tap) * job->group_bytes;
 }
 
 static void overlap_add_pixels(const work_share *share)
@@ -135,20 +168,25 @@ static void overlap_add_pixels(const work_share *share)
     const tensor *windows = op_required(share->op, 0);
     size_t image = shape_product(&windows->shape, 1, windows->shape.rank) * element_bytes(windows);
     size_t pixel_bytes = job->groups * job->group_bytes;
+    size_t width = (size_t)axes[2].output;
 
-    for (size_t pixel = share->first; pixel < share->end; pixel++) {
-        char *y = (char *)op_output(share->op, 0)->data + pixel * pixel_bytes;
-        overlap_cursor start[WINDOW_AXES];
-        overlap_cursor at[WINDOW_AXES];
-        size_t rest = pixel;
+    for (size_t pixel = share->first, count = 0; pixel < share->end; pixel += count) {
+        size_t row = pixel / width % (size_t)axes[1].output;
+        size_t plane = pixel / width / (size_t)axes[1].output;
+        overlap_stretch stretch = {.first = (int64_t)(pixel % width)};
+        overlap_cursor at[2] = {overlap_start(&axes[0], plane % (size_t)axes[0].output)};
 
-        for (int i = WINDOW_AXES; i--; rest /= (size_t)axes[i].output)
-            start[i] = overlap_start(&axes[i], rest % (size_t)axes[i].output);
-        memset(y, 0, pixel_bytes);
-        for (at[0] = start[0]; image && overlap_next(&axes[0], &at[0]);)
-            for (at[1] = start[1]; overlap_next(&axes[1], &at[1]);)
-                for (at[2] = start[2]; overlap_next(&axes[2], &at[2]);)
-                    overlap_add_tap(job, at, (const char *)windows->data + rest * image, y);
+        count = size_min(width - pixel % width, share->end - pixel);
+        stretch.end = stretch.first + (int64_t)count;
+        stretch.y = memset((char *)op_output(share->op, 0)->data + pixel * pixel_bytes, 0,
+                           count * pixel_bytes);
+        while (image && overlap_next(&axes[0], &at[0])) {
+            for (at[1] = overlap_start(&axes[1], row); overlap_next(&axes[1], &at[1]);) {
+                stretch.x = (const char *)windows->data + plane / (size_t)axes[0].output * image +
+                            overlap_row_offset(job, at);
+                overlap_add_row(job, &stretch);
+            }
+        }
     }
 }
 

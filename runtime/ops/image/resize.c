@@ -7,9 +7,9 @@
 #include "formats/base/element.h"
 #include "runtime/ops/image/interpolation.h"
 
-/* Short slices are taken from several rows at once, so that a position's weights serve this many
- * elements. */
-enum { RESIZE_ITEM_ELEMENTS = 64 };
+/* Short slices are taken from several rows at once, which share the work on a position's weights.
+ */
+enum { RESIZE_ITEM_ELEMENTS = 4096, RESIZE_ITEM_ROWS = 16 };
 
 typedef struct {
     const resize_attributes *attributes;
@@ -22,6 +22,9 @@ typedef struct {
     size_t rows;    /* the product of the axes before */
     size_t item_rows;
     size_t slice_bytes; /* of the axes after */
+    size_t x_row_bytes;
+    size_t y_row_bytes;
+    const kernel_set *kernels;
 } resize_job;
 
 /* One output position, in some rows. */
@@ -54,6 +57,7 @@ static ingot_status resize_prepare(op_context *op)
     shape.dims[axis] = size.count == 1 ? size.values[0] : DIM_UNKNOWN;
     if (x->shape.dims[axis] == 0 && shape.dims[axis] > 0)
         return OP_FAIL(op, "cannot enlarge the empty axis %d of %s", axis, tensor_label(x).text);
+    op->writes_strided = axis == shape.rank - 2;
     return op_set_output(op, 0, x->type, &shape);
 }
 
@@ -128,7 +132,7 @@ static void resize_nearest(const resize_job *job, const resize_item *item)
     const char *x = item->x + resize_clamp(job, resize_round(job, item->source)) * bytes;
 
     for (size_t row = 0; row < item->rows; row++)
-        memcpy(item->y + row * job->output * bytes, x + row * job->input * bytes, bytes);
+        memcpy(item->y + row * job->y_row_bytes, x + row * job->x_row_bytes, bytes);
 }
 
 static double resize_weight(const resize_job *job, double source, int64_t tap)
@@ -142,34 +146,47 @@ static double resize_weight(const resize_job *job, double source, int64_t tap)
 }
 
 /* y += weight * x, for one slice in each of the item's rows. */
-static void resize_add_tap(const resize_job *job, const resize_item *item, size_t tap,
+static void resize_add_tap(const resize_job *job, const resize_item *item, const char *x,
                            double weight)
 {
-    size_t bytes = job->slice_bytes;
-    size_t count = bytes / type_bytes(job->type, 1);
+    size_t count = job->slice_bytes / type_bytes(job->type, 1);
 
     for (size_t row = 0; row < item->rows; row++)
-        add_weighted_elements(job->type, item->y + row * job->output * bytes,
-                              item->x + (row * job->input + tap) * bytes, weight, count);
+        add_weighted_elements(job->type, item->y + row * job->y_row_bytes,
+                              x + row * job->x_row_bytes, weight, count);
 }
 
+/* A kernel takes a few taps of f32 at once. More, or f64, are added one by one. */
 static void resize_filtered(const resize_job *job, const resize_item *item)
 {
     double reach = filter_radius(job->attributes->filter) / job->squeeze;
     double source = fmin(fmax(item->source, -1), (double)job->input);
     int64_t first = (int64_t)floor(source - reach) + 1;
     int64_t end = (int64_t)ceil(source + reach);
+    bool blends = job->type == INGOT_F32 && end - first <= BLEND_MOST_TERMS;
+    blended_rows blend = {.rows = item->rows,
+                          .count = job->slice_bytes / sizeof(float),
+                          .x_stride = job->x_row_bytes / sizeof(float),
+                          .y = (float *)item->y,
+                          .y_stride = job->y_row_bytes / sizeof(float)};
     double total = 0;
 
     for (int64_t tap = first; tap < end; tap++)
         total += resize_weight(job, source, tap);
-    for (size_t row = 0; row < item->rows; row++)
-        memset(item->y + row * job->output * job->slice_bytes, 0, job->slice_bytes);
+    for (size_t row = 0; row < item->rows && (!blends || first >= end); row++)
+        memset(item->y + row * job->y_row_bytes, 0, job->slice_bytes);
     for (int64_t tap = first; tap < end; tap++) {
+        const char *x = item->x + resize_clamp(job, (double)tap) * job->slice_bytes;
         double weight = resize_weight(job, source, tap) / total;
-        if (weight != 0)
-            resize_add_tap(job, item, resize_clamp(job, (double)tap), weight);
+        if (weight != 0 && blends) {
+            blend.x[blend.terms] = (const float *)x;
+            blend.weights[blend.terms++] = (float)weight;
+        } else if (weight != 0) {
+            resize_add_tap(job, item, x, weight);
+        }
     }
+    if (blend.terms)
+        kernels_of(job->kernels)->blend_f32(&blend);
 }
 
 static void resize_fill(const resize_job *job, const resize_item *item, const tensor *y)
@@ -179,7 +196,7 @@ static void resize_fill(const resize_job *job, const resize_item *item, const te
     elements_convert(INGOT_F32, &job->attributes->fill, y->type, &fill, 1);
     for (size_t row = 0; row < item->rows; row++)
         for (size_t done = 0; done < job->slice_bytes; done += element_bytes(y))
-            memcpy(item->y + row * job->output * job->slice_bytes + done, &fill, element_bytes(y));
+            memcpy(item->y + row * job->y_row_bytes + done, &fill, element_bytes(y));
 }
 
 static void resize_items(const work_share *share)
@@ -191,10 +208,10 @@ static void resize_items(const work_share *share)
     for (size_t i = share->first; i < share->end; i++) {
         size_t position = i % job->output;
         size_t row = i / job->output * job->item_rows;
-        resize_item item = {x + row * job->input * job->slice_bytes,
-                            (char *)y->data + (row * job->output + position) * job->slice_bytes,
-                            size_min(job->item_rows, job->rows - row),
-                            resize_source(job, (double)position)};
+        resize_item item = {
+            x + row * job->x_row_bytes,
+            (char *)y->data + (row * job->output + position) * (job->y_row_bytes / job->output),
+            size_min(job->item_rows, job->rows - row), resize_source(job, (double)position)};
         bool is_inside = item.source >= 0 && (float)item.source <= (float)(job->input - 1);
 
         if (job->attributes->mapping == MAPPING_CROP && !is_inside)
@@ -210,6 +227,7 @@ static ingot_status resize_run(op_context *op)
 {
     const resize_attributes *attributes = op_attributes(op);
     const tensor *x = op_required(op, 0);
+    const tensor *y = op_output(op, 0);
     const double *length = op_input_data(op, 2);
     const double *crop = op_input_data(op, 3);
     int axis = 0;
@@ -217,7 +235,7 @@ static ingot_status resize_run(op_context *op)
     TRY(op_axis(op, attributes->axis, x->shape.rank, &axis));
 
     size_t slice = shape_product(&x->shape, axis + 1, x->shape.rank);
-    size_t output = (size_t)op_output(op, 0)->shape.dims[axis];
+    size_t output = (size_t)y->shape.dims[axis];
     resize_job job = {.attributes = attributes,
                       .type = x->type,
                       .input = (size_t)x->shape.dims[axis],
@@ -225,10 +243,15 @@ static ingot_status resize_run(op_context *op)
                       .length = length ? *length : (double)output,
                       .crop = {crop ? crop[0] : 0, crop ? crop[1] : 1},
                       .rows = shape_product(&x->shape, 0, axis),
-                      .item_rows = divide_up(RESIZE_ITEM_ELEMENTS, slice),
+                      .item_rows =
+                          size_min(divide_up(RESIZE_ITEM_ELEMENTS, slice), RESIZE_ITEM_ROWS),
+                      .kernels = op_kernels(op),
                       .slice_bytes = slice * element_bytes(x)};
     if (!(job.length >= (double)output / 2 && job.length <= (double)output * 2))
         return OP_FAIL(op, "the scale of axis %d does not suit its new size, %zu", axis, output);
+    job.x_row_bytes = job.input * job.slice_bytes;
+    job.y_row_bytes = output * (y->row_stride ? y->row_stride : slice) * element_bytes(x);
+    job.item_rows = size_min(job.item_rows, job.rows);
     job.squeeze = attributes->antialias ? fmin(job.length / (double)job.input, 1) : 1;
 
     size_t taps = attributes->antialias ? 4 * divide_up(job.input, output) : 4;

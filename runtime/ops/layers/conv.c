@@ -1,10 +1,10 @@
 /* conv(x, weights, bias, residual, scales, program), in NHWC, with weights [groups, outputs of a
  * group, kernel..., inputs of a group]. Each group is a GEMM with one row for each output pixel.
- * im2col makes the rows a cache block at a time, unless the input already is that matrix. */
+ * im2col makes the rows a cache block at a time, unless the input already is that matrix, or
+ * direct_conv.h does better. */
 #include <string.h>
 
-#include "runtime/ops/layers/gemm.h"
-#include "runtime/ops/layers/window.h"
+#include "runtime/ops/layers/direct_conv.h"
 
 typedef struct {
     const op_context *op;
@@ -160,6 +160,9 @@ static ingot_status conv_prepare(op_context *op)
         return INGOT_OK;
 
     float_gemm gemm = conv_gemm(op, &conv);
+    direct_conv direct;
+    if (HAS_PLANNER && direct_conv_choose(op, &gemm, &conv.window, &direct))
+        return direct_conv_prepare(op, &direct);
     return gemm_prepare(op, &gemm);
 }
 
@@ -170,7 +173,11 @@ static ingot_status conv_run(op_context *op)
     TRY(measure_conv(op, &conv));
 
     float_gemm gemm = conv_gemm(op, &conv);
-    gemm_run(op, &gemm);
+    direct_conv direct;
+    if (HAS_PLANNER && direct_conv_choose(op, &gemm, &conv.window, &direct))
+        direct_conv_run(op, &direct);
+    else
+        gemm_run(op, &gemm);
     return INGOT_OK;
 }
 

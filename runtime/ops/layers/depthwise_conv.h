@@ -28,7 +28,7 @@ bool depthwise_suits_rows(const sliding_window *window);
 /* Whether they are fast, with this kernel and stride along the row. */
 static inline bool depthwise_is_common(int64_t kernel, int64_t stride)
 {
-    return (kernel == 3 || kernel == 5) && stride <= 2;
+    return ((kernel == 3 || kernel == 5) && stride <= 2) || (kernel == 7 && stride == 1);
 }
 
 /* The rows of the input that some rows of the output read. */

@@ -253,11 +253,6 @@ static void multiply_blocks(const gemm_blocking *blocking, const gemm_task *task
                     (index_range){operands->first_channel + task->columns.first, block.columns});
 }
 
-static index_range block_range(size_t index, size_t block, size_t size)
-{
-    return (index_range){index * block, size_min(size - index * block, block)};
-}
-
 static void do_tasks(const work_share *share)
 {
     const gemm_blocking *blocking = share->job;

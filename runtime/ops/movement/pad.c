@@ -85,31 +85,48 @@ static int64_t fold_position(uint32_t mode, int64_t position, int64_t size)
     return position < size ? position : period - position;
 }
 
+/* Fills positions `first` to `end` of one axis from the middle, where `plane` has position 0. Those
+ * whose sources go up, go down or stay are copied together. */
+static void fill_margin(const op_context *op, const strided_loop *plane, int along, int64_t first,
+                        int64_t end)
+{
+    uint32_t mode = ((const pad_attributes *)op_attributes(op))->mode;
+    int64_t size = (int64_t)plane->sizes[along];
+    ptrdiff_t stride = plane->strides[0][along];
+
+    for (int64_t count = 1; first < end; first += count) {
+        strided_loop loop = *plane;
+        int64_t source = fold_position(mode, first, size);
+        int64_t step = fold_position(mode, first + 1, size) - source;
+
+        count = 1;
+        while (first + count < end &&
+               fold_position(mode, first + count, size) == source + count * step)
+            count++;
+        loop.sizes[along] = (size_t)count;
+        loop.data[0] += (ptrdiff_t)first * stride;
+        loop.data[1] += (ptrdiff_t)source * stride;
+        loop.strides[1][along] = (ptrdiff_t)step * stride;
+        loop_copy(op, &loop, element_bytes(op_output(op, 0)));
+    }
+}
+
 /* Fills the margins of one axis from the output itself. The axes before it are done already, and
  * those after it only have their middles. */
 static void fill_margins(const op_context *op, const pad_box *box, int along)
 {
-    const pad_attributes *attributes = op_attributes(op);
     const tensor *y = op_output(op, 0);
     strided_loop plane = loop_over(&y->shape);
-    char *corner = y->data;
 
     loop_add(&plane, y);
     loop_add(&plane, y);
     for (int axis = along; axis < plane.rank; axis++) {
-        plane.sizes[axis] = axis == along ? 1 : (size_t)box->kept[axis];
-        corner += (ptrdiff_t)box->before[axis] * plane.strides[0][axis];
+        plane.sizes[axis] = (size_t)box->kept[axis];
+        plane.data[0] += (ptrdiff_t)box->before[axis] * plane.strides[0][axis];
     }
-    for (int64_t i = -box->before[along]; i < y->shape.dims[along] - box->before[along]; i++) {
-        if (i >= 0 && i < box->kept[along])
-            continue;
-
-        strided_loop loop = plane;
-        int64_t source = fold_position(attributes->mode, i, box->kept[along]);
-        loop.data[0] = corner + (ptrdiff_t)i * plane.strides[0][along];
-        loop.data[1] = corner + (ptrdiff_t)source * plane.strides[0][along];
-        loop_copy(op, &loop, element_bytes(y));
-    }
+    plane.data[1] = plane.data[0];
+    fill_margin(op, &plane, along, -box->before[along], 0);
+    fill_margin(op, &plane, along, box->kept[along], y->shape.dims[along] - box->before[along]);
 }
 
 static ingot_status pad_run(op_context *op)

@@ -134,6 +134,77 @@ static graph_value *sink_through_resize(model_graph *graph, const graph_node *no
     return add_before_transpose(graph, &draft);
 }
 
+/* The first axis from `axis` on whose size is not 1, or the rank. */
+static int next_long_axis(const tensor_shape *shape, int axis)
+{
+    while (axis < shape->rank && shape->dims[axis] == 1)
+        axis++;
+    return axis;
+}
+
+/* A reshape splits and merges groups of axes. For each axis of y, this finds the axis of x where
+ * its group starts. False if a group's axes are not neighbours in x, in that order. */
+static bool trace_groups(const graph_node *transpose, const tensor_shape *y, int first, int *starts)
+{
+    const uint8_t *order = transpose->attributes.of_transpose.order;
+    const tensor_shape *x = &transpose->inputs[0]->shape;
+    const tensor_shape *moved = &transpose->outputs->shape;
+    int64_t taken = 1; /* this and the next: the elements of the group so far */
+    int64_t given = 1;
+    int start = -1;
+
+    for (int axis = first, next = first, last = 0; axis < y->rank; axis++) {
+        bool is_new = taken == given;
+        given *= y->dims[axis];
+        for (; taken < given; is_new = false) {
+            next = next_long_axis(moved, next);
+            if (next == moved->rank || (!is_new && order[next] != next_long_axis(x, last + 1)))
+                return false;
+            last = order[next];
+            start = is_new ? last : start;
+            taken *= moved->dims[next++];
+        }
+        starts[axis] = start;
+    }
+    return true;
+}
+
+static bool is_known_from(const tensor_shape *shape, int first)
+{
+    for (int axis = first; axis < shape->rank; axis++)
+        if (shape->dims[axis] < 1)
+            return false;
+    return shape->rank > first;
+}
+
+/* As where an image becomes a list of tokens, or back. Only the batch may be dynamic. */
+static graph_value *sink_through_reshape(model_graph *graph, const graph_node *node)
+{
+    const graph_node *transpose = node->inputs[0]->producer;
+    const tensor_shape *moved = &transpose->outputs->shape;
+    const tensor_shape *y = &node->outputs->shape;
+    int first = moved->rank > 0 && y->rank > 0 && moved->dims[0] < 0 ? 1 : 0;
+    int starts[INGOT_MAX_RANK] = {-1};
+    int64_t sizes[INGOT_MAX_RANK] = {0};
+    transpose_attributes order = {.rank = y->rank};
+
+    if (transpose->outputs->uses != 1 || !is_known_from(moved, first) || !is_known_from(y, first) ||
+        !is_known_from(&transpose->inputs[0]->shape, first) ||
+        (first && (y->dims[0] != moved->dims[0] || order_of(node->inputs[0])->order[0] != 0)) ||
+        !trace_groups(transpose, y, first, starts))
+        return NULL;
+    for (int axis = first; axis < y->rank; axis++) {
+        for (int other = 0; other < y->rank; other++)
+            if (starts[other] < starts[axis] || (starts[other] == starts[axis] && other < axis))
+                order.order[axis]++;
+        sizes[order.order[axis]] = y->dims[axis];
+    }
+    return graph_transpose(graph,
+                           graph_binary(graph, OP_RESHAPE, transpose->inputs[0],
+                                        graph_integers(graph, sizes, (size_t)y->rank)),
+                           order);
+}
+
 /* A matmul can read its second operand either way round. */
 static graph_value *absorb_into_matmul(model_graph *graph, const graph_node *node)
 {
@@ -169,6 +240,8 @@ static graph_value *sink_transpose(model_graph *graph, graph_node *node)
         return sink_through_box(graph, node);
     if (node->code == OP_RESIZE)
         return sink_through_resize(graph, node, order);
+    if (node->code == OP_RESHAPE)
+        return sink_through_reshape(graph, node);
     if (node->code == OP_SHAPE) {
         graph_value *sizes = graph_unary(graph, OP_SHAPE, x->producer->inputs[0]);
         return graph_binary(graph, OP_GATHER, sizes, source_axes(graph, order));

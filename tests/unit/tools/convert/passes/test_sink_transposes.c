@@ -51,3 +51,21 @@ TEST(channels_stay_last_between_layers)
                      "transpose conv abs max_pool transpose", "f32[1,2,2] 1 2 3 5",
                      "f32[1,2,1] 7 3");
 }
+
+TEST(a_transpose_passes_a_reshape_that_splits_or_merges_neighbours)
+{
+    assert_rewritten("input x f32[N,4,2]; weight s i64[4] 0 2 2 2; t = Transpose(x) perm=[0,2,1];"
+                     "r = Reshape(t,s); y = Transpose(r) perm=[0,2,3,1]; output y;",
+                     "reshape", "f32[1,4,2] 1 2 3 4 5 6 7 8", "f32[1,2,2,2] 1 2 3 4 5 6 7 8");
+    assert_rewritten("input x f32[1,2,1,3,2]; weight s i64[4] 1 2 6 1;"
+                     "t = Transpose(x) perm=[0,4,1,3,2]; y = Reshape(t,s); output y;",
+                     "reshape transpose", "f32[1,2,1,3,2] 1 2 3 4 5 6 7 8 9 10 11 12",
+                     "f32[1,2,6,1] 1 3 5 7 9 11 2 4 6 8 10 12");
+}
+
+TEST(a_transpose_stops_at_a_reshape_that_merges_what_it_has_swapped)
+{
+    assert_rewritten("input x f32[2,3]; weight s i64[2] 2 3; t = Transpose(x); y = Reshape(t,s);"
+                     "output y;",
+                     "transpose reshape", "f32[2,3] 1 2 3 4 5 6", "f32[2,3] 1 4 2 5 3 6");
+}
