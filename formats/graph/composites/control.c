@@ -3,7 +3,8 @@
 #include "formats/graph/expressions.h"
 #include "formats/graph/rewrite.h"
 
-/* What a loop's markers carry, before the caller's values. */
+/* What a loop's markers carry, before the caller's values. After those come the stacks, and then
+ * the bounds of each sequence. */
 enum { GOES_ON, INDEX, OWN_VALUES };
 
 static graph_value *as_scalar(model_graph *graph, graph_value *x)
@@ -68,12 +69,22 @@ graph_value *graph_end_if(model_graph *graph, const graph_node *first, graph_val
     return link_marker(graph, end) ? end->outputs : NULL;
 }
 
-/* The markers' inputs, up to the stacks. */
+static bool is_sequence(const graph_value *x)
+{
+    return x->container.flags & INGOT_PORT_SEQUENCE;
+}
+
+static size_t first_bounds_slot(const graph_loop *loop)
+{
+    return OWN_VALUES + loop->carried_count + loop->stacked_count;
+}
+
+/* The markers' inputs, up to the stacks; and room for the rest. */
 static graph_value **turn_values(model_graph *graph, const graph_loop *loop, graph_value *condition,
                                  graph_value *index, graph_value *const *carried)
 {
-    graph_value **values = graph_allocate(
-        graph, OWN_VALUES + loop->carried_count + loop->stacked_count, sizeof(graph_value *));
+    graph_value **values =
+        graph_allocate(graph, first_bounds_slot(loop) + loop->carried_count, sizeof(graph_value *));
 
     if (!values)
         return NULL;
@@ -93,7 +104,7 @@ static graph_value **turn_values(model_graph *graph, const graph_loop *loop, gra
 bool graph_begin_loop(model_graph *graph, graph_loop *loop)
 {
     size_t first_stack = OWN_VALUES + loop->carried_count;
-    size_t count = first_stack + loop->stacked_count;
+    size_t count = first_bounds_slot(loop);
 
     if (loop->trips)
         loop->trips = as_scalar(graph, loop->trips);
@@ -105,12 +116,26 @@ bool graph_begin_loop(model_graph *graph, graph_loop *loop)
     /* Only the body can tell what the stacks are; these stand in until then. */
     for (size_t i = first_stack; i < count; i++)
         values[i] = values[INDEX];
+    for (size_t i = OWN_VALUES; i < first_stack; i++)
+        if (is_sequence(values[i]))
+            values[count++] =
+                graph_constant(graph, INGOT_I64, &(tensor_shape){2, {0, 2}}, LAYOUT_ROWS);
     loop->start = graph_new_node(graph, OP_LOOP, NULL, values, count, count);
     for (size_t i = 0; loop->start && i < first_stack; i++) {
         graph_value *variable = &loop->start->outputs[i];
         merge(graph, variable, values[i], values[i]);
         if (!loop->keeps_shapes || variable->container.flags)
             forget_sizes(variable);
+    }
+    for (size_t i = OWN_VALUES, slot = first_bounds_slot(loop); loop->start && i < first_stack;
+         i++) {
+        if (!is_sequence(values[i]))
+            continue;
+
+        graph_value *bounds = &loop->start->outputs[slot++];
+        bounds->type = INGOT_I64;
+        bounds->shape = (tensor_shape){2, {DIM_UNKNOWN, 2}};
+        sequence_set_bounds(graph, &loop->start->outputs[i], bounds);
     }
     if (!link_marker(graph, loop->start))
         return false;
@@ -171,6 +196,13 @@ static graph_value *empty_stack(model_graph *graph, graph_node *start, const gra
     return empty;
 }
 
+static void start_with(graph_node *start, size_t slot, graph_value *x)
+{
+    start->inputs[slot]->uses--;
+    start->inputs[slot] = x;
+    x->uses++;
+}
+
 /* Starts stack number `index` as an empty one, and appends this turn's result. */
 static graph_value *add_to_stack(model_graph *graph, const graph_loop *loop, size_t index,
                                  graph_value *result)
@@ -183,14 +215,37 @@ static graph_value *add_to_stack(model_graph *graph, const graph_loop *loop, siz
 
     if (result->container.flags)
         return GRAPH_FAIL(graph, INGOT_BAD_MODEL, "only tensors can be stacked");
-    start->inputs[slot]->uses--;
-    start->inputs[slot] =
-        empty_stack(graph, start, result, loop->declared ? &loop->declared[index] : &undeclared);
-    start->inputs[slot]->uses++;
+    start_with(
+        start, slot,
+        empty_stack(graph, start, result, loop->declared ? &loop->declared[index] : &undeclared));
     stack->type = layer->type;
     stack->shape = layer->shape;
     forget_sizes(stack);
     return graph_binary(graph, OP_APPEND, stack, layer);
+}
+
+/* Gives the next turn the bounds that the body uses. The others stay empty. One sequence may become
+ * another, so finding its bounds may be the first use of that one's. */
+static void carry_bounds(model_graph *graph, const graph_loop *loop, graph_value **values)
+{
+    graph_node *start = loop->start;
+
+    for (bool has_found = true; has_found;) {
+        size_t slot = first_bounds_slot(loop);
+        has_found = false;
+        for (size_t i = OWN_VALUES; i < OWN_VALUES + loop->carried_count; i++) {
+            if (!is_sequence(&start->outputs[i]))
+                continue;
+            if (!values[slot] && sequence_bounds_are_used(&start->outputs[i])) {
+                start_with(start, slot, sequence_bounds(graph, start->inputs[i]));
+                values[slot] = sequence_bounds(graph, values[i]);
+                has_found = true;
+            }
+            slot++;
+        }
+    }
+    for (size_t slot = first_bounds_slot(loop); slot < start->output_count; slot++)
+        values[slot] = values[slot] ? values[slot] : &start->outputs[slot];
 }
 
 graph_value *graph_end_loop(model_graph *graph, const graph_loop *loop, graph_value *condition,
@@ -201,8 +256,10 @@ graph_value *graph_end_loop(model_graph *graph, const graph_loop *loop, graph_va
     graph_value **values = turn_values(graph, loop, condition,
                                        graph_with_number(graph, OP_ADD, loop->index, 1), results);
 
-    for (size_t i = first_stack; values && i < start->output_count; i++)
+    for (size_t i = first_stack; values && i < first_bounds_slot(loop); i++)
         values[i] = add_to_stack(graph, loop, i - first_stack, results[i - OWN_VALUES]);
+    if (values)
+        carry_bounds(graph, loop, values);
     graph->depth--;
 
     graph_node *end = values ? graph_new_node(graph, OP_END_LOOP, NULL, values, start->input_count,

@@ -63,6 +63,13 @@ graph_value *sequence_insert(model_graph *graph, graph_value *sequence, graph_va
                              graph_value *position);
 graph_value *sequence_erase(model_graph *graph, graph_value *sequence, graph_value *position);
 
+/* i64[length, 2]: the byte at which each entry begins, and that at which it ends. A loop carries
+ * them beside a sequence: it sets them for its body, and keeps them up only if the body uses them.
+ */
+graph_value *sequence_bounds(model_graph *graph, graph_value *sequence);
+void sequence_set_bounds(model_graph *graph, graph_value *sequence, graph_value *bounds);
+bool sequence_bounds_are_used(const graph_value *sequence);
+
 /* The parts of x along an axis. `sizes` is one i64 for all, or a vector of each part's. */
 graph_value *sequence_split(model_graph *graph, graph_value *x, graph_value *sizes,
                             split_entries_attributes how);

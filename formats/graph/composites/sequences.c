@@ -60,56 +60,82 @@ static void expect_sequence(model_graph *graph, const graph_value *x)
                          describe_tensor(x->type, &x->shape).text);
 }
 
-/* Where the entries lie, in bytes. */
 typedef struct entry_index {
-    graph_value *offsets; /* of each entry, and of the last one's end */
-    graph_value *starts;
-    graph_value *ends;
+    graph_value *bounds;
+    struct entry_index *root; /* the one that it was grown from, or itself */
+    bool is_used;             /* of a root */
 } entry_index;
 
-/* Finding them takes a walk through the sequence. So that is done once, right where the sequence is
- * made, and thus outside any loop that only reads it. */
-static entry_index index_entries(model_graph *graph, graph_value *sequence)
+static entry_index *new_entry_index(model_graph *graph, graph_value *bounds, entry_index *root)
+{
+    entry_index *index = graph->status == INGOT_OK ? graph_allocate(graph, 1, sizeof *index) : NULL;
+
+    if (index)
+        *index = (entry_index){bounds, root ? root : index, false};
+    return index;
+}
+
+void sequence_set_bounds(model_graph *graph, graph_value *sequence, graph_value *bounds)
+{
+    sequence->container.index = new_entry_index(graph, bounds, NULL);
+}
+
+bool sequence_bounds_are_used(const graph_value *sequence)
+{
+    return sequence->container.index && sequence->container.index->root->is_used;
+}
+
+/* This takes a walk through the sequence. So it is done right where that is made, and thus outside
+ * any loop that only reads it. */
+static graph_value *find_bounds(model_graph *graph, graph_value *sequence)
 {
     graph_node *maker = sequence->producer;
     graph_node *cursor = graph->cursor;
     int depth = graph->depth;
 
-    expect_sequence(graph, sequence);
-    if (sequence->container.index)
-        return *sequence->container.index;
-
-    entry_index *index = graph->status == INGOT_OK ? graph_allocate(graph, 1, sizeof *index) : NULL;
-    if (!index)
-        return (entry_index){&graph->broken, &graph->broken, &graph->broken};
     graph->cursor = maker ? maker->next : graph->ends.next;
     graph->depth = maker ? maker->depth + (maker->code == OP_LOOP) : 0;
-    index->offsets = graph_unary(graph, OP_ENTRY_OFFSETS, sequence);
-    index->starts = graph_slice(graph, index->offsets, 0, 0, -1);
-    index->ends = graph_slice(graph, index->offsets, 0, 1, INT64_MAX);
+
+    graph_value *offsets =
+        graph_append_axes(graph, graph_unary(graph, OP_ENTRY_OFFSETS, sequence), 1);
+    graph_value *starts = graph_slice(graph, offsets, 0, 0, -1);
+    graph_value *bounds =
+        GRAPH_CONCAT(graph, 1, starts, graph_slice(graph, offsets, 0, 1, INT64_MAX));
     graph->cursor = cursor;
     graph->depth = depth;
-    sequence->container.index = index;
-    return *index;
+    return bounds;
+}
+
+graph_value *sequence_bounds(model_graph *graph, graph_value *sequence)
+{
+    expect_sequence(graph, sequence);
+    if (!sequence->container.index && graph->status == INGOT_OK)
+        sequence_set_bounds(graph, sequence, find_bounds(graph, sequence));
+
+    entry_index *index = sequence->container.index;
+    if (!index)
+        return &graph->broken;
+    index->root->is_used = true;
+    return index->bounds;
 }
 
 graph_value *sequence_length(model_graph *graph, graph_value *sequence)
 {
     if (sequence->container.is_listed)
         return graph_number(graph, INGOT_I64, (double)sequence->container.count);
-    return graph_size(graph, index_entries(graph, sequence).starts, 0);
+    return graph_size(graph, sequence_bounds(graph, sequence), 0);
 }
 
 /* Where the entry at a position begins and ends, each as a vector of one. */
 static void find_entry(model_graph *graph, graph_value *sequence, graph_value *position,
                        graph_value *bounds[2])
 {
-    entry_index entries = index_entries(graph, sequence);
-    graph_value *index = position ? graph_reshape(graph, position, GRAPH_INTEGERS(graph, 1))
-                                  : GRAPH_INTEGERS(graph, -1);
+    graph_value *index =
+        position ? graph_as_scalar(graph, position) : graph_number(graph, INGOT_I64, -1);
+    graph_value *row = graph_binary(graph, OP_GATHER, sequence_bounds(graph, sequence), index);
 
-    bounds[0] = graph_binary(graph, OP_GATHER, entries.starts, index);
-    bounds[1] = graph_binary(graph, OP_GATHER, entries.ends, index);
+    bounds[0] = graph_slice(graph, row, 0, 0, 1);
+    bounds[1] = graph_slice(graph, row, 0, 1, 2);
 }
 
 /* Whether the elements are listed, and the position is a constant from 0 to `last`. */
@@ -174,10 +200,27 @@ static graph_value *splice(model_graph *graph, graph_value *sequence, graph_valu
                   : GRAPH_CONCAT(graph, 0, front, back);
 }
 
+/* Bounds that are known grow with the sequence. */
+static graph_value *append_entry(model_graph *graph, graph_value *sequence, graph_value *entry,
+                                 container_facts facts)
+{
+    entry_index *index = sequence->container.index;
+
+    if (index) {
+        graph_value *start = graph_unary(graph, OP_SHAPE, sequence);
+        graph_value *end = graph_binary(graph, OP_ADD, start, graph_unary(graph, OP_SHAPE, entry));
+        graph_value *row = graph_with_rank(graph, GRAPH_CONCAT(graph, 0, start, end), 2);
+        facts.index =
+            new_entry_index(graph, graph_binary(graph, OP_APPEND, index->bounds, row), index->root);
+    }
+    return graph_container(graph, graph_binary(graph, OP_APPEND, sequence, entry), facts);
+}
+
 graph_value *sequence_insert(model_graph *graph, graph_value *sequence, graph_value *element,
                              graph_value *position)
 {
-    graph_value *offsets = index_entries(graph, sequence).offsets;
+    expect_sequence(graph, sequence);
+
     container_facts facts = with_element(graph, sequence->container, element);
     graph_value *entry = graph_unary(graph, OP_PACK, element);
     size_t index = 0;
@@ -185,7 +228,7 @@ graph_value *sequence_insert(model_graph *graph, graph_value *sequence, graph_va
     if (find_listed(sequence, position, sequence->container.count, &index))
         edit_list(graph, &sequence->container, index, element, &facts);
     if (!position)
-        return graph_container(graph, graph_binary(graph, OP_APPEND, sequence, entry), facts);
+        return append_entry(graph, sequence, entry, facts);
 
     /* There is one more offset than elements, so a negative position is one further back. */
     position = graph_reshape(graph, position, GRAPH_INTEGERS(graph, 1));
@@ -193,6 +236,7 @@ graph_value *sequence_insert(model_graph *graph, graph_value *sequence, graph_va
     position =
         graph_binary(graph, OP_SUBTRACT, position, graph_cast(graph, is_negative, INGOT_I64));
 
+    graph_value *offsets = graph_unary(graph, OP_ENTRY_OFFSETS, sequence);
     graph_value *place = graph_binary(graph, OP_GATHER, offsets, position);
     return graph_container(graph, splice(graph, sequence, place, entry, place), facts);
 }

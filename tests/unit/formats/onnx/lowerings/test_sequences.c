@@ -142,3 +142,46 @@ TEST(a_sequence_that_a_loop_only_reads_is_walked_once_before_it)
     ck_assert_ptr_null(strstr(strstr(operators, "loop"), "entry_offsets"));
     assert_model_gives(model, "f32[3] 1 2 30; f32[1] 0; i64[] 3", "f32[1] 123");
 }
+
+#define FIBONACCI                                                                                  \
+    "input x f32[N]; input n i64[]; weight p i64[] -1; weight q i64[] -2; s = SplitToSequence(x);" \
+    "t = Loop(n,,s) body=(input i; input go; input old; a = SequenceAt(old,p);"                    \
+    "b = SequenceAt(old,q); c = Add(a,b); new = SequenceInsert(old,c); output go; output new;);"
+
+TEST(a_loop_that_reads_what_it_appends_does_not_walk_the_sequence)
+{
+    const char *operators = operators_of(FIBONACCI JOINED, NULL);
+
+    ck_assert_ptr_null(strstr(strstr(operators, "loop"), "entry_offsets"));
+    assert_model_gives(FIBONACCI JOINED, "f32[2] 1 1; i64[] 5", "f32[7] 1 1 2 3 5 8 13");
+    assert_model_gives(FIBONACCI JOINED, "f32[2] 1 1; i64[] 0", "f32[2] 1 1");
+}
+
+TEST(a_loop_that_only_appends_needs_no_bounds)
+{
+    const char *model =
+        "input x f32[1]; input n i64[]; input c bool[]; s = SequenceEmpty();"
+        "t = Loop(n,,s) body=(input i; input go; input old; new = If(c)"
+        "then_branch=(r = SequenceInsert(old,x); output r;) else_branch=(output old;);"
+        "output go; output new;);" JOINED;
+
+    ck_assert_ptr_null(strstr(operators_of(model, NULL), "entry_offsets"));
+    assert_model_gives(model, "f32[1] 4; i64[] 3; bool[] 1", "f32[3] 4 4 4");
+}
+
+TEST(bounds_follow_sequences_that_swap_and_that_inner_loops_extend)
+{
+    assert_model_gives(
+        "input x f32[N]; input z f32[M]; input n i64[]; a = SplitToSequence(x);"
+        "b = SplitToSequence(z); u,v,y = Loop(n,,a,b) body=(input i; input go; input p;"
+        "input q; k = SequenceLength(q); r = SequenceInsert(q,x); output go; output r;"
+        "output p; output k;); output y;",
+        "f32[1] 1; f32[3] 1 2 3; i64[] 4", "i64[4] 3 1 4 2");
+    assert_model_gives(
+        "input x f32[N]; input n i64[]; weight p i64[] -1; s = SplitToSequence(x);"
+        "t = Loop(n,,s) body=(input i; input go; input outer;"
+        "r = Loop(n,,outer) body=(input j; input on; input old; a = SequenceAt(old,p);"
+        "b = Add(a,a); new = SequenceInsert(old,b); output on; output new;);"
+        "output go; output r;);" JOINED,
+        "f32[1] 1; i64[] 2", "f32[5] 1 2 4 8 16");
+}
