@@ -295,6 +295,12 @@ typedef struct {
     /* Turns x[rows][count] into exp(x - largest). The count is a multiple of PANEL_WIDTH. */
     void (*online_softmax_f32)(online_softmax *states, float *x, size_t rows, size_t count);
     void (*layer_norm_f32)(const norm_parameters *, const float *x, float *y, size_t count);
+    /* For each column of x[rows][count]: the mean goes to moments[0][column], and the sum of the
+     * squared differences from it to moments[1][column]. */
+    void (*moments_f32)(const float *x, size_t rows, size_t count, float *moments);
+    /* y = (x - terms[0][column]) * terms[1][column] */
+    void (*standardize_f32)(const float *x, size_t rows, size_t count, const float *terms,
+                            float *y);
     void (*copy_rows_f32)(const float *x, size_t x_stride, float *y, size_t y_stride, size_t rows,
                           size_t count);
     /* y[column][row] = x[row][column], for any four-byte elements. */

@@ -116,6 +116,14 @@ enum {
     LAYER_INPUT_COUNT
 };
 
+enum { RECURRENT_STATE = LAYER_RESIDUAL }; /* its other inputs are a layer's */
+
+/* An LSTM's gates are input, output, forget and candidate; a GRU's update, reset and candidate. */
+typedef struct {
+    uint32_t is_lstm;
+    uint32_t is_reversed;
+} recurrent_attributes;
+
 enum { PADDING_EXPLICIT, PADDING_SAME_UPPER, PADDING_SAME_LOWER, PADDING_COUNT };
 
 /* Entry i belongs to spatial axis i. */

@@ -162,7 +162,9 @@ typedef enum {
     X(134, OP_PROGRAM,          program,          2, 8, 1, OTHER, no_attributes) \
     X(135, OP_PRELU,            prelu,            2, 2, 1, ELEMENTWISE, no_attributes) \
     X(136, OP_SPLIT_ENTRIES,    split_entries,    2, 2, 1, OTHER, split_entries_attributes) \
-    X(137, OP_JOIN_ENTRIES,     join_entries,     1, 1, 1, OTHER, join_entries_attributes)
+    X(137, OP_JOIN_ENTRIES,     join_entries,     1, 1, 1, OTHER, join_entries_attributes) \
+    X(138, OP_RECURRENT,        recurrent,        2, 5, 1, LAYER, recurrent_attributes) \
+    X(139, OP_GROUP_NORM,       group_norm,       1, 1, 1, OTHER, layer_norm_attributes)
 /* clang-format on */
 
 #define OPERATOR_ENUMERATOR(number, constant, name, fewest, most, outputs, family, attributes) \

@@ -55,3 +55,26 @@ void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float 
         y[i] = normal * (norm->scale ? norm->scale[i] : 1) + (norm->bias ? norm->bias[i] : 0);
     }
 }
+
+void portable_moments_f32(const float *x, size_t rows, size_t count, float *moments)
+{
+    for (size_t i = 0; i < count; i++) {
+        double mean = 0;
+        double squares = 0;
+        for (size_t row = 0; row < rows; row++)
+            mean += x[row * count + i];
+        mean /= (double)rows;
+        for (size_t row = 0; row < rows; row++)
+            squares += (x[row * count + i] - mean) * (x[row * count + i] - mean);
+        moments[i] = (float)mean;
+        moments[count + i] = (float)squares;
+    }
+}
+
+void portable_standardize_f32(const float *x, size_t rows, size_t count, const float *terms,
+                              float *y)
+{
+    for (size_t row = 0; row < rows; row++, x += count, y += count)
+        for (size_t i = 0; i < count; i++)
+            y[i] = (x[i] - terms[i]) * terms[count + i];
+}

@@ -26,6 +26,8 @@
     .softmax_f32 = portable_softmax_f32, \
     .online_softmax_f32 = portable_online_softmax_f32, \
     .layer_norm_f32 = portable_layer_norm_f32, \
+    .moments_f32 = portable_moments_f32, \
+    .standardize_f32 = portable_standardize_f32, \
     .copy_rows_f32 = portable_copy_rows_f32, \
     .transpose_32 = portable_transpose_32, \
     .gemm_i8 = portable_gemm_i8, \
@@ -61,6 +63,9 @@ void portable_blend_f32(const blended_rows *blend);
 void portable_softmax_f32(const float *x, float *y, size_t count);
 void portable_online_softmax_f32(online_softmax *states, float *x, size_t rows, size_t count);
 void portable_layer_norm_f32(const norm_parameters *norm, const float *x, float *y, size_t count);
+void portable_moments_f32(const float *x, size_t rows, size_t count, float *moments);
+void portable_standardize_f32(const float *x, size_t rows, size_t count, const float *terms,
+                              float *y);
 void portable_copy_rows_f32(const float *x, size_t x_stride, float *y, size_t y_stride, size_t rows,
                             size_t count);
 void portable_transpose_32(const void *x, size_t x_stride, void *y, size_t y_stride, size_t rows,

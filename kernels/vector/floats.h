@@ -52,6 +52,8 @@ static void install_floats(kernel_set *set)
     set->softmax_f32 = softmax_f32;
     set->online_softmax_f32 = online_softmax_f32;
     set->layer_norm_f32 = layer_norm_f32;
+    set->moments_f32 = moments_f32;
+    set->standardize_f32 = standardize_f32;
     set->copy_rows_f32 = copy_rows_f32;
     set->winograd_input = winograd_input;
     set->winograd_output = winograd_output;

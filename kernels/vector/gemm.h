@@ -201,10 +201,19 @@ VECTOR_INLINE void gemm_of_kind(const gemm_block *block, row_kind kind)
                   (tile_form){kind, 1, WIDEST_TILE, LANES});
     for (; block->columns - column >= TILE_WIDTH * LANES; column += TILE_WIDTH * LANES)
         gemm_strip(block, column, (tile_form){kind, 0, TILE_WIDTH, LANES});
-    for (; TILE_WIDTH > 2 && block->columns - column >= 2 * LANES; column += 2 * LANES)
-        gemm_strip(block, column, (tile_form){kind, 0, 2, LANES});
-    for (; column < block->columns; column += LANES)
-        gemm_strip(block, column, (tile_form){kind, 0, 1, block->columns - column});
+
+    /* What is left takes one strip, or two if it nearly fills a tile of four vectors. */
+    while (column < block->columns) {
+        size_t left = block->columns - column;
+        size_t vectors = left <= LANES ? 1 : left <= 2 * LANES || left > 3 * LANES ? 2 : 3;
+        if (vectors == 1)
+            gemm_strip(block, column, (tile_form){kind, 0, 1, left});
+        else if (vectors == 2 || TILE_WIDTH < 3)
+            gemm_strip(block, column, (tile_form){kind, 0, 2, left - LANES});
+        else
+            gemm_strip(block, column, (tile_form){kind, 0, 3, left - 2 * LANES});
+        column += vectors * LANES;
+    }
 }
 
 VECTOR_TARGET static void gemm_f32(const gemm_block *block)

@@ -106,3 +106,48 @@ VECTOR_TARGET static void layer_norm_f32(const norm_parameters *norm, const floa
         store_some(y + i, multiply_add(normal, scale, bias), left);
     }
 }
+
+/* The sum of x - center, or of its square, down some columns. */
+VECTOR_INLINE vector sum_down(const float *x, size_t rows, size_t stride, size_t left,
+                              vector center, bool squared)
+{
+    enum { CHAINS = 4 };
+    vector sums[CHAINS] = {splat(0), splat(0), splat(0), splat(0)};
+
+    for (size_t row = 0; row < rows; row += CHAINS) {
+        UNROLL
+        for (size_t i = 0; i < CHAINS; i++) {
+            if (row + i >= rows)
+                break;
+
+            vector offset = subtract(load_some(x + (row + i) * stride, left), center);
+            sums[i] = squared ? multiply_add(offset, offset, sums[i]) : add(offset, sums[i]);
+        }
+    }
+    return add(add(sums[0], sums[1]), add(sums[2], sums[3]));
+}
+
+/* The sums start from the first row, so that a large mean costs them no digits. */
+VECTOR_TARGET static void moments_f32(const float *x, size_t rows, size_t count, float *moments)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        size_t left = count - i;
+        vector first = load_some(x + i, left);
+        vector excess = sum_down(x + i, rows, count, left, first, false);
+        vector mean = add(first, divide(excess, splat((float)rows)));
+        store_some(moments + i, mean, left);
+        store_some(moments + count + i, sum_down(x + i, rows, count, left, mean, true), left);
+    }
+}
+
+VECTOR_TARGET static void standardize_f32(const float *x, size_t rows, size_t count,
+                                          const float *terms, float *y)
+{
+    for (size_t row = 0; row < rows; row++, x += count, y += count) {
+        for (size_t i = 0; i < count; i += LANES) {
+            size_t left = count - i;
+            vector offset = subtract(load_some(x + i, left), load_some(terms + i, left));
+            store_some(y + i, multiply(offset, load_some(terms + count + i, left)), left);
+        }
+    }
+}

@@ -14,7 +14,7 @@ SKIPPED = ["all", "programs", "bottlenecks", "winograd", "layers"]
 
 class RandomBlocks(RandomGraph):
     def steps(self):
-        layers = [self.conv, self.same_size, self.separable, self.pool, self.mean]
+        layers = [self.conv, self.same_size, self.separable, self.pool, self.mean, self.norm]
         return layers + [self.formula, self.branches, self.split] * 2
 
     def layer(self, x, channels, outputs, size, groups=1):
@@ -32,6 +32,13 @@ class RandomBlocks(RandomGraph):
         x, _ = self.formula(self.layer(x, shape[1], wide[1], 1), wide)
         x, _ = self.formula(self.layer(x, wide[1], wide[1], self.pick(3, 5, 7), wide[1]), wide)
         return self.pick((x, wide), (self.layer(x, wide[1], shape[1], 1), shape))
+
+    def norm(self, x, shape):
+        groups = self.pick(*(n for n in range(1, shape[1] + 1) if shape[1] % n == 0))
+        ones, zeros = (self.constant(np.full(groups, n, np.float32)) for n in (1, 0))
+        grouped = self.add("Reshape", x, self.integers(0, groups, -1))
+        y = self.add("InstanceNormalization", grouped, ones, zeros, epsilon=0.1)
+        return self.add("Reshape", y, self.add("Shape", x)), shape
 
     def formula(self, x, shape):
         values = [x]

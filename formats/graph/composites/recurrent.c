@@ -4,7 +4,7 @@
 
 #include "formats/graph/composites/control.h"
 #include "formats/graph/composites/elementwise.h"
-#include "formats/graph/expressions.h"
+#include "formats/graph/composites/movement.h"
 
 /* A layer, with what is the same at every step. */
 typedef struct {
@@ -12,7 +12,8 @@ typedef struct {
     const recurrent_layer *layer;
     int gates;
     size_t states;
-    graph_value *inputs;     /* the weighted inputs of all steps, with the biases */
+    graph_value *inputs; /* the weighted inputs of all steps, with the biases */
+    graph_value *all_recurrence;
     graph_value *recurrence; /* of a GRU, without the candidate's */
     graph_value *candidate_recurrence;
     graph_value *candidate_bias; /* which the reset gate scales; or NULL */
@@ -173,7 +174,7 @@ static recurrent_cell cell_of(model_graph *graph, const recurrent_layer *layer, 
                            .states = (size_t)cell_state_count(layer->kind)};
 
     /* The reshape refuses weights for another hidden size. */
-    cell.recurrence = graph_reshape(
+    cell.recurrence = cell.all_recurrence = graph_reshape(
         graph, layer->recurrence, GRAPH_INTEGERS(graph, cell.gates * layer->hidden, layer->hidden));
     cell.inputs = cell_product(graph, x, layer->weights, cell_input_bias(&cell));
     if (layer->kind == CELL_GRU) {
@@ -212,6 +213,49 @@ static void cell_loop(const recurrent_cell *cell, graph_value *steps, graph_valu
             i == cell->states && is_reversed ? graph_reverse(graph, &results[i], 0) : &results[i];
 }
 
+/* Whether a value is only cut from, or joined of, f32 constants. */
+static bool is_stored_as_floats(const graph_value *weights)
+{
+    while (weights->producer && op_family_of(weights->producer->code) == FAMILY_OTHER)
+        weights = weights->producer->inputs[0];
+    return weights->is_constant && weights->type == INGOT_F32;
+}
+
+/* The usual LSTM and GRU have an operator. */
+static bool has_operator(const recurrent_layer *layer)
+{
+    bool is_lstm = layer->kind == CELL_LSTM;
+
+    for (int i = 0; i < cell_activation_count(layer->kind); i++)
+        if (layer->activations[i].function != (i ? GATE_TANH : GATE_SIGMOID))
+            return false;
+    return (is_lstm || (layer->kind == CELL_GRU && layer->resets_product)) &&
+           layer->clip == INFINITY && !(layer->cell_clip > 0) && !layer->couples_gates &&
+           !layer->peepholes && !layer->lengths && layer->recurrence->type == INGOT_F32 &&
+           is_stored_as_floats(layer->recurrence);
+}
+
+/* As cell_loop. */
+static void cell_operator(const recurrent_cell *cell, graph_value **state)
+{
+    model_graph *graph = cell->graph;
+    const recurrent_layer *layer = cell->layer;
+    recurrent_attributes attributes = {layer->kind == CELL_LSTM, layer->is_reversed};
+    int64_t states = (int64_t)cell->states;
+    graph_value *first = graph_stack(graph, (value_list){state, cell->states}, 0);
+    graph_value *bias = cell->candidate_bias;
+
+    if (bias)
+        bias = graph_binary(graph, OP_PAD, bias, GRAPH_INTEGERS(graph, 2 * layer->hidden, 0));
+
+    graph_value *y = GRAPH_ADD(graph, OP_RECURRENT, &attributes, cell->inputs, cell->all_recurrence,
+                               bias, first);
+    for (int64_t i = 0; i < states; i++)
+        state[i] =
+            graph_binary(graph, OP_GATHER, y, graph_number(graph, INGOT_I64, (double)(i - states)));
+    state[states] = graph_slice(graph, y, 0, 0, -states);
+}
+
 bool graph_recurrent(model_graph *graph, const recurrent_layer *layer, graph_value *x,
                      graph_value *results[RECURRENT_RESULTS])
 {
@@ -231,6 +275,8 @@ bool graph_recurrent(model_graph *graph, const recurrent_layer *layer, graph_val
                                      : graph_fill(graph, x->type, 0, state_sizes);
     if (x->shape.dims[0] == 1)
         cell_step(&cell, graph_number(graph, INGOT_I64, 0), state);
+    else if (has_operator(layer) && x->shape.rank == 3)
+        cell_operator(&cell, state);
     else
         cell_loop(&cell, graph_size(graph, x, 0), state);
     if (graph->status != INGOT_OK)

@@ -1,4 +1,4 @@
-/* One direction of a recurrent layer, as a loop over the steps of a sequence. */
+/* One direction of a recurrent layer, as one operator or as a loop over the steps of a sequence. */
 #ifndef INGOT_COMPOSITES_RECURRENT_H
 #define INGOT_COMPOSITES_RECURRENT_H
 

@@ -46,6 +46,8 @@ uint64_t op_multiply_adds(const op_context *op)
     case OP_DYNAMIC_DENSE:
     case OP_FIXED_DENSE:
         return (uint64_t)y->count * last_size(op_required(op, 0));
+    case OP_RECURRENT:
+        return layer_cost(op_required(op, 0), op_required(op, 1));
     case OP_CONV:
     case OP_DEPTHWISE_CONV:
     case OP_INTEGER_CONV:

@@ -56,18 +56,23 @@ ingot_status epilogue_check_residual(op_context *op, const tensor *residual)
     return INGOT_OK;
 }
 
+ingot_status layer_check_inputs(op_context *op, int64_t channels)
+{
+    for (uint32_t i = 0; i < LAYER_PROGRAM; i++)
+        if (i != LAYER_WEIGHTS || !has_narrow_weights(op))
+            TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
+    TRY(op_expect_count(op, op_input(op, LAYER_BIAS), channels));
+    return op_expect_count(op, op_input(op, LAYER_SCALES), channels);
+}
+
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes)
 {
     const tensor_shape *y = &op_output(op, 0)->shape;
     int64_t channels = y->dims[y->rank - 1];
 
-    for (uint32_t i = 0; i < LAYER_PROGRAM; i++)
-        if (i != LAYER_WEIGHTS || !has_narrow_weights(op))
-            TRY(op_expect_type(op, op_input(op, i), INGOT_F32));
     if (op_input(op, LAYER_RESIDUAL) && !(op->definition->flags & OP_ADDS_RESIDUAL))
         return FAIL(op->error, INGOT_BAD_MODEL, "it takes no residual");
-    TRY(op_expect_count(op, op_input(op, LAYER_BIAS), channels));
-    TRY(op_expect_count(op, op_input(op, LAYER_SCALES), channels));
+    TRY(layer_check_inputs(op, channels));
     TRY(epilogue_check_functions(op, attributes, op_input(op, LAYER_PROGRAM), channels));
     return epilogue_check_residual(op, op_input(op, LAYER_RESIDUAL));
 }

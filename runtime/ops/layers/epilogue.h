@@ -22,7 +22,10 @@ ingot_status epilogue_check_functions(op_context *op, const epilogue_attributes 
  * only a layer without one writes strided. */
 ingot_status epilogue_check_residual(op_context *op, const tensor *residual);
 
-/* Checks all that, and the types of a float layer's inputs. */
+/* Checks the types of a float layer's inputs, and the size of its bias and its scales. */
+ingot_status layer_check_inputs(op_context *op, int64_t channels);
+
+/* Checks all that, for the channels of output 0. */
 ingot_status epilogue_check(op_context *op, const epilogue_attributes *attributes);
 
 /* For what has passed the checks. */

@@ -200,7 +200,7 @@ static graph_value *narrow_table(model_graph *graph, narrowing *pass, const grap
 
 static graph_value *narrow_node(model_graph *graph, graph_node *node, void *pass)
 {
-    if (node->code == OP_DENSE || node->code == OP_CONV)
+    if (node->code == OP_DENSE || node->code == OP_CONV || node->code == OP_RECURRENT)
         return narrow_layer(graph, pass, node, node->code == OP_CONV);
     return node->code == OP_GATHER ? narrow_table(graph, pass, node) : NULL;
 }

@@ -8,7 +8,7 @@
 
 static bool takes_panels(const graph_node *node, const graph_value *weights)
 {
-    if (node->code == OP_DENSE || node->code == OP_CONV)
+    if (node->code == OP_DENSE || node->code == OP_CONV || node->code == OP_RECURRENT)
         return weights->type == INGOT_F32;
     return (node->code == OP_INTEGER_CONV || node->code == OP_DYNAMIC_DENSE ||
             (node->code == OP_INTEGER_MATMUL && weights->shape.rank == 2)) &&

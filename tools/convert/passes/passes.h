@@ -53,6 +53,9 @@ PASS_LIST(PASS_DECLARATION)
 /* The part of "functions" that recognizes layer norm and RMS norm, for a node that gives f32. */
 graph_value *fuse_norms(model_graph *graph, const graph_node *node);
 
+/* The part of "transposes" for instance norm and group norm, for a layer norm or a reshape. */
+graph_value *sink_through_norm(model_graph *graph, const graph_node *node);
+
 /* Whether a constant is the expected one, as an exporter may have rounded it. */
 bool is_near(double number, double expected);
 

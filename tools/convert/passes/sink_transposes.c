@@ -232,6 +232,8 @@ static graph_value *sink_transpose(model_graph *graph, graph_node *node)
         return absorb_into_matmul(graph, node);
     if (node->code == OP_TRANSPOSE)
         return graph_transpose(graph, x, node->attributes.of_transpose);
+    if (node->code == OP_LAYER_NORM || (node->code == OP_RESHAPE && !order))
+        return sink_through_norm(graph, node);
     if (!order)
         return NULL;
     if (family == FAMILY_REDUCTION)

@@ -97,3 +97,15 @@ TEST(a_shift_that_rounds_stays)
     assert_rewritten(ONE_WEIGHT("1", "12582912") "a = Add(p,k); y = Sub(a,k); output y;",
                      "dense add subtract", "f32[1,1] 2.75", "f32[1,1] 3");
 }
+
+TEST(a_convolution_takes_in_zero_padding_but_no_other)
+{
+    static const char model[] =
+        "input x f32[1,1,2]; weight p i64[6] 0 0 1 0 0 2; weight w f32[1,1,2] 1 10;"
+        "weight v f32[] %d; q = Pad(x,p,v); y = Conv(q,w); output y;";
+
+    assert_rewritten(test_format(model, 0), "transpose conv transpose", "f32[1,1,2] 1 2",
+                     "f32[1,1,4] 10 21 2 0");
+    assert_rewritten(test_format(model, 3), "pad transpose conv transpose", "f32[1,1,2] 1 2",
+                     "f32[1,1,4] 13 21 32 33");
+}
