@@ -28,6 +28,9 @@ def variable_feeds(case: Case) -> zoo.Feeds:
 def save_with_fixed_shapes(case: Case, path: Path) -> None:
     """Both converters want every size known, and the arithmetic on sizes folded away."""
     model = onnx.load(case.source())
+    for size in (size for x in model.graph.input for size in x.type.tensor_type.shape.dim):
+        if size.dim_param == "?":  # Paddle's name for every free size, though they differ
+            size.ClearField("dim_param")
     for name, array in case.feeds.items():
         if array.ndim:
             make_input_shape_fixed(model.graph, name, array.shape)

@@ -4,8 +4,10 @@ Inputs are laid out once and outputs are left in place, wherever a runtime's Pyt
 allows it, so that a turn times the runtime and not its binding."""
 
 import importlib.metadata
+import multiprocessing
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -105,11 +107,10 @@ def load_litert(case: Case, threads: int) -> Runner:
     return Runner(interpreter.invoke, lambda: [interpreter.get_tensor(y["index"]) for y in ports])
 
 
-def load_ncnn(case: Case, threads: int) -> Runner:
+def ncnn_runner(graph: Path, weights: Path, arrays: list[np.ndarray], threads: int) -> Runner:
     os.environ["KMP_BLOCKTIME"] = "20"  # ms of spinning after a run, as ncnn sets it during one
     import ncnn
 
-    graph, weights = conversions.for_ncnn(case)
     net = ncnn.Net()
     net.opt.num_threads = threads
     net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
@@ -121,7 +122,6 @@ def load_ncnn(case: Case, threads: int) -> Runner:
         narrow = array.astype(np.int32) if array.dtype == np.int64 else array
         return ncnn.Mat(narrow[0] if len(narrow) == 1 else narrow).clone()  # it has no batch axis
 
-    arrays = conversions.variable_feeds(case).values()
     inputs = {f"in{i}": as_mat(array) for i, array in enumerate(arrays)}
     outputs = {f"out{i}": ncnn.Mat() for i in range(len(net.output_names()))}
 
@@ -134,6 +134,29 @@ def load_ncnn(case: Case, threads: int) -> Runner:
                     raise CannotLoad("it fails to run what pnnx writes")
 
     return Runner(run, lambda: [np.array(mat) for mat in outputs.values()])
+
+
+def try_ncnn(graph: Path, weights: Path, arrays: list[np.ndarray]) -> None:
+    with suppress(CannotLoad):
+        ncnn_runner(graph, weights, arrays, 1).results()
+
+
+def load_ncnn(case: Case, threads: int) -> Runner:
+    """It crashes on some of what pnnx writes, so a model's first run is in another process."""
+    graph, weights = conversions.for_ncnn(case)
+    arrays = list(conversions.variable_feeds(case).values())
+
+    def record_trial(folder: Path) -> None:
+        spawn = multiprocessing.get_context("spawn")
+        trial = spawn.Process(target=try_ncnn, args=(graph, weights, arrays))
+        trial.start()
+        trial.join()
+        (folder / "status").write_text(str(trial.exitcode))
+
+    name = f"{graph.parent.name}-ncnn-{importlib.metadata.version('ncnn')}"
+    if (zoo.cached(name, record_trial) / "status").read_text().startswith("-"):  # by a signal
+        raise CannotLoad("it crashes on what pnnx writes")
+    return ncnn_runner(graph, weights, arrays, threads)
 
 
 INGOT = "Ingot"
