@@ -77,6 +77,16 @@ static ingot_status plan_stage(run_state *run, uint32_t available)
     return plan_nodes(run->session->plan, &op);
 }
 
+/* A KV cache makes each run need a little more, so a workspace beside state grows in large steps,
+ * as one does that must keep its tensors. */
+static bool has_state(const flat_model *file)
+{
+    for (size_t i = 0; HAS_STATE && i < file->counts[FLAT_INPUTS]; i++)
+        if (file->inputs[i].flags & INGOT_PORT_STATE)
+            return true;
+    return false;
+}
+
 static ingot_status run_stage(run_state *run)
 {
     open_session *session = run->session;
@@ -89,7 +99,8 @@ static ingot_status run_stage(run_state *run)
             TRY(status);
     }
     ASSERT(plan->planned > run->next);
-    TRY(plan_reserve(plan, &session->memory, run->call, run->next != 0));
+    TRY(plan_reserve(plan, &session->memory, run->call,
+                     run->next != 0 || has_state(session->file)));
     session_operator(session, run->call, &op);
     op.available = UINT32_MAX;
     for (; run->next < plan->planned; run->next++) {
@@ -247,7 +258,8 @@ static ingot_plan summarize_plan(open_session *session, arena_call *call)
     plan.workspace_bytes = session->plan->space.peak;
     plan.arena_bytes += inputs_growth(session);
     if (!session->memory.is_fixed)
-        plan.arena_bytes += block_pretend(&block, session->plan->space.peak, false);
+        plan.arena_bytes +=
+            block_pretend(&block, session->plan->space.peak, has_state(session->file));
     return plan;
 }
 

@@ -8,10 +8,14 @@ enum { SPIN_NANOSECONDS = 1000000 };
 /* Waking a worker takes tens of microseconds, which a run shorter than this never gets back. */
 enum { SHORT_RUN_NANOSECONDS = 300000 };
 
+/* Lane 0 is the caller's, and has no thread. */
 typedef struct {
     thread_pool *pool;
     os_thread_id thread;
     uint32_t lane;
+    atomic_size_t next_task; /* this and the next are its own part of the tasks in hand */
+    size_t end_task;
+    char padding[64]; /* keeps the next lane's off this cache line */
 } worker;
 
 struct thread_pool {
@@ -19,7 +23,6 @@ struct thread_pool {
     const arena_call *call;
     pool_task *task;
     const void *job;
-    size_t count;
     uint64_t float_mode; /* the caller's */
 
     atomic_size_t unclaimed;
@@ -40,6 +43,19 @@ struct thread_pool {
     worker workers[];
 };
 
+/* For a thread that has made a claim, so that some part has a task left. It takes its own part
+ * first. Tasks go down the rows, so a band of an image stays in one core's cache from layer to
+ * layer. */
+static size_t take_task(thread_pool *pool, uint32_t lane)
+{
+    for (;; lane = lane + 1 < pool->threads ? lane + 1 : 0) {
+        worker *owner = &pool->workers[lane];
+        size_t task = atomic_fetch_add(&owner->next_task, 1);
+        if (task < owner->end_task)
+            return task;
+    }
+}
+
 /* Does tasks until none is left to claim. False if it got none. */
 static bool work(thread_pool *pool, uint32_t lane)
 {
@@ -50,7 +66,7 @@ static bool work(thread_pool *pool, uint32_t lane)
             continue;
         os_set_float_mode(pool->float_mode);
         if (!arena_is_cancelled(pool->call))
-            pool->task(pool->job, pool->count - left, lane);
+            pool->task(pool->job, take_task(pool, lane), lane);
         atomic_fetch_add(&pool->finished, 1);
         has_worked = true;
         left = atomic_load(&pool->unclaimed);
@@ -114,7 +130,7 @@ static void stop_workers(void *object)
     os_wake_all(&pool->monitor);
     os_unlock(&pool->monitor);
     for (uint32_t i = 0; i < pool->started; i++)
-        os_thread_join(pool->workers[i].thread);
+        os_thread_join(pool->workers[i + 1].thread);
     os_monitor_destroy(&pool->monitor);
 }
 
@@ -125,7 +141,7 @@ static ingot_status start_workers(arena_call *call, thread_pool *pool)
     if (!pool->has_monitor)
         return FAIL(call->error, INGOT_SYSTEM_ERROR, "cannot create a lock");
     for (; pool->started < pool->threads - 1; pool->started++) {
-        worker *next = &pool->workers[pool->started];
+        worker *next = &pool->workers[pool->started + 1];
         *next = (worker){.pool = pool, .lane = pool->started + 1};
         TRY(os_thread_start(&next->thread, worker_main, next, call->error));
     }
@@ -135,7 +151,7 @@ static ingot_status start_workers(arena_call *call, thread_pool *pool)
 ingot_status thread_pool_create(arena_call *call, uint32_t threads, ingot_thread_pool borrowed,
                                 thread_pool **result)
 {
-    thread_pool *pool = arena_allocate(call, 1, sizeof *pool + (threads - 1) * sizeof(worker));
+    thread_pool *pool = arena_allocate(call, 1, sizeof *pool + threads * sizeof(worker));
 
     if (!pool)
         return INGOT_NO_MEMORY;
@@ -187,7 +203,12 @@ void thread_pool_run(thread_pool *pool, const arena_call *call, pool_task *task,
     pool->call = call;
     pool->task = task;
     pool->job = job;
-    pool->count = count;
+    for (uint32_t lane = 0; lane < pool->threads; lane++) {
+        worker *owner = &pool->workers[lane];
+        atomic_store_explicit(&owner->next_task, lane ? owner[-1].end_task : done,
+                              memory_order_relaxed);
+        owner->end_task = done + (size_t)((uint64_t)(count - done) * (lane + 1) / pool->threads);
+    }
     pool->float_mode = os_float_mode();
     atomic_store(&pool->finished, done);
     atomic_store(&pool->unclaimed, count - done);

@@ -1,4 +1,4 @@
-/* A session's threads. They claim tasks from one counter, spin only during a run, and sleep between
+/* A session's threads. They claim tasks one by one, spin only during a run, and sleep between
  * runs. The calling thread works too, and never waits for a worker that has claimed nothing. While
  * runs are short, it works alone. */
 #ifndef INGOT_CORE_THREAD_POOL_H
