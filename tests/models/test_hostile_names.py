@@ -33,7 +33,7 @@ def onnx_model(path, operator="Relu", domain=None):
     x, inner, y, size = (letter + STAND_IN for letter in "xtyn")
     nodes = [
         helper.make_node(operator, [x], [inner], "a" + STAND_IN, domain=domain),
-        helper.make_node("Neg", [inner], [y], "b" + STAND_IN),
+        helper.make_node("Softmax", [inner], [y], "b" + STAND_IN),
     ]
     ports = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [size])] for name in (x, y)]
     model = helper.make_model(helper.make_graph(nodes, "g", *ports), producer_name=STAND_IN)
@@ -69,7 +69,7 @@ def test_the_terminal_gets_plain_text(model):
     assert f"x{SHOWN}: f32[n{SHOWN}]\n" in facts
     assert f"k{SHOWN}: v{SHOWN}\n" in facts
     assert f"t{SHOWN}\tf32[n{SHOWN}]\tRelu\n" in said("info", model, "--tensors")
-    assert f"negate  b{SHOWN}\n" in said("bench", model, "x.npy", "--runs", "1", "--profile")
+    assert f"softmax  b{SHOWN}\n" in said("bench", model, "x.npy", "--runs", "1", "--profile")
     assert f"y{SHOWN}: f32[10000]\n" in said("run", model, "x.npy")
 
 
@@ -94,7 +94,7 @@ def test_json_gets_the_names_themselves(model):
 
 def test_graphviz_shows_the_names_as_the_terminal_does(model):
     parts = drawn(model)
-    assert ["negate", "b" + SHOWN] in parts["node"]
+    assert ["softmax", "b" + SHOWN] in parts["node"]
     assert ["x" + SHOWN, f"f32[n{SHOWN}]"] in parts["node"]
     assert parts["edge"] == 3 * [[f"f32[n{SHOWN}]"]]
 

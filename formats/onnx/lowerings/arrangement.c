@@ -102,7 +102,8 @@ static graph_value *lower_cumulate(onnx_node *node)
     ingot_type type = onnx_input(node, 0)->type;
     bool needs_cast = type != INGOT_I32 && type != INGOT_U32;
 
-    onnx_lower(node, &(onnx_lowering){NULL, lower_cast_cumulate, node->code, needs_cast ? WIDENED : AS_GIVEN});
+    onnx_lower(node, &(onnx_lowering){NULL, lower_cast_cumulate, node->code,
+                                      needs_cast ? WIDENED : AS_GIVEN});
     return node->outputs[0];
 }
 

@@ -126,13 +126,18 @@ static size_t packed_floats(const gemm_blocking *blocking)
     return round_up(blocking->columns, PANEL_WIDTH) * blocking->depth;
 }
 
-ingot_status gemm_prepare(op_context *op, const float_gemm *gemm)
+size_t gemm_scratch_bytes(const op_context *op, const float_gemm *gemm)
 {
     gemm_blocking blocking = choose_blocking(op, gemm);
     size_t floats = im2col_floats(&blocking) + packed_floats(&blocking) +
                     blocking.depth * op_kernels(op)->gemm_scratch_columns;
 
-    return op_need_scratch(op, floats * sizeof(float));
+    return floats * sizeof(float);
+}
+
+ingot_status gemm_prepare(op_context *op, const float_gemm *gemm)
+{
+    return op_need_scratch(op, gemm_scratch_bytes(op, gemm));
 }
 
 static void pack_block(const gemm_blocking *blocking, const float *b, index_range columns,

@@ -53,7 +53,8 @@ b_layout gemm_layout_of(const tensor *weights);
 row_kind gemm_kind_of(const tensor *weights);
 size_t gemm_b_bytes(const float_gemm *gemm);
 
-/* Reserves the scratch memory. */
+/* It uses the start of each thread's scratch memory, which gemm_prepare reserves. */
+size_t gemm_scratch_bytes(const op_context *op, const float_gemm *gemm);
 ingot_status gemm_prepare(op_context *op, const float_gemm *gemm);
 void gemm_run(const op_context *op, const float_gemm *gemm);
 

@@ -33,12 +33,6 @@ static float_gemm step_gemm(const op_context *op, const gemm_operands *operands)
                         .job = operands};
 }
 
-/* One step's gates lie at the end of the first thread's scratch, after what the GEMM uses. */
-static size_t gate_bytes(const float_gemm *gemm)
-{
-    return gemm->rows * gemm->columns * sizeof(float);
-}
-
 static bool has_recurrent_shapes(const op_context *op, int64_t gates, int64_t states)
 {
     const tensor_shape *sums = &op_required(op, LAYER_X)->shape;
@@ -75,8 +69,8 @@ static ingot_status recurrent_prepare(op_context *op)
         return INGOT_OK;
 
     float_gemm gemm = step_gemm(op, NULL);
-    TRY(gemm_prepare(op, &gemm));
-    return op_need_scratch(op, op->scratch_bytes + gate_bytes(&gemm));
+    return op_need_scratch(op, gemm_scratch_bytes(op, &gemm) +
+                                   gemm.rows * gemm.columns * sizeof(float));
 }
 
 /* One member of the batch, at one step. */
@@ -145,14 +139,16 @@ static ingot_status recurrent_run(op_context *op)
     float *y = op_output(op, 0)->data;
     float *state = memcpy(y + steps * plane, first_state->data, tensor_bytes(first_state));
 
+    if (!steps)
+        return INGOT_OK;
+    operands.a = state;
+    operands.c = (float *)(op->scratch + gemm_scratch_bytes(op, &gemm)); /* one step's gates */
     for (size_t done = 0; done < steps; done++) {
         size_t step = attributes->is_reversed ? steps - 1 - done : done;
         const float *sums =
             (const float *)op_input_data(op, LAYER_X) + step * gemm.rows * gemm.columns;
 
-        operands.a = state;
         operands.residual = attributes->is_lstm ? sums : NULL;
-        operands.c = (float *)(op->scratch + op->scratch_bytes - gate_bytes(&gemm));
         gemm_run(op, &gemm);
         TRY(arena_check_cancelled(op->call));
         for (size_t i = 0; i < gemm.rows; i++) {

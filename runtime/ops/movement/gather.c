@@ -65,7 +65,8 @@ static ingot_status gather_run(op_context *op)
 
     size_t slice = shape_product(&x->shape, axis + 1, x->shape.rank);
     gather_job job = {x->shape.dims[axis], slice};
-    op_parallel(op, gather_share, &job, shape_product(&x->shape, 0, axis) * indices->count, slice + 2);
+    op_parallel(op, gather_share, &job, shape_product(&x->shape, 0, axis) * indices->count,
+                slice + 2);
     return INGOT_OK;
 }
 

@@ -130,7 +130,8 @@ static ingot_status scatter_slices_run(op_context *op)
 
     TRY(indices_check(op, 0, job.depth));
     TRY(op_copy_input(op));
-    for (size_t done = 0; done < job.tuples && !arena_is_cancelled(op->call); done += places.count) {
+    for (size_t done = 0; done < job.tuples && !arena_is_cancelled(op->call);
+         done += places.count) {
         find_places(op, &job, done, size_min(done + step, job.tuples), &places);
         scatter_places(op, &places, updates + done * job.slice_bytes);
     }

@@ -52,22 +52,22 @@ static inline void copy_places(const slice_places *places, const char *from, cha
 }
 
 /* A copy of a constant size needs no call. */
-#define COPY_PLACES(places, from, to, gathers, bytes)      \
-    switch (IS_WHOLE ? (bytes) : 0) {                      \
-    case 1:                                                \
-        copy_places(places, from, to, gathers, 1);         \
-        break;                                             \
-    case 2:                                                \
-        copy_places(places, from, to, gathers, 2);         \
-        break;                                             \
-    case 4:                                                \
-        copy_places(places, from, to, gathers, 4);         \
-        break;                                             \
-    case 8:                                                \
-        copy_places(places, from, to, gathers, 8);         \
-        break;                                             \
-    default:                                               \
-        copy_places(places, from, to, gathers, bytes);     \
+#define COPY_PLACES(places, from, to, gathers, bytes)  \
+    switch (IS_WHOLE ? (bytes) : 0) {                  \
+    case 1:                                            \
+        copy_places(places, from, to, gathers, 1);     \
+        break;                                         \
+    case 2:                                            \
+        copy_places(places, from, to, gathers, 2);     \
+        break;                                         \
+    case 4:                                            \
+        copy_places(places, from, to, gathers, 4);     \
+        break;                                         \
+    case 8:                                            \
+        copy_places(places, from, to, gathers, 8);     \
+        break;                                         \
+    default:                                           \
+        copy_places(places, from, to, gathers, bytes); \
     }
 
 void gather_places(const op_context *op, const slice_places *places, void *y)
@@ -79,22 +79,22 @@ void gather_places(const op_context *op, const slice_places *places, void *y)
 }
 
 /* `wrapping` is the type for sums and products. */
-#define COMBINE_PLACES(name, type, wrapping, a_is_nan)                                       \
+#define COMBINE_PLACES(name, type, wrapping, a_is_nan)                                           \
     static void name(uint32_t combine, const slice_places *places, const type *updates, char *y) \
-    {                                                                                        \
-        for (size_t i = 0; HAS_ELEMENTS(type) && i < places->count; i++) {                   \
-            for (size_t k = 0; k < places->slice_count; k++) {                               \
-                type a = ((type *)(y + places->offsets[i]))[k];                              \
-                type b = *updates++;                                                         \
-                if (combine == OP_ADD)                                                       \
-                    b = (type)((wrapping)a + (wrapping)b);                                   \
-                else if (combine == OP_MULTIPLY)                                             \
-                    b = (type)((wrapping)a * (wrapping)b);                                   \
-                else if ((combine == OP_MINIMUM ? a < b : a > b) || (a_is_nan))              \
-                    b = a;                                                                   \
-                ((type *)(y + places->offsets[i]))[k] = b;                                   \
-            }                                                                                \
-        }                                                                                    \
+    {                                                                                            \
+        for (size_t i = 0; HAS_ELEMENTS(type) && i < places->count; i++) {                       \
+            for (size_t k = 0; k < places->slice_count; k++) {                                   \
+                type a = ((type *)(y + places->offsets[i]))[k];                                  \
+                type b = *updates++;                                                             \
+                if (combine == OP_ADD)                                                           \
+                    b = (type)((wrapping)a + (wrapping)b);                                       \
+                else if (combine == OP_MULTIPLY)                                                 \
+                    b = (type)((wrapping)a * (wrapping)b);                                       \
+                else if ((combine == OP_MINIMUM ? a < b : a > b) || (a_is_nan))                  \
+                    b = a;                                                                       \
+                ((type *)(y + places->offsets[i]))[k] = b;                                       \
+            }                                                                                    \
+        }                                                                                        \
     }
 
 COMBINE_PLACES(combine_places_f32, float, float, isnan(a))

@@ -21,7 +21,6 @@ typedef struct {
     [constant] = _Generic((attributes *)NULL,                                            \
         conv_attributes *: offsetof(conv_attributes, epilogue.activation),               \
         epilogue_attributes *: offsetof(epilogue_attributes, activation),                \
-        scatter_attributes *: offsetof(scatter_attributes, combine),                     \
         default: NOWHERE),
 /* clang-format on */
 static const size_t applied_places[] = {OPERATOR_LIST(APPLIED_PLACE)};

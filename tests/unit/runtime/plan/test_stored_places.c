@@ -170,8 +170,8 @@ TEST(state_lies_within_the_exact_arena)
 TEST(a_loop_of_fixed_length_runs_in_the_size_told_and_in_no_less)
 {
     planned_model planned =
-        plan_text("input x f32[9,1,3]; weight w f32[1,16,3] random; weight r f32[1,16,4] random;"
-                  "y = LSTM(x,w,r) hidden_size=4; output y;",
+        plan_text("input x f32[9,1,3]; weight w f32[1,4,3] random; weight r f32[1,4,4] random;"
+                  "y = RNN(x,w,r) hidden_size=4; output y;",
                   NULL);
     ingot_tensor input = tensor_from_text("f32[9,1,3] random");
     test_model opened;
@@ -185,7 +185,7 @@ TEST(a_loop_of_fixed_length_runs_in_the_size_told_and_in_no_less)
                  INGOT_NO_MEMORY, "the arena needs");
     ck_assert_uint_eq(error.needed_bytes, planned.arena_bytes);
     ingot_arena_destroy(opened.arena);
-    ck_assert_uint_eq(planned.multiply_adds, (size_t)9 * 16 * (3 + 4));
+    ck_assert_uint_eq(planned.multiply_adds, (size_t)9 * 4 * (3 + 4));
 }
 
 /* A sanitizer would see any access outside the exact arena. */
