@@ -202,14 +202,17 @@ VECTOR_INLINE void gemm_of_kind(const gemm_block *block, row_kind kind)
     for (; block->columns - column >= TILE_WIDTH * LANES; column += TILE_WIDTH * LANES)
         gemm_strip(block, column, (tile_form){kind, 0, TILE_WIDTH, LANES});
 
-    /* What is left takes one strip, or two if it nearly fills a tile of four vectors. */
+    /* What is left takes as few strips as can be. Narrow weights have fewer forms, to save code. */
     while (column < block->columns) {
         size_t left = block->columns - column;
         size_t vectors = left <= LANES ? 1 : left <= 2 * LANES || left > 3 * LANES ? 2 : 3;
+        if (kind != ROW_F32)
+            vectors = TILE_WIDTH > 2 && left >= 2 * LANES ? 2 : 1;
         if (vectors == 1)
             gemm_strip(block, column, (tile_form){kind, 0, 1, left});
         else if (vectors == 2 || TILE_WIDTH < 3)
-            gemm_strip(block, column, (tile_form){kind, 0, 2, left - LANES});
+            gemm_strip(block, column,
+                       (tile_form){kind, 0, 2, kind == ROW_F32 ? left - LANES : LANES});
         else
             gemm_strip(block, column, (tile_form){kind, 0, 3, left - 2 * LANES});
         column += vectors * LANES;

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* Past this many gaps the smallest is forgotten, which keeps planning linear in the nodes. */
-enum { MOST_GAPS = 21 };
+enum { MOST_GAPS = 20 };
 
 typedef struct {
     size_t offset;

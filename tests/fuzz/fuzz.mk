@@ -16,7 +16,7 @@ SEED_SUITES = $(filter-out %/test_encoder %/test_safetensors %/test_zstd, \
                 $(call suites_in,$(SEED_FOLDERS))) \
               $(addprefix runtime/,plan/test_control session/test_outputs session/test_state) \
               $(addprefix runtime/text/test_,added_tokens byte_pairs unigram wordpiece words) \
-              $(addprefix tools/,cli/input/test_json cli/embed/test_saved_vectors convert/test_writer)
+              $(addprefix tools/,cli/input/test_json cli/embed/test_saved_vectors convert/files/test_writer)
 
 fuzz:
 	@$(AGAIN) $(TEST_BUILD) FUZZ=$(FUZZ) fuzz-seeds
