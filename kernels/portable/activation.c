@@ -27,6 +27,8 @@ double portable_activation(activation_kind kind, double x)
         return x * sigmoid(SQRT_8_OVER_PI * (x + 0.044715 * x * x * x));
     case ACTIVATION_SILU:
         return x * sigmoid(x);
+    case ACTIVATION_SOFTPLUS:
+        return (x > 0 ? x : 0) + log1p(exp(-fabs(x)));
     default:
         return x * fmin(fmax(x / 6 + 0.5, 0), 1);
     }

@@ -39,6 +39,19 @@ VECTOR_INLINE vector gated(vector factor, vector x)
     return divide(factor, add(splat(1), exp_term(negate(x))));
 }
 
+/* max(x, 0) + log(1 + u), for u = exp(-|x|). That logarithm is 2 atanh(u / (2 + u)), whose argument
+ * is at most 1/3, so eight terms of its series do. */
+VECTOR_INLINE vector softplus_vector(vector x)
+{
+    static const float series[] = {1.0f / 15, 1.0f / 13, 1.0f / 11, 1.0f / 9,
+                                   1.0f / 7,  1.0f / 5,  1.0f / 3,  1};
+    vector u = exp_vector(lesser(x, negate(x)));
+    vector twice = divide(u, multiply_add(u, splat(0.5f), splat(1)));
+    vector square = multiply(multiply(twice, twice), splat(0.25f));
+
+    return multiply_add(twice, polynomial(square, series, 8), greater(splat(0), x));
+}
+
 VECTOR_INLINE vector activate(activation_kind kind, vector x)
 {
     vector half = multiply(x, splat(0.5f));
@@ -60,6 +73,8 @@ VECTOR_INLINE vector activate(activation_kind kind, vector x)
         return gated(x, multiply(x, cubic));
     case ACTIVATION_SILU:
         return gated(x, x);
+    case ACTIVATION_SOFTPLUS:
+        return softplus_vector(x);
     default:
         return multiply(x, clamp_vector(ramp, splat(0), splat(1)));
     }

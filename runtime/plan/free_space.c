@@ -38,7 +38,7 @@ bool space_take(free_space *space, size_t bytes, space_range *range)
     return true;
 }
 
-static bool is_taken(const free_space *space, space_range range)
+static inline bool is_taken(const free_space *space, space_range range)
 {
     for (const space_range *gap = space->gaps; gap < space->gaps + space->gap_count; gap++)
         if (gap->offset < range.offset + range.bytes && range.offset < gap->offset + gap->bytes)

@@ -1,4 +1,4 @@
-/* Elementwise functions that have kernels, and that a layer can apply to its result. */
+/* Elementwise functions that have kernels. */
 #include "kernels/portable/portable.h"
 #include "runtime/ops/elementwise/rows.h"
 
@@ -37,3 +37,4 @@ ACTIVATION(gelu, ACTIVATION_GELU);
 ACTIVATION(gelu_tanh, ACTIVATION_GELU_TANH);
 ACTIVATION(silu, ACTIVATION_SILU);
 ACTIVATION(hard_swish, ACTIVATION_HARD_SWISH);
+ACTIVATION(softplus, ACTIVATION_SOFTPLUS);

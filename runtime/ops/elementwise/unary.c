@@ -29,5 +29,3 @@ UNARY_OPERATOR(cosh, coshf(x), cosh(x), NULL);
 UNARY_OPERATOR(asinh, asinhf(x), asinh(x), NULL);
 UNARY_OPERATOR(acosh, acoshf(x), acosh(x), NULL);
 UNARY_OPERATOR(atanh, atanhf(x), atanh(x), NULL);
-UNARY_OPERATOR(softplus, (x > 0 ? x : 0) + log1pf(expf(-fabsf(x))),
-               (x > 0 ? x : 0) + log1p(exp(-fabs(x))), NULL);

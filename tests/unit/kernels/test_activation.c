@@ -13,7 +13,8 @@ static double defined(activation_kind kind, double x)
         [ACTIVATION_GELU] = x * (1 + erf(x / sqrt(2))) / 2,
         [ACTIVATION_GELU_TANH] = x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2,
         [ACTIVATION_SILU] = x * (1 + tanh(x / 2)) / 2,
-        [ACTIVATION_HARD_SWISH] = x * fmin(fmax(x + 3, 0), 6) / 6};
+        [ACTIVATION_HARD_SWISH] = x * fmin(fmax(x + 3, 0), 6) / 6,
+        [ACTIVATION_SOFTPLUS] = x > 100 ? x : log(1 + exp(x))};
 
     return values[kind];
 }
