@@ -38,7 +38,7 @@ bool space_take(free_space *space, size_t bytes, space_range *range)
     return true;
 }
 
-static inline bool is_taken(const free_space *space, space_range range)
+static bool is_taken(const free_space *space, space_range range)
 {
     for (const space_range *gap = space->gaps; gap < space->gaps + space->gap_count; gap++)
         if (gap->offset < range.offset + range.bytes && range.offset < gap->offset + gap->bytes)
@@ -48,7 +48,9 @@ static inline bool is_taken(const free_space *space, space_range range)
 
 void space_give_back(free_space *space, space_range range)
 {
-    ASSERT(is_taken(space, range));
+    bool is_sound = !HAS_ASSERTIONS || is_taken(space, range);
+
+    ASSERT(is_sound);
     for (size_t i = space->gap_count; i--;) {
         space_range *gap = &space->gaps[i];
         if (gap->offset + gap->bytes == range.offset || range.offset + range.bytes == gap->offset) {

@@ -1,10 +1,9 @@
 /* Turns matmuls with constant matrices into dense layers, and folds into each layer what follows
  * it: scales and shifts for each channel (which is all that batch norm is), a residual, and an
- * activation, in that order. A convolution also takes in the zero padding before it. */
+ * activation, in that order. */
 #include <float.h>
 #include <math.h>
 
-#include "formats/graph/composites/movement.h"
 #include "tools/convert/passes/passes.h"
 
 #define MOST_FOLDED 1e15f
@@ -183,59 +182,6 @@ static graph_value *fuse_activation(model_graph *graph, const graph_node *node)
     return graph_add_draft(graph, &layer);
 }
 
-/* The constant list at an input of a pad, or NULL. */
-static const int64_t *pad_list(model_graph *graph, const graph_node *pad, size_t index)
-{
-    graph_value *list = graph_node_input(pad, index);
-
-    return list && list->is_constant ? graph_data(graph, list) : NULL;
-}
-
-/* False, with the window spoilt, unless the pad only adds zeros to the spatial axes. `places` tells
- * where each of its axes is in the layer's input. */
-static bool add_padding(model_graph *graph, const graph_node *pad, const uint8_t *places,
-                        window_attributes *window)
-{
-    const int64_t *amounts = pad_list(graph, pad, 1);
-    const int64_t *axes = pad_list(graph, pad, 3);
-    int rank = pad->outputs->shape.rank;
-
-    if (!amounts || (graph_node_input(pad, 3) && !axes) || rank < 3 ||
-        pad->attributes.of_pad.mode != PAD_CONSTANT ||
-        (graph_node_input(pad, 2) && !graph_is_all_zeros(pad->inputs[2])))
-        return false;
-    for (size_t i = 0, count = graph_element_count(pad->inputs[1]) / 2; i < 2 * count; i++) {
-        int axis = places[axes ? (axes[i % count] + rank) % rank : (int64_t)(i % count)];
-        int32_t *sides = i < count ? window->before : window->after;
-        if (!amounts[i])
-            continue;
-        if (axis < 1 || axis > rank - 2 || amounts[i] < 0 ||
-            amounts[i] > INT32_MAX - sides[axis - 1])
-            return false;
-        sides[axis - 1] += (int32_t)amounts[i];
-    }
-    return true;
-}
-
-static graph_value *fuse_padding(model_graph *graph, const graph_node *node)
-{
-    graph_value *x = node->inputs[LAYER_X];
-    const graph_node *transpose = graph_made_by(x, OP_TRANSPOSE);
-    const graph_node *pad = graph_made_by(transpose ? transpose->inputs[0] : x, OP_PAD);
-    node_draft layer = graph_draft(node);
-    window_attributes *window = &layer.attributes.of_conv.window;
-    transpose_attributes places = {.order = {0, 1, 2, 3, 4, 5, 6, 7}};
-
-    if (transpose)
-        places = inverse_order(&transpose->attributes.of_transpose);
-    if (!pad || window->padding != PADDING_EXPLICIT || window->ceil_mode ||
-        !add_padding(graph, pad, places.order, window))
-        return NULL;
-    layer.inputs[LAYER_X] =
-        transpose ? graph_add_with(graph, transpose, 0, pad->inputs[0]) : pad->inputs[0];
-    return graph_add_draft(graph, &layer);
-}
-
 static graph_value *matmul_to_dense(model_graph *graph, const graph_node *node,
                                     value_map *transposed)
 {
@@ -259,7 +205,7 @@ static graph_value *fuse_into_layer(model_graph *graph, graph_node *node, void *
     if (code == OP_MATMUL)
         return matmul_to_dense(graph, node, transposed);
     if (code == OP_CONV || code == OP_DEPTHWISE_CONV)
-        return fuse_padding(graph, node);
+        return simplify_window(graph, node);
     if (code == OP_ADD || code == OP_SUBTRACT || code == OP_MULTIPLY || code == OP_DIVIDE)
         return fuse_arithmetic(graph, node);
     return op_family_of(code) == FAMILY_ACTIVATION ? fuse_activation(graph, node) : NULL;

@@ -56,6 +56,9 @@ graph_value *fuse_norms(model_graph *graph, const graph_node *node);
 /* The part of "transposes" for instance norm and group norm, for a layer norm or a reshape. */
 graph_value *sink_through_norm(model_graph *graph, const graph_node *node);
 
+/* The part of "layers" for a convolution's window. */
+graph_value *simplify_window(model_graph *graph, const graph_node *node);
+
 /* Whether a constant is the expected one, as an exporter may have rounded it. */
 bool is_near(double number, double expected);
 

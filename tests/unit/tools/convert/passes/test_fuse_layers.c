@@ -109,3 +109,12 @@ TEST(a_convolution_takes_in_zero_padding_but_no_other)
     assert_rewritten(test_format(model, 3), "pad transpose conv transpose", "f32[1,1,2] 1 2",
                      "f32[1,1,4] 13 21 32 33");
 }
+
+TEST(taps_that_see_only_padding_cost_nothing)
+{
+    const char *model = "input x f32[1,1,2]; weight w f32[1,1,5] 1000 100 1 10 10000;"
+                        "y = Conv(x,w) pads=[2,2]; output y;";
+
+    assert_model_gives(model, "f32[1,1,2] 1 2", "f32[1,1,2] 21 102");
+    ck_assert_uint_eq(plan_for_host(onnx_from_text(model), NULL).multiply_adds, 6);
+}
