@@ -167,7 +167,7 @@ node_draft graph_draft(const graph_node *node)
 {
     node_draft draft = {.code = node->code, .attributes = node->attributes};
 
-    ASSERT(node->input_count <= COUNT_OF(draft.inputs));
+    ASSERT(node->input_count <= BOTTLENECK_INPUT_COUNT);
     for (size_t i = 0; i < COUNT_OF(draft.inputs); i++)
         draft.inputs[i] = graph_node_input(node, i);
     return draft;

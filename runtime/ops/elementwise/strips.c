@@ -207,13 +207,15 @@ static void compute_strip(strip_machine *machine, plane_strip strip)
 void program_apply(const op_context *op, const program_step *steps, const program_plane *plane)
 {
     _Alignas(64) char pool[STRIP_POOL_BYTES];
+    program_size size = program_measure(steps);
     strip_machine machine;
 
-    if (!plane->rows || !plane->columns)
+    /* A checked program has more steps than inputs, but static analyzers cannot know. */
+    if (!plane->rows || !plane->columns || size.inputs >= size.steps)
         return;
     machine.op = op;
     machine.steps = steps;
-    machine.size = program_measure(steps);
+    machine.size = size;
     machine.plane = plane;
     size_strips(&machine, load_steps(&machine, pool));
     for (size_t row = 0; row < plane->rows; row += machine.strip_rows) {

@@ -25,7 +25,8 @@ static bool add_padding(model_graph *graph, const graph_node *pad, const uint8_t
         (graph_node_input(pad, 2) && !graph_is_all_zeros(pad->inputs[2])))
         return false;
     for (size_t i = 0, count = graph_element_count(pad->inputs[1]) / 2; i < 2 * count; i++) {
-        int axis = places[axes ? (axes[i % count] + rank) % rank : (int64_t)(i % count)];
+        size_t entry = i < count ? i : i - count;
+        int axis = places[axes ? (axes[entry] + rank) % rank : (int64_t)entry];
         int32_t *sides = i < count ? window->before : window->after;
         if (!amounts[i])
             continue;
