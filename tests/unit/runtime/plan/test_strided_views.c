@@ -8,7 +8,7 @@ static void count_node(void *context, const ingot_node_cost *cost)
 
 typedef struct {
     int nodes; /* that had work */
-    size_t workspace_bytes;
+    uint64_t workspace_bytes;
 } run_effort;
 
 static run_effort effort_of(const char *model, const char *input_text)
