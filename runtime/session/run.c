@@ -99,8 +99,9 @@ static ingot_status run_stage(run_state *run)
             TRY(status);
     }
     ASSERT(plan->planned > run->next);
-    TRY(plan_reserve(plan, &session->memory, run->call,
-                     run->next != 0 || has_state(session->file)));
+    if (!plan->is_bound) /* otherwise the workspace has served this plan already */
+        TRY(plan_reserve(plan, &session->memory, run->call,
+                         run->next != 0 || has_state(session->file)));
     session_operator(session, run->call, &op);
     op.available = UINT32_MAX;
     for (; run->next < plan->planned; run->next++) {

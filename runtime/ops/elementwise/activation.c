@@ -26,7 +26,7 @@ static void activate_doubles(activation_kind kind, const strided_row *row)
     {                                                                           \
         activate_doubles(which, row);                                           \
     }                                                                           \
-    ELEMENTWISE_OPERATOR(name, name##_floats, name##_doubles, .kind = (which), .cost = 4)
+    ELEMENTWISE_OPERATOR(name, name##_floats, name##_doubles, .activation = (which), .cost = 4)
 
 ELEMENTWISE_OPERATOR(clip, .f32 = clip_floats);
 ACTIVATION(exp, ACTIVATION_EXP);

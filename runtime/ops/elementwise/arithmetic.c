@@ -20,7 +20,7 @@ static void combine_floats(arithmetic_kind kind, const strided_row *row)
     {                                                 \
         combine_floats(which, row);                   \
     }                                                 \
-    ELEMENTWISE_OPERATOR(name, name##_floats, name##_f64, name##_i64, .kind = (which))
+    ELEMENTWISE_OPERATOR(name, name##_floats, name##_f64, name##_i64, .cost = 1)
 
 static int64_t integer_quotient(int64_t a, int64_t b)
 {

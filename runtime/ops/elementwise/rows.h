@@ -13,8 +13,8 @@ typedef struct {
     row_function *f64;
     row_function *i64;
     row_function *boolean;
-    row_function *any; /* in place of those: for all types of whole bytes */
-    int kind;          /* the arithmetic_kind or activation_kind, where `f32` calls a kernel */
+    row_function *any;          /* in place of those: for all types of whole bytes */
+    activation_kind activation; /* of an operator that a layer can apply */
     bool gives_bool;
     uint8_t cost; /* of an element, in additions; 0 means 1 */
 } elementwise_rows;

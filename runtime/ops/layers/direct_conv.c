@@ -53,7 +53,7 @@ static size_t direct_task_count(const op_context *op, const direct_conv *conv)
 /* The size of nearly equal parts of at most `most`, which is a multiple of `multiple`. */
 static size_t even_part(size_t size, size_t most, size_t multiple)
 {
-    return size_min(round_up(divide_up(size, divide_up(size, most)), multiple), size);
+    return block_size(size, divide_up(size, most), multiple);
 }
 
 /* A patch must fit the cache, and hold no more than im2col would write. */

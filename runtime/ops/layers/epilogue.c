@@ -109,9 +109,9 @@ void epilogue_finish(const op_context *op, const layer_epilogue *epilogue, float
     size_t joined = stride == channels.count ? rows : 1;
 
     for (size_t i = 0; i < rows && epilogue->activation; i += joined) {
-        const elementwise_rows *activation = epilogue->activation->detail;
-        op_kernels(op)->activation_f32((activation_kind)activation->kind, y + i * stride,
-                                       y + i * stride, joined * channels.count);
+        const elementwise_rows *function = epilogue->activation->detail;
+        op_kernels(op)->activation_f32(function->activation, y + i * stride, y + i * stride,
+                                       joined * channels.count);
     }
     if (HAS_OPERATOR(OP_PROGRAM) && epilogue->program)
         apply_program(op, epilogue->program,

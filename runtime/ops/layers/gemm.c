@@ -47,12 +47,6 @@ size_t gemm_b_bytes(const float_gemm *gemm)
     return round_up(gemm->columns, multiple) * gemm->depth * row_element_bytes(gemm->b_kind);
 }
 
-/* The size of each of `parts` nearly equal blocks. */
-static size_t block_size(size_t size, size_t parts, size_t multiple)
-{
-    return size_min(round_up(divide_up(size, parts), multiple), size);
-}
-
 static void cut(gemm_blocking *blocking, size_t row_parts, size_t column_parts)
 {
     const float_gemm *gemm = blocking->gemm;

@@ -48,6 +48,12 @@ struct float_gemm {
     gemm_decode *decode;
 };
 
+/* The size of each of `parts` nearly equal blocks. */
+static inline size_t block_size(size_t size, size_t parts, size_t multiple)
+{
+    return size_min(round_up(divide_up(size, parts), multiple), size);
+}
+
 /* The layout and kind of a layer's weights, and the bytes that one group of them takes. */
 b_layout gemm_layout_of(const tensor *weights);
 row_kind gemm_kind_of(const tensor *weights);
